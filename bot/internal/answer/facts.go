@@ -1,0 +1,89 @@
+// Package answer turns a request and the facts gathered for it into a result and its reply. It does no I/O.
+package answer
+
+import (
+	"time"
+
+	"slurmbot/bot/internal/command"
+	"slurmbot/slurmstate"
+)
+
+// Facts is all that an answer may draw on. What the audience may not see is already gone: such a job has no id, name,
+// user or account, and any other user's name reads Withheld.
+type Facts struct {
+	Now time.Time
+	// Clusters holds those that the request covers.
+	Clusters []Cluster
+	// Usage and Trend are set for the questions that read history, unless none is kept.
+	Usage *Usage
+	Trend *Trend
+}
+
+// Withheld stands for the name of someone whom the audience may not know about.
+const Withheld = "(someone)"
+
+// Cluster is what is known of one cluster.
+type Cluster struct {
+	slurmstate.Cluster
+	// Login is who the asker is here, or "" if that is not known.
+	Login string
+	// Redacted is set when the audience may see only its own jobs, or none.
+	Redacted bool
+	// Lookup is set for a question about one job.
+	Lookup Lookup
+	// Processes is set for that question, in the order of the job's nodes.
+	Processes []NodeProcesses
+}
+
+// Lookup is the search for one job: in the queue, then at the controller, then in accounting and recorded history.
+type Lookup struct {
+	// Jobs holds the records that the id means, and At is when they were read.
+	Jobs []slurmstate.Job
+	At   time.Time
+	// Runs holds what history recorded of a job that has ended or was requeued, oldest first: one Job for each run,
+	// with the Shares that it held. Where Slurm has forgotten the job, Jobs holds each record's last run.
+	Runs []slurmstate.Job
+	// Forgotten is set when Jobs comes from history alone. A run whose end was not seen has state "".
+	Forgotten bool
+	// Failure is why Slurm could not be asked. Jobs may still hold older records.
+	Failure error
+}
+
+// NodeProcesses is a job's processes on one node, or why they could not be listed.
+type NodeProcesses struct {
+	Node      string
+	Processes []Process
+	Failure   error
+}
+
+// Process is one process of a job. Its arguments can hold secrets, and are never read.
+type Process struct {
+	PID        int
+	Program    string
+	State      string
+	Threads    int
+	CPUPercent float64
+	Memory     slurmstate.MiB
+	CPUTime    time.Duration
+}
+
+// Usage is recorded use over a period.
+type Usage struct {
+	From, To time.Time
+	By       command.Grouping
+	Rows     []UsageRow
+	// Unobserved is, by cluster, how much of the period no daemon watched.
+	Unobserved map[string]time.Duration
+}
+
+// UsageRow is the use by one user, account, node or GPU type.
+type UsageRow struct {
+	Cluster, Name      string
+	CPUHours, GPUHours float64
+}
+
+// Trend is use and demand over a period, as a picture and in figures. It names nobody.
+type Trend struct {
+	From, To time.Time
+	PNG      []byte
+}

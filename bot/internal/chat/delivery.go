@@ -1,0 +1,70 @@
+package chat
+
+import (
+	"fmt"
+	"strings"
+	"time"
+)
+
+// Destination is a channel, or one person's DMs.
+type Destination struct {
+	Platform Platform
+	ID       string
+	// Direct is set when ID is a user's.
+	Direct bool
+}
+
+// DM is the way to a user's direct messages.
+func (u User) DM() Destination { return Destination{u.Platform, u.ID, true} }
+
+// String writes slack:C0123456789 for a channel and slack:@U0123456789 for a DM.
+func (d Destination) String() string {
+	if d.Direct {
+		return string(d.Platform) + ":@" + d.ID
+	}
+	return string(d.Platform) + ":" + d.ID
+}
+
+// ParseDestination reads what String writes.
+func ParseDestination(text string) (Destination, error) {
+	platform, id, _ := strings.Cut(text, ":")
+	id, direct := strings.CutPrefix(id, "@")
+	if platform == "" || id == "" {
+		return Destination{}, fmt.Errorf("%q is not a destination such as slack:C0123456789", text)
+	}
+	return Destination{Platform(platform), id, direct}, nil
+}
+
+// Message is a reply that nobody is waiting for: an alert, a watch or a summary.
+type Message struct {
+	// Key is the same at every attempt, so that a platform that can drop repeats does. It is at most 25 bytes.
+	Key   string
+	To    Destination
+	Reply Reply
+}
+
+// DeliveryError is a failure that the platform explained. Any other error from sending is worth another try.
+type DeliveryError struct {
+	Err error
+	// Permanent is set when trying again cannot help until someone acts on Remedy.
+	Permanent  bool
+	Remedy     string
+	RetryAfter time.Duration
+}
+
+func (e *DeliveryError) Error() string {
+	if e.Remedy == "" {
+		return e.Err.Error()
+	}
+	return e.Err.Error() + ": " + e.Remedy
+}
+
+func (e *DeliveryError) Unwrap() error { return e.Err }
+
+// Check is the outcome of testing one part of a platform's set-up. A failure's error carries its remedy.
+type Check struct {
+	Subject string
+	// Detail says what was found when all is well.
+	Detail string
+	Err    error
+}

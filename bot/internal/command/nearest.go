@@ -1,0 +1,19 @@
+package command
+
+import (
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+)
+
+// Nearest returns the candidate that the fewest edits separate from word, or "" if there is none.
+func Nearest(word string, candidates []string) string {
+	word = strings.ToLower(word)
+	nearest, least := "", 0
+	for _, candidate := range candidates {
+		if edits := levenshtein.ComputeDistance(word, strings.ToLower(candidate)); nearest == "" || edits < least {
+			nearest, least = candidate, edits
+		}
+	}
+	return nearest
+}

@@ -1,0 +1,183 @@
+// Package config reads slurmbot's configuration from a file and the environment into one checked struct.
+package config
+
+import "time"
+
+// Config is the whole configuration, with defaults filled in and secrets read.
+type Config struct {
+	// File is where it was read from, or "" for the defaults.
+	File      string
+	Clusters  []Cluster
+	Slack     *Slack
+	Discord   *Discord
+	Access    Access
+	Privacy   Privacy
+	Alerts    []Alert
+	Watches   Watches
+	Summaries []Summary
+	History   History
+	Problems  Problems
+	Timezone  *time.Location
+	StateDir  string
+	Metrics   Metrics
+}
+
+// Secret is a token or key. It prints masked.
+type Secret string
+
+// Reveal returns the secret itself.
+func (s Secret) Reveal() string { return string(s) }
+
+// Cluster says how to read one cluster: by local scontrol, unless SSH, REST or From is set.
+type Cluster struct {
+	Name    string
+	Poll    time.Duration
+	Timeout time.Duration
+	SSH     string
+	REST    *REST
+	From    []string
+	// OpenPartitions are restricted partitions that this bot's users may use.
+	OpenPartitions []string
+	ShowHidden     bool
+	// Processes is nil unless the `processes` question is allowed.
+	Processes *Processes
+}
+
+// REST says how to reach slurmrestd. TokenFile is left unread, as the token in it may be rotated.
+type REST struct {
+	URL, User         string
+	Token             Secret
+	TokenFile, CAFile string
+	MaxJobs           int
+}
+
+// Processes says how to reach compute nodes by ssh. User and Jump may be empty, leaving them to ssh's own config.
+type Processes struct {
+	User, Jump string
+}
+
+// Slack is Socket Mode with AppToken, or HTTP mode with SigningSecret and Listen.
+type Slack struct {
+	BotToken, AppToken, SigningSecret Secret
+	Listen                            string
+	APIURL                            string
+	// Command is the slash command, with its slash.
+	Command string
+	// AllowExternal lets people of other organisations ask through Slack Connect.
+	AllowExternal bool
+}
+
+// Discord answers the listed servers and their members.
+type Discord struct {
+	Token  Secret
+	Guilds []string
+	APIURL string
+	// Prefix, such as "!", starts a question in a channel. It needs the privileged Message Content intent.
+	Prefix string
+}
+
+// Address is a channel or a user, written slack:C0123456789 or discord:234567890123456789.
+type Address struct {
+	Platform, ID string
+}
+
+// Access narrows who may ask. A list that has no entry for a platform sets no limit there.
+type Access struct {
+	Channels, Users []Address
+	Admins          []Address
+	Links           []Link
+	// QuestionsPerMinute is for each user.
+	QuestionsPerMinute int
+}
+
+// Link says which login is a chat user's: on one cluster, or on all if Cluster is empty.
+type Link struct {
+	User           Address
+	Login, Cluster string
+}
+
+// Privacy says whose jobs people may see in chat.
+type Privacy string
+
+// With PrivacyAuto, a cluster is "own" if it has PrivateData=jobs or a live source cannot tell, and otherwise "open".
+const (
+	PrivacyAuto Privacy = ""
+	PrivacyOpen Privacy = "open"
+	PrivacyOwn  Privacy = "own"
+)
+
+// Alert is a rule that posts to channels.
+type Alert struct {
+	Name string
+	// When is in the language of `watch`, which this package does not check.
+	When string
+	// For is how long When must hold before the rule fires.
+	For time.Duration
+	// A fired rule re-arms once its figure is Margin past the bound on the other side, and has stayed so for Rearm.
+	Margin int
+	Rearm  time.Duration
+	// Repeat posts again at this interval while When holds; 0 posts once.
+	Repeat   time.Duration
+	Recovery bool
+	Quiet    *QuietHours
+	To       []Address
+}
+
+// QuietHours is a time of day in Timezone, written 22:00-07:00, as offsets from midnight.
+type QuietHours struct {
+	From, To time.Duration
+}
+
+// Watches limits personal watches.
+type Watches struct {
+	PerUser int
+	// Expire ends a capacity watch that has not fired.
+	Expire time.Duration
+}
+
+// Summary is a scheduled report.
+type Summary struct {
+	// Name defaults to At. It keys what is stored about the summary.
+	Name string
+	// At is a five-field cron schedule in Timezone.
+	At string
+	To []Address
+	// Sections defaults to all of them.
+	Sections   []Section
+	Cluster    string
+	Partitions []string
+}
+
+// Section is a part of a summary.
+type Section string
+
+// The sections, in the order that they appear.
+const (
+	SectionCapacity    Section = "capacity"
+	SectionUsage       Section = "usage"
+	SectionTop         Section = "top"
+	SectionWaits       Section = "waits"
+	SectionStuck       Section = "stuck"
+	SectionProblems    Section = "problems"
+	SectionMaintenance Section = "maintenance"
+)
+
+// History says how long recorded jobs are kept.
+type History struct {
+	Retention time.Duration
+}
+
+// Problems holds the thresholds past which a node is flagged. The defaults are pestat's.
+type Problems struct {
+	// LoadWarning and LoadRed are distances from the expected load.
+	LoadWarning, LoadRed float64
+	// MemoryWarning and MemoryRed are percentages of memory that is free.
+	MemoryWarning, MemoryRed float64
+	// Grace spares a node's load and memory for this long after a job starts on it.
+	Grace time.Duration
+}
+
+// Metrics serves Prometheus metrics and health checks if Listen is set.
+type Metrics struct {
+	Listen string
+}

@@ -1,0 +1,176 @@
+package slurmstate
+
+import "time"
+
+// JobState is a job's state as Slurm spells it. Unknown states are kept.
+type JobState string
+
+// The base states, then the flags that Slurm prints in their place.
+const (
+	JobPending     JobState = "PENDING"
+	JobRunning     JobState = "RUNNING"
+	JobSuspended   JobState = "SUSPENDED"
+	JobCompleted   JobState = "COMPLETED"
+	JobCancelled   JobState = "CANCELLED"
+	JobFailed      JobState = "FAILED"
+	JobTimeout     JobState = "TIMEOUT"
+	JobNodeFail    JobState = "NODE_FAIL"
+	JobPreempted   JobState = "PREEMPTED"
+	JobBootFail    JobState = "BOOT_FAIL"
+	JobDeadline    JobState = "DEADLINE"
+	JobOutOfMemory JobState = "OUT_OF_MEMORY"
+
+	JobCompleting  JobState = "COMPLETING"
+	JobConfiguring JobState = "CONFIGURING"
+)
+
+// Waiting reports whether the job is in the queue.
+func (s JobState) Waiting() bool {
+	switch s {
+	case JobPending, "REQUEUED", "REQUEUE_FED", "REQUEUE_HOLD", "SPECIAL_EXIT", "RESV_DEL_HOLD", "EXPEDITING":
+		return true
+	}
+	return false
+}
+
+// Active reports whether the job has started and not ended, so that it holds resources.
+func (s JobState) Active() bool {
+	switch s {
+	case JobRunning, JobSuspended, JobConfiguring, "RESIZING", "STOPPED", "SIGNALING":
+		return true
+	}
+	return false
+}
+
+// Ended reports whether the job is over and its outcome known. A COMPLETING job has not got that far.
+func (s JobState) Ended() bool {
+	switch s {
+	case JobCompleted, JobCancelled, JobFailed, JobTimeout, JobNodeFail, JobPreempted, JobBootFail, JobDeadline,
+		JobOutOfMemory, "REVOKED":
+		return true
+	}
+	return false
+}
+
+// Job is one record of the queue: a job, an array's task, an array's waiting tasks, or one heterogeneous component.
+type Job struct {
+	// ID is zero when the reader may not know whose job this is.
+	ID JobID
+	// Number is Slurm's own JobId, which differs from ID.Number for tasks and components.
+	Number uint32
+	// Tasks is set on the one record that stands for all of an array's tasks that have not started. Its ID is plain.
+	Tasks Ranges
+	// Throttle is how many of an array's tasks may run at once; 0 is no limit.
+	Throttle int32
+	Restarts int32
+
+	Name, User, Group, Account, QOS string
+	// Partition is a comma-separated list while a job waits in several.
+	Partition   string
+	Reservation string
+
+	State JobState
+	// CleaningUp is set while nodes still finish an ended job.
+	CleaningUp bool
+	// Reason is Slurm's code, or the sentence that replaces it, with spaces. "None" is kept as "".
+	Reason     string
+	Dependency string
+	Priority   uint32
+	Exit       Optional[Exit]
+
+	// Started and Ends are forecasts while the job waits; Ends is the time limit's end while it runs.
+	Submitted, Eligible, Started, Ends time.Time
+	// TimeLimit can be Unlimited. The partition's limit is filled in where Slurm refers to it.
+	TimeLimit Optional[time.Duration]
+
+	// Size is what the job asks for while it waits and what it got afterwards.
+	Size JobSize
+	// Hostlists: where it runs or ran, where it must and must not run, and where the scheduler plans it.
+	NodeList, RequiredNodes, ExcludedNodes, PlannedNodes string
+	Features, Licenses                                   string
+	Exclusive                                            bool
+	// Shares says what the job holds on each node. It is empty where Slurm does not say, as in accounting.
+	Shares []Share
+}
+
+// Exit is how a job's script ended.
+type Exit struct {
+	Code, Signal int16
+}
+
+// JobSize is a job's resources over all its nodes.
+type JobSize struct {
+	Nodes, CPUs int
+	Memory      Optional[MiB]
+	GPUs        []GPUCount
+	// GPUsUnknown is set where the record cannot tell, as in accounting that does not track GPUs.
+	GPUsUnknown bool
+}
+
+// GPUCount is a number of GPUs of one type. Type "" is untyped or, in a request, any type.
+type GPUCount struct {
+	Type  string `json:"type"`
+	Count int    `json:"count"`
+}
+
+// TotalGPUs adds up the GPUs of all types.
+func (s JobSize) TotalGPUs() int {
+	total := 0
+	for _, g := range s.GPUs {
+		total += g.Count
+	}
+	return total
+}
+
+// Share is what one job holds on one node. An ended job's shares have lost their GPUs and other GRES.
+type Share struct {
+	Node   string
+	CPUs   Optional[int]
+	Memory Optional[MiB]
+	// CPUIDs is in Slurm's numbering (core × threads + thread), and empty where Slurm cut it or left it out.
+	CPUIDs Ranges
+	GPUs   []HeldGPUs
+	// GRES holds every generic resource but gpu.
+	GRES []HeldGRES
+}
+
+// HeldGPUs is a job's whole GPUs of one type on one node. Indices is empty where Slurm does not give them.
+type HeldGPUs struct {
+	Type    string
+	Count   int
+	Indices Ranges
+}
+
+// HeldGRES is a job's part of one generic resource on one node. For shards and MPS, Indices names the GPUs.
+type HeldGRES struct {
+	Name, Type string
+	Count      Optional[int64]
+	Indices    Ranges
+}
+
+// Label is the id as squeue shows it: 61, 76_3, 74+0 or 76_[2-9]. It is empty where the id is withheld.
+func (j *Job) Label() string {
+	switch {
+	case j.ID == JobID{}:
+		return ""
+	case len(j.Tasks) > 0:
+		return j.ID.String() + "_[" + j.Tasks.String() + "]"
+	}
+	return j.ID.String()
+}
+
+// Count is how many jobs the record stands for.
+func (j *Job) Count() int { return max(1, j.Tasks.Len()) }
+
+// Matches reports whether someone who types id means this record. A plain id takes in all tasks and components.
+func (j *Job) Matches(id JobID) bool {
+	switch {
+	case j.ID == JobID{}:
+		return false
+	case id.Form == PlainID:
+		return j.ID.Number == id.Number || j.Number == id.Number
+	case id.Form == ArrayTask && j.ID.Number == id.Number && j.Tasks.Contains(int(id.Index)):
+		return true
+	}
+	return j.ID == id
+}

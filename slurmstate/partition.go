@@ -1,0 +1,68 @@
+package slurmstate
+
+import "time"
+
+// PartitionState is UP, DOWN, DRAIN or INACTIVE, or "" where the source does not say.
+type PartitionState string
+
+// The states of a partition.
+const (
+	PartitionUp       PartitionState = "UP"
+	PartitionDown     PartitionState = "DOWN"
+	PartitionDrain    PartitionState = "DRAIN"
+	PartitionInactive PartitionState = "INACTIVE"
+)
+
+// Partition is a queue with its nodes and limits. A count limit of 0 is no limit.
+type Partition struct {
+	Name  string
+	State PartitionState
+	Nodes []string
+
+	Default, Hidden, RootOnly, NeedsReservation bool
+	// Exclusive gives jobs whole nodes; ExclusiveUser lets only one user's jobs share a node.
+	Exclusive, ExclusiveUser bool
+	// An empty Allow list admits all.
+	AllowGroups, AllowAccounts, AllowQOS, DenyAccounts, DenyQOS []string
+	// QOS is the one whose limits apply to the partition's jobs.
+	QOS string
+
+	// MaxTime can be Unlimited.
+	MaxTime, DefaultTime               Optional[time.Duration]
+	MinNodes, MaxNodes, MaxCPUsPerNode int
+	DefaultMemory, MaxMemory           Memory
+	DefaultCPUsPerGPU                  int
+
+	PriorityTier int
+	PreemptMode  string
+}
+
+// Reservation sets nodes or cores aside for a time.
+type Reservation struct {
+	Name       string
+	Start, End time.Time
+	Nodes      []string
+	// Cores lists the reserved core ids of those nodes that are not reserved whole.
+	Cores map[string]Ranges
+	// A name that starts with - is denied.
+	Users, Groups, Accounts []string
+	// Flags are as Slurm spells them: MAINT, MAGNETIC, DAILY and so on.
+	Flags     []string
+	Partition string
+}
+
+// Settings is what slurmbot uses of slurm.conf.
+type Settings struct {
+	ClusterName, Version string
+	// SelectType and SelectParameters are as in slurm.conf: select/cons_tres and CR_CORE_MEMORY, in upper case.
+	SelectType       string
+	SelectParameters []string
+
+	DefaultMemory, MaxMemory Memory
+	DefaultCPUsPerGPU        int
+	PreemptType, PreemptMode string
+
+	// PrivateData lists what Slurm hides from ordinary users, in lower case: jobs, reservations and so on.
+	PrivateData []string
+	Accounting  bool
+}

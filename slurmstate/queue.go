@@ -1,0 +1,95 @@
+package slurmstate
+
+import "time"
+
+// Coverage says how much of the queue a source could see.
+type Coverage uint8
+
+// Only under AllJobs does a job's absence prove anything.
+const (
+	NoJobs      Coverage = iota // not read (yet), or not in the saved output
+	AllJobs                     // everyone's
+	OwnJobs                     // PrivateData hides other people's jobs from the account that read them
+	TooManyJobs                 // more than may be asked for as JSON, so none were read
+)
+
+// QueueContents is one read of the jobs.
+type QueueContents struct {
+	// At is when the read began. Jobs are read less often than nodes, so it can be well before NodesAt.
+	At       time.Time
+	Coverage Coverage
+	Jobs     []Job
+	// Skipped says, for each job record that could not be read, which and why.
+	Skipped []string
+	// Failure is why a later read failed, if one did.
+	Failure error
+}
+
+// Queue is the jobs of a cluster, indexed. It is immutable, and successive snapshots share one until jobs are read anew.
+type Queue struct {
+	QueueContents
+	byNumber map[uint32][]*Job
+	byNode   map[string][]Tenant
+	waiting  []*Job
+}
+
+// Tenant is a job on a node. Share is nil where Slurm names the node without saying what the job holds there.
+type Tenant struct {
+	Job   *Job
+	Share *Share
+}
+
+// NewQueue indexes jobs.
+func NewQueue(contents QueueContents) *Queue {
+	q := &Queue{
+		QueueContents: contents,
+		byNumber:      make(map[uint32][]*Job, len(contents.Jobs)),
+		byNode:        map[string][]Tenant{},
+	}
+	for i := range q.Jobs {
+		job := &q.Jobs[i]
+		if job.ID != (JobID{}) {
+			q.byNumber[job.ID.Number] = append(q.byNumber[job.ID.Number], job)
+			if job.Number != job.ID.Number {
+				q.byNumber[job.Number] = append(q.byNumber[job.Number], job)
+			}
+		}
+		switch {
+		case job.State.Waiting():
+			q.waiting = append(q.waiting, job)
+		case job.State.Active():
+			q.addTenant(job)
+		}
+	}
+	return q
+}
+
+func (q *Queue) addTenant(job *Job) {
+	for i := range job.Shares {
+		share := &job.Shares[i]
+		q.byNode[share.Node] = append(q.byNode[share.Node], Tenant{job, share})
+	}
+	if len(job.Shares) == 0 {
+		names, _ := ExpandHostlist(job.NodeList) // a list that does not expand names no node
+		for _, name := range names {
+			q.byNode[name] = append(q.byNode[name], Tenant{Job: job})
+		}
+	}
+}
+
+// Find returns the records that someone who types id means.
+func (q *Queue) Find(id JobID) []*Job {
+	var jobs []*Job
+	for _, job := range q.byNumber[id.Number] {
+		if job.Matches(id) {
+			jobs = append(jobs, job)
+		}
+	}
+	return jobs
+}
+
+// On returns the active jobs on a node.
+func (q *Queue) On(node string) []Tenant { return q.byNode[node] }
+
+// Waiting returns the jobs that have not started.
+func (q *Queue) Waiting() []*Job { return q.waiting }

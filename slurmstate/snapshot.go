@@ -1,0 +1,134 @@
+package slurmstate
+
+import (
+	"slices"
+	"strings"
+	"time"
+)
+
+// Site is what the bot's administrator says about a cluster beyond what Slurm tells.
+type Site struct {
+	// OpenPartitions are restricted partitions that this bot's users may use.
+	OpenPartitions []string
+	ShowHidden     bool
+}
+
+// Contents is what a source read. Nothing in it may change once it is in a Snapshot.
+type Contents struct {
+	// Cluster is the name that replies use.
+	Cluster string
+	// Live is false for saved output, which anyone may have edited.
+	Live bool
+	Site Site
+	// Settings is nil where the source cannot read slurm.conf.
+	Settings *Settings
+
+	// NodesAt is when nodes, partitions and reservations were read.
+	NodesAt      time.Time
+	Nodes        []Node
+	Partitions   []Partition
+	Reservations []Reservation
+	// An empty list means "none" only where it was read.
+	HasNodes, HasPartitions, HasReservations bool
+	// Skipped says, for each record other than a job that could not be read, which and why.
+	Skipped []string
+
+	Queue *Queue
+}
+
+// Snapshot is a cluster at one moment. It is immutable, so any number of goroutines may read it.
+type Snapshot struct {
+	Contents
+	nodes    map[string]*Node
+	gpuTypes []string
+}
+
+// NewSnapshot indexes what was read. Unless the site shows them, it leaves out hidden partitions and the nodes
+// that are in no other.
+func NewSnapshot(contents Contents) *Snapshot {
+	if contents.Queue == nil {
+		contents.Queue = NewQueue(QueueContents{})
+	}
+	if !contents.Site.ShowHidden {
+		contents.dropHidden()
+	}
+	s := &Snapshot{Contents: contents, nodes: make(map[string]*Node, len(contents.Nodes))}
+	for i := range s.Nodes {
+		node := &s.Nodes[i]
+		s.nodes[node.Name] = node
+		for _, gpus := range node.GPUs {
+			if at, found := slices.BinarySearch(s.gpuTypes, gpus.Type); !found {
+				s.gpuTypes = slices.Insert(s.gpuTypes, at, gpus.Type)
+			}
+		}
+	}
+	return s
+}
+
+func (c *Contents) dropHidden() {
+	var hidden []string
+	for _, p := range c.Partitions {
+		if p.Hidden {
+			hidden = append(hidden, p.Name)
+		}
+	}
+	if len(hidden) == 0 {
+		return
+	}
+	isHidden := func(name string) bool { return slices.Contains(hidden, name) }
+	c.Partitions = slices.DeleteFunc(slices.Clone(c.Partitions), func(p Partition) bool { return p.Hidden })
+	nodes := make([]Node, 0, len(c.Nodes))
+	for _, node := range c.Nodes {
+		if slices.ContainsFunc(node.Partitions, isHidden) {
+			if node.Partitions = slices.DeleteFunc(slices.Clone(node.Partitions), isHidden); len(node.Partitions) == 0 {
+				continue
+			}
+		}
+		nodes = append(nodes, node)
+	}
+	c.Nodes = nodes
+}
+
+// Node finds a node by name, or returns nil.
+func (s *Snapshot) Node(name string) *Node { return s.nodes[name] }
+
+// Partition finds a partition by name, whatever its case, or returns nil.
+func (s *Snapshot) Partition(name string) *Partition {
+	at := slices.IndexFunc(s.Partitions, func(p Partition) bool { return p.Name == name })
+	if at < 0 {
+		at = slices.IndexFunc(s.Partitions, func(p Partition) bool { return strings.EqualFold(p.Name, name) })
+	}
+	if at < 0 {
+		return nil
+	}
+	return &s.Partitions[at]
+}
+
+// PartitionNames lists the partitions or, where they were not read, those that nodes name.
+func (s *Snapshot) PartitionNames() []string {
+	var names []string
+	for i := range s.Partitions {
+		names = append(names, s.Partitions[i].Name)
+	}
+	for i := 0; !s.HasPartitions && i < len(s.Nodes); i++ {
+		for _, name := range s.Nodes[i].Partitions {
+			if !slices.Contains(names, name) {
+				names = append(names, name)
+			}
+		}
+	}
+	return names
+}
+
+// GPUTypes lists the types that nodes have, in order. Untyped GPUs are "".
+func (s *Snapshot) GPUTypes() []string { return s.gpuTypes }
+
+// Cluster is what is known of a cluster now: its last good snapshot, and why there is no newer one.
+type Cluster struct {
+	Name string
+	// Snapshot is nil until a read has succeeded.
+	Snapshot *Snapshot
+	// Failure is why the latest read of nodes failed; it is nil when that read succeeded or none has finished.
+	Failure      error
+	FailingSince time.Time
+}

@@ -1,0 +1,36 @@
+// Package source reads a Slurm cluster into snapshots: through scontrol here or over ssh, through slurmrestd, or from
+// saved output. It never changes the cluster.
+package source
+
+import (
+	"time"
+
+	"slurmbot/slurmstate"
+)
+
+// Options says which cluster to read and how. With none of SSH, REST and From, it is the scontrol on PATH.
+type Options struct {
+	// Name is what replies call the cluster. It defaults to Slurm's ClusterName, or else "slurm".
+	Name string
+	// SSH is a destination for the system's ssh: a host, user@host or an alias from its config.
+	SSH  string
+	REST *REST
+	// From lists files and folders of saved output.
+	From []string
+	// Timeout bounds each call to Slurm. It has a default.
+	Timeout time.Duration
+	Site    slurmstate.Site
+}
+
+// REST says how to reach slurmrestd.
+type REST struct {
+	// URL is https://, http:// or unix:///path/to/socket.
+	URL  string
+	User string
+	// Token is a JWT. TokenFile holds one instead, and is read anew so that the token can be rotated.
+	Token, TokenFile string
+	// CAFile holds certificates to trust beside the system's.
+	CAFile string
+	// MaxJobs is the most jobs that are ever asked for at once. It has a default.
+	MaxJobs int
+}
