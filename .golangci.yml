@@ -1,6 +1,8 @@
 version: "2"
 run:
   timeout: 15m
+  build-tags: [slurm]
+  allow-parallel-runners: true
 linters:
   enable:
     - bodyclose

@@ -7,17 +7,10 @@ import (
 
 // resultOf hands each question to its own file.
 func resultOf(question command.Question, facts Facts) Result {
-	switch q := question.(type) {
-	// Capacity
-
-	// Jobs
-
-	// Nodes and clusters
-
-	// History
-
-	default:
-		_ = facts
-		return Fail(NotUnderstood, chat.Textf("%T is not a question about a cluster.", q))
+	for _, route := range []func(command.Question, Facts) Result{capacityResult, jobsResult, historyResult} {
+		if result := route(question, facts); result != nil {
+			return result
+		}
 	}
+	return Fail(NotUnderstood, chat.Textf("%T is not a question about a cluster.", question))
 }
