@@ -1,0 +1,163 @@
+// Package store keeps what must outlive a restart in one SQLite file: the outbox, and each feature's state.
+//
+// It uses a rollback journal, since a write-ahead log needs shared memory, which NFS cannot give. So a write waits for
+// the reads in progress, in this process or another, and reads wait for a write.
+package store
+
+import (
+	"context"
+	"crypto/rand"
+	"database/sql"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/gofrs/flock"
+	_ "modernc.org/sqlite" // registers the driver
+)
+
+// FileName is the store's name within the state folder.
+const FileName = "slurmbot.db"
+
+const lockName = "slurmbot.lock"
+
+// The ways in which opening is refused, for errors.Is.
+var (
+	ErrNoStore = errors.New("nothing has been stored yet")
+	ErrLocked  = errors.New("another slurmbot is serving from this folder")
+	ErrForeign = errors.New("not a slurmbot store")
+	ErrNewer   = errors.New("written by a newer slurmbot")
+	ErrOlder   = errors.New("written by an older slurmbot")
+	ErrCorrupt = errors.New("the store is damaged")
+)
+
+// A writer takes its whole lock at BEGIN, where giving up loses nothing, and tries again from there. Deleted rows
+// are overwritten, as they name people and jobs. A reader opens the file for writing only so that SQLite can undo
+// what a killed daemon left half done.
+const (
+	writerOptions = "_txlock=exclusive&_pragma=busy_timeout(2000)&_pragma=foreign_keys(1)&_pragma=secure_delete(fast)"
+	readerOptions = "_pragma=busy_timeout(30000)&_pragma=query_only(1)"
+	maxReaders    = 4
+)
+
+// Store is an open store. It is safe for concurrent use.
+type Store struct {
+	path string
+	// writer is nil in a read-only store.
+	writer, reader *sql.DB
+	enqueued       chan struct{}
+	// held is closed last to first.
+	held []io.Closer
+}
+
+// Open opens the daemon's store in dir, creating or upgrading it. A file that it refuses is left as it was.
+func Open(dir string) (*Store, error) {
+	return openWith(dir, schemaFiles)
+}
+
+func openWith(dir string, schema fs.FS) (*Store, error) {
+	s := &Store{path: filepath.Join(dir, FileName), enqueued: make(chan struct{}, 1)}
+	return s.start(s.claim, s.connectReader, s.checkIntegrity, s.connectWriter, func() error { return s.migrate(schema) })
+}
+
+// OpenReadOnly opens the store in dir for reading, also beside a running daemon. It creates nothing, and returns
+// ErrNoStore if no daemon has run there.
+func OpenReadOnly(dir string) (*Store, error) {
+	s := &Store{path: filepath.Join(dir, FileName)}
+	if _, err := os.Stat(s.path); errors.Is(err, fs.ErrNotExist) {
+		return nil, s.explain(ErrNoStore)
+	} else if err != nil {
+		return nil, fmt.Errorf("%w: run this as the user who runs `slurmbot serve`", err)
+	}
+	return s.start(s.connectReader, func() error { return s.requireCurrent(schemaFiles) })
+}
+
+// OpenMemory returns an empty store that lasts until it is closed.
+func OpenMemory() (*Store, error) {
+	s := &Store{path: "the store in memory", enqueued: make(chan struct{}, 1)}
+	return s.start(s.connectMemory, func() error { return s.migrate(schemaFiles) })
+}
+
+func (s *Store) start(steps ...func() error) (*Store, error) {
+	for _, step := range steps {
+		if err := step(); err != nil {
+			return nil, errors.Join(err, s.Close())
+		}
+	}
+	return s, nil
+}
+
+// claim makes the folder and the file private from their first moment, and keeps a second daemon out.
+func (s *Store) claim() error {
+	const remedy = "set state_dir to a folder that this user can write to"
+	dir := filepath.Dir(s.path)
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return fmt.Errorf("%w: %s", err, remedy)
+	}
+	lock := flock.New(filepath.Join(dir, lockName), flock.SetFlag(os.O_CREATE|os.O_RDWR)) // NFS locks need write access
+	switch locked, err := lock.TryLock(); {
+	case err != nil:
+		return fmt.Errorf("locking %s: %w: %s and that supports file locks", dir, err, remedy)
+	case !locked:
+		return fmt.Errorf("%s: %w: stop it, or set another state_dir", dir, ErrLocked)
+	}
+	s.held = append(s.held, lock)
+	file, err := os.OpenFile(s.path, os.O_CREATE|os.O_RDWR, 0o600)
+	if err != nil {
+		return fmt.Errorf("%w: %s", err, remedy)
+	}
+	return file.Close()
+}
+
+func (s *Store) connectReader() (err error) {
+	s.reader, err = s.connect(s.path, "mode=rw&"+readerOptions, maxReaders)
+	return err
+}
+
+func (s *Store) connectWriter() (err error) {
+	s.writer, err = s.connect(s.path, "mode=rw&"+writerOptions, 1)
+	return err
+}
+
+// connectMemory sets one connection aside: the data goes with the last one, and the pool drops any that a cancelled
+// context has interrupted.
+func (s *Store) connectMemory() error {
+	db, err := s.connect("/"+rand.Text(), "vfs=memdb&"+writerOptions, 2)
+	if err != nil {
+		return err
+	}
+	anchor, err := db.Conn(context.Background())
+	if err != nil {
+		return s.explain(err)
+	}
+	s.writer, s.reader, s.held = db, db, append(s.held, anchor)
+	return nil
+}
+
+func (s *Store) connect(path, options string, connections int) (*sql.DB, error) {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return nil, s.explain(err)
+	}
+	db, err := sql.Open("sqlite", (&url.URL{Scheme: "file", Path: path, RawQuery: options}).String())
+	if err != nil {
+		return nil, s.explain(err)
+	}
+	db.SetMaxOpenConns(connections)
+	s.held = append(s.held, db)
+	return db, nil
+}
+
+// Close closes the store and lets another daemon have the folder.
+func (s *Store) Close() error {
+	var errs []error
+	for _, closer := range slices.Backward(s.held) {
+		errs = append(errs, closer.Close())
+	}
+	return errors.Join(errs...)
+}

@@ -1,0 +1,144 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"time"
+
+	"modernc.org/sqlite"
+	sqlite3 "modernc.org/sqlite/lib"
+)
+
+// ErrFull is what a write fails with when the disk has no room. Nothing of that write is kept, and reads go on.
+var ErrFull = errors.New("the disk is full")
+
+// readersTurn is how long a waiting writer stands back, so that one long read does not hold up the short ones behind
+// it. It exceeds the 100 ms at which SQLite's readers try again.
+const readersTurn = 150 * time.Millisecond
+
+// Tx is one transaction. Each feature's file in this package adds the methods for its own tables.
+type Tx struct {
+	ctx      context.Context
+	sql      *sql.Tx
+	enqueued bool
+}
+
+// Write runs change once, and keeps either all that it did or, on any error, none. It waits for readers for as long
+// as ctx allows. change must not use the Store itself.
+func (s *Store) Write(ctx context.Context, change func(*Tx) error) error {
+	if s.writer == nil {
+		return fmt.Errorf("%s is open for reading only", s.path)
+	}
+	for {
+		begun, err := s.writer.BeginTx(ctx, nil)
+		if err == nil {
+			return s.run(&Tx{ctx: ctx, sql: begun}, change)
+		}
+		if resultCode(err) != sqlite3.SQLITE_BUSY {
+			return s.explain(err)
+		}
+		select {
+		case <-ctx.Done():
+			return fmt.Errorf("%s: %w while another program was reading it", s.path, ctx.Err())
+		case <-time.After(readersTurn):
+		}
+	}
+}
+
+// Read runs look on one consistent view. Writes wait meanwhile, so look must not wait for anything itself, such as a
+// pipe: read a long list in batches, each in its own Read.
+func (s *Store) Read(ctx context.Context, look func(*Tx) error) error {
+	begun, err := s.reader.BeginTx(ctx, &sql.TxOptions{ReadOnly: true})
+	if err != nil {
+		return s.explain(err)
+	}
+	return s.run(&Tx{ctx: ctx, sql: begun}, look)
+}
+
+func (s *Store) run(tx *Tx, work func(*Tx) error) error {
+	defer tx.sql.Rollback() //nolint:errcheck // it fails only when the transaction is over already
+	if err := work(tx); err != nil {
+		return s.explain(err)
+	}
+	if err := tx.sql.Commit(); err != nil {
+		return s.explain(err)
+	}
+	if tx.enqueued {
+		select {
+		case s.enqueued <- struct{}{}:
+		default:
+		}
+	}
+	return nil
+}
+
+func (tx *Tx) exec(statement string, args ...any) error {
+	_, err := tx.sql.ExecContext(tx.ctx, statement, args...)
+	return err
+}
+
+// changes runs a statement and reports whether it touched a row.
+func (tx *Tx) changes(statement string, args ...any) (bool, error) {
+	result, err := tx.sql.ExecContext(tx.ctx, statement, args...)
+	if err != nil {
+		return false, err
+	}
+	count, err := result.RowsAffected()
+	return count > 0, err
+}
+
+func (tx *Tx) row(query string, args ...any) *sql.Row {
+	return tx.sql.QueryRowContext(tx.ctx, query, args...)
+}
+
+// collect returns what scan makes of each row of a query.
+func collect[T any](tx *Tx, scan func(*sql.Rows, *T) error, query string, args ...any) ([]T, error) {
+	rows, err := tx.sql.QueryContext(tx.ctx, query, args...)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close() //nolint:errcheck // Err reports what matters
+	var all []T
+	for rows.Next() {
+		var one T
+		if err := scan(rows, &one); err != nil {
+			return nil, err
+		}
+		all = append(all, one)
+	}
+	return all, rows.Err()
+}
+
+// resultCode is SQLite's primary code for an error, or 0 for any other error.
+func resultCode(err error) int {
+	if failure, found := errors.AsType[*sqlite.Error](err); found {
+		return failure.Code() & 0xff
+	}
+	return 0
+}
+
+// explain adds the file and the remedy to the store's own errors, and leaves a caller's as they are.
+func (s *Store) explain(err error) error {
+	const moveAside = "restore it from a backup, or move it aside to start with no watches, links or history"
+	switch code := resultCode(err); {
+	case code == sqlite3.SQLITE_FULL:
+		return fmt.Errorf("%s: %w: free some space, or shorten history.retention", s.path, ErrFull)
+	case code == sqlite3.SQLITE_CORRUPT:
+		return fmt.Errorf("%s: %w: %s", s.path, ErrCorrupt, moveAside)
+	case errors.Is(err, ErrCorrupt):
+		return fmt.Errorf("%s: %w: %s", s.path, err, moveAside)
+	case code == sqlite3.SQLITE_NOTADB, errors.Is(err, ErrForeign):
+		return fmt.Errorf("%s: %w, or its first page is damaged: set another state_dir, or %s", s.path, ErrForeign, moveAside)
+	case errors.Is(err, ErrNewer):
+		return fmt.Errorf("%s: %w: run that release again, or set another state_dir", s.path, err)
+	case errors.Is(err, ErrOlder):
+		return fmt.Errorf("%s: %w: start this release's `slurmbot serve` once to upgrade it", s.path, err)
+	case errors.Is(err, ErrNoStore):
+		return fmt.Errorf("%s: %w: `slurmbot serve` creates the store", s.path, err)
+	case code != 0:
+		return fmt.Errorf("%s: %w: check the folder's permissions, quota and free space", s.path, err)
+	}
+	return err
+}
