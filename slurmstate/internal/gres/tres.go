@@ -1,0 +1,74 @@
+package gres
+
+import (
+	"math"
+	"strconv"
+	"strings"
+
+	"slurmbot/slurmstate"
+)
+
+// Size reads a job's TRES, such as cpu=26,mem=26000M,node=2,gres/gpu=8. No GPUs in it may mean that the site does not
+// track them; GPUsUnknown is left for the caller to judge.
+func Size(tres string) slurmstate.JobSize {
+	var size slurmstate.JobSize
+	allGPUs := 0
+	for item := range strings.SplitSeq(tres, ",") {
+		key, value, _ := strings.Cut(item, "=")
+		switch key {
+		case "cpu":
+			size.CPUs = tresNumber(value)
+		case "node":
+			size.Nodes = tresNumber(value)
+		case "mem":
+			size.Memory = Memory(value)
+		case "gres/gpu":
+			allGPUs = tresNumber(value)
+		default:
+			if gpuType, typed := strings.CutPrefix(key, "gres/gpu:"); typed {
+				size.GPUs = withCount(size.GPUs, gpuType, tresNumber(value))
+			}
+		}
+	}
+	// gres/gpu takes in the typed figures, which exist only for the types that the site lists.
+	size.GPUs = withCount(size.GPUs, "", max(0, allGPUs-size.TotalGPUs()))
+	return size
+}
+
+// tresNumber reads a count, which sacct may write as 1.50K.
+func tresNumber(text string) int {
+	n, _ := scaled(text, 1)
+	return int(min(math.Round(n), math.MaxInt32))
+}
+
+func tresCount(tres, key string) slurmstate.Optional[int64] {
+	for item := range strings.SplitSeq(tres, ",") {
+		if name, value, _ := strings.Cut(item, "="); name == key {
+			n, ok := scaled(value, 1)
+			return slurmstate.Optional[int64]{Value: int64(n), Known: ok}
+		}
+	}
+	return slurmstate.Optional[int64]{}
+}
+
+// Memory reads a size such as 4000, 500M, 62.50G or 2T. A bare number is MiB. Words such as N/A are unknown.
+func Memory(text string) slurmstate.Optional[slurmstate.MiB] {
+	const mib = 1 << 20
+	bytes, ok := scaled(text, mib)
+	return slurmstate.Optional[slurmstate.MiB]{Value: slurmstate.MiB(math.Round(bytes / mib)), Known: ok}
+}
+
+// scaled reads a decimal number and multiplies it by its binary suffix or, if it has none, by unit.
+func scaled(text string, unit float64) (float64, bool) {
+	if text == "" || text[0] < '0' || text[0] > '9' {
+		return 0, false
+	}
+	if power := strings.IndexByte("KMGTP", text[len(text)-1]) + 1; power > 0 {
+		text, unit = text[:len(text)-1], float64(int64(1)<<(10*power))
+	}
+	n, err := strconv.ParseFloat(text, 64)
+	if err != nil || n*unit > 1<<62 {
+		return 0, false
+	}
+	return n * unit, true
+}
