@@ -22,16 +22,12 @@ type Config struct {
 	Metrics   Metrics
 }
 
-// Secret is a token or key. It prints masked.
-type Secret string
-
-// Reveal returns the secret itself.
-func (s Secret) Reveal() string { return string(s) }
-
 // Cluster says how to read one cluster: by local scontrol, unless SSH, REST or From is set.
 type Cluster struct {
-	Name    string
-	Poll    time.Duration
+	// Name may be empty for the only cluster, which then goes by Slurm's ClusterName.
+	Name string
+	Poll time.Duration
+	// Timeout bounds each call to Slurm. Zero leaves it to the source.
 	Timeout time.Duration
 	SSH     string
 	REST    *REST
@@ -48,7 +44,8 @@ type REST struct {
 	URL, User         string
 	Token             Secret
 	TokenFile, CAFile string
-	MaxJobs           int
+	// MaxJobs is the longest queue that is read. Zero leaves it to the source.
+	MaxJobs int
 }
 
 // Processes says how to reach compute nodes by ssh. User and Jump may be empty, leaving them to ssh's own config.
@@ -80,6 +77,9 @@ type Discord struct {
 type Address struct {
 	Platform, ID string
 }
+
+// String returns the address as it is written.
+func (a Address) String() string { return a.Platform + ":" + a.ID }
 
 // Access narrows who may ask. A list that has no entry for a platform sets no limit there.
 type Access struct {

@@ -1,0 +1,107 @@
+package config
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/viper"
+)
+
+const (
+	envPrefix  = "SLURMBOT"
+	systemPath = "/etc/slurmbot/config.yaml"
+)
+
+// Load reads the file at path, and lets SLURMBOT_* variables override it. With an empty path it takes the first of
+// $SLURMBOT_CONFIG, UserPath and /etc/slurmbot/config.yaml, and with none of them the environment alone.
+// The error lists every mistake, one to a line, each with its place and remedy.
+func Load(path string) (*Config, error) {
+	path = cmp.Or(path, os.Getenv(envPrefix+"_CONFIG"), firstPresent(UserPath(), systemPath))
+	doc, err := open(path)
+	if err != nil {
+		return nil, err
+	}
+	cfg := readConfig(doc.root())
+	doc.reportUnknownKeys()
+	doc.reportUnknownVariables()
+	if err := doc.err(); err != nil {
+		return nil, err
+	}
+	return cfg, nil
+}
+
+// Default returns what Load gives with no file and no SLURMBOT_* variable: one local cluster and no chat platform.
+func Default() *Config {
+	return readConfig(newDocument("").root())
+}
+
+// UserPath returns where the user's own config file belongs, whether or not it exists. It is "" without a home folder.
+func UserPath() string {
+	dir := xdgDir("XDG_CONFIG_HOME", ".config")
+	if dir == "" {
+		return ""
+	}
+	return filepath.Join(dir, "config.yaml")
+}
+
+func defaultStateDir() string {
+	return cmp.Or(xdgDir("XDG_STATE_HOME", ".local/state"), "/var/lib/slurmbot")
+}
+
+func xdgDir(variable, underHome string) string {
+	if dir := os.Getenv(variable); filepath.IsAbs(dir) {
+		return filepath.Join(dir, "slurmbot")
+	}
+	home, err := os.UserHomeDir()
+	if err != nil {
+		return ""
+	}
+	return filepath.Join(home, underHome, "slurmbot")
+}
+
+// firstPresent passes over a system file that this user may not read: it is the daemon's, and must not keep the other
+// users of a login node from asking.
+func firstPresent(user, system string) string {
+	if _, err := os.Lstat(user); err == nil {
+		return user
+	}
+	file, err := os.Open(system)
+	if err != nil {
+		return ""
+	}
+	_ = file.Close() // It was only opened.
+	return system
+}
+
+func open(path string) (*document, error) {
+	doc := newDocument(path)
+	doc.variables = os.Environ()
+	doc.values.SetEnvPrefix(envPrefix)
+	doc.values.SetEnvKeyReplacer(strings.NewReplacer(".", "_"))
+	doc.values.AutomaticEnv()
+	if path == "" {
+		return doc, nil
+	}
+	text, err := os.ReadFile(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, fmt.Errorf("%s: no such config file; check the path, or write one with `slurmbot init`", path)
+	case err != nil:
+		return nil, fmt.Errorf("cannot read the config: %w; name a YAML file that this user may read", err)
+	}
+	doc.values.SetConfigType("yaml")
+	if err := doc.values.ReadConfig(bytes.NewReader(text)); err != nil {
+		var parse viper.ConfigParseError
+		if errors.As(err, &parse) {
+			err = parse.Unwrap()
+		}
+		return nil, err
+	}
+	return doc, nil
+}
