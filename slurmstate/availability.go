@@ -37,51 +37,206 @@ type TypedGPUs struct {
 // Availability is what a new job could get of one node.
 type Availability struct {
 	Node *Node
-	// FreeCPUs and FreeMemory are 0 on a node that is unavailable or reserved.
+	// FreeCPUs and FreeMemory are 0 on a node that is unavailable or reserved. FreeMemory is unknown where Slurm does
+	// not schedule memory.
 	FreeCPUs   int
 	FreeMemory Optional[MiB]
 	// GPUs has one entry for each of Node.GPUs.
 	GPUs []TypedGPUs
-	// Restricted is set where only partitions closed to this bot's users reach the node.
+	// Restricted is set where only partitions closed to this bot's users reach the node, and none was named.
 	Restricted bool
+	// Obstacle is why no job can start here, if none can.
+	Obstacle   Obstacle
+	Conditions Conditions
+	// Preemptible is the used GPUs whose jobs would give way to one from a partition of a higher tier.
+	Preemptible []GPUCount
+}
+
+// Conditions is what a job must accept to get a node's free resources. The zero Conditions asks nothing.
+type Conditions struct {
+	// Until is what takes the node sooner than the partition's time limit could run out.
+	Until Claim
+	// LowMemory and LowCPUs are set where the smallest job's defaults come to more than is free.
+	LowMemory, LowCPUs bool
+	Boots              bool
+	// OnlyFor is the partition through which the node is reached, where that is restricted.
+	OnlyFor *Partition
 }
 
 // Availability classes every node's resources, in the order of Nodes. With a partition's name it covers only that
 // partition's nodes, as reached through it. Callers must not change the result.
 func (s *Snapshot) Availability(partition string) []Availability {
-	all := make([]Availability, 0, len(s.Nodes))
-	for i := range s.Nodes {
-		node := &s.Nodes[i]
-		if partition != "" && !containsFold(node.Partitions, partition) {
-			continue
-		}
-		a := Availability{Node: node, FreeMemory: Some[MiB](0)}
-		unavailable, reserved := !node.State.TakesJobs(), node.State.Has(NodeReserved) || node.Owner != ""
-		if !unavailable && !reserved {
-			a.FreeCPUs, a.FreeMemory = node.IdleCPUs(), node.UnallocatedMemory()
-		}
-		for _, gpus := range node.GPUs {
-			c := GPUClasses{Total: gpus.Total, Used: gpus.Used.Value}
-			idle := c.Total - c.Used
-			switch {
-			case !gpus.Used.Known:
-				c.Unknown = idle
-			case unavailable:
-				c.Unavailable = idle
-			case reserved:
-				c.Reserved = idle
-			case a.FreeCPUs == 0 || a.FreeMemory == Some[MiB](0):
-				c.Stranded = idle
-			default:
-				c.Free = idle
+	v := s.surveyed()
+	if partition == "" {
+		return v.availability()
+	}
+	if p := v.pool(partition); p != nil {
+		return p.availability()
+	}
+	return nil
+}
+
+// classifyAll takes each node as reached through the partition that serves a job best.
+func (s *Snapshot) classifyAll() []Availability {
+	all := make([]Availability, len(s.Nodes))
+	for _, p := range s.survey.pools {
+		for i, a := range p.availability() {
+			a.Restricted = p.closed && p.up()
+			if best := &all[p.members[i]]; best.Node == nil || a.betterThan(best) {
+				*best = a
 			}
-			a.GPUs = append(a.GPUs, TypedGPUs{gpus.Type, c})
 		}
-		all = append(all, a)
+	}
+	nowhere := &pool{Partition: Partition{State: PartitionInactive}}
+	for i := range all {
+		if all[i].Node == nil {
+			all[i] = s.classify(&s.survey.rooms[i], nowhere)
+		}
 	}
 	return all
 }
 
-func containsFold(names []string, name string) bool {
-	return slices.ContainsFunc(names, func(n string) bool { return strings.EqualFold(n, name) })
+func (a *Availability) betterThan(b *Availability) bool {
+	drawbacks := func(a *Availability) [7]bool {
+		c := a.Conditions
+		return [...]bool{
+			a.Obstacle == NoPartitionUp, a.Obstacle != NoObstacle, a.Restricted, c.OnlyFor != nil,
+			c.LowMemory, c.LowCPUs, len(a.Preemptible) == 0,
+		}
+	}
+	ours, theirs := drawbacks(a), drawbacks(b)
+	for i := range ours {
+		if ours[i] != theirs[i] {
+			return theirs[i]
+		}
+	}
+	if a.FreeCPUs != b.FreeCPUs {
+		return a.FreeCPUs > b.FreeCPUs
+	}
+	// A partition for short jobs must not hide a claim that longer jobs would meet.
+	return a.Conditions.Until.At.After(b.Conditions.Until.At)
+}
+
+func (s *Snapshot) classifyPool(p *pool) []Availability {
+	rooms, yielding := p.rooms(), s.preemptedBy(p)
+	all := make([]Availability, len(rooms))
+	for i := range rooms {
+		all[i] = s.classify(&rooms[i], p)
+		if len(yielding) > 0 && rooms[i].barrier == NoObstacle {
+			all[i].Preemptible = s.gpusHeldThrough(yielding, rooms[i].node)
+		}
+	}
+	return all
+}
+
+func (s *Snapshot) classify(r *room, p *pool) Availability {
+	a := Availability{Node: r.node, Obstacle: r.barrier, FreeMemory: Some[MiB](0)}
+	if !p.up() && r.barrier != OutOfService {
+		a.Obstacle = NoPartitionUp
+	}
+	if a.Obstacle == NoObstacle {
+		if r.idle || !p.idleNodes {
+			a.FreeCPUs = min(r.cpus, r.quota) / r.grain * r.grain
+		}
+		a.FreeMemory = Optional[MiB]{}
+		if r.schedulesMemory {
+			a.FreeMemory = r.node.UnallocatedMemory()
+		}
+		switch {
+		case a.FreeCPUs == 0:
+			a.Obstacle = NoCPUsLeft
+		case r.memory == 0:
+			a.Obstacle = NoMemoryLeft
+		default:
+			a.Conditions = s.conditions(r, p)
+		}
+	}
+	for i, gpus := range r.node.GPUs {
+		a.GPUs = append(a.GPUs, TypedGPUs{gpus.Type, classifyGPUs(gpus, r.gpus[i], a.Obstacle)})
+	}
+	return a
+}
+
+func classifyGPUs(gpus NodeGPUs, idle int, obstacle Obstacle) GPUClasses {
+	if !gpus.Used.Known {
+		return GPUClasses{Total: gpus.Total, Unknown: gpus.Total}
+	}
+	c := GPUClasses{Total: gpus.Total, Used: gpus.Total - idle}
+	switch obstacle {
+	case OutOfService, NoPartitionUp:
+		c.Unavailable = idle
+	case InReservation, HeldForUser:
+		c.Reserved = idle
+	case NoCPUsLeft, NoMemoryLeft:
+		c.Stranded = idle
+	case NoObstacle:
+		c.Free = idle
+	}
+	return c
+}
+
+func (s *Snapshot) conditions(r *room, p *pool) Conditions {
+	c := Conditions{Boots: r.boots}
+	if p.Restricted() {
+		c.OnlyFor = &p.Partition
+	}
+	if at := slices.IndexFunc(r.claims, func(c claim) bool { return c.cpusLeft == 0 }); at >= 0 {
+		if first := r.claims[at]; first.At.Sub(s.NodesAt) < p.MaxTime.Or(Unlimited) {
+			c.Until = first.Claim
+		}
+	}
+	gpus := 0
+	if slices.ContainsFunc(r.gpus, func(idle int) bool { return idle > 0 }) {
+		gpus = 1
+	}
+	smallest := s.sizeOf(&Want{GPUs: gpus}, p)
+	cpus, memory := smallest.needs(r, 1, gpus)
+	c.LowCPUs, c.LowMemory = cpus > min(r.cpus, r.quota), memory > r.memory
+	return c
+}
+
+// preemptedBy names the partitions whose jobs give way to the pool's. Preemption by QOS cannot be seen from here.
+func (s *Snapshot) preemptedBy(p *pool) []string {
+	if s.Settings == nil || !strings.HasSuffix(strings.ToLower(s.Settings.PreemptType), "partition_prio") || !p.up() {
+		return nil
+	}
+	var names []string
+	for _, other := range s.survey.pools {
+		// A suspended job keeps its GPUs and memory.
+		mode := strings.ToUpper(other.PreemptMode)
+		if other.PriorityTier < p.PriorityTier && (strings.Contains(mode, "CANCEL") || strings.Contains(mode, "REQUEUE")) {
+			names = append(names, other.Name)
+		}
+	}
+	return names
+}
+
+func (s *Snapshot) gpusHeldThrough(partitions []string, node *Node) []GPUCount {
+	var counts []GPUCount
+	for _, gpus := range node.GPUs {
+		held := 0
+		for _, tenant := range s.Queue.On(node.Name) {
+			if slices.Contains(partitions, tenant.Job.Partition) {
+				held += tenant.gpus(node, gpus.Type)
+			}
+		}
+		if held = min(held, gpus.Used.Value); held > 0 {
+			counts = append(counts, GPUCount{gpus.Type, held})
+		}
+	}
+	return counts
+}
+
+// gpus counts the job's whole GPUs of one of the node's types. Some releases leave the type out of a job's record.
+func (t Tenant) gpus(node *Node, gpuType string) int {
+	if t.Share == nil {
+		return 0
+	}
+	count := 0
+	for _, held := range t.Share.GPUs {
+		if held.Type == gpuType || len(node.GPUs) == 1 {
+			count += held.Count
+		}
+	}
+	return count
 }

@@ -41,6 +41,7 @@ type Snapshot struct {
 	Contents
 	nodes    map[string]*Node
 	gpuTypes []string
+	survey   survey
 }
 
 // NewSnapshot indexes what was read. Unless the site shows them, it leaves out hidden partitions and the nodes

@@ -1,6 +1,10 @@
 package slurmstate
 
-import "time"
+import (
+	"fmt"
+	"strings"
+	"time"
+)
 
 // Want is a request for resources. What is left zero takes Slurm's default.
 type Want struct {
@@ -25,4 +29,76 @@ type Want struct {
 
 	// Unjudged holds sbatch options that bear on whether the job starts and that slurmbot cannot weigh.
 	Unjudged []string
+}
+
+func (w *Want) usesGPUs() bool { return w.GPUs > 0 || w.TotalGPUs > 0 }
+
+// spreads reports whether Slurm decides how much of the job each node takes.
+func (w *Want) spreads() bool { return w.Tasks > 0 || w.TotalGPUs > 0 }
+
+// taskCPUs is the request's --cpus-per-task, or 0. Without Tasks each node runs one task, which gets all of CPUs.
+func (w *Want) taskCPUs() int {
+	if w.Tasks > 0 || w.CPUsPerGPU > 0 {
+		return w.CPUsPerTask
+	}
+	return max(w.CPUs, w.CPUsPerTask)
+}
+
+// minutes is the time limit as Slurm keeps it.
+func (w *Want) minutes() int {
+	whole := int(w.Time / time.Minute)
+	if w.Time%time.Minute > 0 {
+		whole++
+	}
+	return whole
+}
+
+// sbatchArgs writes the request as options. It names nothing that was left to a default, since Slurm treats a default
+// and the same figure spelt out differently.
+func (w *Want) sbatchArgs(partition, gpuType string, nodes int) []string {
+	args := []string{}
+	add := func(wanted bool, format string, values ...any) {
+		if wanted {
+			args = append(args, fmt.Sprintf(format, values...))
+		}
+	}
+	if gpuType != "" {
+		gpuType += ":"
+	}
+	add(partition != "", "--partition=%s", partition)
+	add(nodes > 1 || w.Nodes > 0 && w.spreads(), "--nodes=%d", nodes)
+	add(w.Tasks > 0, "--ntasks=%d", w.Tasks)
+	add(w.GPUs > 0, "--gres=gpu:%s%d", gpuType, w.GPUs)
+	add(w.TotalGPUs > 0, "--gpus=%s%d", gpuType, w.TotalGPUs)
+	add(w.taskCPUs() > 0, "--cpus-per-task=%d", w.taskCPUs())
+	add(w.CPUs > w.taskCPUs(), "--mincpus=%d", w.CPUs)
+	add(w.CPUsPerGPU > 0, "--cpus-per-gpu=%d", w.CPUsPerGPU)
+	add(w.Memory.PerNode > 0, "--mem=%s", exactMemory(w.Memory.PerNode))
+	add(w.Memory.PerCPU > 0, "--mem-per-cpu=%s", exactMemory(w.Memory.PerCPU))
+	add(w.Memory.PerGPU > 0, "--mem-per-gpu=%s", exactMemory(w.Memory.PerGPU))
+	add(w.Time > 0, "--time=%s", w.timeOption())
+	add(len(w.Features) > 0, "--constraint=%s", strings.Join(w.Features, "&"))
+	add(len(w.RequiredNodes) > 0, "--nodelist=%s", CompressHostlist(w.RequiredNodes))
+	add(len(w.ExcludedNodes) > 0, "--exclude=%s", CompressHostlist(w.ExcludedNodes))
+	add(w.Exclusive, "--exclusive")
+	return args
+}
+
+func exactMemory(m MiB) string {
+	if m%1024 == 0 {
+		return fmt.Sprintf("%dG", m/1024)
+	}
+	return fmt.Sprintf("%dM", int64(m))
+}
+
+func (w *Want) timeOption() string {
+	const hour, day = 60, 24 * 60
+	switch m := w.minutes(); {
+	case w.Time == Unlimited:
+		return "UNLIMITED"
+	case m >= day:
+		return fmt.Sprintf("%d-%02d:%02d:00", m/day, m%day/hour, m%hour)
+	default:
+		return fmt.Sprintf("%d:%02d:00", m/hour, m%hour)
+	}
 }

@@ -1,0 +1,215 @@
+package slurmstate
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"sort"
+	"time"
+)
+
+const (
+	// leeway allows for the time that it takes to submit, and for the backfill scheduler rounding plans to the minute.
+	leeway = 2 * time.Minute
+	// forever is how long Slurm takes a job without a limit to run, in minutes.
+	forever = 365 * 24 * 60
+)
+
+// ask is a request put to one partition for one type of GPU.
+type ask struct {
+	want *Want
+	pool *pool
+	size
+	// gpuTypes holds the types that count. gpuOption is the one that sbatch is told, or "" for any.
+	gpuTypes  []string
+	gpuOption string
+	// gpus is the least on each node, and total what all the nodes must add up to.
+	gpus               int
+	total              offer
+	minNodes, maxNodes int
+	minutes            int
+	now                time.Time
+	// required and excluded hold indices into the pool's members. outside is set if a required node is not one.
+	required, excluded []int
+	outside            bool
+}
+
+// offer is the most that a node can take of a job that spreads. For any other job it is zero.
+type offer struct{ tasks, gpus int }
+
+func (s *Snapshot) newAsk(want *Want, p *pool, now time.Time) ask {
+	a := ask{want: want, pool: p, size: s.sizeOf(want, p), gpus: want.GPUs, total: offer{want.Tasks, want.TotalGPUs}, now: now}
+	if want.TotalGPUs > 0 {
+		a.gpus = max(1, a.gpus)
+	}
+	a.minutes = min(forever, cmp.Or(want.minutes(), int(p.DefaultTime.Value/time.Minute), int(p.MaxTime.Value/time.Minute), forever))
+	a.excluded, _ = s.membersNamed(p, want.ExcludedNodes)
+	a.required, a.outside = s.membersNamed(p, want.RequiredNodes)
+	a.outside = a.outside || slices.ContainsFunc(a.required, a.excludes)
+	a.minNodes = max(1, want.Nodes, len(a.required))
+	a.maxNodes = a.minNodes
+	if want.Nodes == 0 && want.spreads() {
+		a.minNodes, a.maxNodes = max(a.minNodes, p.MinNodes), cmp.Or(p.MaxNodes, plenty)
+	}
+	// Every node runs a task, and has its part of the GPUs.
+	a.maxNodes = min(a.maxNodes, cmp.Or(want.Tasks, plenty), cmp.Or(want.TotalGPUs/max(1, a.gpus), plenty))
+	a.maxNodes = max(a.maxNodes, a.minNodes)
+	return a
+}
+
+func (s *Snapshot) membersNamed(p *pool, names []string) (members []int, others bool) {
+	for _, name := range names {
+		at, exists := s.survey.position[name]
+		if member, found := slices.BinarySearch(p.members, at); exists && found {
+			members = append(members, member)
+		} else {
+			others = true
+		}
+	}
+	slices.Sort(members)
+	return slices.Compact(members), others
+}
+
+func (a *ask) excludes(member int) bool {
+	_, found := slices.BinarySearch(a.excluded, member)
+	return found
+}
+
+func (a *ask) requires(member int) bool {
+	_, found := slices.BinarySearch(a.required, member)
+	return found
+}
+
+// overLimit checks the partition's own limits.
+func (a *ask) overLimit() Shortage {
+	p := a.pool
+	maxMinutes := int(p.MaxTime.Or(Unlimited) / time.Minute)
+	memory := max(a.memory.PerNode, a.memory.PerCPU*MiB(max(a.cpusPerTask, a.leastCPUs)))
+	switch {
+	case p.MaxMemory.PerNode > 0 && memory > p.MaxMemory.PerNode:
+		return Shortage{Lack: OverMaxMemory, Need: int(memory), Have: int(p.MaxMemory.PerNode)}
+	case p.MaxNodes > 0 && a.minNodes > p.MaxNodes:
+		return Shortage{Lack: OverMaxNodes, Need: a.minNodes, Have: p.MaxNodes}
+	case a.minNodes < p.MinNodes:
+		return Shortage{Lack: UnderMinNodes, Need: a.minNodes, Have: p.MinNodes}
+	case a.want.Time > p.MaxTime.Or(Unlimited):
+		return Shortage{Lack: OverMaxTime, Need: a.minutes, Have: maxMinutes}
+	case !p.up():
+		return Shortage{Lack: PartitionNotUp}
+	}
+	return Shortage{}
+}
+
+// offer says what a node with that much left can take of the job, or the first thing that it lacks.
+func (a *ask) offer(r *room, left *stock, claims []claim, start time.Time) (offer, Shortage) {
+	gpus, known, suits := a.gpusOn(r, left)
+	switch {
+	case !suits:
+		return offer{}, Shortage{Lack: LacksNodes}
+	case r.barrier == OutOfService:
+		return offer{}, Shortage{Lack: LacksNodesInService}
+	case r.barrier != NoObstacle:
+		return offer{}, Shortage{Lack: LacksUnreservedNodes}
+	case gpus < a.gpus:
+		return offer{}, Shortage{Lack: LacksGPUs, Need: a.gpus, Have: known}
+	case !left.idle && (a.wholeNode || a.pool.idleNodes):
+		return offer{}, Shortage{Lack: LacksIdleNodes}
+	}
+	cpus, memory := a.needs(r, 1, a.gpus)
+	usable := min(left.cpus, left.quota)
+	switch {
+	case cpus > usable:
+		return offer{}, Shortage{Lack: LacksCPUs, Need: cpus, Have: usable / r.grain * r.grain}
+	case memory > left.memory:
+		return offer{}, Shortage{Lack: LacksMemory, Need: int(memory), Have: int(left.memory)}
+	case !r.schedulesMemory && a.want.Memory.PerNode > r.node.Memory:
+		return offer{}, Shortage{Lack: LacksMemory, Need: int(a.want.Memory.PerNode), Have: int(r.node.Memory)}
+	}
+	for i := range claims {
+		c := &claims[i]
+		window := int((c.At.Sub(start) - leeway) / time.Minute)
+		if window >= a.minutes {
+			break
+		}
+		if usable = min(usable, c.cpusLeft); cpus > usable {
+			return offer{}, Shortage{Lack: LacksTime, Need: a.minutes, Have: max(0, window), Claim: &c.Claim}
+		}
+	}
+	if known < a.gpus || r.schedulesMemory && !r.node.AllocatedMemory.Known && !left.idle {
+		return offer{}, Shortage{Lack: LacksKnowledge}
+	}
+	return a.most(r, usable, left.memory, known), Shortage{}
+}
+
+// gpusOn counts the GPUs that may be idle and those that are known to be. A node suits if it has the features and,
+// where GPUs are wanted, any of the type.
+func (a *ask) gpusOn(r *room, left *stock) (possible, known int, suits bool) {
+	for _, feature := range a.want.Features {
+		if !slices.Contains(r.node.Features, feature) {
+			return 0, 0, false
+		}
+	}
+	if a.gpus == 0 {
+		return 0, 0, true
+	}
+	for i := range r.node.GPUs {
+		if gpus := &r.node.GPUs[i]; slices.Contains(a.gpuTypes, gpus.Type) {
+			suits = true
+			possible += left.gpus[i]
+			if gpus.Used.Known || r.hypothetical {
+				known += left.gpus[i]
+			}
+		}
+	}
+	return possible, known, suits
+}
+
+func (a *ask) most(r *room, cpus int, memory MiB, gpus int) offer {
+	exceeds := func(tasks, gpus int) bool {
+		neededCPUs, neededMemory := a.needs(r, tasks, gpus)
+		return neededCPUs > cpus || neededMemory > memory
+	}
+	if a.want.GPUs > 0 {
+		gpus = a.want.GPUs
+	}
+	return offer{
+		tasks: sort.Search(min(a.total.tasks, cpus), func(n int) bool { return exceeds(n+1, a.gpus) }),
+		gpus:  sort.Search(min(a.total.gpus, gpus), func(n int) bool { return exceeds(1, n+1) }),
+	}
+}
+
+// tally is the nodes that can take a part of the job.
+type tally struct {
+	nodes int
+	// required lists the offers of required nodes, and others counts the rest by offer.
+	required []offer
+	others   map[offer]int
+}
+
+// gather takes the required nodes, then the largest offers, until the job is placed or may have no more nodes.
+func (a *ask) gather(t *tally) (nodes int, sum offer) {
+	for _, o := range t.required {
+		nodes, sum = nodes+1, offer{sum.tasks + o.tasks, sum.gpus + o.gpus}
+	}
+	offers := slices.SortedFunc(maps.Keys(t.others), func(x, y offer) int {
+		return cmp.Or(cmp.Compare(y.gpus, x.gpus), cmp.Compare(y.tasks, x.tasks))
+	})
+	for _, o := range offers {
+		wanted := max(a.minNodes-nodes, ceilDiv(a.total.tasks-sum.tasks, max(1, o.tasks)), ceilDiv(a.total.gpus-sum.gpus, max(1, o.gpus)))
+		n := max(0, min(wanted, t.others[o], a.maxNodes-nodes))
+		nodes, sum = nodes+n, offer{sum.tasks + n*o.tasks, sum.gpus + n*o.gpus}
+	}
+	return nodes, sum
+}
+
+// suffices reports whether the nodes can take the whole job.
+func (a *ask) suffices(t *tally) bool {
+	if t.nodes < a.minNodes || len(t.required) < len(a.required) {
+		return false
+	}
+	if !a.want.spreads() {
+		return true
+	}
+	_, sum := a.gather(t)
+	return sum.tasks >= a.total.tasks && sum.gpus >= a.total.gpus
+}

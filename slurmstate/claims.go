@@ -1,0 +1,128 @@
+package slurmstate
+
+import (
+	"slices"
+	"strings"
+	"time"
+)
+
+// Claim is a reservation, or else a waiting job, that takes a node at a coming time. Only jobs that end before then
+// can start there.
+type Claim struct {
+	At          time.Time
+	Reservation *Reservation
+	Job         *Job
+}
+
+type claim struct {
+	Claim
+	// cpusLeft is how many idle CPUs remain for a job that runs past At.
+	cpusLeft int
+	// tier is the PriorityTier of a waiting job's partition. Jobs of a higher one pass it.
+	tier int
+}
+
+// stalePlan is how long after its planned start a job that still waits is taken to have lost its place.
+const stalePlan = 5 * time.Minute
+
+// reservationsByNode lists those that have not ended, in order of start.
+func (s *Snapshot) reservationsByNode(position map[string]int) map[int][]*Reservation {
+	var ordered []*Reservation
+	for i := range s.Reservations {
+		if r := &s.Reservations[i]; r.End.IsZero() || r.End.After(s.NodesAt) {
+			ordered = append(ordered, r)
+		}
+	}
+	slices.SortStableFunc(ordered, func(a, b *Reservation) int { return a.Start.Compare(b.Start) })
+	byNode := map[int][]*Reservation{}
+	for _, r := range ordered {
+		for _, name := range r.Nodes {
+			if at, found := position[name]; found {
+				byNode[at] = append(byNode[at], r)
+			}
+		}
+	}
+	return byNode
+}
+
+// applyReservations takes present reservations out of the room, and notes coming ones as claims.
+func (s *Snapshot) applyReservations(r *room, reservations []*Reservation) {
+	var taken []*Reservation
+	explained := false
+	for _, reservation := range reservations {
+		taken = append(taken, reservation)
+		idle, all := s.cpusOutside(r.node, taken)
+		if reservation.Start.After(s.NodesAt) {
+			r.claims = append(r.claims, claim{Claim: Claim{At: reservation.Start, Reservation: reservation}, cpusLeft: idle})
+		} else {
+			r.cpus, r.unreserved, explained = idle, all, true
+		}
+		if all == 0 {
+			break
+		}
+	}
+	// The flag alone does not say how many cores are reserved, so it is taken to mean all.
+	if explained && r.unreserved == 0 || !explained && r.node.State.Has(NodeReserved) {
+		r.barrier = InReservation
+	}
+}
+
+// cpusOutside counts the node's CPUs that none of the reservations covers: the idle ones, and all. A reserved core
+// that a job holds is already missing from the idle ones. Where the jobs are unknown, none is assumed to hold one.
+func (s *Snapshot) cpusOutside(node *Node, reservations []*Reservation) (idle, all int) {
+	for _, r := range reservations {
+		if len(r.Cores[node.Name]) == 0 {
+			return 0, 0
+		}
+	}
+	perCore, tenants := node.cpusPerCore(), s.Queue.On(node.Name)
+	idle, all = node.IdleCPUs(), node.UsableCPUs
+	for core := range node.CPUs / perCore {
+		if !slices.ContainsFunc(reservations, func(r *Reservation) bool { return r.Cores[node.Name].Contains(core) }) {
+			continue
+		}
+		all -= perCore
+		if !slices.ContainsFunc(tenants, func(t Tenant) bool { return t.holdsCore(node, core) }) {
+			idle -= perCore
+		}
+	}
+	return max(0, min(idle, all)), max(0, all)
+}
+
+func (t Tenant) holdsCore(node *Node, core int) bool {
+	return t.Share != nil && t.Job.State != JobSuspended && t.Share.CPUIDs.Contains(core*max(1, node.ThreadsPerCore))
+}
+
+// applyPlans notes where the backfill scheduler means to start waiting jobs. It keeps whole nodes for them.
+func (s *Snapshot) applyPlans(rooms []room, position map[string]int) {
+	for _, job := range s.Queue.Waiting() {
+		if job.PlannedNodes == "" || !job.contends() || job.Started.IsZero() || job.Started.Before(s.Queue.At.Add(-stalePlan)) {
+			continue
+		}
+		plan := claim{Claim: Claim{At: job.Started, Job: job}}
+		for name := range strings.SplitSeq(job.Partition, ",") {
+			if p := s.Partition(name); p != nil {
+				plan.tier = max(plan.tier, p.PriorityTier)
+			}
+		}
+		names, _ := ExpandHostlist(job.PlannedNodes) // a list that does not expand names no node
+		for _, name := range names {
+			if at, found := position[name]; found {
+				rooms[at].claims = append(rooms[at].claims, plan)
+			}
+		}
+	}
+	for i := range rooms {
+		slices.SortStableFunc(rooms[i].claims, func(a, b claim) int { return a.At.Compare(b.At) })
+	}
+}
+
+// contends reports whether a waiting job lacks only resources or its turn: it is not held, deferred or over a limit.
+func (j *Job) contends() bool {
+	code, _, _ := strings.Cut(j.Reason, " ")
+	switch strings.TrimSuffix(code, ",") {
+	case "", "Resources", "Priority", "ReqNodeNotAvail", "Nodes", "SchedDefer": // "Nodes required for job are DOWN..."
+		return j.Reservation == ""
+	}
+	return false
+}

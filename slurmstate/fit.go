@@ -1,0 +1,182 @@
+package slurmstate
+
+import (
+	"slices"
+	"strings"
+	"time"
+)
+
+// Verdict says whether the resources for a request are there now. It knows nothing of the asker's limits or priority.
+type Verdict struct {
+	// Fits is unknown if the request has Unjudged parts, or Slurm's output leaves it open. The other fields then speak
+	// of the part that could be judged.
+	Fits Optional[bool]
+	// Partition is where it fits, or else where it comes closest. SbatchArgs asks for it there.
+	Partition  string
+	SbatchArgs []string
+
+	// Nodes lists those among which Slurm would choose, and NodeCount is how many of them the job needs.
+	Nodes     []string
+	NodeCount int
+	// Boots is set if the job must wait for a node to be powered up.
+	Boots bool
+
+	// Shortage is what is missing: from the idle cluster if Never is set, and otherwise now.
+	Shortage Shortage
+	Never    bool
+	// FreedBy is when running jobs will have freed enough, if each runs to its limit. It is zero if that is not known.
+	FreedBy time.Time
+	// MayPreempt is set if the partition's jobs displace others, so that this one might start regardless.
+	MayPreempt bool
+	// Nearest is a like request that fits now, if there is one.
+	Nearest *Want
+}
+
+// Fits reports whether Fit would say yes, at a fraction of the cost of explaining a no.
+func (s *Snapshot) Fits(want Want, now time.Time) bool {
+	return len(want.Unjudged) == 0 && s.place(s.asks(&want, now)) != nil
+}
+
+// Fit judges a request as Slurm would, in the partition that it names or else in each one that this bot's users may
+// use. Saved output is judged as of the time when it was saved.
+func (s *Snapshot) Fit(want Want, now time.Time) Verdict {
+	var v Verdict
+	asks := s.asks(&want, now)
+	if t := s.place(asks); t != nil {
+		v = t.placed()
+	} else {
+		v = s.refuse(asks)
+		v.Nearest = s.nearest(want, v.Shortage, now)
+	}
+	if len(want.Unjudged) > 0 || v.Shortage.Lack == LacksKnowledge || len(s.Nodes) == 0 {
+		v.Fits = Optional[bool]{}
+	}
+	return v
+}
+
+// asks lists the ways to submit the request: to each partition, for each type of GPU that its word could mean.
+func (s *Snapshot) asks(want *Want, now time.Time) []ask {
+	v := s.surveyed()
+	if !s.Live {
+		now = s.NodesAt
+	}
+	if want.GPUType != "" && !want.usesGPUs() {
+		want.GPUs = 1
+	}
+	want.Features = s.spellFeatures(want.Features)
+	choices, named := s.gpuChoices(want), v.pool(want.Partition)
+	var asks []ask
+	for _, p := range v.pools {
+		if want.Partition == "" && p.closed || want.Partition != "" && p != named {
+			continue
+		}
+		a := s.newAsk(want, p, now)
+		for _, types := range choices {
+			a.gpuTypes, a.gpuOption = types, ""
+			if len(types) == 1 && (want.GPUType != "" || len(choices) > 1 || slices.ContainsFunc(s.gpuTypes, IsMIG)) {
+				a.gpuOption = types[0]
+			}
+			asks = append(asks, a)
+		}
+	}
+	return asks
+}
+
+// gpuChoices lists the sets of types from which one job could draw its GPUs. A job that names no type can mix them,
+// but could also be handed a MIG slice, so where there are any it names a type.
+func (s *Snapshot) gpuChoices(want *Want) [][]string {
+	if !want.usesGPUs() || want.GPUType == "" && !slices.ContainsFunc(s.gpuTypes, IsMIG) {
+		return [][]string{s.gpuTypes}
+	}
+	var choices [][]string
+	for i, gpuType := range s.gpuTypes {
+		if MatchGPUType(want.GPUType, gpuType) {
+			choices = append(choices, s.gpuTypes[i:i+1])
+		}
+	}
+	if len(choices) == 0 {
+		return [][]string{nil}
+	}
+	return choices
+}
+
+// spellFeatures gives each feature the case that nodes have it in, since sbatch insists on that.
+func (s *Snapshot) spellFeatures(features []string) []string {
+	spelt := slices.Clone(features)
+	for i, typed := range features {
+		known := s.survey.features()
+		if at := slices.IndexFunc(known, func(f string) bool { return strings.EqualFold(f, typed) }); at >= 0 && !slices.Contains(known, typed) {
+			spelt[i] = known[at]
+		}
+	}
+	return spelt
+}
+
+// place returns the first trial that succeeds, or nil.
+func (s *Snapshot) place(asks []ask) *trial {
+	for i := range asks {
+		if a := &asks[i]; a.overLimit().Lack == LacksNothing {
+			if t := a.try(a.pool.present()); t.fits() {
+				return t
+			}
+		}
+	}
+	return nil
+}
+
+func (a *ask) verdict(fits bool) Verdict {
+	return Verdict{Fits: Some(fits), Partition: a.pool.Name, SbatchArgs: a.want.sbatchArgs(a.pool.Name, a.gpuOption, a.minNodes)}
+}
+
+func (t *trial) placed() Verdict {
+	v := t.verdict(true)
+	v.NodeCount, _ = t.gather(&t.tally)
+	v.Nodes = make([]string, 0, t.tally.nodes)
+	awake := 0
+	for r := range t.candidates() {
+		v.Nodes = append(v.Nodes, r.node.Name)
+		if !r.boots {
+			awake++
+		}
+	}
+	v.Boots = awake < v.NodeCount
+	return v
+}
+
+// refuse explains the ask that comes closest: one that could run some day before one that could not, and then the one
+// whose resources come free first.
+func (s *Snapshot) refuse(asks []ask) Verdict {
+	best := Verdict{Fits: Some(false), Never: true, Shortage: Shortage{Lack: LacksPartition}, SbatchArgs: []string{}}
+	for i := range asks {
+		a := &asks[i]
+		v := a.verdict(false)
+		if ideal := a.try(a.pool.emptied()); !ideal.fits() {
+			v.Never, v.Shortage = true, ideal.shortage()
+		} else if v.Shortage = a.overLimit(); v.Shortage.Lack != LacksNothing {
+			v.Never = v.Shortage.Lack != PartitionNotUp
+		} else {
+			t := a.try(a.pool.present())
+			v.Shortage = t.shortage()
+			v.FreedBy, v.MayPreempt = t.freedBy(), len(s.preemptedBy(a.pool)) > 0
+		}
+		if v.closerThan(&best) {
+			best = v
+		}
+	}
+	return best
+}
+
+func (v *Verdict) closerThan(other *Verdict) bool {
+	unknown, closed := v.Shortage.Lack == LacksKnowledge, v.Shortage.Lack == PartitionNotUp
+	switch {
+	case v.Never != other.Never:
+		return other.Never
+	case unknown != (other.Shortage.Lack == LacksKnowledge):
+		return unknown
+	case closed != (other.Shortage.Lack == PartitionNotUp):
+		return !closed
+	case !v.FreedBy.Equal(other.FreedBy):
+		return other.FreedBy.IsZero() || !v.FreedBy.IsZero() && v.FreedBy.Before(other.FreedBy)
+	}
+	return compareCloseness(v.Shortage, other.Shortage) > 0
+}

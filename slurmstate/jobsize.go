@@ -1,0 +1,68 @@
+package slurmstate
+
+import "cmp"
+
+// size says how many CPUs and how much memory Slurm gives a request on a node, once defaults and limits are applied.
+type size struct {
+	cpusPerTask, cpusPerGPU, leastCPUs int
+	memory                             Memory
+	// allMemory is what a job gets that names none where there is no default.
+	allMemory, wholeNode, taskPerCore bool
+}
+
+func (s *Snapshot) sizeOf(want *Want, p *pool) size {
+	z := size{
+		cpusPerTask: max(1, want.taskCPUs()), cpusPerGPU: want.CPUsPerGPU, leastCPUs: want.CPUs, memory: want.Memory,
+		wholeNode: want.Exclusive || p.wholeNodes, taskPerCore: want.Tasks > 0 && s.selects("ONE_TASK_PER_CORE"),
+	}
+	if want.taskCPUs() == 0 {
+		z.cpusPerGPU = cmp.Or(z.cpusPerGPU, p.DefaultCPUsPerGPU)
+	}
+	// --mem does not override DefMemPerGPU: the node must have room for both.
+	if want.usesGPUs() {
+		z.memory.PerGPU = cmp.Or(z.memory.PerGPU, p.DefaultMemory.PerGPU)
+	} else {
+		z.memory.PerGPU = 0
+	}
+	if z.memory == (Memory{}) {
+		z.memory = Memory{PerNode: p.DefaultMemory.PerNode, PerCPU: p.DefaultMemory.PerCPU}
+		z.allMemory = z.memory == Memory{} && s.Settings != nil && p.described
+	}
+	// Slurm meets MaxMemPerCPU by adding CPUs.
+	if most := p.MaxMemory.PerCPU; most > 0 {
+		if factor := ceilDiv(z.memory.PerCPU, most); factor > 1 {
+			z.cpusPerTask *= int(factor)
+			z.memory.PerCPU = ceilDiv(z.memory.PerCPU, factor)
+		}
+		z.leastCPUs = max(z.leastCPUs, int(ceilDiv(z.memory.PerNode, most)))
+	}
+	return z
+}
+
+// needs is what so many tasks and GPUs take of a node. It never falls as either rises.
+func (z *size) needs(r *room, tasks, gpus int) (cpus int, memory MiB) {
+	perTask := z.cpusPerTask
+	if z.taskPerCore {
+		perTask = roundUp(perTask, r.node.cpusPerCore())
+	}
+	cpus = roundUp(max(tasks*perTask, gpus*z.cpusPerGPU, z.leastCPUs), r.grain)
+	if z.wholeNode {
+		cpus = max(cpus, r.node.UsableCPUs)
+	}
+	switch {
+	case !r.schedulesMemory:
+		return cpus, 0
+	case z.allMemory:
+		return cpus, r.node.jobMemory()
+	}
+	return cpus, max(1, z.memory.PerNode, z.memory.PerCPU*MiB(cpus), z.memory.PerGPU*MiB(gpus))
+}
+
+func ceilDiv[N int | MiB](n, by N) N { return (n + by - 1) / by }
+
+func roundUp(n, step int) int {
+	if step == 1 {
+		return n
+	}
+	return ceilDiv(n, step) * step
+}

@@ -1,0 +1,110 @@
+package slurmstate
+
+import "time"
+
+// maxConcessions bounds how often a request is cut down in search of one that fits.
+const maxConcessions = 6
+
+// nearest gives up what is short, one thing at a time, until the request fits. It returns nil if it never does.
+func (s *Snapshot) nearest(want Want, short Shortage, now time.Time) *Want {
+	want.Unjudged = nil
+	for range maxConcessions {
+		if !want.concede(short) {
+			return nil
+		}
+		asks := s.asks(&want, now)
+		short = Shortage{Lack: LacksPartition}
+		for i := range asks {
+			a := &asks[i]
+			t, next := a.try(a.pool.present()), a.overLimit()
+			switch {
+			case next.Lack == PartitionNotUp:
+				continue
+			case !t.fits():
+				next = t.shortage()
+			case next.Lack == LacksNothing:
+				return &want
+			}
+			if compareCloseness(next, short) > 0 {
+				short = next
+			}
+		}
+	}
+	return nil
+}
+
+// concede cuts the request down to what there is or, where there is nothing, lets it go elsewhere. It reports whether
+// it found anything to give up.
+func (w *Want) concede(short Shortage) bool {
+	if short.Have > 0 && w.shrink(short) {
+		return true
+	}
+	switch {
+	case short.Lack == LacksKnowledge:
+		return false
+	case short.Lack == LacksIdleNodes && w.Exclusive:
+		w.Exclusive = false
+	case len(w.RequiredNodes) > 0:
+		w.Nodes, w.RequiredNodes = max(w.Nodes, len(w.RequiredNodes)), nil
+	case w.Partition != "":
+		w.Partition = ""
+	case w.Nodes > 1:
+		w.Nodes /= 2
+	case len(w.Features) > 0:
+		w.Features = nil
+	case w.GPUType != "":
+		w.GPUType = ""
+	default:
+		return false
+	}
+	return true
+}
+
+func (w *Want) shrink(short Shortage) bool {
+	have := short.Have
+	switch lack := short.Lack; {
+	case lack == LacksGPUs && short.InAll:
+		w.TotalGPUs = have
+	case lack == LacksGPUs:
+		w.GPUs = have
+	case lack == LacksCPUs && short.InAll:
+		w.Tasks = max(1, w.Tasks*have/short.Need)
+	case lack == LacksCPUs && w.Exclusive:
+		w.Exclusive = false
+	case lack == LacksCPUs && w.Tasks > 0:
+		w.CPUs, w.CPUsPerGPU, w.CPUsPerTask = 0, 0, min(have, max(1, w.CPUsPerTask))
+	case lack == LacksCPUs && w.CPUs != have:
+		w.CPUs, w.CPUsPerGPU, w.CPUsPerTask = have, 0, 0
+	case lack == LacksMemory || lack == OverMaxMemory:
+		w.shrinkMemory(MiB(have))
+	case lack == LacksTime || lack == OverMaxTime:
+		w.Time = roundedWindow(time.Duration(have) * time.Minute)
+	case lack != LacksCPUs && lack != LacksKnowledge && len(w.RequiredNodes) == 0:
+		w.Nodes = have
+	default:
+		return false
+	}
+	return true
+}
+
+func (w *Want) shrinkMemory(have MiB) {
+	const gib = 1024
+	if have > 4*gib {
+		have = have / gib * gib
+	}
+	// Where --mem has been tried and was not enough, DefMemPerGPU is in the way.
+	if w.GPUs > 0 && (w.Memory.PerGPU > 0 || w.Memory.PerNode > 0 && w.Memory.PerNode <= have) {
+		w.Memory = Memory{PerGPU: max(1, have/MiB(w.GPUs))}
+	} else {
+		w.Memory = Memory{PerNode: have}
+	}
+}
+
+// roundedWindow rounds down, so that the suggestion still holds when it has been read.
+func roundedWindow(d time.Duration) time.Duration {
+	const quarter = 15 * time.Minute
+	if d > quarter {
+		return d.Truncate(quarter)
+	}
+	return d
+}

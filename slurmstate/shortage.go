@@ -1,0 +1,40 @@
+package slurmstate
+
+// Lack is what keeps a request from starting.
+type Lack uint8
+
+// The lacks, in the order in which they are looked for. A later one means that the request came closer.
+const (
+	LacksNothing Lack = iota
+	// LacksPartition: no partition that may be used has the name, or all the required nodes.
+	LacksPartition
+	// LacksNodes: too few nodes have the features and the type of GPU.
+	LacksNodes
+	LacksNodesInService
+	LacksUnreservedNodes
+	LacksGPUs
+	LacksIdleNodes
+	LacksCPUs
+	LacksMemory
+	// LacksTime: the job would run into a Claim.
+	LacksTime
+	// LacksKnowledge: Slurm's output does not say whether the GPUs or the memory are in use.
+	LacksKnowledge
+
+	// The partition's own limits.
+	OverMaxMemory
+	OverMaxNodes
+	UnderMinNodes
+	OverMaxTime
+	PartitionNotUp
+)
+
+// Shortage is a lack with its figures: counts, MiB for memory and minutes for time.
+type Shortage struct {
+	Lack Lack
+	// Need and Have are for each node, unless InAll is set. With several nodes, Have is what enough of them reach.
+	Need, Have int
+	InAll      bool
+	// Claim is set for LacksTime.
+	Claim *Claim
+}
