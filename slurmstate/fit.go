@@ -32,9 +32,21 @@ type Verdict struct {
 	Nearest *Want
 }
 
-// Fits reports whether Fit would say yes, at a fraction of the cost of explaining a no.
-func (s *Snapshot) Fits(want Want, now time.Time) bool {
-	return len(want.Unjudged) == 0 && s.place(s.asks(&want, now)) != nil
+// Fits gives the Verdict's Fits alone, at a fraction of the cost of explaining a no.
+func (s *Snapshot) Fits(want Want, now time.Time) Optional[bool] {
+	if len(want.Unjudged) > 0 || len(s.Nodes) == 0 {
+		return Optional[bool]{}
+	}
+	asks := s.asks(&want, now)
+	if s.place(asks) != nil {
+		return Some(true)
+	}
+	if s.survey.inDoubt && slices.ContainsFunc(asks, func(a ask) bool {
+		return a.overLimit().Lack == LacksNothing && a.try(a.pool.present()).shortage().Lack == LacksKnowledge
+	}) {
+		return Optional[bool]{}
+	}
+	return Some(false)
 }
 
 // Fit judges a request as Slurm would, in the partition that it names or else in each one that this bot's users may

@@ -15,6 +15,8 @@ type survey struct {
 	// rooms follows Nodes, and position finds a node in both.
 	rooms    []room
 	position map[string]int
+	// inDoubt is set if some node does not say what is in use.
+	inDoubt bool
 	// pools holds the partitions, the default one first.
 	pools        []*pool
 	availability func() []Availability
@@ -27,7 +29,10 @@ func (s *Snapshot) surveyed() *survey {
 	v.once.Do(func() {
 		v.position = make(map[string]int, len(s.Nodes))
 		for i := range s.Nodes {
-			v.position[s.Nodes[i].Name] = i
+			node := &s.Nodes[i]
+			v.position[node.Name] = i
+			v.inDoubt = v.inDoubt || !node.AllocatedMemory.Known ||
+				slices.ContainsFunc(node.GPUs, func(g NodeGPUs) bool { return !g.Used.Known })
 		}
 		v.rooms = s.measureRooms(v.position)
 		v.pools = s.gatherPools(v.position)
