@@ -15,6 +15,41 @@ type Request struct {
 	// Cluster is the one named by "on NAME", or "" for all.
 	Cluster string
 	Page    chat.Page
+	Traits  Traits
+}
+
+// Traits is what the dispatcher must know about a command.
+type Traits uint8
+
+// A command has any of these.
+const (
+	// Personal commands change or show what the bot keeps about the asker, so their replies are not repeated or shared.
+	Personal Traits = 1 << iota
+	// Admin commands are only for the configured admins.
+	Admin
+	// NoQueue commands can do without the list of all jobs, which is dear to read.
+	NoQueue
+)
+
+// Has reports whether any of the traits is there.
+func (t Traits) Has(traits Traits) bool { return t&traits != 0 }
+
+// Job returns the one job that the request is about, if any.
+func (r Request) Job() (slurmstate.JobID, bool) {
+	var id slurmstate.JobID
+	switch q := r.Question.(type) {
+	case Where:
+		id = q.Job
+	case Why:
+		id = q.Job
+	case Job:
+		id = q.Job
+	case Processes:
+		id = q.Job
+	case Watch:
+		id = q.Job
+	}
+	return id, id.Number != 0
 }
 
 // Question is one of the types in this file. Names in it are as typed, and need not exist on any cluster.

@@ -1,0 +1,273 @@
+package command_test
+
+import (
+	"errors"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"slurmbot/bot/internal/chat"
+	c "slurmbot/bot/internal/command"
+	"slurmbot/slurmstate"
+)
+
+const day = 24 * time.Hour
+
+type want = slurmstate.Want
+
+// vocabulary is made up: the lab's names, with a few awkward ones added.
+func vocabulary() c.Vocabulary {
+	node := func(name, gpuType string, features ...string) slurmstate.Node {
+		return slurmstate.Node{Name: name, Features: features, GPUs: []slurmstate.NodeGPUs{{Type: gpuType, Total: 4}}}
+	}
+	snapshot := slurmstate.NewSnapshot(slurmstate.Contents{
+		Nodes: []slurmstate.Node{
+			{Name: "c-0-02"}, {Name: "c-0-03"}, node("hop01", "h100", "nvlink"), node("hop02", "h100"),
+			node("mixed01", "nvidia_a100_80gb_pcie"), node("junogpu001", "v100"), node("game1", "3090"), node("m1", "1g.10gb"),
+		},
+		HasPartitions: true,
+		Partitions:    []slurmstate.Partition{{Name: "gpu"}, {Name: "cpu"}, {Name: "short"}},
+		Queue:         slurmstate.NewQueue(slurmstate.QueueContents{Jobs: []slurmstate.Job{{User: "alice"}, {User: "bob"}}}),
+	})
+	return c.Vocabulary{{Name: "lab", Snapshot: snapshot}, {Name: "far"}}
+}
+
+func id(text string) slurmstate.JobID {
+	parsed, err := slurmstate.ParseJobID(text)
+	if err != nil {
+		panic(err)
+	}
+	return parsed
+}
+
+func perNode(gib slurmstate.MiB) slurmstate.Memory { return slurmstate.Memory{PerNode: gib * 1024} }
+
+func watch(condition c.Condition) c.Watch { return c.Watch{Condition: &condition} }
+
+func nodes(filter c.NodeFilter) c.Nodes { return c.Nodes{Filter: filter} }
+
+var phrasings = []struct {
+	question c.Question
+	texts    []string
+}{
+	{c.FreeGPUs{}, []string{"free gpus", "FREE GPUS!", "gpus", "free", "gpu free?", "Are there any free GPUs right now?", "idle gpus",
+		"what GPUs are available", "how many gpus are free", "fre gpus", "free gpsu", "availble gpus", "`free gpus`",
+		"free\u00a0gpus", "hi, any spare cards please?", "which nodes have free gpus", "when will gpus be free", "what’s free?"}},
+	{c.FreeGPUs{GPUType: "a100"}, []string{"free a100", "free A100s", "a100 free?", "a100", "any a100 gpus available", "free gpus a100",
+		"free gpus type a100"}},
+	{c.FreeGPUs{GPUType: "b200"}, []string{"free b200"}},
+	{c.FreeGPUs{GPUType: "a10"}, []string{"free a10"}},
+	{c.FreeGPUs{GPUType: "3090"}, []string{"free 3090", "free gpus type 3090"}},
+	{c.FreeGPUs{GPUType: "1g.10gb"}, []string{"free 1g.10gb"}},
+	{c.FreeGPUs{Partition: "short"}, []string{"free gpus short", "free gpus in short", "free gpus in the short partition",
+		"free gpus partition short", "free gpus on short"}},
+	{c.FreeGPUs{Partition: "gpu"}, []string{"free gpus gpu", "free gpus in gpu", "free gpus on the gpu partition"}},
+	{c.FreeGPUs{GPUType: "v100", Partition: "gpu"}, []string{"free gpus v100 gpu", "free v100 in gpu"}},
+	{c.FreeGPUs{GPUType: "v100", Partition: "nope"}, []string{"free gpus v100 nope"}},
+	{c.StrandedGPUs{}, []string{"stranded gpus", "why are gpus stranded?", "strandd gpus"}},
+	{c.FreeCPUs{}, []string{"free cpus", "idle cores", "how many CPUs are free?", "free memory"}},
+	{c.FreeCPUs{Partition: "gpu"}, []string{"free cpus gpu", "free cpus in gpu"}},
+
+	{c.Fit{Want: want{GPUs: 4, GPUType: "a100"}}, []string{"fit 4 a100", "fit 4xA100", "4xA100", "can I get 4 a100s?", "fit a100 x4",
+		"fit four a100 gpus", "fit 4 x a100", "fit a100:4", "are there 4 free a100?", "fit --gres=gpu:a100:4", "fti 4 a100",
+		"fit —gres=gpu:A100:4", "fit 4 gpus a100", "I need 4× A100", "fit --gpus-per-node a100:4"}},
+	{c.Fit{Want: want{GPUs: 4, GPUType: "a100", CPUs: 32, Memory: perNode(200), Time: 8 * time.Hour}}, []string{
+		"fit 4 a100 32 cpus 200G 8h", "fit 8h 200g 32 cores 4 a100", "can i run 4 a100, 32 cpus and 200 GB of RAM for 8 hours?",
+		"sbatch --gres=gpu:a100:4 -c 32 --mem=200G -t 8:00:00 -J 'my job' -o out.txt",
+		"#!/bin/bash\n#SBATCH --gres=gpu:a100:4\n#SBATCH -n1 -c32\n#SBATCH --mem 204800 --time=480"}},
+	{c.Fit{Want: want{Nodes: 2, GPUs: 4, GPUType: "h100"}}, []string{"can I get 2 nodes with 4 h100 each?", "fit 4 h100 on 2 nodes",
+		"fit -N 2 --gres=gpu:h100:4", "fit 2 nodes 4 h100 per node"}},
+	{c.Fit{Want: want{GPUs: 1, Time: 36 * time.Hour}}, []string{"fit 1 gpu 1-12:00:00", "fit a gpu for 1.5d", "fit 1 gpu 1d 12h", "fit gpu 1d12h"}},
+	{c.Fit{Want: want{GPUs: 2, GPUType: "3090", Time: 2 * day}}, []string{"fit 2 3090 2d"}},
+	{c.Fit{Want: want{CPUs: 2, Time: 30 * time.Minute}}, []string{"fit 2 cpus 30m", "FIT 2 CPUS 30M", "fit cpus=2 30 min"}},
+	{c.Fit{Want: want{CPUs: 2, Memory: slurmstate.Memory{PerNode: 500}}}, []string{"fit 2 cpus 500M", "fit 2 cpus 500m memory", "fit 2cpus 500mb"}},
+	{c.Fit{Want: want{GPUs: 1, GPUType: "h100", Partition: "gpu", Features: []string{"nvlink"}, RequiredNodes: []string{"hop01"}}},
+		[]string{"fit 1 h100 nvlink in gpu on hop01", "fit -p gpu -C nvlink -w hop01 --gres=gpu:h100"}},
+	{c.Fit{Want: want{Tasks: 26, GPUs: 4}}, []string{"fit -n 26 --gres=gpu:4", "fit 26 tasks 4 gpus"}},
+	{c.Fit{Want: want{Nodes: 2, CPUs: 8, GPUs: 4}}, []string{"fit -n 8 --ntasks-per-node=4 -c 2 --gpus-per-task=1"}},
+	{c.Fit{Want: want{GPUs: 1, Unjudged: []string{"--qos=high", "--switches=1", "run.sh"}}}, []string{"sbatch -q high --switches=1 --gres=gpu run.sh"}},
+	{c.Fit{Want: want{Nodes: 1, Exclusive: true}}, []string{"fit 1 whole node", "fit -N1 --exclusive"}},
+
+	{c.Where{Job: id("61")}, []string{"where is job 61", "where 61", "Where's #61?", "where is my job 61 running", "wher is job 61",
+		"job 61 where", "which gpus does job 61 use", "which node is job 61 on", "where is jbo 61"}},
+	{c.Where{Job: id("76_3")}, []string{"where is 76_3"}},
+	{c.Where{Job: id("74+0")}, []string{"where is job 74+0"}},
+	{c.Why{Job: id("79")}, []string{"why 79", "why is job 79 pending?", "when will 79 start", "why isn't my job 79 running", "eta 79",
+		"why hasn’t 79 started yet", "wyh 79"}},
+	{c.Job{Job: id("73")}, []string{"job 73", "73", "#73", "status of job 73", "what happened to job 73?", "is 73 done?",
+		"why did job 73 fail", "when will job 73 end", "jib 73"}},
+	{c.Job{Job: id("76")}, []string{"job 76_[2-9]"}},
+	{c.Processes{Job: id("61")}, []string{"processes 61", "ps 61", "show the processes of job 61"}},
+
+	{c.Jobs{}, []string{"jobs", "queue", "squeue", "show all jobs"}},
+	{c.Jobs{Mine: true}, []string{"my jobs", "mine", "how are my jobs doing?", "my job", "where are my jobs"}},
+	{c.Jobs{User: "bob"}, []string{"jobs bob", "Bob’s jobs", "jobs of user bob", "bob", "queue bob"}},
+	{c.Jobs{User: "fred"}, []string{"jobs fred"}},
+	{c.Jobs{User: "will"}, []string{"jobs “will”"}},
+	{c.Jobs{Partition: "gpu"}, []string{"queue gpu", "jobs in gpu", "what's in the gpu queue"}},
+	{c.Jobs{Waiting: true}, []string{"pending", "waiting jobs", "jobs pendng", "who is waiting"}},
+	{c.Jobs{Running: true, Account: "physics"}, []string{"running jobs account physics"}},
+
+	{c.Node{Names: []string{"c-0-02"}}, []string{"node c-0-02", "c-0-02", "C-0-02?", "who is on c-0-02", "what is c-0-02 doing",
+		"jobs on c-0-02", "node c-0-02.example.org", "nod c-0-02", "why is c-0-02 down", "free gpus on c-0-02"}},
+	{c.Node{Names: []string{"c-0-02", "c-0-03"}}, []string{"node c-0-[02-03]", "node c-0-02,c-0-03", "c-0-02 and c-0-03", "c-0-[02,03]"}},
+	{c.Node{Names: []string{"c-0-20"}}, []string{"node c-0-20"}},
+	{c.Nodes{}, []string{"nodes", "pestat", "list all nodes", "nodse"}},
+	{nodes(c.NodeFilter{Partition: "gpu"}), []string{"nodes in gpu", "nodes partition gpu"}},
+	{nodes(c.NodeFilter{GPUs: true}), []string{"gpu nodes"}},
+	{nodes(c.NodeFilter{GPUs: true, GPUType: "a100"}), []string{"a100 nodes"}},
+	{nodes(c.NodeFilter{User: "bob"}), []string{"nodes user bob", "bob's nodes"}},
+	{nodes(c.NodeFilter{Mine: true}), []string{"my nodes"}},
+	{nodes(c.NodeFilter{Group: "g", Account: "a1", QOS: "high", Reservation: "r"}), []string{"nodes group g account a1 qos high reservation r"}},
+	{nodes(c.NodeFilter{Names: []string{"hop01", "hop02"}}), []string{"nodes hop[01-02]"}},
+	{nodes(c.NodeFilter{Jobs: []slurmstate.JobID{id("61"), id("62")}}), []string{"nodes job 61 62"}},
+	{nodes(c.NodeFilter{States: []slurmstate.NodeFlag{slurmstate.NodeIdle}}), []string{"idle nodes"}},
+	{nodes(c.NodeFilter{States: []slurmstate.NodeFlag{slurmstate.NodeDown}}), []string{"down nodes", "nodes dwon"}},
+	{nodes(c.NodeFilter{Flagged: true}), []string{"flagged nodes"}},
+	{nodes(c.NodeFilter{Red: true}), []string{"red nodes"}},
+	{nodes(c.NodeFilter{InService: true}), []string{"nodes up"}},
+	{nodes(c.NodeFilter{Feature: "nvlink"}), []string{"nodes feature nvlink", "NVLink nodes"}},
+	{nodes(c.NodeFilter{MemoryBelow: 8192}), []string{"nodes memory below 8G", "nodes with free memory < 8g"}},
+	{c.Nodes{Columns: []c.JobColumn{c.ColumnGPUs, c.ColumnName, c.ColumnEnd}}, []string{"nodes with gpus, names and end"}},
+	{c.Problems{}, []string{"problems", "anything wrong?", "problms"}},
+	{c.Problems{Filter: c.NodeFilter{Red: true}}, []string{"red problems"}},
+	{c.Problems{OutOfService: true}, []string{"what's down", "down", "which nodes are down?"}},
+
+	{c.Partitions{}, []string{"partitions", "queues", "partitons"}},
+	{c.Partitions{Name: "gpu"}, []string{"partition gpu", "the gpu partition", "partitions gpu"}},
+	{c.Partitions{Name: "short"}, []string{"short"}},
+	{c.Reservations{}, []string{"reservations", "any upcoming reservations?"}},
+	{c.Reservations{MaintenanceOnly: true}, []string{"maintenance", "when is the next maintenance?"}},
+	{c.Status{}, []string{"status", "how busy is the cluster?", "cluster status", "statsu"}},
+	{c.Top{By: c.ByUser}, []string{"top", "who has the gpus", "who’s using the GPUs?", "top users"}},
+	{c.Top{By: c.ByAccount, CPUs: true}, []string{"top accounts by cpus"}},
+	{c.Top{By: c.ByUser, GPUType: "h100"}, []string{"who has the h100s"}},
+	{c.Usage{Period: 7 * day, By: c.ByUser}, []string{"usage", "usage 7d by user", "gpu usage last week"}},
+	{c.Usage{Period: 30 * day, By: c.ByType}, []string{"usage 30d by type", "usage by gpu type for 30 days"}},
+	{c.Chart{Period: day}, []string{"chart gpus 24h", "chart", "plot gpu usage"}},
+	{c.Chart{Period: 7 * day, CPUs: true}, []string{"chart cpus 7d"}},
+	{c.Summary{}, []string{"summary"}},
+
+	{watch(c.Condition{Subject: c.RequestFits, Want: want{GPUs: 4, GPUType: "a100"}}), []string{"watch 4 a100",
+		"ping me when 4 a100 are free", "let me know when I can get 4xA100", "watch fit 4 a100"}},
+	{watch(c.Condition{Subject: c.FreeGPUCount, GPUType: "v100", Count: 8}), []string{"watch free v100 >= 8", "watch free v100>7",
+		"tell me when at least 8 v100 are free", "watch free v100 ≥ 8"}},
+	{watch(c.Condition{Subject: c.FreeGPUCount, GPUType: "h100", Count: 1}), []string{"watch h100", "notify me when an h100 is free"}},
+	{watch(c.Condition{Subject: c.PendingCount, Count: 9, AtMost: true}), []string{"watch pending jobs < 10"}},
+	{watch(c.Condition{Subject: c.NodesDown, Count: 1}), []string{"watch nodes down"}},
+	{c.Watch{Job: id("61")}, []string{"watch job 61", "watch 61", "tell me when job 61 ends", "ping me when #61 starts"}},
+	{c.Watch{MyJobs: true}, []string{"watch my jobs"}},
+	{c.Watch{Nodes: []string{"hop02"}}, []string{"watch node hop02", "tell me when hop02 is back"}},
+	{c.Watches{}, []string{"watches", "my watches", "what am I watching?"}},
+	{c.Unwatch{Number: 3}, []string{"unwatch 3", "cancel watch 3", "unwatch #3"}},
+	{c.Unwatch{Job: id("61")}, []string{"unwatch job 61", "stop watching job 61"}},
+	{c.Unwatch{All: true}, []string{"unwatch all", "remove my watches"}},
+	{c.Unwatch{}, []string{"unwatch"}},
+	{c.Alerts{}, []string{"alerts"}},
+	{c.Mute{Rule: "v100s-free", For: 2 * time.Hour}, []string{"mute v100s-free 2h", "snooze v100s-free for 2 hours"}},
+	{c.Mute{Rule: "down", For: time.Hour}, []string{"mute down"}},
+	{c.Unmute{Rule: "v100s-free"}, []string{"unmute v100s-free"}},
+	{c.Unmute{}, []string{"unmute", "unmute all"}},
+	{c.Link{Login: "alice"}, []string{"i am alice", "I’m alice."}},
+	{c.Link{Login: "top"}, []string{"i am top"}},
+	{c.Link{}, []string{"whoami", "Who am I?"}},
+	{c.Unlink{}, []string{"forget me"}},
+	{c.Help{}, []string{"help", "", "?", "hello", "what can you do?", "--help", "hlep"}},
+	{c.Help{Topic: "fit"}, []string{"help fit"}},
+}
+
+// refusals maps what must not be understood to a part of what the asker is told.
+var refusals = map[string]string{
+	"cancel job 61":                "only read",
+	"scancel 61":                   "only read",
+	"please kill 61":               "only read",
+	"submit my job":                "only read",
+	"drain hop01":                  "only read",
+	"release 70":                   "only read",
+	"banana":                       "nearest command",
+	"resurvashuns":                 "reservations",
+	"free gpus a100 short banana":  "banana",
+	"where is job":                 "Which job",
+	"where is job abc":             "Which job",
+	"why":                          "Which job",
+	"job 61 62":                    "one job at a time",
+	"job 61 banana":                "banana",
+	"job 99999999999":              "99999999999",
+	"fit":                          "Say what you need",
+	"fit 0 gpus":                   "not a number",
+	"fit 4 a100 2 h100":            "“2”",
+	"fit 4 a100 8h 4h":             "4h",
+	"fit 4 a100 tomorrow":          "tomorrow",
+	"fit 4 gpus --gres=gpu:2":      "both",
+	"fit --mem=lots":               "--mem=lots",
+	"fit --time=soon":              "--time=soon",
+	"node c-0-[03-02]":             "list of nodes",
+	"node n[1-99999999]":           "limit",
+	"summary in short":             "short",
+	"watch":                        "look out for",
+	"watch free gpus >= 0":         "always",
+	"mute":                         "Which rule",
+	"usage by colour":              "colour",
+	"top 5":                        "“5”",
+	strings.Repeat("gpus ", 1_000): "too long",
+}
+
+func TestPhrasings(t *testing.T) {
+	known := vocabulary()
+	for _, row := range phrasings {
+		for _, text := range row.texts {
+			request, err := c.Parse(text, known)
+			if err != nil {
+				t.Errorf("%q: %v", text, err)
+			} else if !cmp.Equal(row.question, request.Question) {
+				t.Errorf("%q:\n got %T%+[2]v\nwant %T%+[3]v", text, request.Question, row.question)
+			}
+		}
+	}
+}
+
+func TestRefusals(t *testing.T) {
+	for text, told := range refusals {
+		request, err := c.Parse(text, vocabulary())
+		if explained, ok := errors.AsType[*c.Error](err); !ok || !strings.Contains(explained.Error(), told) {
+			t.Errorf("%.40q: got %T%+[2]v and error %v; want an error with %q", text, request.Question, err, told)
+		}
+	}
+}
+
+func TestClusterAndPage(t *testing.T) {
+	for text, wanted := range map[string]c.Request{
+		"free gpus on far":        {Question: c.FreeGPUs{}, Cluster: "far"},
+		"on lab free gpus":        {Question: c.FreeGPUs{}, Cluster: "lab"},
+		"lab free gpus":           {Question: c.FreeGPUs{}, Cluster: "lab"},
+		"free gpus on nowhere":    {Question: c.FreeGPUs{}, Cluster: "nowhere"},
+		"status of cluster far":   {Question: c.Status{}, Cluster: "far"},
+		"job 61 page 2":           {Question: c.Job{Job: id("61")}, Page: 1},
+		"nodes page 2 page 3":     {Question: c.Nodes{}, Page: 2},
+		"nodes on lab in full":    {Question: c.Nodes{}, Cluster: "lab", Page: chat.AllPages},
+		"fit 2 cpus page 2":       {Question: c.Fit{Want: want{CPUs: 2}}, Page: 1},
+		"fit -c 2 on far page 2":  {Question: c.Fit{Want: want{CPUs: 2}}, Cluster: "far", Page: 1},
+		"free gpus -- page 2":     {Question: c.FreeGPUs{}, Page: 1},
+		"where is job 61 on far?": {Question: c.Where{Job: id("61")}, Cluster: "far"},
+	} {
+		request, err := c.Parse(text, vocabulary())
+		request.Traits = 0
+		if diff := cmp.Diff(wanted, request); err != nil || diff != "" {
+			t.Errorf("%q: %v\n%s", text, err, diff)
+		}
+	}
+}
+
+func FuzzParse(f *testing.F) {
+	for _, row := range phrasings {
+		f.Add(row.texts[0])
+	}
+	known := vocabulary()
+	f.Fuzz(func(t *testing.T, text string) {
+		if request, err := c.Parse(text, known); (err == nil) == (request.Question == nil) {
+			t.Errorf("%q gives %+v and %v; want a question or an error", text, request, err)
+		}
+	})
+}

@@ -1,0 +1,145 @@
+package command
+
+import (
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"slurmbot/slurmstate"
+)
+
+type tokenKind uint8
+
+const (
+	nameToken tokenKind = iota
+	conceptToken
+	numberToken
+	jobToken
+	durationToken
+	memoryToken
+)
+
+// token is a word or phrase with its meaning.
+type token struct {
+	word
+	kind     tokenKind
+	concept  concept
+	number   int
+	job      slurmstate.JobID
+	duration time.Duration
+	memory   slurmstate.MiB
+	// after is the filler in front of it, in lower case, articles aside: the "in" of "in the short".
+	after string
+	// typo is set where the concept comes from a correction.
+	typo bool
+	used bool
+}
+
+// certainTypo is the length from which a word that is one letter off a command word is surely not a name.
+const certainTypo = 6
+
+var (
+	numberWords = []string{"zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"}
+	decimal     = regexp.MustCompile(`^\d+(\.\d+)?$`)
+	arrayRange  = regexp.MustCompile(`_\[.*\]$`)
+)
+
+// tokenize gives words their meanings and drops fillers. It corrects typos in words of at least typosFrom letters.
+func tokenize(words []word, known Vocabulary, typosFrom int) []token {
+	var tokens []token
+	after := ""
+	for len(words) > 0 {
+		t, length := nextToken(words, known, typosFrom)
+		words = words[length:]
+		switch lower := strings.ToLower(t.text); {
+		case t.kind != conceptToken && len(tokens) > 0 && after == "" && strings.EqualFold(tokens[len(tokens)-1].text, "type"):
+			tokens[len(tokens)-1] = token{word: t.word} // in "type 3090" the number is a name
+		case t.concept != filler:
+			t.after, after = after, ""
+			tokens = append(tokens, t)
+		case !slices.Contains([]string{"a", "an", "the"}, lower):
+			after = lower
+		}
+	}
+	settleMinutes(tokens)
+	return tokens
+}
+
+func nextToken(words []word, known Vocabulary, typosFrom int) (t token, length int) {
+	if words[0].quoted {
+		return token{word: words[0]}, 1
+	}
+	for length = min(longestPhrase, len(words)); length > 0; length-- {
+		var phrase []string
+		for _, w := range words[:length] {
+			phrase = append(phrase, w.text)
+		}
+		text := strings.Join(phrase, " ")
+		if meaning, found := concepts[strings.ToLower(text)]; found && !words[length-1].quoted {
+			return token{word: word{text: text}, kind: conceptToken, concept: meaning}, length
+		}
+	}
+	if len(words) > 1 && !words[1].quoted { // 8 hours, 200 GB
+		if t := quantity(words[0].text + words[1].text); t.kind != nameToken && decimal.MatchString(words[0].text) &&
+			!decimal.MatchString(words[1].text[:1]) && t.kind != jobToken {
+			return t, 2
+		}
+	}
+	t = quantity(words[0].text)
+	if t.kind == nameToken && len(t.text) >= typosFrom {
+		if meaning, typo := corrected(strings.ToLower(t.text)); typo && !isKnown(known, t.text) && !known.isUser(t.text) {
+			t.kind, t.concept, t.typo = conceptToken, meaning, true
+		}
+	}
+	return t, 1
+}
+
+// quantity reads a number, job id, duration or amount of memory. Anything else is a name.
+func quantity(text string) token {
+	t := token{word: word{text: text}}
+	lower := strings.ToLower(text)
+	if n, err := strconv.ParseUint(lower, 10, 32); err == nil {
+		t.kind, t.number, t.job = numberToken, int(n), slurmstate.JobID{Number: uint32(n)}
+	} else if n := slices.Index(numberWords, lower); n >= 0 {
+		t.kind, t.number = numberToken, n
+	} else if id, err := slurmstate.ParseJobID(arrayRange.ReplaceAllString(strings.TrimPrefix(lower, "#"), "")); err == nil {
+		t.kind, t.job = jobToken, id
+	} else if d, ok := readDuration(lower); ok {
+		t.kind, t.duration = durationToken, d
+	} else if m, ok := parseMemory(lower); ok {
+		t.kind, t.memory = memoryToken, m
+	}
+	return t
+}
+
+func readDuration(lower string) (time.Duration, bool) {
+	if lower == "today" {
+		return day, true
+	}
+	if d, ok := parseDuration(lower); ok {
+		return d, true
+	}
+	if d, ok := parseSlurmTime(lower); ok {
+		return d, true
+	}
+	return timeUnits[lower], len(lower) > 2 && timeUnits[lower] >= time.Hour // "the last week"
+}
+
+// settleMinutes decides whether 500M is minutes or megabytes. It is memory beside a word for memory, and where it has
+// Slurm's capital and is large enough for a job.
+func settleMinutes(tokens []token) {
+	const leastMemory = 100
+	saysMemory := slices.ContainsFunc(tokens, func(t token) bool { return t.concept == cMemory }) &&
+		!slices.ContainsFunc(tokens, func(t token) bool { return t.kind == memoryToken })
+	for i := range tokens {
+		t := &tokens[i]
+		if t.kind != durationToken || t.after == "for" {
+			continue
+		}
+		if m, ok := parseMemory(strings.ToLower(t.text)); ok && (saysMemory || strings.HasSuffix(t.text, "M") && m >= leastMemory) {
+			t.kind, t.memory, saysMemory = memoryToken, m, false
+		}
+	}
+}

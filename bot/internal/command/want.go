@@ -1,0 +1,147 @@
+package command
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"slurmbot/bot/internal/chat"
+	"slurmbot/slurmstate"
+)
+
+// hasWant reports whether the sentence asks for an amount of something.
+func (s *sentence) hasWant() bool {
+	for i := 1; i < len(s.tokens); i++ {
+		number, t := &s.tokens[i-1], &s.tokens[i]
+		counted := means(cGPU, cCPU, cNode, cTasks, cFree, cIdle, cExclusive)(t) || t.kind == nameToken && !s.known.isNodes(t.text) ||
+			isModelNumber(t) && s.known.isGPUType(t.text)
+		if number.kind == numberToken && !number.used && !t.used && counted && (i < 2 || s.tokens[i-2].concept != cJob) {
+			return true
+		}
+	}
+	return s.options != nil
+}
+
+func readFit(s *sentence) Question { return Fit{s.want()} }
+
+// want reads a request in words, on top of any sbatch options.
+func (s *sentence) want() slurmstate.Want {
+	var w slurmstate.Want
+	if s.options != nil {
+		w, s.options = *s.options, nil
+	}
+	w.Exclusive = s.has(cExclusive) || w.Exclusive
+	// Deleted, not just taken, so that "4 free a100" has its number beside its type.
+	aside := means(cFit, cCan, cFree, cIdle, cWhere, cWhen, cRunning, cSubmit, cJob, cStart, cUsing, cMine, cExclusive, cAtLeast)
+	s.tokens = slices.DeleteFunc(s.tokens, func(t token) bool { return aside(&t) })
+	if s.take(cOneNode) {
+		settle(s, &w.Nodes, 1)
+	}
+	if feature := s.labelled(cFeature); feature != "" {
+		w.Features = append(w.Features, feature)
+	}
+	settle(s, &w.Partition, s.takePartition())
+	s.wantGPUs(&w)
+	settle(s, &w.CPUs, s.count(means(cCPU)))
+	settle(s, &w.Tasks, s.count(means(cTasks)))
+	settle(s, &w.Nodes, s.count(means(cNode)))
+	settle(s, &w.Memory.PerNode, s.takeFirst(ofKind(memoryToken)).memory)
+	settle(s, &w.Time, s.duration(0))
+	if s.take(cNode); w.Memory.PerNode > 0 {
+		s.take(cMemory)
+	}
+	w.RequiredNodes = append(slices.Clone(w.RequiredNodes), s.nodes(false)...)
+	for name := s.name(s.known.isFeature); name != ""; name = s.name(s.known.isFeature) {
+		name, _ = s.known.feature(name)
+		w.Features = append(w.Features, name)
+	}
+	if w.Partition == "" {
+		w.Partition = s.partitionLikeKeyword()
+	}
+	if len(wantWords(w)) == 0 {
+		s.fail(chat.Textf("Say what you need: GPUs, CPUs, memory, time or nodes."))
+	}
+	return w
+}
+
+func (s *sentence) wantGPUs(w *slurmstate.Want) {
+	gpuType, count := "", 0
+	if t := s.findGPUType(); t != nil {
+		gpuType = strings.ToLower(t.text)
+		number, _ := s.pair(ofKind(numberToken), func(other *token) bool { return other == t })
+		if t.used = true; number.used && (number.number == 0 || number.number > largestCount) {
+			s.fail(chat.Textf("%s is not a number that a job can ask for.", number.text))
+		}
+		count = number.number
+	}
+	if count == 0 {
+		count = s.count(means(cGPU))
+	}
+	if named := s.takeFirst(means(cGPU)).used; count == 0 && w.GPUs+w.TotalGPUs == 0 && (named || gpuType != "") {
+		count = 1
+	}
+	settle(s, &w.GPUType, gpuType)
+	settle(s, &w.GPUs, count)
+}
+
+// settle sets a part of a request that words gave, unless an option has already given another value.
+func settle[T comparable](s *sentence, part *T, value T) {
+	var unset T
+	switch {
+	case value == unset:
+	case *part != unset && *part != value:
+		s.fail(chat.Textf("The request says both %v and %v.", *part, value))
+	default:
+		*part = value
+	}
+}
+
+// FitWords writes a request so that `fit` and `watch` read it back the same on any cluster.
+func FitWords(w slurmstate.Want) string {
+	return cmp.Or(strings.Join(wantWords(w), " "), "1 cpu")
+}
+
+func wantWords(w slurmstate.Want) []string {
+	var words []string
+	add := func(given bool, format string, args ...any) {
+		if given {
+			words = append(words, fmt.Sprintf(format, args...))
+		}
+	}
+	add(w.Nodes > 0, "%s", chat.Count(w.Nodes, "node").Plain(chat.Clock{}))
+	add(w.GPUs > 0 && w.GPUType == "", "%s", chat.Count(w.GPUs, "gpu").Plain(chat.Clock{}))
+	add(w.GPUs > 0 && w.GPUType != "", "%d %s", w.GPUs, nameWord(w.GPUType))
+	add(w.CPUs > 0, "%s", chat.Count(w.CPUs, "cpu").Plain(chat.Clock{}))
+	add(w.Memory.PerNode > 0, "%s", memoryWord(w.Memory.PerNode))
+	add(w.Time > 0 && w.Time != slurmstate.Unlimited, "%s", durationWord(w.Time))
+	add(w.Time == slurmstate.Unlimited, "--time=UNLIMITED")
+	add(w.Partition != "", "in %s", nameWord(w.Partition))
+	add(w.Tasks > 0, "--ntasks=%d", w.Tasks)
+	add(w.TotalGPUs > 0, "--gpus=%s", strings.TrimPrefix(fmt.Sprintf("%s:%d", w.GPUType, w.TotalGPUs), ":"))
+	add(w.CPUsPerTask > 0, "--cpus-per-task=%d", w.CPUsPerTask)
+	add(w.CPUsPerGPU > 0, "--cpus-per-gpu=%d", w.CPUsPerGPU)
+	add(w.Memory.PerCPU > 0, "--mem-per-cpu=%s", memoryWord(w.Memory.PerCPU))
+	add(w.Memory.PerGPU > 0, "--mem-per-gpu=%s", memoryWord(w.Memory.PerGPU))
+	add(len(w.Features) > 0, "--constraint=%s", strings.Join(w.Features, "&"))
+	add(len(w.RequiredNodes) > 0, "--nodelist=%s", slurmstate.CompressHostlist(w.RequiredNodes))
+	add(len(w.ExcludedNodes) > 0, "--exclude=%s", slurmstate.CompressHostlist(w.ExcludedNodes))
+	add(w.Exclusive, "--exclusive")
+	return append(words, w.Unjudged...)
+}
+
+// nameWord writes a name, in quotes if it would otherwise be read as something else.
+func nameWord(name string) string {
+	tokens := tokenize(pieces(fields(name), nil), nil, 0)
+	if len(tokens) == 1 && tokens[0].kind == nameToken && tokens[0].text == name && !strings.Contains(name, "[") {
+		return name
+	}
+	return quoted(name)
+}
+
+func quoted(text string) string {
+	if strings.Contains(text, `"`) {
+		return "'" + text + "'"
+	}
+	return `"` + text + `"`
+}

@@ -1,0 +1,81 @@
+package command
+
+import (
+	"regexp"
+	"strings"
+	"unicode"
+)
+
+// word is a piece of what was typed, before it is given a meaning.
+type word struct {
+	text string
+	// quoted words are names, whatever they look like.
+	quoted bool
+}
+
+// typography undoes what phones and word processors do to typed text.
+var typography = strings.NewReplacer("“", `"`, "”", `"`, "„", `"`, "‘", "'", "’", "'", "—", "--", "–", "--",
+	"`", " ", "≥", ">=", "≤", "<=", "×", "x", "\\\n", " ", "\u200b", "", "\ufeff", "", "…", " ")
+
+// fields splits at spaces outside quotes. A quote opens only where a word or an option's value begins, so that
+// apostrophes are no quotes.
+func fields(text string) []word {
+	var words []word
+	text = typography.Replace(text)
+	for {
+		if text = strings.TrimLeftFunc(text, unicode.IsSpace); text == "" {
+			return words
+		}
+		end := strings.IndexFunc(text+" ", unicode.IsSpace)
+		if open := strings.IndexAny(text[:end], `"'`); open == 0 || open > 0 && text[open-1] == '=' {
+			if inside, rest, closed := strings.Cut(text[open+1:], text[open:open+1]); closed {
+				words, text = append(words, word{text[:open] + inside, open == 0}), rest
+				continue
+			}
+		}
+		words, text = append(words, word{text: text[:end]}), text[end:]
+	}
+}
+
+var (
+	// A piece is a comparison, or a run of anything but separators, in which brackets may hold commas.
+	piece = regexp.MustCompile(`[<>]=?|=[<>]|(?:\[[^\]]*\]|[^<>=,;?!()"*])+`)
+	// 4xa100, a100x4 and 4x; gpu:a100:4 and a100:4; 32cpus.
+	countTimesName = regexp.MustCompile(`(?i)^(\d+)(?:x(.*)|(gpus?|cpus?|cores?|nodes?|tasks?))$`)
+	nameTimesCount = regexp.MustCompile(`(?i)^(?:gpu:)?(?:([a-z][\w.-]*):|([a-z]\w*\d|)x)(\d{1,3})$`)
+)
+
+// pieces drops punctuation, and parts what is written together: free>=4, 4xA100, bob's.
+func pieces(words []word, known Vocabulary) []word {
+	var out []word
+	add := func(texts ...string) {
+		for _, text := range texts {
+			if text != "" {
+				out = append(out, word{text: text})
+			}
+		}
+	}
+	for _, w := range words {
+		if w.quoted {
+			out = append(out, w)
+			continue
+		}
+		for _, text := range piece.FindAllString(w.text, -1) {
+			text = strings.TrimSuffix(strings.TrimSuffix(strings.Trim(text, ".:'-"), "'s"), "'S")
+			text = strings.ReplaceAll(text, "'", "")
+			counted, named := countTimesName.FindStringSubmatch(text), nameTimesCount.FindStringSubmatch(text)
+			switch {
+			case counted == nil && named == nil || isKnown(known, text):
+				add(text)
+			case counted != nil:
+				add(counted[1:]...)
+			case named[1]+named[2] == "" && len(out) > 0: // a100 x4
+				last := out[len(out)-1]
+				out = append(out[:len(out)-1], word{text: named[3]}, last)
+			default:
+				add(named[3], named[1]+named[2])
+			}
+		}
+	}
+	return out
+}
