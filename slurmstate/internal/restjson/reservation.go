@@ -1,0 +1,40 @@
+package restjson
+
+import (
+	"errors"
+	"strings"
+
+	"slurmbot/slurmstate"
+)
+
+type reservationRecord struct {
+	Name, Partition                string
+	Start                          number `json:"start_time"`
+	End                            number `json:"end_time"`
+	Nodes                          string `json:"node_list"`
+	Users, Groups, Accounts, Flags words
+	Cores                          []struct{ Node, Core string } `json:"core_specializations"`
+}
+
+func (r reservationRecord) label() string { return "reservation " + r.Name }
+
+func (r *reservationRecord) reservation() (slurmstate.Reservation, error) {
+	if r.Name == "" || !r.Start.set {
+		return slurmstate.Reservation{}, errors.New("it lacks a name or a start")
+	}
+	nodes, err := slurmstate.ExpandHostlist(r.Nodes)
+	reservation := slurmstate.Reservation{
+		Name: r.Name, Partition: r.Partition, Start: r.Start.time(), End: r.End.time(), Nodes: nodes,
+		Users: r.Users, Groups: r.Groups, Accounts: r.Accounts, Flags: r.Flags.mapped(strings.ToUpper),
+	}
+	for _, part := range r.Cores {
+		// Cores that cannot be read leave their node reserved whole, so that nothing is wrongly called free.
+		if cores, err := slurmstate.ParseRanges(part.Core); err == nil && len(cores) > 0 {
+			if reservation.Cores == nil {
+				reservation.Cores = map[string]slurmstate.Ranges{}
+			}
+			reservation.Cores[part.Node] = cores
+		}
+	}
+	return reservation, err
+}

@@ -1,0 +1,31 @@
+package restjson
+
+import (
+	"strings"
+
+	"slurmbot/slurmstate"
+)
+
+// confRecord is slurm.conf, which slurmrestd serves from v0.0.45.
+type confRecord struct {
+	ClusterName, SelectType, PreemptType, AccountingStorageType string
+	SelectTypeParameters, PreemptMode, PrivateData, JobDefaults words
+	DefMemPerCPU, DefMemPerNode, MaxMemPerCPU, MaxMemPerNode    number
+}
+
+func (r confRecord) settings() *slurmstate.Settings {
+	if r.ClusterName == "" {
+		return nil
+	}
+	s := &slurmstate.Settings{
+		ClusterName: r.ClusterName, SelectType: r.SelectType, SelectParameters: r.SelectTypeParameters.mapped(strings.ToUpper),
+		DefaultMemory: slurmstate.Memory{PerCPU: r.DefMemPerCPU.memory().Value, PerNode: r.DefMemPerNode.memory().Value},
+		MaxMemory:     slurmstate.Memory{PerCPU: r.MaxMemPerCPU.memory().Value, PerNode: r.MaxMemPerNode.memory().Value},
+		PreemptType:   r.PreemptType, PreemptMode: preemptMode(r.PreemptMode),
+		PrivateData: r.PrivateData.mapped(strings.ToLower), Accounting: storesJobs(r.AccountingStorageType),
+	}
+	s.DefaultCPUsPerGPU, s.DefaultMemory.PerGPU = gpuDefaults(r.JobDefaults)
+	return s
+}
+
+func storesJobs(plugin string) bool { return strings.HasSuffix(plugin, "slurmdbd") }
