@@ -1,6 +1,9 @@
 package slurmstate
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // PartitionState is UP, DOWN, DRAIN or INACTIVE, or "" where the source does not say.
 type PartitionState string
@@ -65,4 +68,9 @@ type Settings struct {
 	// PrivateData lists what Slurm hides from ordinary users, in lower case: jobs, reservations and so on.
 	PrivateData []string
 	Accounting  bool
+	// SlurmUser is the account that the controller runs as, from which nothing is hidden.
+	SlurmUser string
 }
+
+// Hides reports whether PrivateData lists a kind of data. Settings that are nil hide nothing.
+func (s *Settings) Hides(kind string) bool { return s != nil && slices.Contains(s.PrivateData, kind) }

@@ -21,6 +21,8 @@ type QueueContents struct {
 	Jobs     []Job
 	// Skipped says, for each job record that could not be read, which and why.
 	Skipped []string
+	// Unverified is set where a live source could not guard against a job whose text imitates another's record.
+	Unverified bool
 	// Failure is why a later read failed, if one did.
 	Failure error
 }
@@ -75,6 +77,13 @@ func (q *Queue) addTenant(job *Job) {
 			q.byNode[name] = append(q.byNode[name], Tenant{Job: job})
 		}
 	}
+}
+
+// Failed returns the same jobs, marked with why they could not be read anew.
+func (q *Queue) Failed(why error) *Queue {
+	failed := *q
+	failed.Failure = why
+	return &failed
 }
 
 // Find returns the records that someone who types id means.

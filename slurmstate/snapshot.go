@@ -66,6 +66,13 @@ func NewSnapshot(contents Contents) *Snapshot {
 	return s
 }
 
+// WithQueue returns the same nodes with other jobs.
+func (s *Snapshot) WithQueue(queue *Queue) *Snapshot {
+	next := *s
+	next.Queue = queue
+	return &next
+}
+
 func (c *Contents) dropHidden() {
 	var hidden []string
 	for _, p := range c.Partitions {

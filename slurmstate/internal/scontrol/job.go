@@ -1,0 +1,220 @@
+package scontrol
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"slurmbot/slurmstate"
+	"slurmbot/slurmstate/internal/gres"
+)
+
+// builder turns records into jobs that share whatever they have in common.
+type builder struct {
+	pool
+	cluster *slurmstate.Snapshot
+	sizes   memo[slurmstate.JobSize]
+	ranges  memo[slurmstate.Ranges]
+	held    memo[held]
+	groups  []group
+	// listed counts the names that hostlists have expanded to.
+	listed int
+}
+
+func newBuilder(cluster *slurmstate.Snapshot) *builder {
+	if cluster == nil {
+		cluster = slurmstate.NewSnapshot(slurmstate.Contents{})
+	}
+	return &builder{
+		pool: newPool(), cluster: cluster,
+		sizes: memo[slurmstate.JobSize]{}, ranges: memo[slurmstate.Ranges]{}, held: memo[held]{},
+	}
+}
+
+func (b *builder) job(r *jobRecord) (slurmstate.Job, error) {
+	for _, line := range [...]struct{ text, key string }{
+		{r.user, "UserId"}, {field(r.state, "JobState="), "JobState"}, {r.runTime, "RunTime"},
+		{r.partition, "Partition"}, {r.size, "NumNodes"},
+	} {
+		if line.text == "" {
+			return slurmstate.Job{}, errors.New("it has no " + line.key)
+		}
+	}
+	priority, _ := strconv.ParseUint(field(r.priority, "Priority="), 10, 32)
+	job := slurmstate.Job{
+		User:          b.text(withoutID(between(r.user, "UserId=", " GroupId="))),
+		Group:         b.text(withoutID(between(r.user, "GroupId=", " MCS_label="))),
+		Priority:      uint32(priority),
+		Account:       b.word(between(r.priority, "Account=", " QOS=")),
+		QOS:           b.word(field(r.priority, "QOS=")),
+		State:         slurmstate.JobState(b.text(field(r.state, "JobState="))),
+		Reason:        b.word(reason(field(r.state, "Reason="))),
+		Dependency:    b.word(field(r.state, "Dependency=")),
+		Restarts:      int32(number(field(r.requeue, "Restarts=")).Value),
+		Submitted:     Time(field(r.submit, "SubmitTime=")),
+		Eligible:      Time(field(r.submit, "EligibleTime=")),
+		Started:       Time(field(r.start, "StartTime=")),
+		Ends:          Time(field(r.start, "EndTime=")),
+		Partition:     b.word(field(r.partition, "Partition=")),
+		NodeList:      b.word(field(r.nodeList, "NodeList=")),
+		PlannedNodes:  b.word(field(r.nodeList, "SchedNodeList=")),
+		RequiredNodes: b.word(field(r.required, "ReqNodeList=")),
+		ExcludedNodes: b.word(field(r.required, "ExcNodeList=")),
+		Features:      b.word(field(r.features, "Features=")),
+		Licenses:      b.word(field(r.sharing, "Licenses=")),
+		Reservation:   b.word(field(r.reservation, "Reservation=")),
+		Exclusive:     isExclusive(r.sharing),
+	}
+	// A doubtful id may be a forger's nonsense, which must not cost the real job behind it.
+	if err := b.setID(&job, r.id); err != nil && len(r.numbers) < 2 {
+		return job, err
+	}
+	job.CleaningUp = job.State == slurmstate.JobCompleting
+	if job.State.Ended() || job.CleaningUp {
+		code, signal, ok := strings.Cut(field(r.requeue, "ExitCode="), ":")
+		exit := slurmstate.Exit{Code: int16(number(code).Value), Signal: int16(number(signal).Value)}
+		job.Exit = slurmstate.Optional[slurmstate.Exit]{Value: exit, Known: ok}
+	}
+	job.TimeLimit = b.timeLimit(field(r.runTime, "TimeLimit="), job.Partition)
+	job.Size = b.size(r, job.State.Waiting())
+	if !job.State.Waiting() {
+		var err error
+		if job.Shares, err = b.shares(r.placement, job.Size); err != nil {
+			return job, err
+		}
+	}
+	b.setGPUs(&job, r)
+	return job, nil
+}
+
+// setID reads the first line, in which only the name, which comes last, is free text.
+func (b *builder) setID(job *slurmstate.Job, line string) error {
+	line, name, _ := strings.Cut(line, " JobName=")
+	job.Name = b.text(name)
+	id, err := slurmstate.ParseJobID(field(line, "JobId="))
+	if err != nil {
+		return err
+	}
+	job.ID, job.Number = id, id.Number
+	if !strings.Contains(line, " ") {
+		return nil
+	}
+	job.Throttle = int32(number(field(line, "ArrayTaskThrottle=")).Value)
+	if array := field(line, "ArrayJobId="); array != "" {
+		return setLabel(job, array+"_"+field(line, "ArrayTaskId="))
+	}
+	if leader := cmp.Or(field(line, "HetJobId="), field(line, "PackJobId=")); leader != "" {
+		return setLabel(job, leader+"+"+cmp.Or(field(line, "HetJobOffset="), field(line, "PackJobOffset=")))
+	}
+	return nil
+}
+
+// setLabel reads an id such as 61, 74+0, 76_3 or, for an array's waiting tasks, 76_[2-9%2] with or without brackets.
+func setLabel(job *slurmstate.Job, label string) (err error) {
+	parent, tasks, _ := strings.Cut(label, "_")
+	job.Tasks = nil
+	if !strings.ContainsAny(tasks, "[,-%.") {
+		job.ID, err = slurmstate.ParseJobID(label)
+		return err
+	}
+	tasks, throttle, throttled := strings.Cut(strings.Trim(tasks, "[]"), "%")
+	if throttled {
+		job.Throttle = int32(number(throttle).Value)
+	}
+	// Slurm cuts a long list unless SLURM_BITSTR_LEN=0. The items before the cut are still right.
+	if before, _, cut := strings.Cut(tasks, "..."); cut {
+		tasks = before[:max(0, strings.LastIndexByte(before, ','))]
+	}
+	if job.Tasks, err = slurmstate.ParseRanges(tasks); err != nil {
+		return fmt.Errorf("its array tasks: %w", err)
+	}
+	job.ID, err = slurmstate.ParseJobID(parent)
+	return err
+}
+
+// reason gives back the spaces that scontrol turns into underscores. Those in a list of nodes were never spaces.
+func reason(text string) string {
+	if !strings.Contains(text, "_") {
+		return text
+	}
+	const list = "UnavailableNodes:"
+	if sentence, nodes, ok := strings.Cut(text, list); ok {
+		return strings.ReplaceAll(sentence, "_", " ") + list + nodes
+	}
+	return strings.ReplaceAll(text, "_", " ")
+}
+
+// isExclusive reads OverSubscribe=NO, which in 26.05 has given that meaning to a key of its own.
+func isExclusive(line string) bool {
+	line, _, _ = strings.Cut(line, " Contiguous=")
+	if exclusive := field(line, "Exclusive="); exclusive != "" {
+		return exclusive == "NODE" || exclusive == "TOPO"
+	}
+	sharing := field(line, "OverSubscribe=")
+	return sharing == "NO" || sharing == "TOPO"
+}
+
+func (b *builder) timeLimit(text, partition string) slurmstate.Optional[time.Duration] {
+	if text == "Partition_Limit" {
+		if p := b.cluster.Partition(partition); p != nil {
+			return p.MaxTime
+		}
+	}
+	return Duration(text)
+}
+
+// firstValue returns the value of the key that a line starts with.
+func firstValue(line string) string {
+	_, value, _ := strings.Cut(line, "=")
+	value, _, _ = strings.Cut(value, " ")
+	return value
+}
+
+// size prefers TRES once a job has started, since NumNodes and NumCPUs dwindle while it completes.
+func (b *builder) size(r *jobRecord, waiting bool) slurmstate.JobSize {
+	tres := firstValue(r.allocated)
+	if r.requested != "" && (waiting || isNothing(tres)) {
+		tres = firstValue(r.requested)
+	}
+	size := b.sizes.of(tres, func(s string) slurmstate.JobSize { return gres.Size(b.text(s)) })
+	nodes, cpus := least(field(r.size, "NumNodes=")), least(field(r.size, "NumCPUs="))
+	if waiting {
+		size.Nodes, size.CPUs = cmp.Or(nodes, size.Nodes), cmp.Or(cpus, size.CPUs)
+	} else {
+		size.Nodes, size.CPUs = cmp.Or(size.Nodes, nodes), cmp.Or(size.CPUs, cpus)
+	}
+	return size
+}
+
+// setGPUs takes the job's GPUs from the most trustworthy field that tells them: its nodes, JOB_GRES, TRES (which
+// tracks GPUs only at some sites), and last the request in its tail.
+func (b *builder) setGPUs(job *slurmstate.Job, r *jobRecord) {
+	size := &job.Size
+	if held := gres.TotalHeld(job.Shares); held != nil {
+		size.GPUs = held
+		return
+	}
+	if total := gres.Counts(b.word(firstValue(r.jobGRES)), 1); total != nil && !job.State.Waiting() {
+		size.GPUs = total
+		return
+	}
+	if job.State.Active() && r.jobGRES != "" {
+		return
+	}
+	if r.garbled {
+		size.GPUsUnknown = size.GPUs == nil
+		return
+	}
+	asked := gres.Request{
+		PerJob: b.word(firstValue(r.perJob)), PerNode: b.word(firstValue(r.perNode)),
+		PerSocket: b.word(firstValue(r.perSocket)), PerTask: b.word(firstValue(r.perTask)),
+		Nodes: size.Nodes, SocketsPerNode: number(firstValue(r.sockets)).Value, Tasks: least(field(r.size, "NumTasks=")),
+	}.GPUs()
+	// The request names types that TRES may not track.
+	if size.GPUs == nil || size.TotalGPUs() == (slurmstate.JobSize{GPUs: asked}).TotalGPUs() && size.GPUs[0].Type == "" {
+		size.GPUs = asked
+	}
+}

@@ -1,0 +1,313 @@
+package scontrol
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+
+	"slurmbot/slurmstate"
+)
+
+// A job's record has three parts, and a job's owner can put any text, newlines included, into the first and the last.
+//
+//	head   JobId to RunTime: id, name, owner and account, then the state
+//	body   SubmitTime to MinCPUsNode: times, partition, size and placement, all Slurm's own text
+//	tail   Features to the next record: command, comment, paths, and then what the job asked for
+//
+// Only a real body starts with a time that carries the secret. Between two bodies there is always one real JobId line
+// and one real UserId line, so where there are no others, those are the real ones. The real JobState line is the last.
+
+// JobOptions says how jobs were printed.
+type JobOptions struct {
+	// Secret is what was given to TimeFormat. Without one, a careful forgery passes for a job.
+	Secret string
+	// Cluster supplies partitions' time limits and the make-up of nodes. It may be nil.
+	Cluster *slurmstate.Snapshot
+}
+
+// Jobs is what one output holds.
+type Jobs struct {
+	// Found is whether the output holds jobs or says that there are none.
+	Found bool
+	Jobs  []slurmstate.Job
+	// Doubts lists the jobs whose id, owner, name and account are no more than a guess.
+	Doubts  []Doubt
+	Skipped []string
+}
+
+// Doubt is a real job whose head holds a line twice, so that its own text or its predecessor's may have fooled the reader.
+type Doubt struct {
+	// Index is its place in Jobs.
+	Index int
+	// Numbers holds each JobId that it may have.
+	Numbers []uint32
+}
+
+// ErrNoSecret means that scontrol printed jobs without heeding SLURM_TIME_FORMAT.
+var ErrNoSecret = errors.New("scontrol ignores SLURM_TIME_FORMAT")
+
+// ReadJobs reads the output of "scontrol show job", and passes over other text.
+func ReadJobs(r io.Reader, options JobOptions) (Jobs, error) {
+	s := jobScan{JobOptions: options, builder: newBuilder(options.Cluster)}
+	if err := eachLine(r, s.line); err != nil {
+		return Jobs{}, err
+	}
+	if s.Secret != "" && s.bodies == 0 && len(s.numbers) > 0 {
+		return Jobs{}, ErrNoSecret
+	}
+	if s.inBody {
+		s.skip(&s.open.head, errors.New("its record is cut short"))
+	} else if s.finish(); s.Secret == "" && s.next.id != "" && !s.strayTail {
+		s.skip(&s.next, errors.New("its record lacks a real job's fields"))
+	}
+	s.result.Jobs, s.result.Skipped = slices.Concat(append(s.chunks, s.chunk)...), s.skipped.list()
+	return s.result, nil
+}
+
+// head holds the lines of use, each named after the key that it starts with.
+type head struct {
+	id, user, priority, state, requeue, runTime string
+}
+
+type body struct {
+	submit, start, partition, required, nodeList, size, sockets string
+	requested, allocated, jobGRES                               string
+	placement                                                   []string
+}
+
+type tail struct {
+	features, sharing, reservation      string
+	perJob, perNode, perSocket, perTask string
+	// stdIns counts StdIn lines. garbled is set where free text may have hidden or imitated the request.
+	stdIns  int
+	garbled bool
+}
+
+type jobRecord struct {
+	head
+	body
+	tail
+	// numbers is set where the head is in doubt.
+	numbers []uint32
+}
+
+type jobScan struct {
+	JobOptions
+	builder *builder
+	result  Jobs
+	skipped notes
+	// Jobs gather in chunks, since growing one slice would leave several times its size as garbage.
+	chunks [][]slurmstate.Job
+	chunk  []slurmstate.Job
+
+	// open is the record whose body was met last.
+	open   jobRecord
+	inBody bool
+	bodies int
+	// hostCut is whether the record before the open one lacks the end of its tail.
+	hostCut bool
+
+	// next is the likeliest head since that body; numbers and users tell of every JobId and UserId line.
+	next      head
+	numbers   []uint32
+	users     int
+	strayTail bool
+}
+
+const (
+	chunkSize = 512
+	maxName   = 1024
+)
+
+func (s *jobScan) line(line []byte) error {
+	if s.Secret == "" && isOneLiner(line) {
+		for part := range splitOneLiner(line) {
+			s.part(part)
+		}
+	} else {
+		s.part(line)
+	}
+	switch {
+	case s.bodies > maxRecords, len(s.numbers) > maxRecords, len(s.open.placement) > maxRecords:
+		return errManyRecords
+	case s.builder.listed > maxListed:
+		return errManyListed
+	}
+	return nil
+}
+
+func (s *jobScan) part(line []byte) {
+	text, key := leadingKey(line)
+	if s.inBody && s.Secret == "" && string(key) == "JobId" {
+		s.skip(&s.open.head, errors.New("its record is cut short"))
+		s.open, s.inBody = jobRecord{}, false
+	}
+	switch {
+	case s.inBody:
+		s.bodyLine(text, key)
+	case string(key) == "JobId":
+		s.idLine(string(text))
+	case string(key) == "SubmitTime" && s.startsBody(text):
+		s.startBody(string(text))
+	case len(s.numbers) > 0:
+		s.headLine(text, key)
+	case key != nil:
+		s.open.tailLine(text, key)
+	case string(bytes.TrimSpace(text)) == "No jobs in the system":
+		s.result.Found = true
+	}
+}
+
+func (s *jobScan) startsBody(text []byte) bool {
+	if s.Secret == "" {
+		return len(s.numbers) > 0
+	}
+	value, _, _ := bytes.Cut(text, []byte(" "))
+	_, secret, _ := bytes.Cut(value, []byte(secretMark))
+	return string(secret) == s.Secret
+}
+
+func (s *jobScan) idLine(text string) {
+	n, _ := strconv.ParseUint(field(text, "JobId="), 10, 32)
+	s.numbers = append(s.numbers, uint32(n))
+	// Straight after another JobId line, this is more likely part of that job's name.
+	if s.next.id == "" || s.next.user != "" || s.strayTail {
+		s.open.garbled = s.open.garbled || s.next.id != ""
+		s.next, s.strayTail = head{id: text}, false
+	}
+}
+
+func (s *jobScan) headLine(text, key []byte) {
+	switch string(key) {
+	case "UserId":
+		s.next.user = string(text)
+		s.users++
+	case "Priority":
+		s.next.priority = string(text)
+	case "JobState":
+		s.next.state = string(text)
+	case "Requeue":
+		s.next.requeue = string(text)
+	case "RunTime":
+		s.next.runTime = string(text)
+	case "MinCPUsNode":
+		if s.Secret == "" {
+			s.skip(&s.next, errors.New("it has no SubmitTime"))
+		}
+	case "StdOut", "WorkDir", "TresPerJob", "TresPerNode", "TresPerSocket", "TresPerTask":
+		s.strayTail, s.open.garbled = true, true
+	case "":
+		if s.next.user == "" && len(s.next.id) < maxName {
+			s.next.id += "\n" + string(text)
+		}
+	}
+}
+
+func (s *jobScan) startBody(submit string) {
+	s.finish()
+	s.hostCut = s.bodies > 0 && s.open.stdIns == 0
+	s.open = jobRecord{head: s.next, body: body{submit: submit, placement: s.open.placement[:0]}}
+	if len(s.numbers) != 1 || s.users != 1 {
+		if s.bodies == 0 && len(s.numbers) > 0 {
+			s.numbers = s.numbers[:1] // no job's text comes before the first line
+		}
+		s.open.numbers = append([]uint32{}, s.numbers...)
+	}
+	s.next, s.numbers, s.users, s.strayTail = head{}, s.numbers[:0], 0, false
+	s.inBody, s.result.Found = true, true
+	s.bodies++
+}
+
+func (s *jobScan) bodyLine(text, key []byte) {
+	b := &s.open.body
+	switch string(key) {
+	case "StartTime":
+		b.start = string(text)
+	case "Partition":
+		b.partition = string(text)
+	case "ReqNodeList":
+		b.required = string(text)
+	case "NodeList":
+		b.nodeList = string(text)
+	case "NumNodes":
+		b.size = string(text)
+	case "ReqTRES":
+		b.requested = string(text)
+	case "AllocTRES", "TRES":
+		b.allocated = string(text)
+	case "Socks/Node":
+		b.sockets = string(text)
+	case "JOB_GRES":
+		b.jobGRES = string(text)
+	case "Nodes":
+		b.placement = append(b.placement, string(text))
+	case "MinCPUsNode":
+		s.inBody = false
+	}
+}
+
+func (t *tail) tailLine(text, key []byte) {
+	keep := func(line *string) (repeated bool) {
+		if *line != "" {
+			return true
+		}
+		*line = string(text)
+		return false
+	}
+	switch string(key) {
+	case "Features":
+		keep(&t.features)
+	case "OverSubscribe":
+		keep(&t.sharing)
+	case "Reservation":
+		if t.sharing == "" {
+			keep(&t.reservation)
+		}
+	case "Gres": // 17.11
+		if t.sharing == "" {
+			keep(&t.perNode)
+			keep(&t.reservation)
+		}
+	case "StdIn":
+		t.stdIns++
+	case "TresPerJob":
+		t.garbled = keep(&t.perJob) || t.garbled
+	case "TresPerNode":
+		t.garbled = keep(&t.perNode) || t.garbled
+	case "TresPerSocket":
+		t.garbled = keep(&t.perSocket) || t.garbled
+	case "TresPerTask":
+		t.garbled = keep(&t.perTask) || t.garbled
+	}
+}
+
+// finish turns the open record into a job.
+func (s *jobScan) finish() {
+	r := &s.open
+	if r.submit == "" {
+		return
+	}
+	if s.Secret == "" && s.hostCut && r.stdIns > 1 {
+		return // a copy of a record inside another job's text, followed by the rest of that job's tail
+	}
+	job, err := s.builder.job(r)
+	if err != nil {
+		s.skip(&r.head, err)
+		return
+	}
+	if len(s.chunk) == chunkSize {
+		s.chunks, s.chunk = append(s.chunks, s.chunk), make([]slurmstate.Job, 0, chunkSize)
+	}
+	if r.numbers != nil {
+		s.result.Doubts = append(s.result.Doubts, Doubt{Index: len(s.chunks)*chunkSize + len(s.chunk), Numbers: r.numbers})
+	}
+	s.chunk = append(s.chunk, job)
+}
+
+func (s *jobScan) skip(h *head, why error) {
+	id, _, _ := strings.Cut(field(h.id, "JobId="), "\n")
+	s.skipped.add("job", id, why)
+}

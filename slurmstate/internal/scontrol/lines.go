@@ -1,0 +1,150 @@
+// Package scontrol reads the text of "scontrol show", from Slurm 17.11 to 26.05, in the multi-line form and with -o.
+// It reads a stream and keeps none of it. Unknown keys and lines are passed over, and a record that cannot be read
+// costs only itself.
+package scontrol
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+)
+
+// Limits on one output, well above the largest sites.
+const (
+	maxLine    = 16 << 20
+	maxRecords = 5_000_000
+	// maxListed bounds the node names that all the hostlists of one output expand to.
+	maxListed = 10_000_000
+	// maxNotes is how many skipped records are described. The rest are counted.
+	maxNotes = 100
+)
+
+var (
+	errLongLine    = fmt.Errorf("a line is longer than the limit of %d MiB", maxLine>>20)
+	errManyRecords = fmt.Errorf("there are more records than the limit of %d", maxRecords)
+	errManyListed  = fmt.Errorf("the hostlists name more nodes than the limit of %d", maxListed)
+)
+
+// eachLine calls use with each line, which is valid only during the call.
+func eachLine(r io.Reader, use func(line []byte) error) error {
+	scanner := bufio.NewScanner(r)
+	scanner.Buffer(make([]byte, 64<<10), maxLine)
+	for scanner.Scan() {
+		if err := use(scanner.Bytes()); err != nil {
+			return err
+		}
+	}
+	if errors.Is(scanner.Err(), bufio.ErrTooLong) {
+		return errLongLine
+	}
+	return scanner.Err()
+}
+
+// leadingKey returns a line without its indent, and the key that it starts with, if any.
+func leadingKey(line []byte) (text, key []byte) {
+	for len(line) > 0 && (line[0] == ' ' || line[0] == '\t') {
+		line = line[1:]
+	}
+	for i, c := range line {
+		if c == '=' {
+			return line, line[:i]
+		} else if c == ' ' {
+			break
+		}
+	}
+	return line, nil
+}
+
+// field returns the first value of a key on a line, up to the next space. The key includes its "=".
+func field(line, key string) string {
+	value, _, _ := strings.Cut(after(line, key), " ")
+	return value
+}
+
+// after returns all that follows the first use of a key on a line. The key includes its "=".
+func after(line, key string) string {
+	for from := 0; ; {
+		at := strings.Index(line[from:], key)
+		if at < 0 {
+			return ""
+		}
+		at += from
+		if from = at + len(key); at == 0 || line[at-1] == ' ' {
+			return line[from:]
+		}
+	}
+}
+
+// between returns a value that may hold spaces: from its key up to the key that follows it, or else the line's end.
+func between(line, key, next string) string {
+	value, _, _ := strings.Cut(after(line, key), next)
+	return strings.TrimRight(value, " ")
+}
+
+// notes says which records were skipped and why.
+type notes struct {
+	described []string
+	more      int
+}
+
+func (n *notes) add(kind, name string, why error) {
+	if len(n.described) == maxNotes {
+		n.more++
+		return
+	}
+	n.described = append(n.described, fmt.Sprintf("%s %.60s: %v", kind, strings.ToValidUTF8(name, "\uFFFD"), why))
+}
+
+func (n *notes) list() []string {
+	if n.more > 0 {
+		return append(n.described, fmt.Sprintf("%d more records", n.more))
+	}
+	return n.described
+}
+
+// memo remembers what each text parses to, so that equal values share memory and no value holds on to its line.
+type memo[T any] map[string]T
+
+func (m memo[T]) of(text string, parse func(string) T) T {
+	value, ok := m[text]
+	if !ok {
+		text = strings.Clone(text)
+		value = parse(text)
+		m[text] = value
+	}
+	return value
+}
+
+// pool holds the words and lists of one output.
+type pool struct {
+	words memo[string]
+	lists memo[[]string]
+}
+
+func newPool() pool { return pool{memo[string]{}, memo[[]string]{}} }
+
+// text keeps free text.
+func (p pool) text(value string) string {
+	if value == "" {
+		return ""
+	}
+	return p.words.of(value, func(s string) string { return strings.ToValidUTF8(s, "\uFFFD") })
+}
+
+// word keeps a value, or "" for any of Slurm's ways to say nothing.
+func (p pool) word(value string) string {
+	if isNothing(value) {
+		return ""
+	}
+	return p.text(value)
+}
+
+// list keeps a comma-separated value.
+func (p pool) list(value string) []string {
+	if isNothing(value) {
+		return nil
+	}
+	return p.lists.of(value, func(s string) []string { return strings.Split(p.text(s), ",") })
+}

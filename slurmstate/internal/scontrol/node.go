@@ -1,0 +1,183 @@
+package scontrol
+
+import (
+	"fmt"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"slurmbot/slurmstate"
+	"slurmbot/slurmstate/internal/gres"
+)
+
+func (c *Cluster) addNode(r record) error {
+	if err := r.require("CPUTot", "CPUAlloc", "RealMemory", "State"); err != nil {
+		return err
+	}
+	cpus, allocated, memory := number(r["CPUTot"]), number(r["CPUAlloc"]), gres.Memory(r["RealMemory"])
+	if !cpus.Known || !allocated.Known || !memory.Known || r["State"] == "" {
+		return fmt.Errorf("CPUTot=%.20s CPUAlloc=%.20s RealMemory=%.20s State=%.20s cannot be read",
+			r["CPUTot"], r["CPUAlloc"], r["RealMemory"], r["State"])
+	}
+	node := slurmstate.Node{
+		Name:            c.pool.text(r[nodeKey]),
+		Owner:           c.pool.word(withoutID(r["Owner"])),
+		Partitions:      c.pool.list(r["Partitions"]),
+		Features:        c.pool.list(r["AvailableFeatures"]),
+		Sockets:         number(r["Sockets"]).Value,
+		CoresPerSocket:  number(r["CoresPerSocket"]).Value,
+		ThreadsPerCore:  number(r["ThreadsPerCore"]).Value,
+		CPUs:            cpus.Value,
+		AllocatedCPUs:   allocated.Value,
+		Load:            load(r["CPULoad"]),
+		Memory:          memory.Value,
+		SystemMemory:    gres.Memory(r["MemSpecLimit"]).Value,
+		AllocatedMemory: gres.Memory(r["AllocMem"]),
+		FreeMemory:      gres.Memory(r["FreeMem"]),
+		TmpDisk:         gres.Memory(r["TmpDisk"]),
+	}
+	node.UsableCPUs = usableCPUs(r, &node)
+	node.State = nodeState(c.pool.text(r["State"]), &node)
+	c.setReason(&node, r["Reason"])
+	used, printed := r["GresUsed"]
+	_, detailed := r["GresDrain"]
+	node.GPUs, node.GRES = gres.Node{
+		Gres: c.pool.text(r["Gres"]), Used: used, UsedPrinted: printed || detailed,
+		CfgTRES: r["CfgTRES"], AllocTRES: r["AllocTRES"], Idle: node.State[0] == slurmstate.NodeIdle,
+	}.Resources()
+
+	c.lastEvent = later(c.lastEvent, later(Time(r["SlurmdStartTime"]), Time(r["LastBusyTime"])))
+	c.contents.Nodes, c.contents.HasNodes = append(c.contents.Nodes, node), true
+	return nil
+}
+
+func load(text string) slurmstate.Optional[float64] {
+	value, err := strconv.ParseFloat(text, 64)
+	if err != nil || math.IsNaN(value) || value < 0 || value >= noLoad {
+		return slurmstate.Optional[float64]{}
+	}
+	return slurmstate.Some(value)
+}
+
+// noLoad is how Slurm's "no value" comes out where a release prints it as a load.
+const noLoad = 42949672
+
+// usableCPUs leaves out specialised cores, which releases before 22.05 do not do for us.
+func usableCPUs(r record, node *slurmstate.Node) int {
+	if effective := number(r["CPUEfctv"]); effective.Known {
+		return effective.Value
+	}
+	// Both figures are turned into threads first, and a CPU may be a thread or a core.
+	threads := number(r["CoreSpecCount"]).Value * max(1, node.ThreadsPerCore)
+	if list, err := slurmstate.ParseRanges(r["CPUSpecList"]); err == nil && len(list) > 0 {
+		threads = list.Len()
+	}
+	return max(0, node.CPUs-threads/threadsPerCPU(node))
+}
+
+// threadsPerCPU is above 1 where a node has hyperthreads and Slurm is told to count its cores as CPUs.
+func threadsPerCPU(node *slurmstate.Node) int {
+	if node != nil && node.ThreadsPerCore > 1 && node.CPUs == node.Sockets*node.CoresPerSocket {
+		return node.ThreadsPerCore
+	}
+	return 1
+}
+
+// reasonStamp is the [user@time] that ends the first line of a reason.
+var reasonStamp = regexp.MustCompile(` \[([^\s\[\]]*)@([^\[\]@]*)\]`)
+
+func (c *Cluster) setReason(node *slurmstate.Node, text string) {
+	first, rest, _ := strings.Cut(text, "\n")
+	// With -o, other fields follow on the same line.
+	for _, next := range []string{" Comment=", " Extra="} {
+		if before, _, ok := strings.Cut(first, next); ok && reasonStamp.MatchString(before) {
+			first = before
+		}
+	}
+	if stamps := reasonStamp.FindAllStringSubmatchIndex(first, -1); stamps != nil {
+		at := stamps[len(stamps)-1]
+		node.ReasonBy, node.ReasonAt = c.pool.text(first[at[2]:at[3]]), Time(first[at[4]:at[5]])
+		first = first[:at[0]]
+	}
+	node.Reason = c.pool.word(strings.TrimSpace(first + "\n" + rest))
+}
+
+// nodeState reads both BASE+FLAG+FLAG and the older form, a word with symbols such as DOWN*+DRAIN or MAINT.
+func nodeState(text string, node *slurmstate.Node) slurmstate.NodeState {
+	var state slurmstate.NodeState
+	add := func(flag slurmstate.NodeFlag) {
+		if flag != "" && !state.Has(flag) && len(state) < maxFlags {
+			state = append(state, flag)
+		}
+	}
+	for word := range strings.SplitSeq(strings.ToUpper(text), "+") {
+		bare := strings.TrimRight(word, stateSymbols)
+		add(flagOfWord(bare))
+		for _, symbol := range word[len(bare):] {
+			add(flagOfSymbol(symbol))
+		}
+	}
+	if len(state) > 0 && !isFlagOnly(state[0]) {
+		return state
+	}
+	return slices.Insert(state, 0, baseState(node))
+}
+
+const (
+	stateSymbols = "*~#%!$@^-"
+	maxFlags     = 64
+)
+
+func flagOfSymbol(symbol rune) slurmstate.NodeFlag {
+	return [...]slurmstate.NodeFlag{
+		slurmstate.NodeNotResponding, slurmstate.NodePoweredDown, slurmstate.NodePoweringUp, slurmstate.NodePoweringDown,
+		slurmstate.NodePowerDownAsked, slurmstate.NodeMaintenance, slurmstate.NodeRebootRequested,
+		slurmstate.NodeRebootIssued, slurmstate.NodePlanned,
+	}[strings.IndexRune(stateSymbols, symbol)]
+}
+
+func flagOfWord(word string) slurmstate.NodeFlag {
+	switch word {
+	case "": // the + that ends ALLOCATED+
+		return slurmstate.NodeCompleting
+	case "MAINT":
+		return slurmstate.NodeMaintenance
+	case "REBOOT":
+		return slurmstate.NodeRebootRequested
+	case "DRAINED", "DRAINING":
+		return slurmstate.NodeDrain
+	case "FAILING":
+		return slurmstate.NodeFail
+	case "POWER":
+		return slurmstate.NodePoweredDown
+	case "INVAL", "INVALID":
+		return slurmstate.NodeInvalid
+	case "NO_RESPOND":
+		return slurmstate.NodeNotResponding
+	}
+	return slurmstate.NodeFlag(word)
+}
+
+// isFlagOnly reports whether a word is one that old releases print in place of the base state.
+func isFlagOnly(word slurmstate.NodeFlag) bool {
+	switch word {
+	case slurmstate.NodeMaintenance, slurmstate.NodeRebootRequested, slurmstate.NodeRebootIssued, slurmstate.NodeDrain,
+		slurmstate.NodeFail, slurmstate.NodeReserved, slurmstate.NodeCompleting, slurmstate.NodePerfCounters,
+		slurmstate.NodePlanned, slurmstate.NodeInvalid, slurmstate.NodePowerDownAsked, slurmstate.NodePoweredDown,
+		slurmstate.NodePoweringUp, slurmstate.NodePoweringDown:
+		return true
+	}
+	return false
+}
+
+func baseState(node *slurmstate.Node) slurmstate.NodeFlag {
+	switch {
+	case node.AllocatedCPUs == 0:
+		return slurmstate.NodeIdle
+	case node.AllocatedCPUs < node.UsableCPUs:
+		return slurmstate.NodeMixed
+	}
+	return slurmstate.NodeAllocated
+}

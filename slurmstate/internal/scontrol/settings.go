@@ -1,0 +1,39 @@
+package scontrol
+
+import (
+	"strings"
+
+	"slurmbot/slurmstate"
+)
+
+func isSetting(key string) bool {
+	switch key {
+	case "ClusterName", "SLURM_VERSION", "SelectType", "SelectTypeParameters", "DefMemPerNode", "DefMemPerCPU",
+		"MaxMemPerNode", "MaxMemPerCPU", "JobDefaults", "PreemptType", "PreemptMode", "PrivateData",
+		"AccountingStorageType", "SlurmUser":
+		return true
+	}
+	return false
+}
+
+func (c *Cluster) settings(r record) *slurmstate.Settings {
+	optional := func(value string) string {
+		if strings.EqualFold(value, "none") || strings.HasSuffix(value, "/none") {
+			return ""
+		}
+		return c.pool.word(value)
+	}
+	s := &slurmstate.Settings{
+		ClusterName:      c.pool.word(r["ClusterName"]),
+		Version:          c.pool.word(r["SLURM_VERSION"]),
+		SlurmUser:        c.pool.word(withoutID(r["SlurmUser"])),
+		SelectType:       c.pool.word(r["SelectType"]),
+		SelectParameters: c.pool.list(strings.ToUpper(optional(r["SelectTypeParameters"]))),
+		PreemptType:      optional(r["PreemptType"]),
+		PreemptMode:      c.pool.word(r["PreemptMode"]),
+		PrivateData:      c.pool.list(strings.ToLower(optional(r["PrivateData"]))),
+		Accounting:       optional(r["AccountingStorageType"]) != "",
+	}
+	s.DefaultMemory, s.MaxMemory, s.DefaultCPUsPerGPU = r.jobDefaults()
+	return s
+}

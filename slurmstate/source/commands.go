@@ -1,0 +1,131 @@
+package source
+
+import (
+	"context"
+	"errors"
+	"io"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"slurmbot/slurmstate"
+	"slurmbot/slurmstate/internal/scontrol"
+)
+
+// commands reads Slurm through its own commands, here or over ssh.
+type commands struct {
+	runner runner
+	// jobsTimeout bounds the read of all jobs, which takes far longer than any other.
+	jobsTimeout time.Duration
+	// noSecret is set once scontrol has ignored SLURM_TIME_FORMAT, as it does behind a wrapper that drops the environment.
+	noSecret atomic.Bool
+
+	mu        sync.Mutex
+	standing  standing
+	rereadsAt time.Time
+}
+
+// standing is what seldom changes: slurm.conf, and what Slurm lets the bot's account see.
+type standing struct {
+	settings *slurmstate.Settings
+	account  account
+}
+
+const (
+	settingsEvery      = 10 * time.Minute
+	settingsRetryEvery = time.Minute
+)
+
+func scontrolShow(what string, more ...string) call {
+	return call{program: "scontrol", args: append([]string{"-a", "-d", "show", what}, more...)}
+}
+
+func (c *commands) cluster(ctx context.Context) (slurmstate.Contents, error) {
+	var text scontrol.Cluster
+	for _, what := range []string{"node", "partition", "reservation"} {
+		err := c.runner.run(ctx, scontrolShow(what), func(r io.Reader) error {
+			_, err := text.Read(r)
+			return err
+		})
+		if err != nil && (what == "node" || !saysAny(err, "Access/permission denied")) {
+			return slurmstate.Contents{}, err
+		}
+	}
+	contents := text.Contents()
+	if !contents.HasNodes {
+		return contents, errors.New("scontrol printed no node that can be read: try scontrol -a -d show node")
+	}
+	standing := c.currentStanding(ctx)
+	contents.Live, contents.Settings = true, standing.settings
+	if !standing.account.privileged {
+		markPrivate(&contents)
+	}
+	return contents, nil
+}
+
+// currentStanding keeps what it last knew when slurm.conf cannot be read, as answers can do without it.
+func (c *commands) currentStanding(ctx context.Context) standing {
+	c.mu.Lock()
+	known, due := c.standing, !time.Now().Before(c.rereadsAt)
+	c.mu.Unlock()
+	if !due {
+		return known
+	}
+	var text scontrol.Cluster
+	err := c.runner.run(ctx, call{program: "scontrol", args: []string{"show", "config"}}, func(r io.Reader) error {
+		_, err := text.Read(r)
+		return err
+	})
+	wait := settingsRetryEvery
+	if settings := text.Contents().Settings; err == nil && settings != nil {
+		known, wait = standing{settings: settings}, settingsEvery
+		if slices.ContainsFunc([]string{"jobs", "partitions", "reservations"}, settings.Hides) {
+			known.account = c.whoAmI(ctx, settings)
+		}
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.standing, c.rereadsAt = known, time.Now().Add(wait)
+	return known
+}
+
+func (c *commands) jobs(ctx context.Context, last *slurmstate.Snapshot) (slurmstate.QueueContents, error) {
+	all := scontrolShow("job")
+	all.timeout = c.jobsTimeout
+	read, err := c.verifiedJobs(ctx, last, all)
+	if err != nil {
+		return slurmstate.QueueContents{}, err
+	}
+	c.mu.Lock()
+	account := c.standing.account
+	c.mu.Unlock()
+	return slurmstate.QueueContents{
+		Jobs: read.Jobs, Skipped: read.Skipped, Coverage: coverage(last, read.Jobs, account), Unverified: c.noSecret.Load(),
+	}, nil
+}
+
+func (c *commands) job(ctx context.Context, last *slurmstate.Snapshot, id slurmstate.JobID) ([]slurmstate.Job, error) {
+	read, err := c.verifiedJobs(ctx, last, scontrolShow("job", id.String()))
+	if isNoSuchJob(err) {
+		return nil, nil
+	}
+	jobs := slices.DeleteFunc(read.Jobs, func(j slurmstate.Job) bool { return !j.Matches(id) })
+	if err == nil && len(jobs) == 0 && len(read.Skipped) > 0 {
+		err = errors.New(read.Skipped[0])
+	}
+	return jobs, err
+}
+
+func isNoSuchJob(err error) bool {
+	var exit *exitError
+	return saysAny(err, "Invalid job id") ||
+		errors.As(err, &exit) && strings.HasPrefix(exit.stderr, "Job ") && strings.HasSuffix(exit.stderr, " not found")
+}
+
+func (c *commands) finishedJob(context.Context, *slurmstate.Snapshot, slurmstate.JobID) ([]slurmstate.Job, error) {
+	return nil, nil
+}
+
+func (c *commands) close() error { return c.runner.close() }

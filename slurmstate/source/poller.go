@@ -1,0 +1,248 @@
+package source
+
+import (
+	"context"
+	"log/slog"
+	"slices"
+	"sync"
+	"time"
+
+	"slurmbot/slurmstate"
+)
+
+const (
+	// jobsRest is how many times its own duration passes between two reads of all jobs.
+	jobsRest = 50
+	// jobsGrace is how long a poll waits for the jobs, so that a small cluster's nodes and jobs are published together.
+	jobsGrace = time.Second
+	// While reads fail, the wait doubles up to maxDoublings times, and to no more than maxBackOff.
+	maxDoublings = 3
+	maxBackOff   = 5 * time.Minute
+)
+
+// Poller keeps a source's latest snapshot, and is gentle on Slurm: it reads nodes at an interval, and all jobs no more
+// often than that, nor than 50 times what that read last took. Several goroutines may use it at once.
+type Poller struct {
+	source   *Source
+	interval time.Duration
+	log      *slog.Logger
+	singles  *singles
+	// turn is held by Run or Refresh, so that polls never overlap. It guards the schedules.
+	turn        chan struct{}
+	nodes, jobs schedule
+	// jobsRest is the rest that the last good read of jobs earned.
+	jobsRest time.Duration
+
+	mu      sync.Mutex
+	current slurmstate.Cluster
+	stats   Stats
+}
+
+// Stats counts a poller's reads.
+type Stats struct {
+	Nodes, Jobs ReadStats
+	// SingleJobs counts the jobs that Slurm was asked for singly.
+	SingleJobs int64
+}
+
+// ReadStats counts the reads of one kind.
+type ReadStats struct {
+	Reads, Failures int64
+	// LastTook is the duration of the latest read, and LastSuccess the end of the latest good one.
+	LastTook    time.Duration
+	LastSuccess time.Time
+}
+
+// schedule says when one kind of read is next allowed.
+type schedule struct {
+	due      time.Time
+	failures int
+}
+
+// NewPoller polls nothing until Run or Refresh is called. A nil log is silent.
+func NewPoller(source *Source, interval time.Duration, log *slog.Logger) *Poller {
+	if log == nil {
+		log = slog.New(slog.DiscardHandler)
+	}
+	return &Poller{source: source, interval: interval, log: log, singles: newSingles(), turn: make(chan struct{}, 1)}
+}
+
+// Current returns what is known now. It never waits for Slurm.
+func (p *Poller) Current() slurmstate.Cluster {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	current := p.current
+	current.Name = p.source.Name()
+	return current
+}
+
+// Stats returns the counts so far.
+func (p *Poller) Stats() Stats {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.stats
+}
+
+// jobsRead is the outcome of reading all jobs, for the poll that began at polled.
+type jobsRead struct {
+	queue  *slurmstate.Queue
+	err    error
+	polled time.Time
+	took   time.Duration
+}
+
+// Run polls until the context ends. It calls published after each poll, good or failed, and again when a slow read of
+// jobs ends between polls. The calls come one at a time, and polling waits for them.
+func (p *Poller) Run(ctx context.Context, published func(slurmstate.Cluster)) {
+	if !p.takeTurn(ctx) {
+		return
+	}
+	defer func() { <-p.turn }()
+	var reading chan jobsRead // nil unless jobs are being read
+	next := p.Current()
+	for {
+		select {
+		case <-ctx.Done():
+		case read := <-reading:
+			next, reading = p.withJobs(ctx, next, read), nil
+		case <-time.After(time.Until(p.nodes.due)):
+			polled := time.Now()
+			if next = p.pollNodes(ctx, next); next.Failure != nil || reading != nil || polled.Before(p.jobs.due) {
+				break
+			}
+			reading = make(chan jobsRead, 1)
+			go func(done chan<- jobsRead, last *slurmstate.Snapshot) { done <- p.readJobs(ctx, last, polled) }(reading, next.Snapshot)
+			select {
+			case read := <-reading:
+				next, reading = p.withJobs(ctx, next, read), nil
+			case <-time.After(min(jobsGrace, p.interval/2)):
+			}
+		}
+		if ctx.Err() != nil {
+			break
+		}
+		p.publish(next)
+		published(p.Current())
+	}
+	if reading != nil {
+		<-reading
+	}
+}
+
+// Refresh is for a program that does not call Run. It reads the nodes, and all jobs too if asked, unless they were read
+// less than an interval ago. Current tells the outcome. While Run is polling, Refresh must not be called.
+func (p *Poller) Refresh(ctx context.Context, withJobs bool) {
+	if !p.takeTurn(ctx) {
+		return
+	}
+	defer func() { <-p.turn }()
+	next, now := p.Current(), time.Now()
+	if !now.Before(p.nodes.due) {
+		next = p.pollNodes(ctx, next)
+	}
+	// Saved output cannot be asked for one job, so it is always read whole.
+	if next.Snapshot != nil && next.Failure == nil && (withJobs || !next.Snapshot.Live) && !now.Before(p.jobs.due) {
+		next = p.withJobs(ctx, next, p.readJobs(ctx, next.Snapshot, now))
+	}
+	p.publish(next)
+}
+
+func (p *Poller) takeTurn(ctx context.Context) bool {
+	select {
+	case p.turn <- struct{}{}:
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
+
+func (p *Poller) publish(cluster slurmstate.Cluster) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.current = cluster
+}
+
+func (p *Poller) pollNodes(ctx context.Context, last slurmstate.Cluster) slurmstate.Cluster {
+	began := time.Now()
+	snapshot, err := p.source.readNodes(ctx)
+	took := time.Since(began)
+	if err == nil || ctx.Err() == nil {
+		p.note("nodes", &p.nodes, &p.stats.Nodes, took, err)
+		// However slow Slurm is, it gets half an interval's rest.
+		p.nodes.due = began.Add(max(p.backOff(p.nodes.failures), took+p.interval/2))
+	}
+	if err != nil {
+		if last.Failure == nil {
+			last.FailingSince = began
+		}
+		last.Failure = err
+		return last
+	}
+	var skippedBefore []string
+	if last.Snapshot != nil {
+		snapshot, skippedBefore = snapshot.WithQueue(last.Snapshot.Queue), last.Snapshot.Skipped
+	}
+	p.logSkipped(skippedBefore, snapshot.Skipped)
+	return slurmstate.Cluster{Snapshot: snapshot}
+}
+
+func (p *Poller) readJobs(ctx context.Context, last *slurmstate.Snapshot, polled time.Time) jobsRead {
+	began := time.Now()
+	queue, err := p.source.readQueue(ctx, last)
+	return jobsRead{queue: queue, err: err, polled: polled, took: time.Since(began)}
+}
+
+// withJobs takes in a read of jobs. A failed one leaves the old queue in place, marked.
+func (p *Poller) withJobs(ctx context.Context, cluster slurmstate.Cluster, read jobsRead) slurmstate.Cluster {
+	old, rest := cluster.Snapshot.Queue, jobsRest*read.took
+	if read.err != nil {
+		// The time that a failure took says little about what a good read costs.
+		read.queue, rest = old.Failed(read.err), max(min(rest, maxBackOff), p.jobsRest)
+	} else {
+		p.jobsRest = rest
+		p.logSkipped(old.Skipped, read.queue.Skipped)
+	}
+	if !cluster.Snapshot.Live {
+		rest = 0
+	}
+	if read.err == nil || ctx.Err() == nil {
+		p.note("jobs", &p.jobs, &p.stats.Jobs, read.took, read.err)
+		p.jobs.due = read.polled.Add(max(p.backOff(p.jobs.failures), rest))
+	}
+	if read.queue.Unverified && !old.Unverified {
+		p.log.Warn("scontrol ignores SLURM_TIME_FORMAT, so a job's text could pass for another job; let its wrapper pass on the environment",
+			"cluster", p.source.Name())
+	}
+	cluster.Snapshot = cluster.Snapshot.WithQueue(read.queue)
+	return cluster
+}
+
+func (p *Poller) backOff(failures int) time.Duration {
+	return max(p.interval, min(p.interval<<min(max(0, failures-1), maxDoublings), maxBackOff))
+}
+
+// note counts a read, and logs the start and the end of a run of failures.
+func (p *Poller) note(what string, s *schedule, stats *ReadStats, took time.Duration, err error) {
+	switch {
+	case err != nil && s.failures == 0:
+		p.log.Warn("cannot read "+what, "cluster", p.source.Name(), "error", err)
+	case err == nil && s.failures > 0:
+		p.log.Info("reading "+what+" works again", "cluster", p.source.Name(), "failures", s.failures)
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	stats.Reads++
+	stats.LastTook = took
+	if err != nil {
+		s.failures++
+		stats.Failures++
+	} else {
+		s.failures, stats.LastSuccess = 0, time.Now()
+	}
+}
+
+func (p *Poller) logSkipped(before, now []string) {
+	if len(now) > 0 && !slices.Equal(before, now) {
+		p.log.Warn("some records cannot be read", "cluster", p.source.Name(), "count", len(now), "first", now[0])
+	}
+}

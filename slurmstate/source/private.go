@@ -1,0 +1,88 @@
+package source
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"slices"
+	"strings"
+
+	"slurmbot/slurmstate"
+)
+
+// account is the Unix user that Slurm's commands run as. It is looked up only where PrivateData makes it matter.
+type account struct {
+	name string
+	// privileged accounts see everything: root, SlurmUser, operators and administrators.
+	privileged bool
+}
+
+// whoAmI takes an account that it cannot learn about for an ordinary one.
+func (c *commands) whoAmI(ctx context.Context, settings *slurmstate.Settings) account {
+	a := account{name: strings.TrimSpace(c.shortOutput(ctx, call{program: "id", args: []string{"-un"}}))}
+	switch {
+	case a.name == "":
+	case a.name == "root", a.name == settings.SlurmUser:
+		a.privileged = true
+	case settings.Accounting:
+		record := c.shortOutput(ctx, call{program: "scontrol", args: []string{"-o", "show", "assoc_mgr", "flags=users", "users=" + a.name}})
+		for line := range strings.Lines(record) {
+			if strings.HasPrefix(line, "UserName="+a.name+"(") {
+				a.privileged = strings.Contains(line, " AdminLevel=Operator") || strings.Contains(line, " AdminLevel=Administrator")
+			}
+		}
+	}
+	return a
+}
+
+// shortOutput is empty if the command fails.
+func (c *commands) shortOutput(ctx context.Context, command call) string {
+	var output []byte
+	if err := c.runner.run(ctx, command, func(r io.Reader) (err error) {
+		output, err = io.ReadAll(io.LimitReader(r, 64<<10))
+		return err
+	}); err != nil {
+		return ""
+	}
+	return string(output)
+}
+
+// markPrivate keeps a list from passing for complete where Slurm shows an ordinary account only its own part of it.
+func markPrivate(contents *slurmstate.Contents) {
+	contents.HasPartitions = contents.HasPartitions && !contents.Settings.Hides("partitions")
+	contents.HasReservations = contents.HasReservations && !contents.Settings.Hides("reservations")
+}
+
+// coverage says whether a list of jobs is everyone's. A busy node with no job on it outweighs other signs, since
+// coordinators see some other people's jobs and not all.
+func coverage(cluster *slurmstate.Snapshot, jobs []slurmstate.Job, reader account) slurmstate.Coverage {
+	if !cluster.Settings.Hides("jobs") {
+		return slurmstate.AllJobs
+	}
+	seesOthers := slices.ContainsFunc(jobs, func(j slurmstate.Job) bool {
+		return j.User != cmp.Or(reader.name, jobs[0].User)
+	})
+	if (reader.privileged || seesOthers) && explainsBusyNodes(cluster, jobs) {
+		return slurmstate.AllJobs
+	}
+	return slurmstate.OwnJobs
+}
+
+// explainsBusyNodes counts ended jobs too, as they may have ended since the nodes were read.
+func explainsBusyNodes(cluster *slurmstate.Snapshot, jobs []slurmstate.Job) bool {
+	named := map[string]bool{}
+	for i := range jobs {
+		for _, share := range jobs[i].Shares {
+			named[share.Node] = true
+		}
+		if len(jobs[i].Shares) == 0 {
+			names, _ := slurmstate.ExpandHostlist(jobs[i].NodeList) // a list that does not expand names no node
+			for _, name := range names {
+				named[name] = true
+			}
+		}
+	}
+	return !slices.ContainsFunc(cluster.Nodes, func(n slurmstate.Node) bool {
+		return n.AllocatedCPUs > 0 && !named[n.Name] && !n.State.Has(slurmstate.NodeCompleting)
+	})
+}

@@ -1,0 +1,132 @@
+package source
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"sync"
+	"time"
+
+	"golang.org/x/time/rate"
+
+	"slurmbot/slurmstate"
+)
+
+const (
+	// A job's record is fresh for one polling interval, but never longer than maxFresh.
+	maxFresh = 30 * time.Second
+	// missFresh is how long "no such job" holds, so that one submitted a second ago is found.
+	missFresh = time.Second
+
+	singlesPerSecond = 2
+	singlesBurst     = 10
+	// maxSingleWait is the longest that a fetch waits for its turn.
+	maxSingleWait = 2 * time.Second
+)
+
+var errTooManySingles = errors.New("too many jobs are being looked up; try again in a few seconds")
+
+// singles holds the fetches of single jobs that are under way or still fresh.
+type singles struct {
+	limiter *rate.Limiter
+	mu      sync.Mutex
+	fetches map[slurmstate.JobID]*fetch
+}
+
+// fetch is one request to Slurm, shared by all who ask meanwhile. Its outcome may be read once done is closed.
+type fetch struct {
+	done chan struct{}
+	jobs []slurmstate.Job
+	at   time.Time
+	err  error
+	// expires is zero while the request is under way.
+	expires time.Time
+}
+
+func newSingles() *singles {
+	return &singles{limiter: rate.NewLimiter(singlesPerSecond, singlesBurst), fetches: map[slurmstate.JobID]*fetch{}}
+}
+
+// Job finds the records that id means, and says when they were read: in the queue if that is fresh, or else singly from
+// the controller, or else from accounting. No record and no error means that Slurm shows no such job. With an error
+// come the queue's older records, if it has any. The records must not be changed.
+func (p *Poller) Job(ctx context.Context, id slurmstate.JobID) (jobs []slurmstate.Job, at time.Time, err error) {
+	current := p.Current()
+	last := current.Snapshot
+	if last == nil {
+		return nil, time.Time{}, cmp.Or(current.Failure, errors.New("the cluster has not been read yet"))
+	}
+	for _, job := range last.Queue.Find(id) {
+		jobs = append(jobs, *job)
+	}
+	at = last.Queue.At
+	if !last.Live {
+		return jobs, at, last.Queue.Failure
+	}
+	fresh := min(p.interval, maxFresh)
+	switch {
+	case len(jobs) > 0 && time.Since(at) < fresh:
+		return jobs, at, nil
+	case current.Failure != nil: // asking would only keep the user waiting, and undo the back-off
+		return jobs, at, current.Failure
+	}
+	f, err := p.singles.join(id, fresh, func() ([]slurmstate.Job, error) {
+		// Others may come to share the request, so it outlives its first asker. Each call has its own deadline.
+		return p.fetchJob(context.WithoutCancel(ctx), last, id)
+	})
+	if err != nil {
+		return jobs, at, err
+	}
+	select {
+	case <-ctx.Done():
+		return jobs, at, fmt.Errorf("Slurm is slow to answer: %w", ctx.Err()) //nolint:staticcheck // Slurm is a name
+	case <-f.done:
+	}
+	if f.err != nil {
+		return jobs, at, f.err
+	}
+	return f.jobs, f.at, nil
+}
+
+func (p *Poller) fetchJob(ctx context.Context, last *slurmstate.Snapshot, id slurmstate.JobID) ([]slurmstate.Job, error) {
+	p.mu.Lock()
+	p.stats.SingleJobs++
+	p.mu.Unlock()
+	jobs, err := p.source.reader.job(ctx, last, id)
+	if err != nil || len(jobs) > 0 {
+		return jobs, err
+	}
+	return p.source.reader.finishedJob(ctx, last, id)
+}
+
+// join returns the fetch for an id, and starts one if there is none and the rate allows.
+func (s *singles) join(id slurmstate.JobID, fresh time.Duration, get func() ([]slurmstate.Job, error)) (*fetch, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	now := time.Now()
+	maps.DeleteFunc(s.fetches, func(_ slurmstate.JobID, f *fetch) bool { return !f.expires.IsZero() && !now.Before(f.expires) })
+	if f := s.fetches[id]; f != nil {
+		return f, nil
+	}
+	turn := s.limiter.ReserveN(now, 1)
+	if turn.DelayFrom(now) > maxSingleWait {
+		turn.CancelAt(now)
+		return nil, errTooManySingles
+	}
+	f := &fetch{done: make(chan struct{})}
+	s.fetches[id] = f
+	go func() {
+		defer close(f.done)
+		time.Sleep(turn.DelayFrom(now))
+		f.at = time.Now()
+		if f.jobs, f.err = get(); len(f.jobs) == 0 {
+			fresh = missFresh
+		}
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		f.expires = f.at.Add(fresh)
+	}()
+	return f, nil
+}

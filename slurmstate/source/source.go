@@ -1,0 +1,102 @@
+package source
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"sync/atomic"
+	"time"
+
+	"slurmbot/slurmstate"
+)
+
+const (
+	// defaultTimeout is well above the 10 seconds that scontrol takes to give up on a controller, and to say so.
+	defaultTimeout = 30 * time.Second
+	// defaultJobsTimeout allows for a million jobs.
+	defaultJobsTimeout = 3 * time.Minute
+)
+
+// Source is one cluster's Slurm. Several goroutines may use it at once.
+type Source struct {
+	options Options
+	reader  reader
+	// clusterName is Slurm's own, once it has been read.
+	clusterName atomic.Pointer[string]
+}
+
+// Open checks the options. It does not reach Slurm, so it succeeds while the cluster is down.
+func Open(options Options) (*Source, error) {
+	r, err := newReader(options)
+	if err != nil {
+		return nil, err
+	}
+	return &Source{options: options, reader: r}, nil
+}
+
+func newReader(options Options) (reader, error) {
+	switch ssh, rest, from := options.SSH != "", options.REST != nil, len(options.From) > 0; {
+	case ssh && rest, ssh && from, rest && from:
+		return nil, errors.New("a cluster is read in one way: give only one of ssh, rest and from")
+	case from:
+		return newSaved(options.From), nil
+	}
+	r, err := newRunner(options)
+	if err != nil {
+		return nil, err
+	}
+	return &commands{runner: r, jobsTimeout: cmp.Or(options.Timeout, defaultJobsTimeout)}, nil
+}
+
+// Name is what replies call the cluster. Without Options.Name, it can change when Slurm is first read.
+func (s *Source) Name() string {
+	if name := s.clusterName.Load(); name != nil && s.options.Name == "" {
+		return *name
+	}
+	return cmp.Or(s.options.Name, "slurm")
+}
+
+// Read reads the whole cluster now. If only the jobs cannot be read, the snapshot's Queue.Failure says why.
+func (s *Source) Read(ctx context.Context) (*slurmstate.Snapshot, error) {
+	snapshot, err := s.readNodes(ctx)
+	if err != nil {
+		return nil, err
+	}
+	queue, err := s.readQueue(ctx, snapshot)
+	if err != nil {
+		queue = snapshot.Queue.Failed(err)
+	}
+	return snapshot.WithQueue(queue), nil
+}
+
+// Close ends any connection that the source keeps.
+func (s *Source) Close() error { return s.reader.close() }
+
+// readNodes reads all but the jobs.
+func (s *Source) readNodes(ctx context.Context) (*slurmstate.Snapshot, error) {
+	began := time.Now()
+	contents, err := s.reader.cluster(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if contents.Settings != nil && contents.Settings.ClusterName != "" {
+		s.clusterName.Store(&contents.Settings.ClusterName)
+	}
+	contents.Cluster, contents.Site = s.Name(), s.options.Site
+	if contents.NodesAt.IsZero() {
+		contents.NodesAt = began
+	}
+	return slurmstate.NewSnapshot(contents), nil
+}
+
+func (s *Source) readQueue(ctx context.Context, last *slurmstate.Snapshot) (*slurmstate.Queue, error) {
+	began := time.Now()
+	contents, err := s.reader.jobs(ctx, last)
+	if err != nil {
+		return nil, err
+	}
+	if contents.At.IsZero() && contents.Coverage != slurmstate.NoJobs {
+		contents.At = began
+	}
+	return slurmstate.NewQueue(contents), nil
+}

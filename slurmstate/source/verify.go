@@ -1,0 +1,164 @@
+package source
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strconv"
+
+	"slurmbot/slurmstate"
+	"slurmbot/slurmstate/internal/scontrol"
+)
+
+// maxRereads is how many jobs one read asks for singly to settle who they are. Beyond it, one squeue is cheaper.
+const maxRereads = 8
+
+// newSecret is short, as Slurm has 32 bytes for a whole time.
+func newSecret() string { return rand.Text()[:12] }
+
+// verifiedJobs runs "scontrol show job", and asks again about any record that another's text may have passed for.
+func (c *commands) verifiedJobs(ctx context.Context, last *slurmstate.Snapshot, show call) (scontrol.Jobs, error) {
+	read, err := c.readJobs(ctx, last, show)
+	if err != nil || len(read.Doubts) == 0 || c.noSecret.Load() {
+		return read, err
+	}
+	v := newVerdicts(&read)
+	if len(v.open) > maxRereads {
+		identities, err := c.identities(ctx, func(n uint32) bool { return v.open[n] })
+		if err != nil {
+			return scontrol.Jobs{}, err
+		}
+		v.match(identities)
+	}
+	open := slices.Sorted(maps.Keys(v.open))
+	if len(open) > maxRereads {
+		read.Skipped = append(read.Skipped, fmt.Sprintf("%d jobs: their names or comments imitate each other's records", len(open)-maxRereads))
+		open = open[:maxRereads]
+	}
+	jobs := v.certain()
+	for _, number := range open {
+		job, err := c.reread(ctx, last, number)
+		if err != nil && !isNoSuchJob(err) {
+			return scontrol.Jobs{}, err
+		}
+		jobs = append(jobs, job...)
+	}
+	return scontrol.Jobs{Found: true, Jobs: jobs, Skipped: read.Skipped}, nil
+}
+
+func (c *commands) readJobs(ctx context.Context, last *slurmstate.Snapshot, show call) (read scontrol.Jobs, err error) {
+	options := scontrol.JobOptions{Cluster: last}
+	if !c.noSecret.Load() {
+		options.Secret = newSecret()
+	}
+	show.timeFormat = scontrol.TimeFormat(options.Secret)
+	err = c.runner.run(ctx, show, func(r io.Reader) (err error) {
+		read, err = scontrol.ReadJobs(r, options)
+		return err
+	})
+	switch {
+	case errors.Is(err, scontrol.ErrNoSecret):
+		c.noSecret.Store(true)
+		return c.readJobs(ctx, last, show)
+	case err != nil:
+		return scontrol.Jobs{}, err
+	}
+	return read, nil
+}
+
+// reread asks for one job, whose record then comes first, where nothing can precede its real JobId.
+func (c *commands) reread(ctx context.Context, last *slurmstate.Snapshot, number uint32) ([]slurmstate.Job, error) {
+	id := strconv.FormatUint(uint64(number), 10)
+	read, err := c.readJobs(ctx, last, scontrolShow("job", id))
+	if err != nil || len(read.Jobs) == 0 {
+		return nil, err
+	}
+	first := read.Jobs[:1]
+	if len(read.Doubts) == 0 || read.Doubts[0].Index != 0 {
+		return slices.DeleteFunc(first, func(j slurmstate.Job) bool { return j.Number != number }), nil
+	}
+	if !slices.Equal(read.Doubts[0].Numbers, []uint32{number}) {
+		return nil, nil
+	}
+	identities, err := c.identities(ctx, func(n uint32) bool { return n == number }, "-j", id)
+	if identities[number] == nil {
+		return nil, err
+	}
+	identities.Assign(&first[0], number)
+	return first, nil
+}
+
+func (c *commands) identities(ctx context.Context, wanted func(uint32) bool, filter ...string) (ids scontrol.Identities, err error) {
+	secret := newSecret()
+	squeue := call{
+		program: "squeue", args: append([]string{"-h", "-a", "-t", "all"}, filter...),
+		env: []string{"SQUEUE_FORMAT=" + scontrol.IdentityFormat(secret)}, timeout: c.jobsTimeout,
+	}
+	err = c.runner.run(ctx, squeue, func(r io.Reader) (err error) {
+		ids, err = scontrol.ReadIdentities(r, secret, wanted)
+		return err
+	})
+	return ids, err
+}
+
+// verdicts tracks the doubts of one read.
+type verdicts struct {
+	read *scontrol.Jobs
+	// doubtful holds places in read.Jobs, and open the numbers that those jobs may have.
+	doubtful map[int]bool
+	open     map[uint32]bool
+}
+
+func newVerdicts(read *scontrol.Jobs) *verdicts {
+	v := &verdicts{read: read, doubtful: map[int]bool{}, open: map[uint32]bool{}}
+	for _, doubt := range read.Doubts {
+		v.doubtful[doubt.Index] = true
+		for _, number := range doubt.Numbers {
+			v.open[number] = true
+		}
+	}
+	// Each job is printed once, so a number that a clean record has belongs to no other.
+	delete(v.open, 0)
+	for i := range read.Jobs {
+		if !v.doubtful[i] {
+			delete(v.open, read.Jobs[i].Number)
+		}
+	}
+	return v
+}
+
+// match settles each record that fits one real job, by number and submit time, which fits no other record.
+func (v *verdicts) match(identities scontrol.Identities) {
+	maps.DeleteFunc(v.open, func(number uint32, _ bool) bool { return identities[number] == nil })
+	fits, claims := map[int][]uint32{}, map[uint32]int{}
+	for _, doubt := range v.read.Doubts {
+		for _, number := range slices.Compact(slices.Sorted(slices.Values(doubt.Numbers))) {
+			if v.open[number] && identities[number].Submitted.Equal(v.read.Jobs[doubt.Index].Submitted) {
+				fits[doubt.Index] = append(fits[doubt.Index], number)
+				claims[number]++
+			}
+		}
+	}
+	for index, numbers := range fits {
+		if len(numbers) == 1 && claims[numbers[0]] == 1 {
+			identities.Assign(&v.read.Jobs[index], numbers[0])
+			delete(v.doubtful, index)
+			delete(v.open, numbers[0])
+		}
+	}
+}
+
+// certain drops the records still in doubt, in place.
+func (v *verdicts) certain() []slurmstate.Job {
+	jobs := v.read.Jobs[:0]
+	for i := range v.read.Jobs {
+		if !v.doubtful[i] {
+			jobs = append(jobs, v.read.Jobs[i])
+		}
+	}
+	return jobs
+}
