@@ -80,6 +80,9 @@ type Job struct {
 
 	// Started and Ends are forecasts while the job waits; Ends is the time limit's end while it runs.
 	Submitted, Eligible, Started, Ends time.Time
+	// SuspendedAt is when the job was last suspended or resumed, and RanBefore is how long it had run by then.
+	SuspendedAt time.Time
+	RanBefore   time.Duration
 	// TimeLimit can be Unlimited. The partition's limit is filled in where Slurm refers to it.
 	TimeLimit Optional[time.Duration]
 

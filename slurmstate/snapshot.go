@@ -68,9 +68,9 @@ func NewSnapshot(contents Contents) *Snapshot {
 
 // WithQueue returns the same nodes with other jobs.
 func (s *Snapshot) WithQueue(queue *Queue) *Snapshot {
-	next := *s
+	next := &Snapshot{Contents: s.Contents, nodes: s.nodes, gpuTypes: s.gpuTypes}
 	next.Queue = queue
-	return &next
+	return next
 }
 
 func (c *Contents) dropHidden() {

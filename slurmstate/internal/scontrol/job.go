@@ -58,6 +58,8 @@ func (b *builder) job(r *jobRecord) (slurmstate.Job, error) {
 		Eligible:      Time(field(r.submit, "EligibleTime=")),
 		Started:       Time(field(r.start, "StartTime=")),
 		Ends:          Time(field(r.start, "EndTime=")),
+		SuspendedAt:   Time(field(r.suspend, "SuspendTime=")),
+		RanBefore:     time.Duration(number(field(r.suspend, "SecsPreSuspend=")).Value) * time.Second,
 		Partition:     b.word(field(r.partition, "Partition=")),
 		NodeList:      b.word(field(r.nodeList, "NodeList=")),
 		PlannedNodes:  b.word(field(r.nodeList, "SchedNodeList=")),

@@ -73,9 +73,9 @@ type head struct {
 }
 
 type body struct {
-	submit, start, partition, required, nodeList, size, sockets string
-	requested, allocated, jobGRES                               string
-	placement                                                   []string
+	submit, start, suspend, partition, required, nodeList, size, sockets string
+	requested, allocated, jobGRES                                        string
+	placement                                                            []string
 }
 
 type tail struct {
@@ -226,6 +226,8 @@ func (s *jobScan) bodyLine(text, key []byte) {
 	switch string(key) {
 	case "StartTime":
 		b.start = string(text)
+	case "SuspendTime", "PreemptTime": // which of the two starts the line depends on the release
+		b.suspend = string(text)
 	case "Partition":
 		b.partition = string(text)
 	case "ReqNodeList":

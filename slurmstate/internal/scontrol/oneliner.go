@@ -43,8 +43,8 @@ const longestKey = 16
 
 func startsLine(key []byte) bool {
 	switch string(key) {
-	case "UserId", "Priority", "JobState", "Requeue", "RunTime", "SubmitTime", "StartTime", "Partition", "ReqNodeList",
-		"NodeList", "NumNodes", "TRES", "ReqTRES", "AllocTRES", "Socks/Node", "JOB_GRES", "Nodes", "MinCPUsNode",
+	case "UserId", "Priority", "JobState", "Requeue", "RunTime", "SubmitTime", "StartTime", "SuspendTime",
+		"Partition", "ReqNodeList", "NodeList", "NumNodes", "TRES", "ReqTRES", "AllocTRES", "Socks/Node", "JOB_GRES", "Nodes", "MinCPUsNode",
 		"Features", "Gres", "Reservation", "OverSubscribe", "Command", "StdIn",
 		"TresPerJob", "TresPerNode", "TresPerSocket", "TresPerTask":
 		return true
