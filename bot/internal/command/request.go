@@ -96,6 +96,8 @@ type Nodes struct {
 	Filter NodeFilter
 	// Columns adds each node's jobs, with these details.
 	Columns []JobColumn
+	// Details asks for every figure of each node, in a table too wide for a phone.
+	Details bool
 }
 
 // Problems asks which nodes look unwell. OutOfService leaves out those that still take jobs.

@@ -1,0 +1,139 @@
+package answer
+
+import (
+	"encoding/json"
+	"slices"
+
+	"slurmbot/bot/internal/chat"
+	"slurmbot/slurmstate"
+)
+
+// jobResult answers "job 73".
+type jobResult struct{ jobSearch }
+
+func jobStatus(id slurmstate.JobID, facts Facts) Result {
+	search, failure := searchJob(id, facts)
+	if failure != nil {
+		return failure
+	}
+	return jobResult{search}
+}
+
+func (r jobResult) MarshalJSON() ([]byte, error) {
+	jobs, counts := r.placedJobs(), map[slurmstate.JobState]int{}
+	for _, job := range jobs {
+		counts[job.State.Or("UNKNOWN")] += job.Count
+	}
+	return json.Marshal(struct {
+		Jobs   []placedJobJSON             `json:"jobs"`
+		Counts map[slurmstate.JobState]int `json:"counts"`
+	}{jobs, counts})
+}
+
+func (r jobResult) Reply(page chat.Page) chat.Reply {
+	return r.reply(func(f foundJob) chat.Reply { return f.status(page) })
+}
+
+func (f foundJob) status(page chat.Page) chat.Reply {
+	var reply chat.Reply
+	switch job := f.only(); {
+	case job != nil:
+		reply = f.singleStatus(job, page)
+	case f.heterogeneous():
+		placements := f.placements()
+		reply.Headline = f.whereHeadline(placements)
+		reply.Add(jobTimes(&f.Lookup.Jobs[0], f.now))
+		f.addFailures(&reply, 0)
+		f.addPlacements(&reply, placements, page)
+	default:
+		reply = f.arrayStatus(page)
+	}
+	if f.has(slurmstate.JobState.Waiting) {
+		reply.Buttons = append(reply.Buttons, f.button("Why does it wait?", "why"))
+	}
+	if f.has(slurmstate.JobState.Active) {
+		reply.Buttons = append(reply.Buttons, f.button("Tell me when it ends", "watch job"))
+	}
+	return reply
+}
+
+func (f foundJob) singleStatus(job *slurmstate.Job, page chat.Page) chat.Reply {
+	reply := chat.Reply{Headline: chat.Textf("%s %s", f.subject(), JobOutcome(job))}
+	if job.State.Waiting() {
+		reply.Add(waitingSummary(job))
+	}
+	reply.Add(jobTimes(job, f.now), jobSubmission(job))
+	f.addPlacements(&reply, f.placements(), page)
+	switch job.State {
+	case slurmstate.JobTimeout:
+		reply.Addf("Submit it with a longer `--time`, or have it save its work as it goes.")
+	case slurmstate.JobOutOfMemory:
+		reply.Addf("Submit it with a larger `--mem`.")
+	}
+	return reply
+}
+
+func jobSubmission(job *slurmstate.Job) chat.Text {
+	if job.Submitted.IsZero() {
+		return nil
+	}
+	var details []chat.Text
+	if job.Account != "" {
+		details = append(details, chat.Textf("account %s", job.Account))
+	}
+	if job.QOS != "" {
+		details = append(details, chat.Textf("QOS %s", job.QOS))
+	}
+	return chat.Textf("%s.", withAside(chat.Textf("Submitted at %s to partition %s", job.Submitted, job.Partition), details...))
+}
+
+func (f foundJob) arrayStatus(page chat.Page) chat.Reply {
+	reply := chat.Reply{Headline: chat.Textf("%s: %s", f.subject(), ArrayCounts(f.Lookup.Jobs))}
+	first := &f.Lookup.Jobs[0]
+	reply.Addf("Each task takes %s. %s", jobRequest(first.Size), jobSubmission(first))
+	if at := slices.IndexFunc(f.Lookup.Jobs, func(j slurmstate.Job) bool { return j.State.Waiting() }); at >= 0 {
+		reply.Addf("The next task waits because %s.", pendingReason(&f.Lookup.Jobs[at]).Meaning)
+	}
+	f.addFailures(&reply, page)
+	if f.has(func(s slurmstate.JobState) bool { return !s.Ended() }) {
+		reply.Addf("Tasks that ended more than a few minutes ago may be missing from the counts.")
+	}
+	return reply
+}
+
+// addFailures lists the tasks or components that ended badly, by how.
+func (f foundJob) addFailures(reply *chat.Reply, page chat.Page) {
+	type ending struct {
+		state slurmstate.JobState
+		exit  slurmstate.Exit
+	}
+	var firsts []*slurmstate.Job
+	var indices [][]int
+	seen := map[ending]int{}
+	for i := range f.Lookup.Jobs {
+		job := &f.Lookup.Jobs[i]
+		if !job.State.Ended() || job.State == slurmstate.JobCompleted {
+			continue
+		}
+		how := ending{state: job.State}
+		if job.State == slurmstate.JobFailed {
+			how.exit = job.Exit.Value
+		}
+		if _, known := seen[how]; !known {
+			seen[how], firsts, indices = len(firsts), append(firsts, job), append(indices, nil)
+		}
+		these := job.Tasks.Ints()
+		if len(these) == 0 {
+			these = []int{int(job.ID.Index)}
+		}
+		indices[seen[how]] = append(indices[seen[how]], these...)
+	}
+	addLines(reply, len(firsts), page, func(i int) chat.Text {
+		slices.Sort(indices[i])
+		noun := chat.Plural(len(indices[i]), "Task", "Each of tasks")
+		if f.heterogeneous() {
+			noun = chat.Plural(len(indices[i]), "Part", "Each of parts")
+		}
+		return chat.Textf("%s %s %s.", noun, shortened(slurmstate.RangesOf(indices[i]).String(), 60), JobOutcome(firsts[i]))
+	})
+}

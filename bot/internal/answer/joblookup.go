@@ -1,0 +1,164 @@
+package answer
+
+import (
+	"slices"
+	"time"
+
+	"slurmbot/bot/internal/chat"
+	"slurmbot/slurmstate"
+)
+
+// foundJob is what one cluster has under the id that was asked about. Its Lookup.Jobs is not empty.
+type foundJob struct {
+	Cluster
+	id  slurmstate.JobID
+	now time.Time
+	// several is set when the question covers more than one cluster.
+	several bool
+}
+
+// jobSearch is the part that the results of all questions about one job share.
+type jobSearch struct {
+	found []foundJob
+	// failures names the clusters that could not be asked.
+	failures []chat.Text
+}
+
+// searchJob returns a Failure if no cluster has the job.
+func searchJob(id slurmstate.JobID, facts Facts) (jobSearch, Result) {
+	var search jobSearch
+	for _, c := range facts.Clusters {
+		if len(c.Lookup.Jobs) > 0 {
+			search.found = append(search.found, foundJob{c, id, facts.Now, len(facts.Clusters) > 1})
+		}
+		if c.Lookup.Failure != nil {
+			search.failures = append(search.failures, chat.Textf("Asking %s about it failed: %s", c.Name, c.Lookup.Failure))
+		}
+	}
+	switch {
+	case len(search.found) > 0:
+		return search, nil
+	case len(search.failures) > 0:
+		return search, Fail(Unreadable, chat.Textf("I cannot tell whether there is a job %s.", id), search.failures...)
+	}
+	return search, noSuchJob(id, facts.Clusters)
+}
+
+func noSuchJob(id slurmstate.JobID, clusters []Cluster) Failure {
+	for _, c := range clusters {
+		switch coverage := c.Snapshot.Queue.Coverage; {
+		case c.Redacted:
+			return Fail(NotFound, chat.Textf("I cannot show you a job %s.", id),
+				chat.Textf("It may be someone else's: %s shows people only their own jobs.", c.Name), ownJobsAdvice(c))
+		case coverage == slurmstate.OwnJobs:
+			return Fail(NotFound, chat.Textf("I cannot see a job %s. It may be someone else's.", id), JobsCaveat(c))
+		case coverage == slurmstate.NoJobs && !c.Snapshot.Live:
+			return Fail(NotFound, chat.Textf("I cannot see a job %s.", id), JobsCaveat(c))
+		}
+	}
+	var advice chat.Text
+	switch s := clusters[0].Snapshot; {
+	case !s.Live:
+		return Fail(NotFound, chat.Textf("There is no job %s in the saved output.", id))
+	case s.Settings == nil || !s.Settings.Accounting:
+		advice = chat.Textf("If it has ended, Slurm may have forgotten it: without accounting, that takes a few minutes.")
+	}
+	return Fail(NotFound, chat.Textf("There is no job %s.", id), advice)
+}
+
+// ownJobsAdvice says how to see one's own jobs on a cluster that hides them.
+func ownJobsAdvice(c Cluster) chat.Text {
+	if c.Login != "" {
+		return chat.Textf("I know you there as %s.", c.Login)
+	}
+	return chat.Textf("To see your own, ask me in private, after linking your login with `i am LOGIN`.")
+}
+
+// reply words each cluster's job in turn.
+func (s jobSearch) reply(word func(foundJob) chat.Reply) chat.Reply {
+	replies := make([]chat.Reply, len(s.found))
+	for i, f := range s.found {
+		replies[i] = word(f)
+		if f.Lookup.Forgotten {
+			replies[i].Addf("Slurm has forgotten it; this is from my own records.")
+		}
+	}
+	reply := stackReplies(replies)
+	reply.Add(s.failures...)
+	return reply
+}
+
+// stackReplies joins replies under the first one's headline.
+func stackReplies(replies []chat.Reply) chat.Reply {
+	all := replies[0]
+	for _, next := range replies[1:] {
+		all.Add(next.Headline)
+		all.Blocks = append(all.Blocks, next.Blocks...)
+		all.Buttons = append(all.Buttons, next.Buttons...)
+		all.More = all.More || next.More
+	}
+	return all
+}
+
+// addLines pages sentences as a table's rows are paged, and leaves them free to wrap.
+func addLines(reply *chat.Reply, count int, page chat.Page, line func(i int) chat.Text) {
+	var paged chat.Reply
+	paged.AddTable(nil, count, page, func(i int) []chat.Text { return []chat.Text{line(i)} })
+	for _, block := range paged.Blocks {
+		reply.Add(block.Line)
+		if block.Table != nil {
+			reply.Add(slices.Concat(block.Table.Rows...)...)
+		}
+	}
+	reply.More = reply.More || paged.More
+}
+
+// only returns the record if the id means just one job, and nil for an array or a heterogeneous job.
+func (f foundJob) only() *slurmstate.Job {
+	if job := &f.Lookup.Jobs[0]; len(f.Lookup.Jobs) == 1 && (len(job.Tasks) == 0 || f.id.Form == slurmstate.ArrayTask) {
+		return job
+	}
+	return nil
+}
+
+func (f foundJob) heterogeneous() bool { return f.Lookup.Jobs[0].ID.Form == slurmstate.HetComponent }
+
+// label is a record's id, narrowed to the one waiting task if that is what was asked about.
+func (f foundJob) label(job *slurmstate.Job) string {
+	if f.id.Form == slurmstate.ArrayTask {
+		return f.id.String()
+	}
+	return job.Label()
+}
+
+// subject writes "Job 61 (wrap, alice)" or "Array 76 (sweep, bob)".
+func (f foundJob) subject() chat.Text {
+	job := &f.Lookup.Jobs[0]
+	subject := chat.Textf("Array %d", job.ID.Number)
+	if f.only() != nil {
+		subject = chat.Textf("Job %.40s", f.label(job))
+	} else if f.heterogeneous() {
+		subject = chat.Textf("Job %d", job.ID.Number)
+	}
+	return f.onCluster(withAside(subject, jobName(job), chat.Quote(job.User)))
+}
+
+func (f foundJob) onCluster(text chat.Text) chat.Text {
+	if f.several {
+		return chat.Textf("%s on %s", text, f.Name)
+	}
+	return text
+}
+
+// button carries words about this job.
+func (f foundJob) button(label, words string) chat.Button {
+	command := words + " " + f.id.String()
+	if f.several {
+		command += " on " + f.Name
+	}
+	return chat.Button{Label: label, Command: command, Effect: chat.Answer}
+}
+
+func (f foundJob) has(state func(slurmstate.JobState) bool) bool {
+	return slices.ContainsFunc(f.Lookup.Jobs, func(job slurmstate.Job) bool { return state(job.State) })
+}

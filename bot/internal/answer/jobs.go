@@ -1,0 +1,237 @@
+package answer
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+	"strings"
+	"time"
+
+	"slurmbot/bot/internal/chat"
+	"slurmbot/bot/internal/command"
+	"slurmbot/bot/internal/pending"
+	"slurmbot/slurmstate"
+)
+
+// jobList answers "my jobs", "jobs bob", "queue gpu" and "pending".
+type jobList struct {
+	question command.Jobs
+	jobSight
+	now     time.Time
+	several bool
+	// rows has the running jobs, longest first, and then the waiting ones in the scheduler's order.
+	rows []listedJob
+	// running and waiting count each of an array's tasks, and take in the withheld jobs, which have no row.
+	running, waiting, withheld int
+}
+
+type listedJob struct {
+	cluster string
+	*slurmstate.Job
+}
+
+func listJobs(q command.Jobs, facts Facts) Result {
+	if failure := Missing(facts, "", q.Partition, nil); failure != nil {
+		return failure
+	}
+	owners := jobOwners{mine: q.Mine, user: q.User, account: q.Account}
+	sight, failure := sightOf(owners, facts)
+	if failure != nil {
+		return failure
+	}
+	list := &jobList{question: q, jobSight: sight, now: facts.Now, several: len(facts.Clusters) > 1}
+	for _, c := range facts.Clusters {
+		for i := range c.Snapshot.Queue.Jobs {
+			if job := &c.Snapshot.Queue.Jobs[i]; owners.match(c, job) && jobInPartition(job, q.Partition) {
+				list.add(c.Name, job)
+			}
+		}
+	}
+	slices.SortFunc(list.rows, func(a, b listedJob) int { return compareListed(a.Job, b.Job) })
+	return list
+}
+
+// jobInPartition holds for any job if partition is "".
+func jobInPartition(job *slurmstate.Job, partition string) bool {
+	for name := range strings.SplitSeq(job.Partition, ",") {
+		if partition == "" || strings.EqualFold(name, partition) {
+			return true
+		}
+	}
+	return false
+}
+
+func (l *jobList) add(cluster string, job *slurmstate.Job) {
+	both := l.question.Waiting == l.question.Running
+	switch {
+	case job.State.Waiting() && (both || l.question.Waiting):
+		l.waiting += job.Count()
+	case job.State.Active() && (both || l.question.Running):
+		l.running++
+	default:
+		return
+	}
+	if job.ID == (slurmstate.JobID{}) {
+		l.withheld += job.Count()
+	} else {
+		l.rows = append(l.rows, listedJob{cluster, job})
+	}
+}
+
+func compareListed(a, b *slurmstate.Job) int {
+	switch aWaits, bWaits := a.State.Waiting(), b.State.Waiting(); {
+	case aWaits && bWaits:
+		return cmp.Or(cmp.Compare(b.Priority, a.Priority), cmp.Compare(a.ID.Number, b.ID.Number), cmp.Compare(a.ID.Index, b.ID.Index))
+	case aWaits:
+		return 1
+	case bWaits:
+		return -1
+	}
+	return cmp.Or(a.Started.Compare(b.Started), cmp.Compare(a.ID.Number, b.ID.Number), cmp.Compare(a.ID.Index, b.ID.Index))
+}
+
+func (l *jobList) MarshalJSON() ([]byte, error) {
+	jobs := make([]jobJSON, len(l.rows))
+	for i, row := range l.rows {
+		jobs[i] = newJobJSON(row.cluster, row.Job, l.now)
+	}
+	return json.Marshal(struct {
+		Jobs     []jobJSON `json:"jobs"`
+		Running  int       `json:"running"`
+		Waiting  int       `json:"waiting"`
+		Withheld int       `json:"withheld"`
+		Complete bool      `json:"complete"`
+	}{jobs, l.running, l.waiting, l.withheld, len(l.caveats) == 0})
+}
+
+func (l *jobList) Reply(page chat.Page) chat.Reply {
+	reply := chat.Reply{Headline: l.headline()}
+	who := chat.Column{Title: "user", MaxWidth: 10}
+	if l.oneUser() {
+		who.Title = "name"
+	}
+	state := chat.Column{Title: "state"}
+	if l.onlyWaiting() {
+		state.Title = "why"
+	}
+	columns := []chat.Column{
+		titled(chat.Column{Title: "cluster"}, l.several), {Title: "job"}, who,
+		{Title: "CPU", Right: true}, {Title: "GPU", Right: true}, state, {Title: "for", Right: true},
+	}
+	reply.AddTable(columns, len(l.rows), page, func(i int) []chat.Text { return l.cells(l.rows[i]) })
+	if at := slices.IndexFunc(l.rows, func(r listedJob) bool { return r.State.Waiting() }); at >= 0 {
+		reply.Addf("`why %s` explains a wait.", l.rows[at].ID)
+	}
+	reply.Add(l.caveats...)
+	if l.withheld > 0 && len(l.rows) > 0 {
+		reply.Addf("They make up %d of these.", l.withheld)
+	}
+	return reply
+}
+
+func (l *jobList) oneUser() bool     { return l.question.Mine || l.question.User != "" }
+func (l *jobList) onlyWaiting() bool { return l.question.Waiting && !l.question.Running }
+
+func (l *jobList) headline() chat.Text {
+	q, total := l.question, l.running+l.waiting
+	var scope []chat.Text
+	if q.Account != "" {
+		scope = append(scope, chat.Textf("under account %s", q.Account))
+	}
+	if q.Partition != "" {
+		scope = append(scope, chat.Textf("in partition %s", q.Partition))
+	}
+	count, kind, split := chat.Textf("no"), chat.Text(nil), chat.Text(nil)
+	if total > 0 {
+		count = chat.Textf("%d", total)
+	}
+	switch {
+	case l.onlyWaiting():
+		kind = chat.Textf("waiting")
+	case q.Running && !q.Waiting:
+		kind = chat.Textf("running")
+	case total > 0:
+		split = chat.Textf("%d running, %d waiting", l.running, l.waiting)
+	}
+	jobs := chat.Join(append([]chat.Text{count, kind, chat.Plural(total, "job", "jobs")}, scope...), " ")
+	var line chat.Text
+	switch unsure := len(l.caveats) > 0 && l.withheld == 0; {
+	case unsure && q.Mine:
+		line = chat.Textf("I can see %s of yours", jobs)
+	case unsure && q.User != "":
+		line = chat.Textf("I can see %s of %s", jobs, q.User)
+	case unsure:
+		line = chat.Textf("I can see %s", jobs)
+	case q.Mine:
+		line = chat.Textf("You have %s", jobs)
+	case q.User != "":
+		line = chat.Textf("%s has %s", q.User, jobs)
+	default:
+		line = chat.Textf("There %s %s", chat.Plural(total, "is", "are"), jobs)
+	}
+	return chat.Join([]chat.Text{line, split}, ": ")
+}
+
+func (l *jobList) cells(row listedJob) []chat.Text {
+	who := chat.Quote(row.User)
+	if l.oneUser() {
+		who = jobName(row.Job)
+	}
+	gpus := chat.Textf("%d", row.Size.TotalGPUs())
+	if row.Size.GPUsUnknown {
+		gpus = chat.Textf("?")
+	}
+	state, since := jobStateWord(row.State), row.Started
+	if row.State.Waiting() {
+		state, since = waitLabel(pendingReason(row.Job), l.onlyWaiting()), row.Submitted
+	}
+	return []chat.Text{
+		clusterCell(row.cluster, l.several), listedID(row.Job), who,
+		chat.Textf("%d", row.Size.CPUs), gpus, state, roughly(l.now, since),
+	}
+}
+
+// listedID never cuts the number, which the reader may want to type.
+func listedID(job *slurmstate.Job) chat.Text {
+	const mostTaskText = 7
+	if len(job.Tasks.String()) > mostTaskText {
+		return chat.Textf("%s_[…]", job.ID)
+	}
+	return chat.Quote(job.Label())
+}
+
+// roughly is the time between two moments in its largest unit alone, for a narrow column.
+func roughly(later, earlier time.Time) chat.Text {
+	if later.IsZero() || earlier.IsZero() {
+		return chat.Textf("?")
+	}
+	largest, _, _ := strings.Cut(chat.Duration(later.Sub(earlier)), " ")
+	return chat.Quote(largest)
+}
+
+// waitLabel is a reason in one word. Unless the cause is asked for, it only tells the ordinary waits from the others.
+func waitLabel(reason pending.Reason, cause bool) chat.Text {
+	switch {
+	case reason.Outlook == pending.Never:
+		return chat.Textf("stuck")
+	case strings.HasPrefix(reason.Code, "JobHeld") || reason.Code == "JobHoldMaxRequeue":
+		return chat.Textf("held")
+	case !cause:
+		return chat.Textf("waiting")
+	case reason.Limit != nil:
+		return chat.Textf("quota")
+	}
+	switch reason.Code {
+	case "Resources", "Priority", "Dependency", "Licenses", "Reservation":
+		return spokenCode(reason.Code)
+	case "BeginTime":
+		return chat.Textf("start time")
+	case "JobArrayTaskLimit":
+		return chat.Textf("array cap")
+	case "ReqNodeNotAvail", "NodeDown":
+		return chat.Textf("nodes")
+	case "None":
+		return chat.Textf("new")
+	}
+	return chat.Textf("other")
+}

@@ -1,0 +1,163 @@
+package answer
+
+import (
+	"slices"
+	"strings"
+
+	"slurmbot/bot/internal/chat"
+	"slurmbot/bot/internal/command"
+	"slurmbot/slurmstate"
+)
+
+// mostDescribed is how many nodes are described in full. More than that get a row each.
+const mostDescribed = 3
+
+// nodeDescriptions answers "node c-0-02".
+type nodeDescriptions struct{ pickedNodes }
+
+func describeNodes(q command.Node, facts Facts) Result {
+	filter := command.NodeFilter{Names: q.Names}
+	picked, failure := pickNodes(filter, facts)
+	switch {
+	case failure != nil:
+		return failure
+	case len(picked.nodes) > mostDescribed || len(picked.nodes) == 0:
+		return nodeList{picked, command.Nodes{Filter: filter}}
+	}
+	return nodeDescriptions{picked}
+}
+
+func (d nodeDescriptions) Reply(page chat.Page) chat.Reply {
+	replies := make([]chat.Reply, len(d.nodes))
+	for i, n := range d.nodes {
+		replies[i] = d.describe(n, page)
+	}
+	reply := stackReplies(replies)
+	reply.Add(d.jobCaveats()...)
+	return reply
+}
+
+func (d nodeDescriptions) describe(n pickedNode, page chat.Page) chat.Reply {
+	reply := chat.Reply{Headline: chat.Textf("%s is %s: %d of %d CPUs allocated, load %s",
+		d.qualified(chat.Quote(n.Name), n.cluster), NodeStateWords(n.Node), n.AllocatedCPUs, n.CPUs, loadText(n.Load))}
+	if n.Reason != "" {
+		reply.Addf("Reason: %s", nodeReason(n.Node))
+	}
+	for _, p := range n.problems {
+		if p.Kind != slurmstate.ProblemState {
+			reply.Addf("%s: %s", problemSeverity(p.Red), ProblemWords(n.Node, p))
+		}
+	}
+	reply.Add(d.claims(n)...)
+	tenants := n.tenants()
+	columns := []chat.Column{{}, {MaxWidth: 10}, {Right: true}, {Right: true}, {}, {}}
+	reply.AddTable(columns, len(tenants), page, func(i int) []chat.Text {
+		cells := append(tenantNames(tenants[i].Job), shareCells(tenantShare(tenants[i]), true)...)
+		if state := tenants[i].Job.State; state != slurmstate.JobRunning {
+			cells = append(cells, jobStateWord(state))
+		}
+		return cells
+	})
+	reply.Add(nodeGPULine(availabilityOf(n.cluster.Snapshot, n.Node)), nodeGRESLine(n.Node), nodeMemoryLine(n.Node), nodeHardwareLine(n.Node))
+	return reply
+}
+
+// claims says whom a node is kept for.
+func (d nodeDescriptions) claims(n pickedNode) []chat.Text {
+	var claims []chat.Text
+	if n.Owner != "" {
+		claims = append(claims, chat.Textf("Only jobs of %s can start on it for now.", n.Owner))
+	}
+	var next *slurmstate.Reservation
+	for i := range n.cluster.Snapshot.Reservations {
+		r := &n.cluster.Snapshot.Reservations[i]
+		if r.End.After(d.now) && (next == nil || r.Start.Before(next.Start)) && slices.Contains(r.Nodes, n.Name) {
+			next = r
+		}
+	}
+	switch {
+	case next == nil:
+	case next.Start.After(d.now):
+		claims = append(claims, chat.Textf("Reservation %s takes it from %s to %s.", next.Name, next.Start, next.End))
+	default:
+		claims = append(claims, chat.Textf("It is in reservation %s until %s.", next.Name, next.End))
+	}
+	return claims
+}
+
+// nodeGPULine writes "8 v100: 4 used, 4 stranded with no CPUs left".
+func nodeGPULine(a slurmstate.Availability) chat.Text {
+	lack := chat.Textf("memory")
+	if a.FreeCPUs == 0 {
+		lack = chat.Textf("CPUs")
+	}
+	var types []chat.Text
+	for _, g := range a.GPUs {
+		var classes []chat.Text
+		add := func(count int, class chat.Text) {
+			if count > 0 {
+				classes = append(classes, chat.Textf("%d %s", count, class))
+			}
+		}
+		add(g.Used, chat.Textf("used"))
+		add(g.Free, chat.Textf("free"))
+		add(g.Stranded, chat.Textf("stranded with no %s left", lack))
+		add(g.Reserved, chat.Textf("reserved"))
+		add(g.Unavailable, chat.Textf("unavailable"))
+		add(g.Unknown, chat.Textf("whose use Slurm does not tell"))
+		types = append(types, withAside(jobGPUs([]slurmstate.GPUCount{{Type: g.Type, Count: g.Total}}), classes...))
+	}
+	if len(types) == 0 {
+		return nil
+	}
+	return chat.Textf("GPUs: %s", chat.Join(types, "; "))
+}
+
+func nodeGRESLine(node *slurmstate.Node) chat.Text {
+	var parts []chat.Text
+	for _, g := range node.GRES {
+		part := chat.Textf("%s:%d", gresName(g.Name, g.Type), g.Total)
+		if g.Used.Known {
+			part = chat.Textf("%s (%d used)", part, g.Used.Value)
+		}
+		parts = append(parts, part)
+	}
+	if len(parts) == 0 {
+		return nil
+	}
+	return chat.Textf("Other resources: %s", chat.Join(parts, ", "))
+}
+
+func nodeMemoryLine(node *slurmstate.Node) chat.Text {
+	parts := []chat.Text{chat.Textf("Memory: %s", node.Memory)}
+	if unallocated := node.UnallocatedMemory(); unallocated.Known {
+		parts = append(parts, chat.Textf("%s unallocated", unallocated.Value))
+	}
+	if node.FreeMemory.Known {
+		parts = append(parts, chat.Textf("%s free by the OS", node.FreeMemory.Value))
+	}
+	line := chat.Join(parts, ", ")
+	switch {
+	case node.TmpDisk.Value > 0:
+		return chat.Textf("%s. Temporary disk: %s", line, node.TmpDisk.Value)
+	case node.TmpDisk.Known:
+		return chat.Textf("%s. No temporary disk", line)
+	}
+	return line
+}
+
+func nodeHardwareLine(node *slurmstate.Node) chat.Text {
+	var parts []chat.Text
+	if node.Sockets > 0 {
+		parts = append(parts, chat.Textf("%s × %s × %s",
+			chat.Count(node.Sockets, "socket"), chat.Count(node.CoresPerSocket, "core"), chat.Count(node.ThreadsPerCore, "thread")))
+	}
+	if len(node.Partitions) > 0 {
+		parts = append(parts, chat.Textf("%s %s", chat.Plural(len(node.Partitions), "partition", "partitions"), listed(node.Partitions)))
+	}
+	if len(node.Features) > 0 {
+		parts = append(parts, chat.Textf("%s %s", chat.Plural(len(node.Features), "feature", "features"),
+			shortened(strings.Join(node.Features, ", "), 200)))
+	}
+	return chat.Join(parts, "; ")
+}

@@ -1,0 +1,139 @@
+package answer
+
+import (
+	"encoding/json"
+	"time"
+
+	"slurmbot/bot/internal/chat"
+	"slurmbot/slurmstate"
+)
+
+// nodeJSON is a node as --json prints it, for every question about nodes.
+type nodeJSON struct {
+	Cluster    string                         `json:"cluster"`
+	Name       string                         `json:"name"`
+	State      slurmstate.NodeState           `json:"state"`
+	Reason     slurmstate.Optional[string]    `json:"reason"`
+	ReasonBy   slurmstate.Optional[string]    `json:"reason_by"`
+	ReasonAt   slurmstate.Optional[time.Time] `json:"reason_at"`
+	Partitions []string                       `json:"partitions"`
+	Features   []string                       `json:"features"`
+
+	Sockets        slurmstate.Optional[int]     `json:"sockets"`
+	CoresPerSocket slurmstate.Optional[int]     `json:"cores_per_socket"`
+	ThreadsPerCore slurmstate.Optional[int]     `json:"threads_per_core"`
+	CPUs           int                          `json:"cpus"`
+	AllocatedCPUs  int                          `json:"allocated_cpus"`
+	IdleCPUs       int                          `json:"idle_cpus"`
+	OtherCPUs      int                          `json:"other_cpus"`
+	Load           slurmstate.Optional[float64] `json:"load"`
+
+	Memory            slurmstate.MiB                      `json:"memory_mib"`
+	AllocatedMemory   slurmstate.Optional[slurmstate.MiB] `json:"allocated_memory_mib"`
+	UnallocatedMemory slurmstate.Optional[slurmstate.MiB] `json:"unallocated_memory_mib"`
+	FreeMemory        slurmstate.Optional[slurmstate.MiB] `json:"free_memory_mib"`
+	TmpDisk           slurmstate.Optional[slurmstate.MiB] `json:"tmp_disk_mib"`
+
+	GPUs     []slurmstate.TypedGPUs `json:"gpus"`
+	GRES     []nodeGRESJSON         `json:"gres"`
+	Problems []problemJSON          `json:"problems"`
+	// Jobs is null where the jobs were not read.
+	Jobs []tenantJSON `json:"jobs"`
+}
+
+type nodeGRESJSON struct {
+	Name  string                     `json:"name"`
+	Type  string                     `json:"type"`
+	Total int64                      `json:"total"`
+	Used  slurmstate.Optional[int64] `json:"used"`
+	Free  slurmstate.Optional[int64] `json:"free"`
+}
+
+type problemJSON struct {
+	slurmstate.Problem
+	Cause string `json:"cause"`
+}
+
+type tenantJSON struct {
+	ID      slurmstate.Optional[string]    `json:"id"`
+	Name    slurmstate.Optional[string]    `json:"name"`
+	User    slurmstate.Optional[string]    `json:"user"`
+	Account slurmstate.Optional[string]    `json:"account"`
+	State   slurmstate.JobState            `json:"state"`
+	Started slurmstate.Optional[time.Time] `json:"started"`
+	EndsBy  slurmstate.Optional[time.Time] `json:"ends_by"`
+	shareJSON
+}
+
+// otherCPUs counts, as sinfo does, those that are neither allocated nor open to jobs.
+func otherCPUs(node *slurmstate.Node) (idle, other int) {
+	if !node.State.OutOfService() && !node.State.Has(slurmstate.NodeFuture) {
+		idle = node.IdleCPUs()
+	}
+	return idle, max(0, node.CPUs-node.AllocatedCPUs-idle)
+}
+
+func (p pickedNodes) MarshalJSON() ([]byte, error) {
+	nodes := make([]nodeJSON, len(p.nodes))
+	for i, n := range p.nodes {
+		nodes[i] = n.json(p.now)
+	}
+	return json.Marshal(struct {
+		Nodes []nodeJSON `json:"nodes"`
+	}{nodes})
+}
+
+func (n pickedNode) json(now time.Time) nodeJSON {
+	j := nodeJSON{
+		Cluster: n.cluster.Name, Name: n.Name, State: append(slurmstate.NodeState{}, n.State...),
+		Reason: unlessZero(n.Reason), ReasonBy: unlessZero(n.ReasonBy), ReasonAt: unlessZero(n.ReasonAt),
+		Partitions: append([]string{}, n.Partitions...), Features: append([]string{}, n.Features...),
+		Sockets: unlessZero(n.Sockets), CoresPerSocket: unlessZero(n.CoresPerSocket), ThreadsPerCore: unlessZero(n.ThreadsPerCore),
+		CPUs: n.CPUs, AllocatedCPUs: n.AllocatedCPUs, Load: n.Load,
+		Memory: n.Memory, AllocatedMemory: n.AllocatedMemory, UnallocatedMemory: n.UnallocatedMemory(),
+		FreeMemory: n.FreeMemory, TmpDisk: n.TmpDisk,
+		GPUs: append([]slurmstate.TypedGPUs{}, availabilityOf(n.cluster.Snapshot, n.Node).GPUs...),
+		GRES: []nodeGRESJSON{}, Problems: []problemJSON{},
+	}
+	j.IdleCPUs, j.OtherCPUs = otherCPUs(n.Node)
+	for _, g := range n.GRES {
+		j.GRES = append(j.GRES, nodeGRESJSON{g.Name, g.Type, g.Total, g.Used, g.Free})
+	}
+	for _, p := range n.problems {
+		j.Problems = append(j.Problems, problemJSON{p, ProblemWords(n.Node, p).Plain(chat.Clock{Now: now})})
+	}
+	if coverage := n.cluster.Snapshot.Queue.Coverage; coverage == slurmstate.AllJobs || coverage == slurmstate.OwnJobs {
+		j.Jobs = []tenantJSON{}
+	}
+	for _, t := range n.tenants() {
+		job := t.Job
+		j.Jobs = append(j.Jobs, tenantJSON{
+			unlessZero(job.Label()), unlessZero(job.Name), unlessZero(job.User), unlessZero(job.Account), job.State,
+			unlessZero(job.Started), unlessZero(jobDeadline(job)), newShareJSON(tenantShare(t), t.Share != nil, t.Share != nil),
+		})
+	}
+	return j
+}
+
+// tenantShare is a share with unknown figures where Slurm gave none.
+func tenantShare(t slurmstate.Tenant) *slurmstate.Share {
+	if t.Share == nil {
+		return &slurmstate.Share{}
+	}
+	return t.Share
+}
+
+// tenantNames writes a job's id and user as two cells.
+func tenantNames(job *slurmstate.Job) []chat.Text {
+	if job.Label() == "" {
+		return []chat.Text{chat.Textf("-"), chat.Textf("(hidden)")}
+	}
+	return []chat.Text{chat.Quote(job.Label()), chat.Quote(job.User)}
+}
+
+func loadText(load slurmstate.Optional[float64]) chat.Text {
+	if !load.Known {
+		return chat.Textf("?")
+	}
+	return chat.Textf("%.1f", load.Value)
+}

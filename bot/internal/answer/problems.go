@@ -1,0 +1,131 @@
+package answer
+
+import (
+	"slices"
+	"time"
+
+	"slurmbot/bot/internal/chat"
+	"slurmbot/bot/internal/command"
+	"slurmbot/slurmstate"
+)
+
+// problemList answers "problems" and "what's down". Nodes that are out of service come first, then the other red ones.
+type problemList struct {
+	pickedNodes
+	question command.Problems
+	// checked is how many nodes the filter picked, well or not.
+	checked int
+}
+
+func listProblems(q command.Problems, facts Facts) Result {
+	filter := q.Filter
+	filter.Flagged, filter.Red = false, false
+	picked, failure := pickNodes(filter, facts)
+	if failure != nil {
+		return failure
+	}
+	checked := len(picked.nodes)
+	var out, red, warned []pickedNode
+	for _, n := range picked.nodes {
+		switch {
+		case n.State.OutOfService():
+			out = append(out, n)
+		case q.OutOfService:
+		case n.red():
+			red = append(red, n)
+		case len(n.problems) > 0 && !q.Filter.Red:
+			warned = append(warned, n)
+		}
+	}
+	picked.nodes = slices.Concat(out, red, warned)
+	return problemList{picked, q, checked}
+}
+
+func problemSeverity(red bool) chat.Text {
+	if red {
+		return chat.Textf("Problem")
+	}
+	return chat.Textf("Warning")
+}
+
+func (l problemList) Reply(page chat.Page) chat.Reply {
+	reply := chat.Reply{Headline: l.headline()}
+	groups := l.groups()
+	addLines(&reply, len(groups), page, func(i int) chat.Text { return l.line(groups[i]) })
+	reply.Add(l.caveats...)
+	return reply
+}
+
+func (l problemList) headline() chat.Text {
+	count, of := len(l.nodes), chat.Count(l.checked, "node")
+	red := 0
+	for _, n := range l.nodes {
+		if n.red() {
+			red++
+		}
+	}
+	switch {
+	case l.question.OutOfService && count == 0:
+		return chat.Textf("Nothing is down or drained among %s", of)
+	case l.question.OutOfService:
+		return chat.Textf("%d of %s %s out of service", count, of, chat.Plural(count, "is", "are"))
+	case count == 0 && l.question.Filter.Red:
+		return chat.Textf("No red flags on %s", of)
+	case count == 0:
+		return chat.Textf("No problems on %s", of)
+	case red == count:
+		return chat.Textf("%d of %s %s flagged red", count, of, chat.Plural(count, "is", "are"))
+	}
+	return chat.Textf("%d of %s %s flagged: %d red, %d with a warning", count, of, chat.Plural(count, "is", "are"), red, count-red)
+}
+
+// groups gathers the nodes that were put into one state together, so that a drained rack takes one line.
+func (l problemList) groups() [][]pickedNode {
+	type cause struct {
+		cluster           *Cluster
+		state, reason, by string
+		since             time.Time
+	}
+	var groups [][]pickedNode
+	seen := map[cause]int{}
+	for _, n := range l.nodes {
+		if shown := l.shown(n); len(shown) == 1 && shown[0].Kind == slurmstate.ProblemState {
+			key := cause{n.cluster, NodeStateWords(n.Node).Plain(chat.Clock{}), n.Reason, n.ReasonBy, n.ReasonAt.Truncate(time.Minute)}
+			if at, known := seen[key]; known {
+				groups[at] = append(groups[at], n)
+				continue
+			}
+			seen[key] = len(groups)
+		}
+		groups = append(groups, []pickedNode{n})
+	}
+	return groups
+}
+
+func (l problemList) shown(n pickedNode) []slurmstate.Problem {
+	if l.question.OutOfService {
+		return n.problems[:1] // the state
+	}
+	return n.problems
+}
+
+func (l problemList) line(group []pickedNode) chat.Text {
+	first := group[0]
+	names := make([]string, len(group))
+	for i, n := range group {
+		names[i] = n.Name
+	}
+	var count, warning chat.Text
+	if len(group) > 1 {
+		count = chat.Count(len(group), "node")
+	}
+	if !first.red() {
+		warning = chat.Textf("warning")
+	}
+	var causes []chat.Text
+	for _, p := range l.shown(first) {
+		causes = append(causes, ProblemWords(first.Node, p))
+	}
+	nodes := l.qualified(hostlistText(slurmstate.CompressHostlist(names)), first.cluster)
+	return chat.Textf("%s: %s", withAside(nodes, count, warning), chat.Join(causes, "; "))
+}

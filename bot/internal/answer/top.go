@@ -1,0 +1,178 @@
+package answer
+
+import (
+	"cmp"
+	"slices"
+
+	"slurmbot/bot/internal/chat"
+	"slurmbot/bot/internal/command"
+	"slurmbot/slurmstate"
+)
+
+// topResult answers "top" and "who has the gpus".
+type topResult struct {
+	By   command.Grouping `json:"by"`
+	Rows []topRow         `json:"rows"`
+	// SharingJobs counts the running jobs that hold shards or MPS, which are not in anyone's GPUs.
+	SharingJobs int `json:"jobs_sharing_gpus"`
+
+	question command.Top
+	jobSight
+	several bool
+	// anyType counts the GPUs that jobs wait for without naming a type, when the question names one.
+	anyType int
+}
+
+type topRow struct {
+	Cluster     string `json:"cluster"`
+	Name        string `json:"name"`
+	GPUs        int    `json:"gpus"`
+	CPUs        int    `json:"cpus"`
+	RunningJobs int    `json:"running_jobs"`
+	WaitingGPUs int    `json:"waiting_gpus"`
+	WaitingCPUs int    `json:"waiting_cpus"`
+	WaitingJobs int    `json:"waiting_jobs"`
+}
+
+func topHolders(q command.Top, facts Facts) Result {
+	if failure := Missing(facts, q.GPUType, q.Partition, nil); failure != nil {
+		return failure
+	}
+	sight, failure := sightOf(jobOwners{}, facts)
+	if failure != nil {
+		return failure
+	}
+	q.CPUs = q.CPUs || !slices.ContainsFunc(facts.Clusters, func(c Cluster) bool { return len(c.Snapshot.GPUTypes()) > 0 })
+	r := &topResult{By: cmp.Or(q.By, command.ByUser), Rows: []topRow{}, question: q, jobSight: sight, several: len(facts.Clusters) > 1}
+	for _, c := range facts.Clusters {
+		r.addCluster(c)
+	}
+	slices.SortFunc(r.Rows, func(a, b topRow) int {
+		byGPUs, byCPUs := cmp.Or(b.GPUs-a.GPUs, b.WaitingGPUs-a.WaitingGPUs), cmp.Or(b.CPUs-a.CPUs, b.WaitingCPUs-a.WaitingCPUs)
+		if q.CPUs {
+			byGPUs, byCPUs = byCPUs, byGPUs
+		}
+		return cmp.Or(byGPUs, byCPUs, cmp.Compare(a.Name, b.Name), cmp.Compare(a.Cluster, b.Cluster))
+	})
+	return r
+}
+
+func (r *topResult) addCluster(c Cluster) {
+	rows := map[string]int{}
+	for i := range c.Snapshot.Queue.Jobs {
+		job := &c.Snapshot.Queue.Jobs[i]
+		if !job.State.Active() && !job.State.Waiting() || !jobInPartition(job, r.question.Partition) {
+			continue
+		}
+		gpus := r.countGPUs(job)
+		if gpus == 0 && r.question.GPUType != "" {
+			continue
+		}
+		name := r.holder(job)
+		at, seen := rows[name]
+		if !seen {
+			at = len(r.Rows)
+			rows[name], r.Rows = at, append(r.Rows, topRow{Cluster: c.Name, Name: name})
+		}
+		r.Rows[at].add(job, gpus)
+	}
+}
+
+// countGPUs returns a job's GPUs of the type in question, and notes those that the rows leave out.
+func (r *topResult) countGPUs(job *slurmstate.Job) int {
+	count := 0
+	for _, gpus := range job.Size.GPUs {
+		switch {
+		case r.question.GPUType == "" || slurmstate.MatchGPUType(r.question.GPUType, gpus.Type):
+			count += gpus.Count
+		case gpus.Type == "" && job.State.Waiting():
+			r.anyType += gpus.Count * job.Count()
+		}
+	}
+	sharesGPU := func(g slurmstate.HeldGRES) bool {
+		return (g.Name == "shard" || g.Name == "mps") && (g.Type == "" || slurmstate.MatchGPUType(r.question.GPUType, g.Type))
+	}
+	if slices.ContainsFunc(job.Shares, func(s slurmstate.Share) bool { return slices.ContainsFunc(s.GRES, sharesGPU) }) {
+		r.SharingJobs++
+	}
+	return count
+}
+
+func (r *topResult) holder(job *slurmstate.Job) string {
+	switch {
+	case job.ID == slurmstate.JobID{}:
+		return Withheld
+	case r.By == command.ByAccount:
+		return job.Account
+	}
+	return job.User
+}
+
+func (row *topRow) add(job *slurmstate.Job, gpus int) {
+	if n := job.Count(); job.State.Waiting() {
+		row.WaitingJobs, row.WaitingGPUs, row.WaitingCPUs = row.WaitingJobs+n, row.WaitingGPUs+n*gpus, row.WaitingCPUs+n*job.Size.CPUs
+		return
+	}
+	row.RunningJobs, row.GPUs = row.RunningJobs+1, row.GPUs+gpus
+	if job.State != slurmstate.JobSuspended {
+		row.CPUs += job.Size.CPUs
+	}
+}
+
+func (row topRow) label() chat.Text {
+	switch row.Name {
+	case Withheld:
+		return chat.Textf("(others)")
+	case "":
+		return chat.Textf("(no account)")
+	}
+	return chat.Quote(row.Name)
+}
+
+func (r *topResult) Reply(page chat.Page) chat.Reply {
+	reply := chat.Reply{Headline: r.headline()}
+	columns := []chat.Column{
+		titled(chat.Column{Title: "cluster"}, r.several), {Title: string(r.By), MaxWidth: 14},
+		{Title: "GPUs", Right: true}, {Title: "queued", Right: true}, {Title: "CPUs", Right: true}, {Title: "queued", Right: true},
+	}
+	reply.AddTable(columns, len(r.Rows), page, func(i int) []chat.Text {
+		row := r.Rows[i]
+		return []chat.Text{
+			clusterCell(row.Cluster, r.several), row.label(), chat.Textf("%d", row.GPUs), chat.Textf("%d", row.WaitingGPUs),
+			chat.Textf("%d", row.CPUs), chat.Textf("%d", row.WaitingCPUs),
+		}
+	})
+	if r.SharingJobs > 0 && !r.question.CPUs {
+		reply.Addf("Not counted: parts of GPUs (shards or MPS), held by %s.", chat.Count(r.SharingJobs, "job"))
+	}
+	if r.anyType > 0 {
+		reply.Addf("Jobs also wait for %s of any type.", chat.Count(r.anyType, "GPU"))
+	}
+	reply.Add(r.caveats...)
+	return reply
+}
+
+func (r *topResult) headline() chat.Text {
+	held, noun := func(row topRow) int { return row.GPUs }, chat.Join([]chat.Text{chat.Quote(r.question.GPUType), chat.Textf("GPUs")}, " ")
+	if r.question.CPUs {
+		held, noun = func(row topRow) int { return row.CPUs }, chat.Textf("CPUs")
+	}
+	if r.question.Partition != "" {
+		noun = chat.Textf("%s in partition %s", noun, r.question.Partition)
+	}
+	total := 0
+	for _, row := range r.Rows {
+		total += held(row)
+	}
+	switch {
+	case total == 0 && len(r.caveats) > 0:
+		return chat.Textf("I can see nobody holding %s", noun)
+	case total == 0:
+		return chat.Textf("Nobody holds any %s", noun)
+	case len(r.caveats) > 0 || r.Rows[0].Name == "":
+		return chat.Textf("%s held by the jobs I can see: %d", noun, total)
+	case len(r.Rows) > 1 && held(r.Rows[1]) == held(r.Rows[0]):
+		return chat.Textf("%s ties for the most %s: %d of the %d held", r.Rows[0].label(), noun, held(r.Rows[0]), total)
+	}
+	return chat.Textf("%s has the most %s: %d of the %d held", r.Rows[0].label(), noun, held(r.Rows[0]), total)
+}

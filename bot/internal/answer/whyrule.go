@@ -1,0 +1,261 @@
+package answer
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"slurmbot/bot/internal/chat"
+	"slurmbot/bot/internal/pending"
+	"slurmbot/slurmstate"
+)
+
+// explainRule sets the job against the rule of its partition, its reservation or its own that stops it.
+func (w *wait) explainRule() {
+	job := w.job
+	switch w.Code {
+	case "JobHeldUser":
+		if job.Reason == w.Code { // rather than a sentence about a requeue
+			w.lead = chat.Textf("is on hold, by its owner %s", job.User)
+		} else {
+			w.lead = chat.Textf("was requeued and put on hold")
+		}
+	case "BeginTime":
+		w.explainBeginTime()
+	case "JobArrayTaskLimit":
+		if job.Throttle > 0 {
+			w.lead = chat.Textf("waits its turn: the array may run only %s at once", chat.Count(int(job.Throttle), "task"))
+		}
+	case "Licenses":
+		if job.Licenses != "" {
+			w.add(chat.Textf("It asks for %.200s.", job.Licenses))
+		}
+	case "Constraints", "BadConstraints":
+		w.add(chat.Textf("It asks for %s.", jobRequest(job.Size)))
+		if job.Features != "" {
+			w.add(chat.Textf("Its nodes must have the features %.200s.", job.Features))
+		}
+	case "Reservation":
+		w.explainReservation()
+	case "InvalidAccount":
+		if s := w.Snapshot.Settings; s != nil && !s.Accounting {
+			w.lead, w.Outlook = chat.Textf("waits for the scheduler's next look at it"), pending.Clears
+			w.Advice = chat.Textf("Slurm says InvalidAccount, but this cluster has no accounts to check.")
+		} else if job.Account != "" {
+			w.add(chat.Textf("Its account is %s.", job.Account))
+		}
+	default:
+		if job.Reason != w.Code && w.Code != "" && job.Reason != "" {
+			w.add(chat.Textf("Slurm says “%.200s”.", job.Reason))
+		}
+		if partition := w.Snapshot.Partition(job.Partition); partition != nil {
+			w.explainPartition(partition)
+		}
+	}
+}
+
+func (w *wait) explainBeginTime() {
+	switch job := w.job; {
+	case !job.Eligible.After(w.now):
+		w.lead, w.Advice = chat.Textf("has just reached its earliest start time"), nil
+	case job.Restarts > 0:
+		w.lead = chat.Textf("was requeued, and may not start again before %s", job.Eligible)
+	default:
+		w.lead = chat.Textf("may not start before %s", job.Eligible)
+		w.add(chat.Textf("That time was set with `--begin`, and is %s away.", job.Eligible.Sub(w.now)))
+	}
+}
+
+func (w *wait) explainReservation() {
+	for _, r := range w.Snapshot.Reservations {
+		switch {
+		case r.Name != w.job.Reservation:
+		case r.Start.After(w.now):
+			w.lead = chat.Textf("waits for reservation %s, which begins at %s", r.Name, r.Start)
+		default:
+			w.add(chat.Textf("Reservation %s lasts until %s, and the job asks for %s.", r.Name, r.End, w.requestAndTime()))
+		}
+	}
+}
+
+func (w *wait) requestAndTime() chat.Text {
+	if !w.job.TimeLimit.Known {
+		return jobRequest(w.job.Size)
+	}
+	return chat.Textf("%s for %s", jobRequest(w.job.Size), timeLimitText(w.job.TimeLimit.Value))
+}
+
+func timeLimitText(limit time.Duration) chat.Text {
+	if limit == slurmstate.Unlimited {
+		return chat.Textf("unlimited time")
+	}
+	return chat.Textf("%s", limit)
+}
+
+func (w *wait) explainPartition(p *slurmstate.Partition) {
+	job := w.job
+	switch w.Code {
+	case "PartitionTimeLimit":
+		w.explainPartitionTime(p)
+	case "PartitionNodeLimit":
+		w.explainPartitionNodes(p)
+	case "PartitionDown", "PartitionInactive":
+		w.add(chat.Textf("Partition %s starts no jobs until an administrator opens it.", p.Name))
+	case "PartitionConfig", "MaxMemPerLimit":
+		w.add(chat.Textf("It asks for %s in partition %s.", jobRequest(job.Size), p.Name))
+		if p.MaxMemory.PerCPU > 0 {
+			w.add(chat.Textf("The most memory allowed there is %s for each CPU.", p.MaxMemory.PerCPU))
+		} else if p.MaxMemory.PerNode > 0 {
+			w.add(chat.Textf("The most memory allowed there is %s on each node.", p.MaxMemory.PerNode))
+		}
+	case "AccountNotAllowed":
+		w.add(admissionRule(chat.Textf("account"), job.Account, p.Name, p.AllowAccounts, p.DenyAccounts))
+	case "QOSNotAllowed":
+		w.add(admissionRule(chat.Textf("QOS"), job.QOS, p.Name, p.AllowQOS, p.DenyQOS))
+	}
+}
+
+func admissionRule(kind chat.Text, own, partition string, allowed, denied []string) chat.Text {
+	switch {
+	case len(allowed) > 0:
+		return chat.Textf("Its %s is %s, and partition %s admits only %s.", kind, own, partition, listed(allowed))
+	case slices.Contains(denied, own):
+		return chat.Textf("Partition %s bars its %s, %s.", partition, kind, own)
+	}
+	return nil
+}
+
+func (w *wait) explainPartitionTime(p *slurmstate.Partition) {
+	asked, most := w.job.TimeLimit, p.MaxTime
+	if !asked.Known || !most.Known || asked.Value <= most.Value {
+		return
+	}
+	w.lead = chat.Textf("cannot start: it asks for %s, and partition %s allows %s", timeLimitText(asked.Value), p.Name, most.Value)
+	w.Advice = chat.Textf("Shorten it: `scontrol update job=%s TimeLimit=%d`", w.job.ID, int(most.Value.Minutes()))
+	if other := w.longerPartition(p, asked.Value); other != "" {
+		w.Advice = chat.Textf("%s or move it: `scontrol update job=%s Partition=%s`", w.Advice, w.job.ID, other)
+	}
+}
+
+// longerPartition names an open partition that allows the time on all of p's nodes, so that the job surely suits it.
+func (w *wait) longerPartition(p *slurmstate.Partition, limit time.Duration) string {
+	for i := range w.Snapshot.Partitions {
+		other := &w.Snapshot.Partitions[i]
+		closed := other.RootOnly || other.NeedsReservation ||
+			len(other.AllowGroups)+len(other.AllowAccounts)+len(other.AllowQOS)+len(other.DenyAccounts)+len(other.DenyQOS) > 0
+		lacks := func(name string) bool {
+			node := w.Snapshot.Node(name)
+			return node == nil || !slices.Contains(node.Partitions, other.Name)
+		}
+		if other.State == slurmstate.PartitionUp && !closed && other.MaxTime.Value >= limit && !slices.ContainsFunc(p.Nodes, lacks) {
+			return other.Name
+		}
+	}
+	return ""
+}
+
+func (w *wait) explainPartitionNodes(p *slurmstate.Partition) {
+	asked := w.job.Size.Nodes
+	var rule chat.Text
+	switch {
+	case p.MaxNodes > 0 && asked > p.MaxNodes:
+		rule = chat.Textf("allows at most %d", p.MaxNodes)
+	case asked < p.MinNodes:
+		rule = chat.Textf("demands at least %d", p.MinNodes)
+	case asked > len(p.Nodes):
+		rule = chat.Textf("has only %d", len(p.Nodes))
+	default:
+		return
+	}
+	w.Outlook = pending.Never
+	w.lead = chat.Textf("cannot start: it asks for %s, and partition %s %s", chat.Count(asked, "node"), p.Name, rule)
+}
+
+// explainLimit sets the request beside what already counts against a limit. The limit's value is only in the
+// accounting database, which is not read.
+func (w *wait) explainLimit() {
+	job, limit := w.job, w.Limit
+	show := chat.Textf("sacctmgr -P show assoc account=%s format=Account,User,%s", job.Account, limit.Field())
+	if limit.QOS {
+		qos, names := chat.Textf("Its QOS is %s", job.QOS), []string{job.QOS}
+		if p := w.Snapshot.Partition(job.Partition); p != nil && p.QOS != "" && p.QOS != job.QOS {
+			qos, names = chat.Textf("%s, and partition %s adds the limits of QOS %s", qos, p.Name, p.QOS), append(names, p.QOS)
+		}
+		show = chat.Textf("sacctmgr -P show qos %s format=Name,%s", strings.Join(names, ","), limit.Field())
+		w.add(chat.Textf("%s. It asks for %s.", qos, w.requestAndTime()))
+	} else {
+		w.add(chat.Textf("Its account is %s, and the limit may be a parent account's. It asks for %s.", job.Account, w.requestAndTime()))
+	}
+	if limit.Measure != pending.Minutes && limit.Resource != pending.WallTime {
+		w.addLimitUse()
+	}
+	w.add(chat.Textf("I do not read the limit's value; this shows it: `%s`", show))
+}
+
+func (w *wait) addLimitUse() {
+	job, limit := w.job, w.Limit
+	var holder chat.Text
+	sameUser, sameAccount := limit.Scope == pending.PerUser, !limit.QOS || limit.Scope == pending.PerAccount
+	switch {
+	case sameUser:
+		holder = chat.Quote(job.User)
+	case limit.Scope != pending.Shared && limit.Scope != pending.PerAccount || w.Redacted:
+		return
+	case sameAccount:
+		holder = chat.Textf("Account %s", job.Account)
+	default:
+		holder = chat.Textf("Everyone together")
+	}
+	if w.Snapshot.Queue.Coverage != slurmstate.AllJobs && (!sameUser || w.Snapshot.Queue.Coverage != slurmstate.OwnJobs) {
+		return
+	}
+	var held slurmstate.JobSize
+	gpus := 0
+	for i := range w.Snapshot.Queue.Jobs {
+		other := &w.Snapshot.Queue.Jobs[i]
+		if other.State.Active() && (!sameUser || other.User == job.User) && (!sameAccount || other.Account == job.Account) &&
+			(!limit.QOS || w.underSameQOS(other)) {
+			w.blockers = append(w.blockers, other)
+			held.CPUs, gpus = held.CPUs+other.Size.CPUs, gpus+other.Size.TotalGPUs()
+			held.Nodes, held.Memory = held.Nodes+other.Size.Nodes, slurmstate.Some(held.Memory.Value+other.Size.Memory.Value)
+		}
+	}
+	if len(w.blockers) == 0 {
+		w.add(chat.Textf("%s runs nothing under it now, so this job alone may be over the limit.", holder))
+		return
+	}
+	if gpus > 0 {
+		held.GPUs = []slurmstate.GPUCount{{Count: gpus}}
+	}
+	if limit.Resource != pending.Nodes {
+		held.Nodes = 0
+	}
+	w.add(chat.Textf("%s already holds %s under it, with %s.%s",
+		holder, jobRequest(held), chat.Count(len(w.blockers), "running job"), firstToEnd(w.blockers)))
+}
+
+// underSameQOS allows for a partition's QOS, which counts every job in the partition.
+func (w *wait) underSameQOS(other *slurmstate.Job) bool {
+	if other.Partition == w.job.Partition && other.QOS != w.job.QOS {
+		p := w.Snapshot.Partition(other.Partition)
+		return p != nil && p.QOS != ""
+	}
+	return other.QOS == w.job.QOS
+}
+
+func firstToEnd(jobs []*slurmstate.Job) chat.Text {
+	first := slices.MinFunc(jobs, compareDeadlines)
+	if jobDeadline(first).IsZero() {
+		return nil
+	}
+	return chat.Textf(" The next to end is %s, by %s.", jobAndOwner(first), first.Ends)
+}
+
+// compareDeadlines puts the jobs that nothing will end last.
+func compareDeadlines(a, b *slurmstate.Job) int {
+	aEnd, bEnd := jobDeadline(a), jobDeadline(b)
+	if aEnd.IsZero() || bEnd.IsZero() {
+		return bEnd.Compare(aEnd)
+	}
+	return aEnd.Compare(bEnd)
+}
