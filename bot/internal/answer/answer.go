@@ -60,6 +60,9 @@ func Of(result Result, page chat.Page) Answer {
 // To answers a question about clusters, and says how old the facts are. Each question's function sees only the
 // clusters that have a snapshot, and there is at least one.
 func To(request command.Request, facts Facts) Answer {
+	if q, isHelp := request.Question.(command.Help); isHelp {
+		return Of(help(q, facts), request.Page)
+	}
 	all := facts
 	facts.Clusters = readable(facts.Clusters)
 	if len(facts.Clusters) == 0 {

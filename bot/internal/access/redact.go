@@ -1,0 +1,144 @@
+package access
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"slurmbot/bot/internal/answer"
+	"slurmbot/bot/internal/command"
+	"slurmbot/slurmstate"
+)
+
+// Redact returns the facts without what the audience may not see. Every answer, alert and summary that can name
+// a person or a job is built from what it returns.
+func (v Viewer) Redact(facts answer.Facts) answer.Facts {
+	facts.Clusters = slices.Clone(facts.Clusters)
+	for i := range facts.Clusters {
+		c := &facts.Clusters[i]
+		c.Login, c.Redacted = v.Logins[c.Name], !v.Open[c.Name]
+		if c.Redacted {
+			redactCluster(c)
+		}
+	}
+	if facts.Usage != nil {
+		facts.Usage = v.redactUsage(*facts.Usage)
+	}
+	return facts
+}
+
+// Vocabulary returns the names that may give meaning to the audience's words. Where jobs are private, it holds none,
+// as whether "bob" is understood would tell that bob has jobs.
+func (v Viewer) Vocabulary(clusters []slurmstate.Cluster) command.Vocabulary {
+	clusters = slices.Clone(clusters)
+	for i, c := range clusters {
+		if c.Snapshot != nil && !v.Open[c.Name] {
+			contents := c.Snapshot.Contents
+			contents.Queue = nil
+			clusters[i].Snapshot = slurmstate.NewSnapshot(contents)
+		}
+	}
+	return clusters
+}
+
+func redactCluster(c *answer.Cluster) {
+	r := redactor{login: c.Login, reservations: map[string]string{}}
+	// Another's job must look like no job: an answer about it would confirm its id.
+	others := func(job slurmstate.Job) bool { return !r.isOwn(job.User) }
+	c.Lookup.Jobs = slices.DeleteFunc(slices.Clone(c.Lookup.Jobs), others)
+	c.Lookup.Runs = slices.DeleteFunc(slices.Clone(c.Lookup.Runs), others)
+	if len(c.Lookup.Jobs) == 0 {
+		c.Lookup.Forgotten, c.Processes = false, nil
+	}
+	if c.Snapshot == nil {
+		return
+	}
+	contents := c.Snapshot.Contents
+	contents.Reservations = redactEach(contents.Reservations, r.reservation)
+	contents.Nodes = redactEach(contents.Nodes, r.node)
+	contents.Skipped = redactEach(contents.Skipped, withholdDetail)
+	queue := contents.Queue.QueueContents
+	queue.Jobs, queue.Skipped = redactEach(queue.Jobs, r.job), redactEach(queue.Skipped, withholdDetail)
+	contents.Queue = slurmstate.NewQueue(queue)
+	c.Snapshot = slurmstate.NewSnapshot(contents)
+}
+
+func redactEach[T any](items []T, redact func(*T)) []T {
+	items = slices.Clone(items)
+	for i := range items {
+		redact(&items[i])
+	}
+	return items
+}
+
+func withholdDetail(detail *string) { *detail = "the details are private" }
+
+// redactor removes everyone but one login from one cluster.
+type redactor struct {
+	login string
+	// reservations maps the names that were replaced, so that jobs still refer to theirs.
+	reservations map[string]string
+}
+
+func (r redactor) isOwn(login string) bool { return login != "" && login == r.login }
+
+func (r redactor) name(login *string) {
+	if *login != "" && !r.isOwn(strings.TrimPrefix(*login, "-")) {
+		*login = answer.Withheld
+	}
+}
+
+func (r redactor) node(node *slurmstate.Node) {
+	r.name(&node.Owner)
+	node.ReasonBy = ""
+}
+
+func (r redactor) reservation(res *slurmstate.Reservation) {
+	// Unless told otherwise, Slurm names a reservation after its first user or account.
+	if slices.ContainsFunc(slices.Concat(res.Users, res.Accounts, res.Groups), func(holder string) bool {
+		return !r.isOwn(holder) && strings.Contains(strings.ToLower(res.Name), strings.ToLower(strings.TrimPrefix(holder, "-")))
+	}) {
+		r.reservations[res.Name] = "private-" + strconv.Itoa(len(r.reservations)+1)
+		res.Name = r.reservations[res.Name]
+	}
+	res.Users = slices.Compact(redactEach(res.Users, r.name))
+	res.Accounts = slices.Compact(redactEach(res.Accounts, r.name))
+	res.Groups = slices.Compact(redactEach(res.Groups, r.name))
+}
+
+func (r redactor) job(job *slurmstate.Job) {
+	if renamed, found := r.reservations[job.Reservation]; found {
+		job.Reservation = renamed
+	}
+	if r.isOwn(job.User) {
+		return
+	}
+	job.ID, job.Number = slurmstate.JobID{}, 0
+	job.Name, job.User, job.Group, job.Account, job.Dependency = "", "", "", "", ""
+	// A reason that is a sentence can name a uid, a group or a reservation after its first word.
+	job.Reason, _, _ = strings.Cut(job.Reason, " ")
+}
+
+// redactUsage merges the rows of other people, and of all accounts, into one for each private cluster.
+func (v Viewer) redactUsage(usage answer.Usage) *answer.Usage {
+	if usage.By != command.ByUser && usage.By != command.ByAccount {
+		return &usage
+	}
+	var rows []answer.UsageRow
+	merged := map[string]int{}
+	for _, row := range usage.Rows {
+		if v.Open[row.Cluster] || usage.By == command.ByUser && v.Sees(row.Cluster, row.Name) {
+			rows = append(rows, row)
+			continue
+		}
+		at, found := merged[row.Cluster]
+		if !found {
+			at, merged[row.Cluster] = len(rows), len(rows)
+			rows = append(rows, answer.UsageRow{Cluster: row.Cluster, Name: answer.Withheld})
+		}
+		rows[at].CPUHours += row.CPUHours
+		rows[at].GPUHours += row.GPUHours
+	}
+	usage.Rows = rows
+	return &usage
+}

@@ -1,0 +1,102 @@
+package answer
+
+import (
+	"slices"
+	"strings"
+
+	"slurmbot/bot/internal/chat"
+	"slurmbot/bot/internal/command"
+)
+
+type helpResult struct {
+	Commands []commandHelp `json:"commands"`
+	// others names the commands that the short help leaves out.
+	others []string
+	topic  string
+}
+
+type commandHelp struct {
+	Name     string   `json:"name"`
+	Usage    string   `json:"usage"`
+	Summary  string   `json:"summary"`
+	Examples []string `json:"examples"`
+}
+
+// help needs no snapshot, but draws its examples from one if it can.
+func help(q command.Help, facts Facts) Result {
+	commands := command.Commands()
+	slices.SortStableFunc(commands, func(a, b command.Command) int { return a.Common - b.Common })
+	result := helpResult{topic: helpTopic(q.Topic, commands)}
+	names := exampleNames(facts)
+	for _, c := range commands {
+		if result.topic == "" && c.Common == 0 {
+			result.others = append(result.others, c.Name)
+		} else if result.topic == "" || result.topic == c.Name {
+			entry := commandHelp{Name: c.Name, Usage: c.Usage, Summary: c.Summary}
+			for _, example := range c.Examples {
+				entry.Examples = append(entry.Examples, names.Replace(example))
+			}
+			result.Commands = append(result.Commands, entry)
+		}
+	}
+	if q.Topic != "" && result.topic == "" {
+		return Fail(NotUnderstood, chat.Textf("I have no help on “%.40s”.", q.Topic), chat.Textf("`help` lists the commands."))
+	}
+	slices.Sort(result.others)
+	return result
+}
+
+// helpTopic returns the name of the command that the words mean, or "".
+func helpTopic(words string, commands []command.Command) string {
+	for _, matches := range []func(command.Command) bool{
+		func(c command.Command) bool { return c.Name == words },
+		func(c command.Command) bool { return c.Common > 0 && strings.HasPrefix(c.Name, words+" ") },
+		func(c command.Command) bool { return slices.Contains(strings.Fields(c.Usage), words) },
+	} {
+		if at := slices.IndexFunc(commands, matches); at >= 0 {
+			return commands[at].Name
+		}
+	}
+	return ""
+}
+
+// exampleNames picks a job that the audience may see, a node and a GPU type.
+func exampleNames(facts Facts) *strings.Replacer {
+	job, node, gpuType := "1234", "NAME", "a100"
+	if clusters := readable(facts.Clusters); len(clusters) > 0 {
+		snapshot := clusters[0].Snapshot
+		for i := range snapshot.Queue.Jobs {
+			if j := &snapshot.Queue.Jobs[i]; j.Label() != "" && j.State.Active() {
+				job = j.Label()
+				break
+			}
+		}
+		if len(snapshot.Nodes) > 0 {
+			node = snapshot.Nodes[0].Name
+		}
+		gpuType = "gpus"
+		if at := slices.IndexFunc(snapshot.GPUTypes(), func(t string) bool { return t != "" }); at >= 0 {
+			gpuType = snapshot.GPUTypes()[at]
+		}
+	}
+	return strings.NewReplacer("{job}", job, "{node}", node, "{type}", gpuType)
+}
+
+func (h helpResult) Reply(chat.Page) chat.Reply {
+	if h.topic != "" {
+		c := h.Commands[0]
+		reply := chat.Reply{Headline: chat.Quote(c.Summary)}
+		reply.Addf("`%s`", c.Usage)
+		for _, example := range c.Examples {
+			reply.Addf("Try `%s`", example)
+		}
+		return reply
+	}
+	reply := chat.Reply{Headline: chat.Textf("Ask me about the cluster, in your own words:")}
+	for _, c := range h.Commands {
+		reply.Addf("`%s`: %s", c.Examples[0], strings.ToLower(c.Summary[:1])+c.Summary[1:])
+	}
+	reply.Addf("Also: %s.", strings.Join(h.others, ", "))
+	reply.Addf("`help fit` explains one command.")
+	return reply
+}

@@ -1,0 +1,154 @@
+package dispatch
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"slurmbot/bot/internal/access"
+	"slurmbot/bot/internal/answer"
+	"slurmbot/bot/internal/chat"
+	"slurmbot/bot/internal/command"
+	"slurmbot/slurmstate"
+)
+
+// lookupTimeout is how long a question in chat waits for one job, before it makes do with the last snapshot.
+const lookupTimeout = 5 * time.Second
+
+// Cluster is one cluster that questions can be about.
+type Cluster struct {
+	Source Source
+	// Processes lists a job's processes. It is nil unless an admin has said how to reach the nodes.
+	Processes func(ctx context.Context, job slurmstate.Job) []answer.NodeProcesses
+}
+
+// Source is a polled cluster.
+type Source interface {
+	Current() slurmstate.Cluster
+	Job(ctx context.Context, id slurmstate.JobID) (jobs []slurmstate.Job, at time.Time, err error)
+}
+
+// History is what the daemon has recorded.
+type History interface {
+	Runs(ctx context.Context, cluster string, id slurmstate.JobID) ([]slurmstate.Job, error)
+	Usage(ctx context.Context, clusters []string, from, to time.Time, by command.Grouping) (*answer.Usage, error)
+	Trend(ctx context.Context, clusters []string, chart command.Chart, now time.Time) (*answer.Trend, error)
+}
+
+// Facts returns the snapshots of every cluster, not yet redacted.
+func (d *Dispatcher) Facts() answer.Facts { return d.snapshots(d.Clusters) }
+
+func (d *Dispatcher) snapshots(clusters []Cluster) answer.Facts {
+	facts := answer.Facts{Now: d.Now(), Thresholds: d.Thresholds}
+	for _, c := range clusters {
+		facts.Clusters = append(facts.Clusters, answer.Cluster{Cluster: c.Source.Current()})
+	}
+	return facts
+}
+
+// fetch gathers what the request needs beyond the snapshots.
+func (d *Dispatcher) fetch(ctx context.Context, clusters []Cluster, request command.Request) (answer.Facts, answer.Result) {
+	facts := d.snapshots(clusters)
+	if id, one := request.Job(); one {
+		var lookups sync.WaitGroup // so that a cluster that is down holds up no other
+		for i, c := range clusters {
+			lookups.Go(func() { facts.Clusters[i].Lookup = d.lookUp(ctx, c.Source, facts.Clusters[i].Name, id) })
+		}
+		lookups.Wait()
+		facts.Now = d.Now()
+	}
+	if d.History == nil {
+		return facts, nil
+	}
+	var names []string
+	for _, c := range facts.Clusters {
+		names = append(names, c.Name)
+	}
+	var err error
+	switch q := request.Question.(type) {
+	case command.Usage:
+		facts.Usage, err = d.History.Usage(ctx, names, facts.Now.Add(-q.Period), facts.Now, q.By)
+	case command.Chart:
+		facts.Trend, err = d.History.Trend(ctx, names, q, facts.Now)
+	}
+	if err != nil {
+		return facts, answer.Fail(answer.Unreadable, chat.Textf("I cannot read the recorded history: %s", err))
+	}
+	return facts, nil
+}
+
+func (d *Dispatcher) lookUp(ctx context.Context, source Source, cluster string, id slurmstate.JobID) (found answer.Lookup) {
+	slurmCtx := ctx
+	if d.Refresh == nil {
+		var cancel context.CancelFunc
+		slurmCtx, cancel = context.WithTimeout(ctx, lookupTimeout)
+		defer cancel()
+	}
+	found.Jobs, found.At, found.Failure = source.Job(slurmCtx, id)
+	hasPast := func(job slurmstate.Job) bool { return job.Restarts > 0 || !job.State.Waiting() && !job.State.Active() }
+	if d.History == nil || len(found.Jobs) > 0 && !slices.ContainsFunc(found.Jobs, hasPast) {
+		return found
+	}
+	runs, err := d.History.Runs(ctx, cluster, id)
+	if err != nil {
+		d.Log.Warn("cannot read a job's history", "cluster", cluster, "error", err)
+	}
+	if len(found.Jobs) == 0 {
+		found.Runs, found.Jobs, found.Forgotten = runs, lastRuns(runs), len(runs) > 0
+		return found
+	}
+	// Ids get reused, so a run counts only if it can be this job's. A requeue changes the time of submission.
+	found.Runs = slices.DeleteFunc(runs, func(run slurmstate.Job) bool {
+		return !slices.ContainsFunc(found.Jobs, func(job slurmstate.Job) bool {
+			return job.ID == run.ID && job.User == run.User && (job.Restarts > 0 || job.Submitted.Equal(run.Submitted) ||
+				job.Started.Equal(run.Started))
+		})
+	})
+	return found
+}
+
+// lastRuns keeps the last run of each task or component.
+func lastRuns(runs []slurmstate.Job) []slurmstate.Job {
+	var last []slurmstate.Job
+	at := map[slurmstate.JobID]int{}
+	for _, run := range runs {
+		if i, seen := at[run.ID]; seen {
+			last[i] = run
+		} else {
+			at[run.ID], last = len(last), append(last, run)
+		}
+	}
+	return last
+}
+
+// fetchProcesses lists the processes of the job in facts, if the asker may see them, and lets an admin see that job.
+func (d *Dispatcher) fetchProcesses(ctx context.Context, in chat.Incoming, clusters []Cluster, facts answer.Facts, viewer access.Viewer) answer.Result {
+	if !slices.ContainsFunc(clusters, func(c Cluster) bool { return c.Processes != nil }) {
+		return answer.Fail(answer.Refused, chat.Textf("Listing processes is off here."),
+			chat.Textf("An admin can turn it on by saying, under `processes` in the config, how to reach the nodes."))
+	}
+	if !in.Private {
+		return answer.Fail(answer.Refused, chat.Textf("I list processes only in private. Use the slash command or a direct message."))
+	}
+	admin, allowed := d.Gate.IsAdmin(in.User), false
+	for i, cluster := range clusters {
+		c := &facts.Clusters[i]
+		login, trusted := d.Gate.Login(in.User, c.Name)
+		owns := func(job slurmstate.Job) bool { return trusted && job.User == login }
+		if cluster.Processes == nil || !admin && !slices.ContainsFunc(c.Lookup.Jobs, owns) {
+			c.Lookup = answer.Lookup{}
+			continue
+		}
+		allowed, viewer.Open[c.Name] = true, viewer.Open[c.Name] || admin
+		// An array's id would fan out over all its tasks; the answer asks for one of them.
+		if running := slices.DeleteFunc(slices.Clone(c.Lookup.Jobs), func(j slurmstate.Job) bool { return !j.State.Active() }); len(running) == 1 {
+			c.Processes = cluster.Processes(ctx, running[0])
+		}
+	}
+	if !allowed {
+		return answer.Fail(answer.Refused, chat.Textf("Only admins and a job's proved owner may list its processes."),
+			chat.Textf("If the job is yours, prove that with `i am LOGIN`."))
+	}
+	return nil
+}

@@ -1,0 +1,76 @@
+package link
+
+import (
+	"cmp"
+
+	"slurmbot/bot/internal/answer"
+	"slurmbot/bot/internal/chat"
+	"slurmbot/bot/internal/store"
+	"slurmbot/slurmstate"
+)
+
+// standing is who the bot takes the asker for.
+type standing struct {
+	rows              []chat.Text
+	caveats           []chat.Text
+	forgotten, public bool
+	// unproved is set where a link must be proved before it counts; proof is the name of the job that would do so.
+	unproved bool
+	proof    string
+}
+
+func (s *standing) add(c answer.Cluster, l store.Link, configured string, open bool) {
+	login := chat.Quote(cmp.Or(configured, l.Login))
+	if login == nil {
+		return
+	}
+	if s.public && !open {
+		login = chat.Textf("linked")
+	}
+	switch {
+	case configured != "":
+		s.rows = append(s.rows, chat.Textf("On %s you are %s, as an admin has set.", c.Name, login))
+	case l.Proved:
+		s.rows = append(s.rows, chat.Textf("On %s you are %s, as you have proved.", c.Name, login))
+	case open:
+		s.rows = append(s.rows, chat.Textf("On %s you are %s. Try `my jobs`.", c.Name, login))
+	default:
+		s.rows, s.unproved = append(s.rows, chat.Textf("On %s you are %s once you prove it, as jobs are private there.", c.Name, login)), true
+		if c.Snapshot != nil && c.Snapshot.Queue.Coverage != slurmstate.AllJobs {
+			s.caveats = append(s.caveats, chat.Textf("I cannot see a proof now. %s An admin can link you in the config.", answer.JobsCaveat(c)))
+		}
+	}
+}
+
+func (s standing) Reply(chat.Page) chat.Reply {
+	var reply chat.Reply
+	switch {
+	case s.forgotten:
+		reply.Headline = chat.Textf("I have forgotten the logins that you gave me.")
+		reply.Add(s.rows...)
+		return reply
+	case len(s.rows) == 0:
+		return chat.Reply{Headline: chat.Textf("I don't know your login. Tell me with `i am LOGIN`.")}
+	}
+	reply.Headline = s.rows[0]
+	reply.Add(s.rows[1:]...)
+	switch {
+	case s.proof != "" && s.unproved:
+		reply.Addf("To prove it, run this on the cluster within %s. The job is held, and never runs.", codeLifetime)
+	case s.proof != "":
+		reply.Addf("Only `processes` needs proof. For that, run this on the cluster within %s:", codeLifetime)
+	case s.unproved:
+		reply.Addf("Say `i am LOGIN` to me in private, and I give you a code for that.")
+	}
+	if s.proof != "" {
+		reply.Addf("`sbatch --hold --job-name=%s --wrap=true`", s.proof)
+	}
+	reply.Add(s.caveats...)
+	return reply
+}
+
+func provedReply(l store.Link, job *slurmstate.Job) chat.Reply {
+	reply := chat.Reply{Headline: chat.Textf("You have proved that you are %s on %s.", l.Login, l.Cluster)}
+	reply.Addf("The held job has done its work: `scancel %s`", job.ID)
+	return reply
+}
