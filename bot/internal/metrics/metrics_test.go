@@ -1,0 +1,177 @@
+package metrics_test
+
+import (
+	"errors"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"regexp"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus/testutil/promlint"
+
+	"slurmbot/bot/internal/fixture"
+	"slurmbot/bot/internal/metrics"
+	"slurmbot/bot/internal/outbox"
+	"slurmbot/slurmstate"
+	"slurmbot/slurmstate/source"
+)
+
+type poller struct {
+	cluster slurmstate.Cluster
+	stats   source.Stats
+}
+
+func (p poller) Current() slurmstate.Cluster { return p.cluster }
+func (p poller) Stats() source.Stats         { return p.stats }
+
+func polled(snapshot *slurmstate.Snapshot, failure error) poller {
+	return poller{
+		slurmstate.Cluster{Name: snapshot.Cluster, Snapshot: snapshot, Failure: failure},
+		source.Stats{Nodes: source.ReadStats{Reads: 7, Failures: 2, LastTook: 250 * time.Millisecond}},
+	}
+}
+
+func get(path string, pollers ...poller) (status int, body string) {
+	options := metrics.Options{
+		Now:    time.Now,
+		Outbox: func() outbox.Stats { return outbox.Stats{Depth: 3, Delivered: 10, Failed: 1} },
+	}
+	for _, p := range pollers {
+		options.Pollers = append(options.Pollers, p)
+		if p.cluster.Snapshot != nil {
+			options.Now = func() time.Time { return p.cluster.Snapshot.NodesAt.Add(12 * time.Second) }
+		}
+	}
+	recorder := httptest.NewRecorder()
+	metrics.Handler(options).ServeHTTP(recorder, httptest.NewRequest(http.MethodGet, path, nil))
+	return recorder.Code, recorder.Body.String()
+}
+
+const absent = -1
+
+// expectSums adds up the series that each pattern matches.
+func expectSums(t *testing.T, page string, sums map[string]float64) {
+	t.Helper()
+	for pattern, want := range sums {
+		got := float64(absent)
+		for _, series := range regexp.MustCompile(`(?m)^slurmbot_`+pattern+`.* (\S+)$`).FindAllStringSubmatch(page, -1) {
+			value, _ := strconv.ParseFloat(series[1], 64)
+			got = max(got, 0) + value
+		}
+		if got != want {
+			t.Errorf("%s = %v, want %v", pattern, got, want)
+		}
+	}
+}
+
+// The figures are those of the standard workload in scripts/README.md, and of the lab's slurm.conf.
+func TestTheLab(t *testing.T) {
+	_, page := get("/metrics", polled(fixture.Lab(t, "24.11"), nil))
+	expectSums(t, page, map[string]float64{
+		`gpus{`: 38, `gpus{class="free"`: 9, `gpus{class="used"`: 14, `gpus{class="stranded"`: 7,
+		`gpus{class="reserved"`: 4, `gpus{class="unavailable"`: 4, `gpus{class="unknown"`: 0,
+		`gpus{class="free",cluster="lab",node="junogpu002",type="v100"`:     3,
+		`gpus{class="stranded",cluster="lab",node="plain01",type="untyped"`: 3,
+
+		`node_cpus{.*"c-0-03"`: 24, `node_allocated_cpus{.*"c-0-03"`: 24, `node_free_cpus{.*"hop01"`: 56, `node_free_cpus{.*"hop02"`: 0,
+		`node_memory_bytes{.*"plain01"`: 64000 << 20, `node_allocated_memory_bytes{.*"plain01"`: 64000 << 20,
+		`node_takes_jobs{`: 11, `node_restricted`: absent,
+
+		`jobs{.*"pending"`: 5 + 8, `jobs{.*"running"`: 8 + 2 + 2,
+		`waiting_jobs{.*"JobArrayTaskLimit"`: 8, `waiting_jobs{.*"Dependency"`: 1, `waiting_jobs{`: 13,
+
+		`cluster_up`: 1, `snapshot_age_seconds{.*"nodes"`: 12, `poll_duration_seconds{.*"nodes"`: 0.25, `poll_duration_seconds{.*"jobs"`: absent,
+		`polls_total`: 7, `poll_failures_total`: 2, `outbox_messages`: 3, `deliveries_total{outcome="failed"`: 1,
+	})
+	if found := regexp.MustCompile(`alice|bob|carol|deadline|cfd-|ticket`).FindString(page); found != "" {
+		t.Errorf("the page names %s", found)
+	}
+	if !strings.Contains(page, "\ngo_goroutines ") {
+		t.Error("the page lacks Go's own metrics")
+	}
+	if problems, err := promlint.New(strings.NewReader(page)).Lint(); err != nil || len(problems) > 0 {
+		t.Errorf("lint: %v %v", problems, err)
+	}
+}
+
+func madeUp(queue slurmstate.QueueContents, gpus ...slurmstate.NodeGPUs) *slurmstate.Snapshot {
+	return slurmstate.NewSnapshot(slurmstate.Contents{
+		Cluster: "made-up", HasNodes: true, Queue: slurmstate.NewQueue(queue),
+		Nodes: []slurmstate.Node{{Name: "n\xff\"1", State: slurmstate.NodeState{slurmstate.NodeIdle}, CPUs: 4, UsableCPUs: 4, Memory: 100, GPUs: gpus}},
+	})
+}
+
+func TestUnknownIsNeverZero(t *testing.T) {
+	for name, queue := range map[string]slurmstate.QueueContents{
+		"unread":   {},
+		"private":  {Coverage: slurmstate.OwnJobs, Jobs: []slurmstate.Job{{State: slurmstate.JobRunning}}},
+		"too many": {Coverage: slurmstate.TooManyJobs},
+		"failing":  {Coverage: slurmstate.AllJobs, Failure: io.EOF},
+	} {
+		t.Run(name, func(t *testing.T) {
+			_, page := get("/metrics", polled(madeUp(queue, slurmstate.NodeGPUs{Type: "a100", Total: 4}), nil))
+			expectSums(t, page, map[string]float64{
+				`jobs{`: absent, `node_allocated_memory_bytes`: absent, `gpus{class="unknown"`: 4, `gpus{class="free"`: absent, `node_cpus`: 4,
+			})
+		})
+	}
+}
+
+func TestAnEmptyQueueIsZeroAndSlicesAreNotGPUs(t *testing.T) {
+	snapshot := madeUp(slurmstate.QueueContents{Coverage: slurmstate.AllJobs}, slurmstate.NodeGPUs{Type: "1g.10gb", Total: 7, Used: slurmstate.Some(2)})
+	_, page := get("/metrics", polled(snapshot, nil))
+	expectSums(t, page, map[string]float64{`jobs{.*"pending"`: 0, `jobs{.*"running"`: 0, `gpus{`: absent, `mig_slices{`: 7})
+}
+
+func TestReasonsAreCodes(t *testing.T) {
+	queue := slurmstate.QueueContents{Coverage: slurmstate.AllJobs}
+	for _, reason := range []string{
+		"ReqNodeNotAvail, UnavailableNodes:secret[1-2]", "ReqNodeNotAvail, Reserved for maintenance", "Reservation secret was deleted", "ask secret", "secret",
+	} {
+		queue.Jobs = append(queue.Jobs, slurmstate.Job{State: slurmstate.JobPending, Reason: reason})
+	}
+	_, page := get("/metrics", polled(madeUp(queue), nil))
+	expectSums(t, page, map[string]float64{
+		`waiting_jobs{.*"ReqNodeNotAvail"`: 2, `waiting_jobs{.*"ReservationDeleted"`: 1, `waiting_jobs{.*"Other"`: 2, `.*secret`: absent,
+	})
+}
+
+func TestAnOutageIsAGap(t *testing.T) {
+	_, page := get("/metrics", polled(fixture.Lab(t, "24.11"), errors.New("down")), polled(fixture.Large(8, 8), nil))
+	expectSums(t, page, map[string]float64{
+		`cluster_up{cluster="lab"`: 0, `gpus{.*"lab"`: absent, `jobs{.*"lab"`: absent, `polls_total{cluster="lab"`: 7,
+		`cluster_up{cluster="big"`: 1, `gpus{.*"big"`: 4 + 8,
+	})
+}
+
+func TestHealthChecks(t *testing.T) {
+	lab := fixture.Lab(t, "24.11")
+	for name, c := range map[string]struct {
+		poller poller
+		ready  int
+	}{
+		"read":    {polled(lab, nil), http.StatusOK},
+		"unread":  {poller{}, http.StatusServiceUnavailable},
+		"failing": {polled(lab, errors.New("secret")), http.StatusServiceUnavailable},
+	} {
+		if status, body := get("/readyz", c.poller); status != c.ready || strings.Contains(body, "secret") {
+			t.Errorf("%s: /readyz gave %d %q, want %d", name, status, body, c.ready)
+		}
+		if status, _ := get("/healthz", c.poller); status != http.StatusOK {
+			t.Errorf("%s: /healthz gave %d", name, status)
+		}
+	}
+}
+
+func BenchmarkScrapeOf5000Nodes(b *testing.B) {
+	large := polled(fixture.Large(5000, 50000), nil)
+	b.ReportAllocs()
+	for b.Loop() {
+		_, page := get("/metrics", large)
+		b.ReportMetric(float64(strings.Count(page, "\nslurmbot_")), "series")
+	}
+}
