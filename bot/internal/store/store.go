@@ -161,3 +161,6 @@ func (s *Store) Close() error {
 	}
 	return errors.Join(errs...)
 }
+
+// ReadOnly reports whether the store came from OpenReadOnly.
+func (s *Store) ReadOnly() bool { return s.writer == nil }

@@ -28,7 +28,7 @@ type Tx struct {
 // Write runs change once, and keeps either all that it did or, on any error, none. It waits for readers for as long
 // as ctx allows. change must not use the Store itself.
 func (s *Store) Write(ctx context.Context, change func(*Tx) error) error {
-	if s.writer == nil {
+	if s.ReadOnly() {
 		return fmt.Errorf("%s is open for reading only", s.path)
 	}
 	for {
