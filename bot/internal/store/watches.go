@@ -57,6 +57,11 @@ func (tx *Tx) AddWatch(w Watch) (id int64, err error) {
 	return id, err
 }
 
+// ExtendWatch sets when a watch expires.
+func (tx *Tx) ExtendWatch(id int64, expires time.Time) error {
+	return tx.exec(`UPDATE watches SET expires_at = ? WHERE id = ?`, expires.Unix(), id)
+}
+
 // Watching reports whether a watch exists and has not fired.
 func (tx *Tx) Watching(id int64) (watching bool, err error) {
 	err = tx.row(`SELECT EXISTS (SELECT 1 FROM watches WHERE id = ? AND message IS NULL)`, id).Scan(&watching)
