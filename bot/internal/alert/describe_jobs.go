@@ -1,0 +1,179 @@
+package alert
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"slurmbot/bot/internal/answer"
+	"slurmbot/bot/internal/chat"
+	"slurmbot/slurmstate"
+)
+
+// describeJobs makes one message of a poll's events, with bad ends first.
+func describeJobs(events []jobNews, now time.Time) chat.Reply {
+	if n := events[0]; len(events) == 1 {
+		reply := chat.Reply{Headline: n.headline(now)}
+		reply.Add(n.details()...)
+		return reply
+	}
+	weight := func(n jobNews) jobEvent {
+		if n.event == jobEnded && !n.succeeded() {
+			return jobEnded + 1
+		}
+		return n.event
+	}
+	events = slices.SortedFunc(slices.Values(events), func(a, b jobNews) int {
+		return cmp.Or(cmp.Compare(weight(b), weight(a)), cmp.Compare(a.id.Number, b.id.Number))
+	})
+	counts, lines := map[jobEvent]int{}, make([]chat.Text, len(events))
+	for i, n := range events {
+		counts[weight(n)]++
+		lines[i] = n.headline(now)
+	}
+	part := func(event jobEvent, what chat.Text) chat.Text {
+		if counts[event] == 0 {
+			return nil
+		}
+		return chat.Textf("%d %s", counts[event], what)
+	}
+	reply := chat.Reply{Headline: chat.Textf("Of your jobs, %s", chat.Join([]chat.Text{
+		part(jobEnded+1, chat.Textf("ended without known success")), part(jobEnded, chat.Textf("finished")),
+		part(jobNearLimit, chat.Textf("neared the time limit")), part(jobRequeued, chat.Textf("went back in the queue")),
+		part(jobStarted, chat.Textf("started")),
+	}, ", "))}
+	addCapped(&reply, lines)
+	return reply
+}
+
+func (n jobNews) isArray() bool { return n.job.Tasks != "" }
+
+// telling is the record that speaks for a heterogeneous job: the first that went wrong, or else the first.
+func (n jobNews) telling() *slurmstate.Job {
+	wrong := slices.IndexFunc(n.records, func(job *slurmstate.Job) bool { return job.State.Ended() && job.State != slurmstate.JobCompleted })
+	return n.records[max(0, wrong)]
+}
+
+func (n jobNews) succeeded() bool {
+	if n.isArray() {
+		return n.job.Outcomes[slurmstate.JobCompleted] == n.job.Tasks
+	}
+	return len(n.records) > 0 && n.telling().State == slurmstate.JobCompleted
+}
+
+func (n jobNews) title() chat.Text {
+	noun := chat.Textf("Job")
+	if n.isArray() {
+		noun = chat.Textf("Array")
+	}
+	if n.job.Name == "" {
+		return chat.Textf("%s %s", noun, n.id)
+	}
+	return chat.Textf("%s %s (%.40s)", noun, n.id, n.job.Name)
+}
+
+func (n jobNews) headline(now time.Time) chat.Text {
+	switch {
+	case n.isArray() && n.event == jobStarted:
+		return chat.Textf("%s has started. I will sum it up when its last task ends.", n.title())
+	case n.isArray():
+		return chat.Textf("%s has ended: %s", n.title(), n.arrayCounts())
+	case len(n.records) == 0:
+		return chat.Textf("%s ended, outcome unknown", n.title())
+	case n.event == jobStarted:
+		return chat.Textf("%s has started on %.80s", n.title(), n.telling().NodeList)
+	case n.event == jobRequeued:
+		return chat.Textf("%s was put back in the queue", n.title())
+	case n.event == jobNearLimit:
+		return chat.Textf("%s reaches its time limit in %s, at %s", n.title(), n.telling().Ends.Sub(now), n.telling().Ends)
+	}
+	return chat.Textf("%s %s", n.title(), answer.JobOutcome(n.telling()))
+}
+
+func (n jobNews) details() []chat.Text {
+	switch {
+	case n.isArray() && n.event == jobEnded:
+		return n.unsuccessfulTasks()
+	case n.isArray():
+		return nil
+	case len(n.records) == 0:
+		return []chat.Text{chat.Textf("It left the queue between two looks, and Slurm has no record of it that I can read.")}
+	}
+	switch job := n.telling(); n.event {
+	case jobStarted:
+		return []chat.Text{n.holdings()}
+	case jobNearLimit:
+		return []chat.Text{chat.Textf("Slurm stops it then. Only an administrator can raise the limit of %s.", job.TimeLimit.Value)}
+	case jobEnded:
+		return []chat.Text{epitaph(job)}
+	}
+	return nil
+}
+
+func (n jobNews) holdings() chat.Text {
+	cpus, gpus := 0, 0
+	for _, job := range n.records {
+		cpus, gpus = cpus+job.Size.CPUs, gpus+job.Size.TotalGPUs()
+	}
+	text := chat.Count(cpus, "CPU")
+	if gpus > 0 {
+		text = chat.Textf("%s, %s", text, chat.Count(gpus, "GPU"))
+	}
+	if job := n.telling(); job.TimeLimit.Value != slurmstate.Unlimited && !job.Ends.IsZero() {
+		return chat.Textf("%s; ends by %s", text, job.Ends)
+	}
+	return text
+}
+
+// epitaph gives the state and exit code as Slurm has them; the headline has said what they mean.
+func epitaph(job *slurmstate.Job) chat.Text {
+	parts := []chat.Text{chat.Textf("State %s", job.State)}
+	switch exit := job.Exit.Value; {
+	case !job.Exit.Known || job.NodeList == "" && job.State == slurmstate.JobCancelled:
+	case exit.Signal != 0:
+		parts = append(parts, chat.Textf("signal %d", exit.Signal))
+	default:
+		parts = append(parts, chat.Textf("exit code %d", exit.Code))
+	}
+	if job.NodeList != "" && !job.Started.IsZero() && !job.Ends.Before(job.Started) {
+		parts = append(parts, chat.Textf("after %s on %.80s", job.Ends.Sub(job.Started), job.NodeList))
+	}
+	return chat.Join(parts, ", ")
+}
+
+// outcomes has a record for each way in which an array's tasks ended.
+func (n jobNews) outcomes() []slurmstate.Job {
+	var groups []slurmstate.Job
+	for _, outcome := range slices.Sorted(maps.Keys(n.job.Outcomes)) {
+		groups = append(groups, slurmstate.Job{State: outcome, Tasks: storedRanges(n.job.Outcomes[outcome])})
+	}
+	return groups
+}
+
+func (n jobNews) arrayCounts() chat.Text {
+	counts := answer.ArrayCounts(n.outcomes())
+	if unknown := len(n.job.unaccounted()); unknown > 0 {
+		return chat.Join([]chat.Text{counts, chat.Textf("%d with outcome unknown", unknown)}, ", ")
+	}
+	return counts
+}
+
+func (n jobNews) unsuccessfulTasks() []chat.Text {
+	var lines []chat.Text
+	for _, group := range n.outcomes() {
+		if group.State != slurmstate.JobCompleted {
+			lines = append(lines, chat.Textf("%s: %s", answer.ArrayCounts([]slurmstate.Job{group}), taskList(group.Tasks)))
+		}
+	}
+	return lines
+}
+
+func taskList(tasks slurmstate.Ranges) chat.Text {
+	const maxRanges = 12
+	noun := chat.Plural(tasks.Len(), "task", "tasks")
+	if len(tasks) > maxRanges {
+		return chat.Textf("%s %s and %d more", noun, tasks[:maxRanges], tasks[maxRanges:].Len())
+	}
+	return chat.Textf("%s %s", noun, tasks)
+}

@@ -1,0 +1,154 @@
+// Package alert tells channels and people when something comes true: rules from the config, and personal watches.
+//
+// After each poll a survey measures conditions, the pure function step decides what is news, and each change of state
+// is stored in one transaction with its message. Job watches follow the same path with their own step, follow.
+package alert
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync"
+	"time"
+
+	"slurmbot/bot/internal/access"
+	"slurmbot/bot/internal/chat"
+	"slurmbot/bot/internal/command"
+	"slurmbot/bot/internal/store"
+	"slurmbot/config"
+	"slurmbot/slurmstate"
+)
+
+// These bound the wait for a store that another program is reading. A poll that gives up has changed nothing, so the
+// next one finds the same news.
+const (
+	observeTimeout = 2 * time.Minute
+	commandTimeout = 20 * time.Second
+)
+
+// Options is what an Engine needs. One that only answers `alerts` needs no Viewer or LookUp.
+type Options struct {
+	Store *store.Store
+	Rules []Rule
+	// Watches must have its defaults filled in.
+	Watches config.Watches
+	// Thresholds default to pestat's, and Zone, which quiet hours are in, to the machine's.
+	Thresholds slurmstate.Thresholds
+	Zone       *time.Location
+	Viewer     func(context.Context, chat.Destination) (access.Viewer, error)
+	// LookUp asks the controller, then accounting, for a job. One that does not exist is no error.
+	LookUp func(ctx context.Context, cluster string, id slurmstate.JobID) ([]slurmstate.Job, time.Time, error)
+	// Now defaults to time.Now, and Log to none.
+	Now func() time.Time
+	Log *slog.Logger
+}
+
+// Engine runs rules and watches. It is safe for concurrent use.
+type Engine struct {
+	options Options
+
+	// mu guards the three below, and is never held while waiting.
+	mu     sync.Mutex
+	rules  []Rule
+	latest map[string]slurmstate.Cluster
+	// troubles holds each lasting trouble's text, so that it is logged once and not at every poll.
+	troubles map[string]string
+
+	// stepping guards progress, from a step until it is stored. Watches have no timers, and live in the store alone.
+	stepping sync.Mutex
+	progress map[store.RuleKey]progress
+}
+
+// New returns an Engine that carries on from the states in the store.
+func New(options Options) (*Engine, error) {
+	options.Log = cmp.Or(options.Log, slog.New(slog.DiscardHandler))
+	options.Zone = cmp.Or(options.Zone, time.Local)
+	options.Thresholds = cmp.Or(options.Thresholds, slurmstate.DefaultThresholds())
+	if options.Now == nil {
+		options.Now = time.Now
+	}
+	e := &Engine{options: options, rules: options.Rules, latest: map[string]slurmstate.Cluster{}, troubles: map[string]string{}}
+	err := options.Store.Read(context.Background(), func(tx *store.Tx) (err error) {
+		e.progress, err = loadProgress(tx)
+		return err
+	})
+	if err != nil {
+		return nil, fmt.Errorf("reading the state of alerts: %w", err)
+	}
+	return e, nil
+}
+
+// SetRules replaces the rules from the next poll on. Those that are unchanged keep their state.
+func (e *Engine) SetRules(rules []Rule) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.rules = rules
+}
+
+func (e *Engine) currentRules() []Rule {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.rules
+}
+
+// Observe takes the outcome of a poll, good or failed. Calls for one cluster must not overlap.
+func (e *Engine) Observe(ctx context.Context, cluster slurmstate.Cluster) {
+	e.mu.Lock()
+	e.latest[cluster.Name] = cluster
+	e.mu.Unlock()
+
+	bounded, cancel := context.WithTimeout(ctx, observeTimeout)
+	defer cancel()
+	s := e.survey(cluster, e.options.Now())
+	err := errors.Join(e.observeRules(bounded, s), e.observeWatches(bounded, s))
+	if ctx.Err() == nil {
+		e.logOnce(slog.LevelError, "alerts and watches are held back on "+cluster.Name, err)
+	}
+}
+
+// logOnce logs a trouble when it begins or changes. A nil error ends it.
+func (e *Engine) logOnce(level slog.Level, what string, err error) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if err == nil {
+		delete(e.troubles, what)
+	} else if e.troubles[what] != err.Error() {
+		e.troubles[what] = err.Error()
+		e.options.Log.Log(context.Background(), level, what, "cause", err)
+	}
+}
+
+func (e *Engine) lastSeen(cluster string) slurmstate.Cluster {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.latest[cluster]
+}
+
+// Known reports whether a cluster has been read since the start.
+func (e *Engine) Known(cluster string) bool { return e.lastSeen(cluster).Snapshot != nil }
+
+// Holds judges a waiting message's premise by the latest poll.
+func (e *Engine) Holds(premise store.Premise) slurmstate.Optional[bool] {
+	condition, err := command.ParseCondition(premise.Condition)
+	if err != nil {
+		return slurmstate.Some(false)
+	}
+	o, known := e.survey(e.lastSeen(premise.Cluster), e.options.Now()).observe(condition, 0)
+	return slurmstate.Optional[bool]{Value: o.holds, Known: known}
+}
+
+// Withdraw removes a message that was never sent, and puts its watch or rule back as if it had not fired.
+func (e *Engine) Withdraw(ctx context.Context, message store.Queued) error {
+	e.stepping.Lock()
+	defer e.stepping.Unlock()
+	key := store.RuleKey{Rule: message.Premise.Rule, Cluster: message.Premise.Cluster, To: message.To}
+	err := e.options.Store.Write(ctx, func(tx *store.Tx) error {
+		return errors.Join(tx.Withdraw(message), tx.SaveRuleState(store.RuleState{RuleKey: key}))
+	})
+	if err == nil {
+		delete(e.progress, key)
+	}
+	return err
+}

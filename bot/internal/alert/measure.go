@@ -1,0 +1,194 @@
+package alert
+
+import (
+	"fmt"
+	"iter"
+	"slices"
+	"strings"
+	"time"
+
+	"slurmbot/bot/internal/chat"
+	"slurmbot/bot/internal/command"
+	"slurmbot/slurmstate"
+)
+
+// scope yields the nodes that a condition's partition, names and GPU type leave. Where it has no GPU type, the
+// condition may still be about GPUs, so a node comes with its whole ones.
+func (s *survey) scope(c command.Condition) iter.Seq2[*slurmstate.Availability, slurmstate.GPUClasses] {
+	all, measured := s.availability[c.Partition]
+	if !measured {
+		all = s.Snapshot.Availability(c.Partition)
+		s.availability[c.Partition] = all
+	}
+	types := s.typesMeant(c.GPUType)
+	named := make(map[*slurmstate.Node]bool, len(c.Nodes))
+	for _, name := range c.Nodes {
+		named[s.Snapshot.Node(name)] = true
+	}
+	return func(yield func(*slurmstate.Availability, slurmstate.GPUClasses) bool) {
+		for i := range all {
+			if len(named) > 0 && !named[all[i].Node] {
+				continue
+			}
+			var gpus slurmstate.GPUClasses
+			for _, typed := range all[i].GPUs {
+				if slices.Contains(types, typed.Type) {
+					gpus.Add(typed.GPUClasses)
+				}
+			}
+			if (c.GPUType == "" || gpus.Total > 0) && !yield(&all[i], gpus) {
+				return
+			}
+		}
+	}
+}
+
+func (s *survey) typesMeant(word string) []string {
+	return slices.DeleteFunc(slices.Clone(s.Snapshot.GPUTypes()), func(t string) bool { return !slurmstate.MatchGPUType(word, t) })
+}
+
+// supply is one node's part in a count of GPUs or CPUs.
+type supply struct {
+	*slurmstate.Availability
+	figure, doubt, installed int
+}
+
+// supplies yields the nodes that have what a condition counts. It passes over those that belong to some group, unless
+// their partition is named.
+func (s *survey) supplies(c command.Condition) iter.Seq[supply] {
+	return func(yield func(supply) bool) {
+		for node, gpus := range s.scope(c) {
+			part := supply{node, gpus.Free, gpus.Unknown, gpus.Total}
+			switch {
+			case node.Restricted && c.Partition == "":
+				continue
+			case c.Subject == command.FreeCPUCount:
+				part = supply{node, node.FreeCPUs, 0, node.Node.UsableCPUs}
+			case gpus.Total == 0:
+				continue
+			case c.Subject == command.StrandedGPUCount:
+				part.figure = gpus.Stranded
+			}
+			if !yield(part) {
+				return
+			}
+		}
+	}
+}
+
+func (s *survey) measureCapacity(c command.Condition) reading {
+	least, most, found := 0, 0, false
+	for part := range s.supplies(c) {
+		if found = true; c.OnOneNode {
+			least, most = max(least, part.figure), max(most, part.figure+part.doubt)
+		} else {
+			least, most = least+part.figure, most+part.figure+part.doubt
+		}
+	}
+	if !found {
+		return nothingToCount(chat.Textf("no node that is open to all has such %s (name the partition, if it is a restricted one)", resource(c, 2)))
+	}
+	return reading{figure: least, doubt: most - least}
+}
+
+func (s *survey) measureFit(c command.Condition) reading {
+	fits := s.Snapshot.Fits(c.Want, s.now)
+	if !fits.Known {
+		return reading{blind: chat.Textf("Slurm's output does not settle whether it fits")}
+	}
+	return truth(fits.Value)
+}
+
+func (s *survey) measureNodes(c command.Condition) reading {
+	if c.Subject == command.NodesFlagged && (s.jobsUnread() || s.Snapshot.Queue.Failure != nil) {
+		return reading{blind: chat.Textf("the jobs, which explain a node's load, have not been read")}
+	}
+	var r reading
+	found := false
+	for node := range s.scope(c) {
+		if found = true; s.troubled(c.Subject, node.Node) && !ignored(node.Node.Reason, c.Ignore) {
+			r.members = append(r.members, node.Node.Name)
+		}
+	}
+	if !found {
+		return nothingToCount(chat.Textf("there is no such node"))
+	}
+	r.figure = len(r.members)
+	return r
+}
+
+func (s *survey) troubled(subject command.Subject, node *slurmstate.Node) bool {
+	switch subject {
+	case command.NodesDown:
+		// A node that saves power does not respond either, until it has booted.
+		asleep := node.State.Has(slurmstate.NodePoweredDown, slurmstate.NodePoweringUp, slurmstate.NodePoweringDown)
+		return node.State.Has(slurmstate.NodeDown, slurmstate.NodeError, slurmstate.NodeFail, slurmstate.NodeInvalid) ||
+			node.State.Has(slurmstate.NodeNotResponding) && !asleep
+	case command.NodesDrained:
+		return node.State.Has(slurmstate.NodeDrain)
+	case command.NodesFlagged:
+		return s.seriousProblem(node) != nil
+	}
+	return node.State.OutOfService()
+}
+
+// seriousProblem leaves out warnings, and states that pass by themselves such as cleaning up after a job.
+func (s *survey) seriousProblem(node *slurmstate.Node) *slurmstate.Problem {
+	for _, p := range s.Snapshot.Problems(node, s.thresholds, s.now) {
+		if p.Red && (p.Kind != slurmstate.ProblemState || node.State.OutOfService()) {
+			return &p
+		}
+	}
+	return nil
+}
+
+func ignored(reason string, words []string) bool {
+	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(strings.ToLower(reason), strings.ToLower(word)) })
+}
+
+func (s *survey) measureMaintenance(c command.Condition) reading {
+	if !s.Snapshot.HasReservations {
+		return reading{blind: chat.Textf("the reservations have not been read")}
+	}
+	var members []string
+	for _, window := range s.maintenance(c) {
+		members = append(members, windowKey(window))
+	}
+	r := truth(len(members) > 0)
+	r.members = members
+	return r
+}
+
+// maintenance lists the windows that have begun or soon will, on any node that the condition covers.
+func (s *survey) maintenance(c command.Condition) []slurmstate.Reservation {
+	var windows []slurmstate.Reservation
+	for _, r := range s.Snapshot.Reservations {
+		if slices.Contains(r.Flags, "MAINT") && r.End.After(s.now) && r.Start.Sub(s.now) <= c.Span && s.touches(c, r.Nodes) {
+			windows = append(windows, r)
+		}
+	}
+	slices.SortStableFunc(windows, func(a, b slurmstate.Reservation) int { return a.Start.Compare(b.Start) })
+	return windows
+}
+
+func (s *survey) touches(c command.Condition, nodes []string) bool {
+	if c.Partition == "" && c.GPUType == "" && len(c.Nodes) == 0 {
+		return true
+	}
+	for node := range s.scope(c) {
+		if slices.Contains(nodes, node.Node.Name) {
+			return true
+		}
+	}
+	return false
+}
+
+// windowKey has the start in it, so that a window that moves or recurs is news again.
+func windowKey(r slurmstate.Reservation) string {
+	return fmt.Sprintf("%s %s", r.Start.UTC().Format(time.RFC3339), r.Name)
+}
+
+func windowName(key string) string {
+	_, name, _ := strings.Cut(key, " ")
+	return name
+}

@@ -1,0 +1,79 @@
+package alert
+
+import (
+	"slices"
+	"strings"
+
+	"slurmbot/bot/internal/chat"
+	"slurmbot/bot/internal/command"
+	"slurmbot/slurmstate"
+)
+
+func (s *survey) measureQueue(c command.Condition) reading {
+	queue := s.Snapshot.Queue
+	switch {
+	case queue.Failure != nil:
+		return reading{blind: chat.Textf("the jobs cannot be read")}
+	case queue.Coverage != slurmstate.AllJobs:
+		return reading{blind: chat.Textf("I do not have everyone's jobs")}
+	case len(queue.Skipped) > 0:
+		return reading{blind: chat.Textf("a job's record cannot be read")}
+	case c.Partition != "" && s.Snapshot.HasPartitions && s.Snapshot.Partition(c.Partition) == nil:
+		return nothingToCount(chat.Textf("there is no partition %s", c.Partition))
+	}
+	tally := s.tally(c.Partition, c.GPUType)
+	if c.Subject == command.PendingCount {
+		return reading{figure: tally.count}
+	}
+	r := truth(tally.longest != nil && s.now.Sub(tally.longest.Eligible) >= c.Span)
+	r.longestWaiting = tally.longest
+	return r
+}
+
+// queueTally is the waiting jobs of one partition and GPU type.
+type queueTally struct {
+	count int
+	// longest has been free to start for the longest. Jobs that are held, or wait for another or a date, are not.
+	longest *slurmstate.Job
+}
+
+func (s *survey) tally(partition, gpuType string) queueTally {
+	key := [2]string{partition, gpuType}
+	t, counted := s.tallies[key]
+	if counted {
+		return t
+	}
+	for _, job := range s.Snapshot.Queue.Waiting() {
+		if !waitsFor(job, partition, gpuType) {
+			continue
+		}
+		t.count += job.Count()
+		eligible := !job.Eligible.IsZero() && !job.Eligible.After(s.now) && !selfImposed(job.Reason)
+		if eligible && (t.longest == nil || job.Eligible.Before(t.longest.Eligible)) {
+			t.longest = job
+		}
+	}
+	s.tallies[key] = t
+	return t
+}
+
+func waitsFor(job *slurmstate.Job, partition, gpuType string) bool {
+	if gpuType != "" && !slices.ContainsFunc(job.Size.GPUs, func(g slurmstate.GPUCount) bool { return slurmstate.MatchGPUType(gpuType, g.Type) }) {
+		return false
+	}
+	for name := range strings.SplitSeq(job.Partition, ",") {
+		if partition == "" || strings.EqualFold(name, partition) {
+			return true
+		}
+	}
+	return false
+}
+
+// selfImposed covers the reasons that can come after a job was first eligible, and leave that time standing.
+func selfImposed(reason string) bool {
+	switch reason {
+	case "JobHeldUser", "JobHeldAdmin", "Dependency", "DependencyNeverSatisfied", "JobArrayTaskLimit":
+		return true
+	}
+	return false
+}

@@ -1,0 +1,176 @@
+package alert
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"maps"
+	"time"
+
+	"slurmbot/bot/internal/chat"
+	"slurmbot/bot/internal/command"
+	"slurmbot/bot/internal/store"
+)
+
+// progress is where a rule stands on one cluster, for one destination.
+type progress struct {
+	definition string
+	state      state
+	// stored is the state as the store has it.
+	stored string
+	// observedAt is zero unless the previous poll was an observation: blind time counts towards nothing.
+	observedAt time.Time
+}
+
+func loadProgress(tx *store.Tx) (map[store.RuleKey]progress, error) {
+	rows, err := tx.RuleStates()
+	all := make(map[store.RuleKey]progress, len(rows))
+	for _, row := range rows {
+		all[row.RuleKey] = progress{definition: row.Definition, state: decode[state](row.State), stored: row.State}
+	}
+	return all, err
+}
+
+func (e *Engine) observeRules(ctx context.Context, s *survey) error {
+	e.stepping.Lock()
+	defer e.stepping.Unlock()
+	here := func(key store.RuleKey, _ progress) bool { return key.Cluster == s.Name }
+	next, messages, err := e.stepRules(ctx, s)
+	if err == nil {
+		err = e.storeProgress(ctx, s.Name, next, messages)
+	}
+	if err != nil {
+		// This poll is lost, and may have been a blind one.
+		for key, p := range e.progress {
+			if here(key, p) {
+				p.observedAt = time.Time{}
+				e.progress[key] = p
+			}
+		}
+		return err
+	}
+	maps.DeleteFunc(e.progress, here)
+	maps.Copy(e.progress, next)
+	return nil
+}
+
+func (e *Engine) stepRules(ctx context.Context, s *survey) (next map[store.RuleKey]progress, messages []store.Outgoing, err error) {
+	var mutes map[string]time.Time
+	err = e.options.Store.Read(ctx, func(tx *store.Tx) (err error) {
+		mutes, err = tx.Mutes(s.now)
+		return err
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	next = map[store.RuleKey]progress{}
+	for _, rule := range e.currentRules() {
+		if !covers(rule.Condition.Cluster, s.Name) {
+			continue
+		}
+		o, known := s.observe(rule.Condition, rule.margin)
+		o.silent = !mutes[rule.Name].IsZero() || rule.quietAt(s.now.In(e.options.Zone))
+		e.logBlindness(rule, s)
+		for _, to := range rule.to {
+			key := store.RuleKey{Rule: rule.Name, Cluster: s.Name, To: to}
+			var n news
+			if next[key], n = e.progress[key].step(rule, o, known); n.kind != noNews {
+				messages = append(messages, e.ruleMessage(ctx, s, rule, to, n))
+			}
+		}
+	}
+	return next, messages, nil
+}
+
+func (p progress) step(rule Rule, o observation, known bool) (progress, news) {
+	if definition := rule.definition(); p.definition != definition {
+		p = progress{definition: definition}
+	}
+	if !known {
+		p.observedAt = time.Time{}
+		return p, news{}
+	}
+	if !p.observedAt.IsZero() {
+		o.elapsed = max(0, o.now.Sub(p.observedAt))
+	}
+	var n news
+	p.state, n = step(rule.policy, p.state, o)
+	p.stored, p.observedAt = p.state.stored(rule.policy), o.now
+	return p, n
+}
+
+// storeProgress writes what differs, and removes the states of rules that are gone.
+func (e *Engine) storeProgress(ctx context.Context, cluster string, next map[store.RuleKey]progress, messages []store.Outgoing) error {
+	var rows []store.RuleState
+	for key, p := range next {
+		if old := e.progress[key]; p.stored != old.stored || p.stored != "" && p.definition != old.definition {
+			rows = append(rows, store.RuleState{RuleKey: key, Definition: p.definition, State: p.stored})
+		}
+	}
+	for key, old := range e.progress {
+		if _, kept := next[key]; key.Cluster == cluster && !kept && old.stored != "" {
+			rows = append(rows, store.RuleState{RuleKey: key})
+		}
+	}
+	if len(rows)+len(messages) == 0 {
+		return nil
+	}
+	return e.options.Store.Write(ctx, func(tx *store.Tx) error {
+		for _, row := range rows {
+			if err := tx.SaveRuleState(row); err != nil {
+				return err
+			}
+		}
+		for _, message := range messages {
+			if err := tx.Enqueue(message); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// logBlindness tells the administrator of a rule that cannot work, as with a misspelt GPU type. The poller logs outages.
+func (e *Engine) logBlindness(rule Rule, s *survey) {
+	if s.Snapshot == nil || s.Failure != nil || s.jobsUnread() {
+		return
+	}
+	var cause error
+	if blind := s.measure(rule.Condition).blind; blind != nil {
+		cause = errors.New(blind.Plain(chat.Clock{}))
+	}
+	e.logOnce(slog.LevelWarn, fmt.Sprintf("alert %s cannot be judged on %s", rule.Name, s.Name), cause)
+}
+
+func (e *Engine) ruleMessage(ctx context.Context, s *survey, rule Rule, to chat.Destination, n news) store.Outgoing {
+	message := e.announce(ctx, s, rule.Condition, to, n)
+	message.Origin = fmt.Sprintf("alert %s on %s", rule.Name, s.Name)
+	source := chat.Textf("alert %s", rule.Name)
+	if n.kind == repeated {
+		source = chat.Textf("%s, reminder", source)
+	}
+	message.Reply.Footer = s.footer(source)
+	if n.kind == fired && message.Premise != nil {
+		message.Premise.Rule = rule.Name
+	}
+	return message
+}
+
+// announce words news for an audience. Only the longest wait names a job, and only to those who may know of it.
+func (e *Engine) announce(ctx context.Context, s *survey, c command.Condition, to chat.Destination, n news) store.Outgoing {
+	message := store.Outgoing{To: to, At: s.now, Reply: s.describe(c, n)}
+	if n.kind == recovered {
+		return message
+	}
+	if offersCapacity(c) {
+		message.Premise = &store.Premise{Cluster: s.Name, Condition: c.String()}
+	}
+	if job := s.measure(c).longestWaiting; job != nil {
+		if viewer, err := e.options.Viewer(ctx, to); err == nil && viewer.Sees(s.Name, job.User) {
+			message.Reply.Add(whyWaiting(job))
+			message.Discloses = []store.Disclosure{{Cluster: s.Name, Login: job.User}}
+		}
+	}
+	return message
+}

@@ -1,0 +1,176 @@
+package alert
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"slurmbot/bot/internal/chat"
+	"slurmbot/bot/internal/command"
+	"slurmbot/bot/internal/store"
+	"slurmbot/slurmstate"
+)
+
+// turn is what a poll does to one watch.
+type turn struct {
+	watch store.Watch
+	// state is the watch's from now on, unless over is set.
+	state   string
+	over    bool
+	message *store.Outgoing
+}
+
+// observeWatches stores what the snapshot alone settles before it asks Slurm about any job, which can be slow.
+func (e *Engine) observeWatches(ctx context.Context, s *survey) error {
+	var watches []store.Watch
+	err := e.options.Store.Read(ctx, func(tx *store.Tx) (err error) {
+		watches, err = tx.Watches(s.Name)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	if err := e.storeTurns(ctx, s, e.conditionTurns(ctx, s, watches)); err != nil {
+		return err
+	}
+	turns, err := e.jobTurns(ctx, s, watches)
+	return errors.Join(err, e.storeTurns(ctx, s, turns))
+}
+
+func (e *Engine) conditionTurns(ctx context.Context, s *survey, watches []store.Watch) []turn {
+	var turns []turn
+	var told []interest
+	for _, w := range watches {
+		if w.Kind != store.WatchCondition && w.Kind != store.WatchNodes {
+			continue
+		}
+		c, p, err := subscription(w)
+		switch {
+		case err != nil:
+			turns = append(turns, farewell(w, chat.Textf("I no longer understand it. Please set it again.")))
+			continue
+		case !w.Expires.IsZero() && !s.now.Before(w.Expires):
+			turns = append(turns, expiry(w))
+			continue
+		case !covers(w.Cluster, s.Name):
+			continue
+		}
+		o, known := s.observe(c, 0)
+		if !known {
+			continue
+		}
+		next, n := step(p, decode[state](w.State), o)
+		t := turn{watch: w, state: next.stored(p)}
+		if n.kind != noNews {
+			message := e.announce(ctx, s, c, w.Owner, n)
+			t.message, t.over = &message, w.Kind == store.WatchCondition
+			if t.over && offersCapacity(c) {
+				told = append(told, interest{s.contested(c), w.Owner, &message.Reply})
+			}
+		}
+		turns = append(turns, t)
+	}
+	mentionRivals(told)
+	return turns
+}
+
+// subscription puts a watch in a rule's terms.
+func subscription(w store.Watch) (command.Condition, policy, error) {
+	if w.Kind == store.WatchNodes {
+		nodes, err := slurmstate.ExpandHostlist(w.Target)
+		c, p := nodeSubscription(nodes)
+		return c, p, err
+	}
+	c, err := command.ParseCondition(w.Target)
+	return c, policy{}, err
+}
+
+// nodeSubscription hears of each failure and each return.
+func nodeSubscription(nodes []string) (command.Condition, policy) {
+	return command.Condition{Subject: nodesOutOfService, Count: 1, Nodes: nodes}, policy{Recovery: true}
+}
+
+func expiry(w store.Watch) turn {
+	t := farewell(w, chat.Textf("It expired without coming true."))
+	addButton(&t.message.Reply, "Watch again", "watch "+w.Target)
+	return t
+}
+
+// farewell ends a watch that has nothing to report but its own end.
+func farewell(w store.Watch, why chat.Text) turn {
+	reply := chat.Reply{Headline: chat.Textf("I have stopped watching %s", subjectOf(w))}
+	reply.Add(why)
+	return turn{watch: w, over: true, message: &store.Outgoing{To: w.Owner, Reply: reply}}
+}
+
+// interest is a person who is being told that something is free.
+type interest struct {
+	// gpuTypes is empty for CPUs.
+	gpuTypes []string
+	owner    chat.Destination
+	reply    *chat.Reply
+}
+
+func (s *survey) contested(c command.Condition) []string {
+	want := c.Want
+	if c.Subject == command.FreeGPUCount || want.GPUs+want.TotalGPUs > 0 || want.GPUType != "" {
+		return s.typesMeant(c.GPUType + want.GPUType)
+	}
+	return nil
+}
+
+// mentionRivals says how many other people hear of the same kind of resource in this poll.
+func mentionRivals(told []interest) {
+	for _, mine := range told {
+		rivals := map[chat.Destination]bool{}
+		for _, other := range told {
+			shared := slices.ContainsFunc(other.gpuTypes, func(t string) bool { return slices.Contains(mine.gpuTypes, t) })
+			if other.owner != mine.owner && (shared || len(mine.gpuTypes)+len(other.gpuTypes) == 0) {
+				rivals[other.owner] = true
+			}
+		}
+		if len(rivals) == 0 {
+			mine.reply.Addf("No other watcher was told. This watch is over.")
+		} else {
+			mine.reply.Addf("%d other %s told too. This watch is over.", len(rivals), chat.Plural(len(rivals), "person was", "people were"))
+		}
+	}
+}
+
+func (e *Engine) storeTurns(ctx context.Context, s *survey, turns []turn) error {
+	turns = slices.DeleteFunc(turns, func(t turn) bool { return !t.over && t.message == nil && t.state == t.watch.State })
+	if len(turns) == 0 {
+		return nil
+	}
+	return e.options.Store.Write(ctx, func(tx *store.Tx) error {
+		for _, t := range turns {
+			if err := t.store(tx, s); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+func (t turn) store(tx *store.Tx, s *survey) error {
+	// Since it was read, its owner or a poll of another cluster may have ended it.
+	if watching, err := tx.Watching(t.watch.ID); !watching {
+		return err
+	}
+	if t.message != nil {
+		message := *t.message
+		message.At, message.Origin = s.now, fmt.Sprintf("watch %d", t.watch.ID)
+		message.Reply.Footer = s.footer(chat.Quote(message.Origin))
+		if t.over {
+			return tx.FireWatch(t.watch.ID, message)
+		}
+		addButton(&message.Reply, "Stop watching", unwatchWords(t.watch.ID))
+		if err := tx.Enqueue(message); err != nil {
+			return err
+		}
+	}
+	return tx.SaveWatchState(t.watch.ID, s.Name, t.state)
+}
+
+func unwatchWords(id int64) string { return fmt.Sprintf("unwatch %d", id) }

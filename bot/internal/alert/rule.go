@@ -1,0 +1,103 @@
+package alert
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"slurmbot/bot/internal/chat"
+	"slurmbot/bot/internal/command"
+	"slurmbot/config"
+)
+
+// Rule is an alert from the config, checked.
+type Rule struct {
+	Name      string
+	Condition command.Condition
+
+	policy policy
+	margin int
+	quiet  *config.QuietHours
+	to     []chat.Destination
+}
+
+// ParseRules checks what package config cannot. Its error has a line for each rule that is wrong.
+func ParseRules(alerts []config.Alert) ([]Rule, error) {
+	var rules []Rule
+	var errs []error
+	for _, alert := range alerts {
+		rule, err := parseRule(alert)
+		if err == nil && findRule(rules, alert.Name) != nil {
+			err = errors.New("name: another alert has it; give each its own")
+		}
+		if err != nil {
+			errs = append(errs, fmt.Errorf("alert %q: %w", alert.Name, err))
+			continue
+		}
+		rules = append(rules, rule)
+	}
+	if len(errs) > 0 {
+		return nil, errors.Join(errs...)
+	}
+	return rules, nil
+}
+
+func parseRule(alert config.Alert) (Rule, error) {
+	condition, err := command.ParseCondition(alert.When)
+	if err != nil {
+		return Rule{}, fmt.Errorf("when: %w", err)
+	}
+	switch {
+	case alert.Margin > 0 && !counted(condition.Subject):
+		return Rule{}, fmt.Errorf("margin: %q has no count to apply it to; use rearm, which is a time", alert.When)
+	case len(condition.Want.Unjudged) > 0:
+		return Rule{}, fmt.Errorf("when: slurmbot cannot judge %s; leave that out", strings.Join(condition.Want.Unjudged, " "))
+	case !condition.AtMost && alert.Margin > condition.Count:
+		return Rule{}, fmt.Errorf("margin: the count cannot fall %d below %d, so the alert would never re-arm; lower it",
+			alert.Margin, condition.Count)
+	}
+	rule := Rule{
+		Name: alert.Name, Condition: condition, margin: alert.Margin, quiet: alert.Quiet,
+		policy: policy{For: alert.For, Rearm: alert.Rearm, Repeat: alert.Repeat, Recovery: alert.Recovery},
+	}
+	for _, address := range alert.To {
+		to, err := chat.ParseDestination(address.Platform + ":" + address.ID)
+		if err != nil {
+			return Rule{}, fmt.Errorf("to: %w", err)
+		}
+		if !slices.Contains(rule.to, to) {
+			rule.to = append(rule.to, to)
+		}
+	}
+	return rule, nil
+}
+
+func findRule(rules []Rule, name string) *Rule {
+	if at := slices.IndexFunc(rules, func(r Rule) bool { return strings.EqualFold(r.Name, name) }); at >= 0 {
+		return &rules[at]
+	}
+	return nil
+}
+
+// definition holds all that decides whether the rule is firing. A rule starts afresh when it changes, and not when
+// only its destinations, repeat, recovery or quiet hours do, which would post the same news again.
+func (r Rule) definition() string {
+	return fmt.Sprintf("%s; for %s; margin %d; rearm %s", r.Condition, r.policy.For, r.margin, r.policy.Rearm)
+}
+
+// quietAt goes by the clock on the wall of now's zone, so quiet hours follow daylight saving.
+func (r Rule) quietAt(now time.Time) bool {
+	if r.quiet == nil {
+		return false
+	}
+	wall := time.Duration(now.Hour())*time.Hour + time.Duration(now.Minute())*time.Minute
+	if r.quiet.From <= r.quiet.To {
+		return r.quiet.From <= wall && wall < r.quiet.To
+	}
+	return r.quiet.From <= wall || wall < r.quiet.To
+}
+
+// covers reports whether a condition or watch that names a cluster, or none, applies to this one.
+func covers(named, cluster string) bool { return named == "" || strings.EqualFold(named, cluster) }

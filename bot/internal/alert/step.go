@@ -1,0 +1,156 @@
+package alert
+
+import (
+	"maps"
+	"slices"
+	"time"
+)
+
+// policy says how readily a subscriber is told. The zero policy tells at once, and only of firings.
+type policy struct {
+	// For is how long a condition must hold before it fires, and Rearm how long it must be clear before it can again.
+	For, Rearm time.Duration
+	Repeat     time.Duration
+	Recovery   bool
+}
+
+// observation is what one good read says about a condition.
+type observation struct {
+	now time.Time
+	// elapsed is the time since the previous observation, or 0 if the bot was blind for any of it.
+	elapsed time.Duration
+	// Within a rule's margin, a condition neither holds nor is clear.
+	holds, clear bool
+	// members names, in order, the nodes or maintenance windows that count towards the condition.
+	members []string
+	// silent is set in quiet hours and while muted.
+	silent bool
+}
+
+// latch keeps what is so apart from what was said, which lets a silence delay news and never lose or repeat it.
+// It is stored, so its keys must not change.
+type latch struct {
+	On   bool `json:"on,omitempty"`
+	Told bool `json:"told,omitempty"`
+	// Turning is set while observations disagree with On, and Held is for how long they have.
+	Turning bool          `json:"turning,omitempty"`
+	Held    time.Duration `json:"held_ns,omitempty"`
+}
+
+// state is what one subscriber, a rule's destination or a watch, remembers of one cluster.
+type state struct {
+	latch
+	ToldAt time.Time `json:"told_at,omitzero"`
+	// Members has a latch for each node or window, so that a further one is news and a flapping one is not.
+	Members map[string]latch `json:"members,omitempty"`
+}
+
+type newsKind uint8
+
+const (
+	noNews newsKind = iota
+	fired
+	changed // it still holds, with other members
+	repeated
+	recovered
+)
+
+// news is what to announce, with the members that have come and gone since the last announcement.
+type news struct {
+	kind        newsKind
+	added, gone []string
+}
+
+// step advances a subscriber by one observation and says what, if anything, to announce. A failed or partial read is
+// not an observation: callers skip it, so an outage never reads as a recovery.
+func step(p policy, s state, o observation) (state, news) {
+	s.latch = s.advance(p, o.holds, o.clear, o.elapsed)
+	s.Members = advanceMembers(p, s.Members, o)
+	n := s.news(p, o)
+	if n.kind != noNews {
+		s.Told, s.ToldAt = n.kind != recovered, o.now
+		for _, name := range n.added {
+			s.Members[name] = latch{On: true, Told: true}
+		}
+		for _, name := range n.gone {
+			delete(s.Members, name)
+		}
+	}
+	if !s.Told {
+		s.forgetTelling()
+	}
+	return s, n
+}
+
+func (l latch) advance(p policy, holds, isClear bool, elapsed time.Duration) latch {
+	disagrees, needed := holds, p.For
+	if l.On {
+		disagrees, needed = isClear, p.Rearm
+	}
+	next := latch{On: l.On, Told: l.Told, Turning: disagrees}
+	if disagrees && l.Turning {
+		next.Held = l.Held + elapsed
+	}
+	if disagrees && next.Held >= needed {
+		next = latch{On: !l.On, Told: l.Told}
+	}
+	next.Told = next.Told && (next.On || p.Recovery)
+	return next
+}
+
+// advanceMembers returns a new map, without the latches that have come to rest.
+func advanceMembers(p policy, before map[string]latch, o observation) map[string]latch {
+	if len(before)+len(o.members) == 0 {
+		return nil
+	}
+	after := make(map[string]latch, len(o.members))
+	for _, name := range o.members {
+		after[name] = before[name].advance(p, true, false, o.elapsed)
+	}
+	for name, member := range before {
+		if _, present := after[name]; !present {
+			if member = member.advance(p, false, true, o.elapsed); member != (latch{}) {
+				after[name] = member
+			}
+		}
+	}
+	return after
+}
+
+func (s state) news(p policy, o observation) news {
+	if o.silent || !s.On && !s.Told {
+		return news{}
+	}
+	// Members that have not yet held for long enough ride along, so that a failure seen over two polls is told once.
+	added := slices.DeleteFunc(slices.Clone(o.members), func(name string) bool { return s.Members[name].Told })
+	var gone []string
+	for name, member := range s.Members {
+		if member.Told && !member.On && !member.Turning {
+			gone = append(gone, name)
+		}
+	}
+	slices.Sort(gone)
+	switch {
+	case !s.Told && o.holds:
+		return news{kind: fired, added: added}
+	case !s.On && !o.holds:
+		return news{kind: recovered, gone: gone}
+	case !s.Told || !s.On:
+		return news{}
+	case len(gone) > 0 || slices.ContainsFunc(added, func(name string) bool { return s.Members[name].On }):
+		return news{changed, added, gone}
+	case p.Repeat > 0 && o.holds && o.now.Sub(s.ToldAt) >= p.Repeat:
+		return news{kind: repeated, added: added}
+	}
+	return news{}
+}
+
+// forgetTelling makes the next firing start from nothing.
+func (s *state) forgetTelling() {
+	s.ToldAt = time.Time{}
+	for name, member := range s.Members {
+		member.Told = false
+		s.Members[name] = member
+	}
+	maps.DeleteFunc(s.Members, func(_ string, member latch) bool { return member == latch{} })
+}
