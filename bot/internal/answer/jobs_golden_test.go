@@ -1,0 +1,37 @@
+package answer_test
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+)
+
+// The file is a conversation: each line that starts with "> " is asked as alice. UPDATE_GOLDEN=1 rewrites the replies.
+func TestRepliesAboutJobsAndNodes(t *testing.T) {
+	const path = "testdata/jobs-and-nodes.golden"
+	want, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	s := labScene(t)
+	s.login = "alice"
+	var got strings.Builder
+	for line := range strings.Lines(string(want)) {
+		if words, asked := strings.CutPrefix(line, "> "); asked {
+			reply := s.ask(words).Reply
+			got.WriteString(line + s.text(reply) + "\n\n")
+			for _, button := range reply.Buttons {
+				s.prepare(button.Command)
+			}
+		}
+	}
+	if os.Getenv("UPDATE_GOLDEN") != "" {
+		if err := os.WriteFile(path, []byte(got.String()), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	} else if diff := cmp.Diff(string(want), got.String()); diff != "" {
+		t.Errorf("replies differ (-want +got):\n%s", diff)
+	}
+}
