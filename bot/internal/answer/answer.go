@@ -28,6 +28,8 @@ type Answer struct {
 	Outcome Outcome
 	Result  Result
 	Reply   chat.Reply
+	// Warnings repeats the reply's lines about what could not be read, for those who show only the Result.
+	Warnings []chat.Text
 }
 
 // Failure is the result of a question that has no answer.
@@ -69,6 +71,6 @@ func To(request command.Request, facts Facts) Answer {
 		return Of(unreadable(all), request.Page)
 	}
 	answer := Of(resultOf(request.Question, facts), request.Page)
-	addFreshness(&answer.Reply, all)
+	answer.addFreshness(all)
 	return answer
 }

@@ -38,19 +38,23 @@ func outage(c Cluster, now time.Time) chat.Text {
 }
 
 // addFreshness gives each cluster's age in the footer, below whatever makes the answer less than whole.
-func addFreshness(reply *chat.Reply, facts Facts) {
+func (a *Answer) addFreshness(facts Facts) {
 	var ages []chat.Text
 	for _, c := range facts.Clusters {
-		reply.Add(outage(c, facts.Now))
+		if warning := outage(c, facts.Now); warning != nil {
+			a.Warnings = append(a.Warnings, warning)
+		}
 		if c.Snapshot == nil {
 			continue
 		}
 		if skipped := slices.Concat(c.Snapshot.Skipped, c.Snapshot.Queue.Skipped); len(skipped) > 0 {
-			reply.Addf("Left out as unreadable: %s of %s (%.120s)", chat.Count(len(skipped), "record"), c.Name, skipped[0])
+			a.Warnings = append(a.Warnings,
+				chat.Textf("Left out as unreadable: %s of %s (%.120s)", chat.Count(len(skipped), "record"), c.Name, skipped[0]))
 		}
 		ages = append(ages, age(c, facts.Now))
 	}
-	reply.Footer = chat.Join(ages, "; ")
+	a.Reply.Add(a.Warnings...)
+	a.Reply.Footer = chat.Join(ages, "; ")
 }
 
 func age(c Cluster, now time.Time) chat.Text {

@@ -26,6 +26,7 @@ const (
 	cCluster     concept = "cluster"
 	cCompleting  concept = "completing"
 	cCPU         concept = "cpu"
+	cDetails     concept = "details"
 	cDown        concept = "down"
 	cDrained     concept = "drained"
 	cElapsed     concept = "elapsed"
@@ -107,6 +108,7 @@ var spellings = map[concept]string{
 	cCluster:     "cluster,clusters,slurm",
 	cCompleting:  "completing",
 	cCPU:         "cpu,cpus,core,cores,processor,processors",
+	cDetails:     "details,detail,detailed",
 	cDown:        "down,offline,dead,broken,out of service,unavailable",
 	cDrained:     "drained,draining",
 	cElapsed:     "elapsed",
@@ -170,7 +172,7 @@ var spellings = map[concept]string{
 	cWhy:     "why,whys,reason,explain",
 	filler: "a,an,the,is,are,was,be,been,being,there,any,some,please,pls,thanks,thank you,me,us,we,i,you,it,its,this,that," +
 		"what,whats,which,how,hows,many,much,do,does,did,doing,will,now,right now,currently,current,at the moment,still,yet," +
-		"show,list,tell,give,check,see,display,find,look,looking,info,information,details,detail,about,happened,happening," +
+		"show,list,tell,give,check,see,display,find,look,looking,info,information,about,happened,happening," +
 		"going,of,for,with,and,to,in,on,at,by,from,per,each,total,if,once,goes,go,gets,become,becomes,comes,got,just," +
 		"last,past,next,within,ahead,upcoming,coming,scheduled,time,limit,walltime,number,id,anything,something,here,x,like",
 }

@@ -140,7 +140,7 @@ func (s *sentence) asksForChange() bool {
 
 // finish fails on whatever is left that could have changed the meaning.
 func (s *sentence) finish() {
-	s.take(cCan, cAll, cCluster, cHelp, cStatus)
+	s.take(cCan, cAll, cCluster, cHelp, cStatus, cDetails)
 	if t := s.find(func(*token) bool { return true }); t != nil {
 		s.fail(chat.Textf("I don't know what to make of “%.40s” there.", t.text))
 	} else if s.partition != "" {

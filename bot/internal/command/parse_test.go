@@ -131,6 +131,7 @@ var phrasings = []struct {
 	{nodes(c.NodeFilter{Feature: "nvlink"}), []string{"nodes feature nvlink", "NVLink nodes"}},
 	{nodes(c.NodeFilter{MemoryBelow: 8192}), []string{"nodes memory below 8G", "nodes with free memory < 8g"}},
 	{c.Nodes{Columns: []c.JobColumn{c.ColumnGPUs, c.ColumnName, c.ColumnEnd}}, []string{"nodes with gpus, names and end"}},
+	{c.Nodes{Details: true}, []string{"nodes in detail", "nodes with memory"}},
 	{c.Problems{}, []string{"problems", "anything wrong?", "problms"}},
 	{c.Problems{Filter: c.NodeFilter{Red: true}}, []string{"red problems"}},
 	{c.Problems{OutOfService: true}, []string{"what's down", "down", "which nodes are down?"}},

@@ -150,7 +150,7 @@ func readNodes(s *sentence) Question {
 	if s.take(cFree) {
 		q.Filter.States, q.Filter.InService = append(q.Filter.States, slurmstate.NodeIdle), true
 	}
-	q.Filter.Flagged = s.take(cFlagged)
+	q.Filter.Flagged, q.Details = s.take(cFlagged), s.take(cDetails, cMemory)
 	s.bareNodeFilter(&q.Filter)
 	return q
 }

@@ -163,7 +163,7 @@ var table = []Command{
 		},
 	},
 	{
-		Name: "nodes", Usage: "nodes [FILTER] [with jobs | gpus | names | accounts | start | end | elapsed]",
+		Name: "nodes", Usage: "nodes [FILTER] [in detail] [with jobs | gpus | names | accounts | start | end | elapsed]",
 		Summary: "A row for each node", Examples: []string{"nodes", "idle nodes", "{type} nodes with jobs"},
 		Menu: menu("nodes", "nodes", partitionOption), read: readNodes,
 		matches: func(s *sentence) bool {

@@ -1,0 +1,116 @@
+package bot
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"log/slog"
+	"os"
+	"os/user"
+
+	"slurmbot/bot/internal/access"
+	"slurmbot/bot/internal/answer"
+	"slurmbot/bot/internal/chat"
+	"slurmbot/bot/internal/dispatch"
+	"slurmbot/bot/internal/terminal"
+	"slurmbot/config"
+)
+
+// Console is a subcommand's standard streams.
+type Console struct {
+	In       io.Reader
+	Out, Err io.Writer
+}
+
+// Where says which clusters a subcommand at the terminal reads.
+type Where struct {
+	// Config is a config file. If it is empty, the usual places are tried, and then the Slurm on PATH is read.
+	Config string
+	// From lists saved output to read in place of the configured clusters.
+	From []string
+}
+
+// Ask has already told the user when it returns one of these.
+var (
+	ErrNoAnswer      = errors.New("what was asked about does not exist, or Slurm cannot be read")
+	ErrNotUnderstood = errors.New("the question was not understood")
+)
+
+// Ask answers one question, as a reply or as the JSON that the reply is made from.
+func Ask(ctx context.Context, console Console, where Where, question string, asJSON bool) error {
+	return withDispatcher(where, func(d *dispatch.Dispatcher) error {
+		answered := d.Answer(ctx, typedHere(question))
+		var err error
+		switch {
+		case asJSON:
+			encoder := json.NewEncoder(console.Out)
+			encoder.SetIndent("", "  ")
+			encoder.SetEscapeHTML(false)
+			err = encoder.Encode(answered.Result)
+			for _, warning := range answered.Warnings {
+				err = errors.Join(err, terminal.Screen{Out: console.Err, Now: d.Now}.Show(chat.Reply{Headline: warning}))
+			}
+		case answered.Outcome == answer.Answered:
+			err = terminal.Screen{Out: console.Out, Now: d.Now}.Show(answered.Reply)
+		default:
+			err = terminal.Screen{Out: console.Err, Now: d.Now}.Show(answered.Reply)
+		}
+		switch {
+		case err != nil || answered.Outcome == answer.Answered:
+			return err
+		case answered.Outcome == answer.NotFound || answered.Outcome == answer.Unreadable:
+			return ErrNoAnswer
+		}
+		return ErrNotUnderstood
+	})
+}
+
+// Chat answers questions at a prompt, until its input ends.
+func Chat(ctx context.Context, console Console, where Where) error {
+	return withDispatcher(where, func(d *dispatch.Dispatcher) error {
+		screen := terminal.Screen{Out: console.Out, Now: d.Now}
+		if terminal.IsInteractive(console.In) {
+			if err := screen.Show(chat.Reply{Headline: chat.Textf("Ask about the cluster. Try `free gpus`, `help` or `quit`.")}); err != nil {
+				return err
+			}
+		}
+		return screen.Converse(ctx, console.In, func(text string) chat.Reply { return d.Ask(ctx, typedHere(text)) })
+	})
+}
+
+// typedHere is a question from the Unix user, who sees whatever their own credentials can read.
+func typedHere(text string) chat.Incoming {
+	login := os.Getenv("USER")
+	if current, err := user.Current(); err == nil {
+		login = current.Username
+	}
+	return chat.Incoming{User: chat.User{Platform: chat.Terminal, ID: login}, Private: true, Direct: true, Text: text}
+}
+
+func (w Where) load() (*config.Config, error) {
+	cfg, err := loadConfig(w.Config)
+	if err == nil && len(w.From) > 0 {
+		// What is stored is about the configured clusters, not this one.
+		cfg.Clusters, cfg.StateDir, cfg.Alerts = config.Default().Clusters, "", nil
+		cfg.Clusters[0].From = w.From
+	}
+	return cfg, err
+}
+
+// withDispatcher runs use with a dispatcher that reads Slurm as questions come, and the daemon's store if there is one.
+func withDispatcher(where Where, use func(*dispatch.Dispatcher) error) error {
+	cfg, err := where.load()
+	if err != nil {
+		return err
+	}
+	quiet := slog.New(slog.DiscardHandler) // replies say what fails
+	opened, err := openClusters(cfg, quiet)
+	if err != nil {
+		return err
+	}
+	defer opened.close()
+	options := opened.dispatchOptions(cfg, access.NewGate(access.Policy{}, nil), slog.Default())
+	options.Refresh = opened.refresh
+	return use(dispatch.New(options))
+}

@@ -1,0 +1,97 @@
+// Package bot wires slurmbot's parts together, and has one entry for each subcommand.
+package bot
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync"
+	"time"
+
+	"slurmbot/bot/internal/access"
+	"slurmbot/bot/internal/dispatch"
+	"slurmbot/config"
+	"slurmbot/slurmstate"
+	"slurmbot/slurmstate/source"
+)
+
+// cluster is a configured cluster, opened.
+type cluster struct {
+	config config.Cluster
+	source *source.Source
+	poller *source.Poller
+}
+
+type clusters []cluster
+
+func sourceOptions(c config.Cluster) source.Options {
+	options := source.Options{
+		Name: c.Name, SSH: c.SSH, From: c.From, Timeout: c.Timeout,
+		Site: slurmstate.Site{OpenPartitions: c.OpenPartitions, ShowHidden: c.ShowHidden},
+	}
+	if r := c.REST; r != nil {
+		options.REST = &source.REST{URL: r.URL, User: r.User, Token: r.Token.Reveal(), TokenFile: r.TokenFile, CAFile: r.CAFile, MaxJobs: r.MaxJobs}
+	}
+	return options
+}
+
+func openClusters(cfg *config.Config, log *slog.Logger) (clusters, error) {
+	var opened clusters
+	for i, c := range cfg.Clusters {
+		src, err := source.Open(sourceOptions(c))
+		if err != nil {
+			opened.close()
+			return nil, inConfig(cfg, fmt.Errorf("clusters[%d]: %w", i, err))
+		}
+		opened = append(opened, cluster{c, src, source.NewPoller(src, c.Poll, log)})
+	}
+	return opened, nil
+}
+
+func (cs clusters) close() {
+	for _, c := range cs {
+		_ = c.source.Close() // a connection that will not close ends with the process
+	}
+}
+
+// refresh reads the clusters side by side, so that one that is down adds its timeout only once.
+func (cs clusters) refresh(ctx context.Context, withQueue bool) {
+	var reads sync.WaitGroup
+	for _, c := range cs {
+		reads.Go(func() { c.poller.Refresh(ctx, withQueue) })
+	}
+	reads.Wait()
+}
+
+// dispatchOptions returns what the daemon and the terminal have in common.
+func (cs clusters) dispatchOptions(cfg *config.Config, gate *access.Gate, log *slog.Logger) dispatch.Options {
+	options := dispatch.Options{Gate: gate, Thresholds: slurmstate.Thresholds(cfg.Problems), Now: clockIn(cfg.Timezone), Log: log}
+	for _, c := range cs {
+		options.Clusters = append(options.Clusters, dispatch.Cluster{Source: c.poller})
+	}
+	return options
+}
+
+func clockIn(zone *time.Location) func() time.Time {
+	return func() time.Time { return time.Now().In(zone) }
+}
+
+// ErrBadConfig marks an error that only a change of the configuration can mend.
+var ErrBadConfig = errors.New("the configuration has a mistake")
+
+func loadConfig(path string) (*config.Config, error) {
+	cfg, err := config.Load(path)
+	if err != nil {
+		return nil, fmt.Errorf("%w:\n%w", ErrBadConfig, err)
+	}
+	return cfg, nil
+}
+
+// inConfig marks a mistake that package config could not see, and names its file.
+func inConfig(cfg *config.Config, err error) error {
+	if cfg.File == "" {
+		return fmt.Errorf("%w:\n%w", ErrBadConfig, err)
+	}
+	return fmt.Errorf("%w:\n%s: %w", ErrBadConfig, cfg.File, err)
+}
