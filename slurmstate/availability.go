@@ -37,8 +37,8 @@ type TypedGPUs struct {
 // Availability is what a new job could get of one node.
 type Availability struct {
 	Node *Node
-	// FreeCPUs and FreeMemory are 0 on a node that is unavailable or reserved. FreeMemory is unknown where Slurm does
-	// not schedule memory.
+	// FreeCPUs is 0 wherever there is an Obstacle. FreeMemory is 0 on a node that is unavailable or reserved, and
+	// unknown where Slurm does not schedule memory.
 	FreeCPUs   int
 	FreeMemory Optional[MiB]
 	// GPUs has one entry for each of Node.GPUs.
@@ -146,7 +146,7 @@ func (s *Snapshot) classify(r *room, p *pool) Availability {
 		case a.FreeCPUs == 0:
 			a.Obstacle = NoCPUsLeft
 		case r.memory == 0:
-			a.Obstacle = NoMemoryLeft
+			a.Obstacle, a.FreeCPUs = NoMemoryLeft, 0
 		default:
 			a.Conditions = s.conditions(r, p)
 		}

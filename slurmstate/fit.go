@@ -11,10 +11,11 @@ type Verdict struct {
 	// Fits is unknown if the request has Unjudged parts, or Slurm's output leaves it open. The other fields then speak
 	// of the part that could be judged.
 	Fits Optional[bool]
-	// Partition is where it fits, or else where it comes closest. SbatchArgs asks for it there.
-	Partition  string
-	SbatchArgs []string
+	// Partition is where it fits, or else where it comes closest.
+	Partition string
 
+	// SbatchArgs asks for it there, if it fits.
+	SbatchArgs []string
 	// Nodes lists those among which Slurm would choose, and NodeCount is how many of them the job needs.
 	Nodes     []string
 	NodeCount int
@@ -136,12 +137,8 @@ func (s *Snapshot) place(asks []ask) *trial {
 	return nil
 }
 
-func (a *ask) verdict(fits bool) Verdict {
-	return Verdict{Fits: Some(fits), Partition: a.pool.Name, SbatchArgs: a.want.sbatchArgs(a.pool.Name, a.gpuOption, a.minNodes)}
-}
-
 func (t *trial) placed() Verdict {
-	v := t.verdict(true)
+	v := Verdict{Fits: Some(true), Partition: t.pool.Name, SbatchArgs: t.want.sbatchArgs(t.pool.Name, t.gpuOption, t.minNodes)}
 	v.NodeCount, _ = t.gather(&t.tally)
 	v.Nodes = make([]string, 0, t.tally.nodes)
 	awake := 0
@@ -158,10 +155,10 @@ func (t *trial) placed() Verdict {
 // refuse explains the ask that comes closest: one that could run some day before one that could not, and then the one
 // whose resources come free first.
 func (s *Snapshot) refuse(asks []ask) Verdict {
-	best := Verdict{Fits: Some(false), Never: true, Shortage: Shortage{Lack: LacksPartition}, SbatchArgs: []string{}}
+	best := Verdict{Fits: Some(false), Never: true, Shortage: Shortage{Lack: LacksPartition}}
 	for i := range asks {
 		a := &asks[i]
-		v := a.verdict(false)
+		v := Verdict{Fits: Some(false), Partition: a.pool.Name}
 		if ideal := a.try(a.pool.emptied()); !ideal.fits() {
 			v.Never, v.Shortage = true, ideal.shortage()
 		} else if v.Shortage = a.overLimit(); v.Shortage.Lack != LacksNothing {

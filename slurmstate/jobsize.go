@@ -13,7 +13,7 @@ type size struct {
 func (s *Snapshot) sizeOf(want *Want, p *pool) size {
 	z := size{
 		cpusPerTask: max(1, want.taskCPUs()), cpusPerGPU: want.CPUsPerGPU, leastCPUs: want.CPUs, memory: want.Memory,
-		wholeNode: want.Exclusive || p.wholeNodes, taskPerCore: want.Tasks > 0 && s.selects("ONE_TASK_PER_CORE"),
+		wholeNode: want.Exclusive || p.Exclusive, taskPerCore: want.Tasks > 0 && s.selects("ONE_TASK_PER_CORE"),
 	}
 	if want.taskCPUs() == 0 {
 		z.cpusPerGPU = cmp.Or(z.cpusPerGPU, p.DefaultCPUsPerGPU)

@@ -60,8 +60,8 @@ type pool struct {
 	described bool
 	// closed is set where this bot's users may not use the partition.
 	closed bool
-	// wholeNodes gives each job all of a node. idleNodes lets a job start only where no other runs.
-	wholeNodes, idleNodes bool
+	// idleNodes lets a job start only where no other runs.
+	idleNodes bool
 	// members holds positions in the snapshot's Nodes, ascending. rooms follows it.
 	members      []int
 	rooms        func() []room
@@ -117,17 +117,22 @@ func (s *Snapshot) gatherPools(position map[string]int) []*pool {
 	return pools
 }
 
-func (s *Snapshot) newPool(partition Partition, described bool) *pool {
-	p := &pool{Partition: partition, described: described, wholeNodes: partition.Exclusive}
-	p.closed = p.Restricted() && !containsFold(s.Site.OpenPartitions, p.Name)
+// WithDefaults returns the partition with the cluster's settings filled in where it has none of its own.
+func (s *Snapshot) WithDefaults(p Partition) Partition {
 	if c := s.Settings; c != nil {
 		p.DefaultMemory = overlay(p.DefaultMemory, c.DefaultMemory)
 		p.MaxMemory = overlay(p.MaxMemory, c.MaxMemory)
 		p.DefaultCPUsPerGPU = cmp.Or(p.DefaultCPUsPerGPU, c.DefaultCPUsPerGPU)
 		p.PreemptMode = cmp.Or(p.PreemptMode, c.PreemptMode)
-		p.wholeNodes = p.wholeNodes || strings.HasSuffix(strings.ToLower(c.SelectType), "linear")
+		p.Exclusive = p.Exclusive || strings.HasSuffix(strings.ToLower(c.SelectType), "linear")
 	}
-	p.idleNodes = p.wholeNodes || p.ExclusiveUser
+	return p
+}
+
+func (s *Snapshot) newPool(partition Partition, described bool) *pool {
+	p := &pool{Partition: s.WithDefaults(partition), described: described}
+	p.closed = p.Restricted() && !containsFold(s.Site.OpenPartitions, p.Name)
+	p.idleNodes = p.Exclusive || p.ExclusiveUser
 	p.rooms = sync.OnceValue(func() []room { return s.roomsThrough(p) })
 	p.present = sync.OnceValue(func() grouping { return groupRooms(p.rooms()) })
 	p.emptied = sync.OnceValue(func() grouping { return groupRooms(emptiedRooms(p)) })

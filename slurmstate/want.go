@@ -56,7 +56,7 @@ func (w *Want) minutes() int {
 // sbatchArgs writes the request as options. It names nothing that was left to a default, since Slurm treats a default
 // and the same figure spelt out differently.
 func (w *Want) sbatchArgs(partition, gpuType string, nodes int) []string {
-	args := []string{}
+	var args []string
 	add := func(wanted bool, format string, values ...any) {
 		if wanted {
 			args = append(args, fmt.Sprintf(format, values...))

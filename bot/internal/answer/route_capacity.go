@@ -1,6 +1,40 @@
 package answer
 
-import "slurmbot/bot/internal/command"
+import (
+	"slices"
+
+	"slurmbot/bot/internal/chat"
+	"slurmbot/bot/internal/command"
+)
 
 // capacityResult returns nil for a question that is not its own.
-func capacityResult(_ command.Question, _ Facts) Result { return nil }
+func capacityResult(question command.Question, facts Facts) Result {
+	switch q := question.(type) {
+	case command.FreeGPUs:
+		return fromNodes(q, facts, findFreeGPUs)
+	case command.StrandedGPUs:
+		return fromNodes(q, facts, findStrandedGPUs)
+	case command.FreeCPUs:
+		return fromNodes(q, facts, findFreeCPUs)
+	case command.Fit:
+		return fromNodes(q, facts, judgeFit)
+	case command.Partitions:
+		return fromNodes(q, facts, describePartitions)
+	case command.Status:
+		return fromNodes(q, facts, glanceAtClusters)
+	case command.Reservations:
+		return listReservations(q, facts)
+	}
+	return nil
+}
+
+// fromNodes asks only the clusters whose nodes were read, so that their absence never reads as "none free".
+func fromNodes[Q command.Question](q Q, facts Facts, find func(Q, Facts) Result) Result {
+	facts.Clusters = slices.DeleteFunc(slices.Clone(facts.Clusters), func(c Cluster) bool {
+		return !c.Snapshot.HasNodes && len(c.Snapshot.Nodes) == 0
+	})
+	if len(facts.Clusters) == 0 {
+		return Fail(Unreadable, chat.Textf("The saved output has no nodes."), chat.Textf("Add that of `scontrol -a -d show node`."))
+	}
+	return find(q, facts)
+}

@@ -1,0 +1,179 @@
+package answer
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"slurmbot/bot/internal/chat"
+	"slurmbot/bot/internal/command"
+	"slurmbot/slurmstate"
+)
+
+// reservationList answers `reservations`, in order of start.
+type reservationList struct {
+	Reservations []reservationRow `json:"reservations"`
+
+	maintenanceOnly bool
+	caveats         []chat.Text
+}
+
+type reservationRow struct {
+	Cluster     string    `json:"cluster"`
+	Name        string    `json:"name"`
+	Start       time.Time `json:"start"`
+	End         time.Time `json:"end"`
+	Active      bool      `json:"active"`
+	Maintenance bool      `json:"maintenance"`
+	Nodes       []string  `json:"nodes"`
+	// Cores counts those reserved on nodes that are not reserved whole.
+	Cores int      `json:"cores"`
+	Flags []string `json:"flags"`
+	// For is empty where the audience may not know who uses the cluster.
+	For []string `json:"for"`
+
+	label string
+	now   time.Time
+}
+
+func isMaintenance(r *slurmstate.Reservation) bool { return slices.Contains(r.Flags, "MAINT") }
+
+func listReservations(q command.Reservations, facts Facts) Result {
+	r := &reservationList{Reservations: []reservationRow{}, maintenanceOnly: q.MaintenanceOnly}
+	for _, c := range facts.Clusters {
+		if !c.Snapshot.HasReservations {
+			r.caveats = append(r.caveats, chat.Textf("The reservations of %s were not read. Saved output needs that of `scontrol show reservation`.", c.Name))
+		}
+		r.Reservations = append(r.Reservations, reservationRows(c, facts, q.MaintenanceOnly)...)
+	}
+	if len(r.caveats) == len(facts.Clusters) && len(r.Reservations) == 0 {
+		return Fail(Unreadable, chat.Textf("I know nothing of reservations."), r.caveats...)
+	}
+	slices.SortStableFunc(r.Reservations, func(a, b reservationRow) int { return a.Start.Compare(b.Start) })
+	return r
+}
+
+// reservationRows lists a cluster's reservations that have not ended.
+func reservationRows(c Cluster, facts Facts, maintenanceOnly bool) []reservationRow {
+	var rows []reservationRow
+	now := asOf(c, facts.Now)
+	for i := range c.Snapshot.Reservations {
+		r := &c.Snapshot.Reservations[i]
+		if maintenanceOnly && !isMaintenance(r) || !r.End.IsZero() && !r.End.After(now) {
+			continue
+		}
+		row := reservationRow{
+			Cluster: c.Name, Name: r.Name, Start: r.Start, End: r.End, Active: !r.Start.After(now), Maintenance: isMaintenance(r),
+			Nodes: append([]string{}, r.Nodes...), Flags: append([]string{}, r.Flags...), For: []string{},
+			label: clusterLabel(c, facts), now: now,
+		}
+		for _, cores := range r.Cores {
+			row.Cores += cores.Len()
+		}
+		if !c.Redacted {
+			row.For = append(row.For, slices.Concat(r.Users, r.Groups, r.Accounts)...)
+		}
+		rows = append(rows, row)
+	}
+	return rows
+}
+
+// Reply implements Result.
+func (r *reservationList) Reply(page chat.Page) chat.Reply {
+	reply := chat.Reply{Headline: r.headline()}
+	var notes []chat.Text
+	columns := []chat.Column{{}, {MaxWidth: 14}, {Title: "nodes"}, {Title: "starts"}, {Title: "lasts"}}
+	reply.AddTable(columns, len(r.Reservations), page, func(i int) []chat.Text {
+		row := &r.Reservations[i]
+		if note := row.note(); len(note) > 0 {
+			notes = append(notes, chat.Textf("%s: %s", row.Name, note))
+		}
+		starts, from := chat.Textf("in %s", row.Start.Sub(row.now)), row.Start
+		if row.Active {
+			starts, from = chat.Textf("now"), row.now
+		}
+		var lasts chat.Text
+		if !row.End.IsZero() {
+			lasts = chat.Textf("%s", row.End.Sub(from))
+		}
+		return []chat.Text{chat.Quote(row.label), chat.Quote(row.Name), hostsWithin(row.Nodes, hostsInCell), starts, lasts}
+	})
+	const maxNotes = 4
+	if reply.Add(notes[:min(len(notes), maxNotes)]...); len(notes) > maxNotes {
+		reply.Addf("(and details of %d more, in the JSON)", len(notes)-maxNotes)
+	}
+	reply.Add(r.caveats...)
+	return reply
+}
+
+func (r *reservationList) headline() chat.Text {
+	maintenance := nextMaintenanceWords(r.Reservations)
+	switch {
+	case r.maintenanceOnly && maintenance == nil:
+		return chat.Textf("No maintenance is scheduled")
+	case r.maintenanceOnly:
+		return chat.Textf("Maintenance %s", maintenance)
+	case len(r.Reservations) == 0:
+		return chat.Textf("There are no reservations, now or ahead")
+	}
+	active := 0
+	for i := range r.Reservations {
+		if r.Reservations[i].Active {
+			active++
+		}
+	}
+	headline := chat.Textf("%s now, %d ahead", chat.Count(active, "reservation"), len(r.Reservations)-active)
+	if maintenance != nil {
+		return chat.Textf("%s; maintenance %s", headline, maintenance)
+	}
+	return headline
+}
+
+// nextMaintenanceWords tells of the first maintenance among the rows, to follow the word "maintenance".
+func nextMaintenanceWords(rows []reservationRow) chat.Text {
+	var next *reservationRow
+	for i := range rows {
+		if row := &rows[i]; row.Maintenance && (next == nil || row.Start.Before(next.Start)) {
+			next = row
+		}
+	}
+	switch {
+	case next == nil:
+		return nil
+	case next.Active:
+		return chat.Textf("holds %s until %s", chat.Count(len(next.Nodes), "node"), next.End)
+	}
+	return chat.Textf("takes %s from %s to %s", chat.Count(len(next.Nodes), "node"), next.Start, next.End)
+}
+
+// note gives what the table has no room for.
+func (r *reservationRow) note() chat.Text {
+	var parts []chat.Text
+	if r.Cores > 0 {
+		parts = append(parts, chat.Textf("only %s", chat.Count(r.Cores, "core")))
+	}
+	var admitted, denied []string
+	for _, name := range r.For {
+		if login, deny := strings.CutPrefix(name, "-"); deny {
+			denied = append(denied, login)
+		} else {
+			admitted = append(admitted, name)
+		}
+	}
+	if r.Maintenance {
+		parts = append(parts, chat.Textf("maintenance"))
+	} else {
+		parts = append(parts, namesOfKind(chat.Textf("for"), admitted), namesOfKind(chat.Textf("for all but"), denied))
+	}
+	for _, flag := range r.Flags {
+		switch flag {
+		case "MAGNETIC":
+			parts = append(parts, chat.Textf("their jobs enter it without asking"))
+		case "HOURLY", "DAILY", "WEEKLY":
+			parts = append(parts, chat.Textf("repeats %s", spokenCode(flag)))
+		case "WEEKDAY", "WEEKEND":
+			parts = append(parts, chat.Textf("repeats on %ss", spokenCode(flag)))
+		}
+	}
+	return chat.Join(parts, "; ")
+}

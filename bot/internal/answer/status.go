@@ -1,0 +1,129 @@
+package answer
+
+import (
+	"slurmbot/bot/internal/chat"
+	"slurmbot/bot/internal/command"
+	"slurmbot/slurmstate"
+)
+
+// clusterGlances answers `status`.
+type clusterGlances struct {
+	Clusters []clusterGlance `json:"clusters"`
+}
+
+type clusterGlance struct {
+	Cluster string     `json:"cluster"`
+	Nodes   nodeTotals `json:"nodes"`
+	CPUs    cpuCounts  `json:"cpus"`
+	// GPUs leaves out MIG slices.
+	GPUs slurmstate.GPUClasses `json:"gpus"`
+	// Running and Waiting are null where jobs were not read.
+	Running slurmstate.Optional[int] `json:"running_jobs"`
+	Waiting *waitingTotals           `json:"waiting"`
+	// Maintenance lists what is under way or ahead.
+	Maintenance []reservationRow `json:"maintenance"`
+
+	caveat chat.Text
+}
+
+// nodeTotals counts each node once: as out of service, reserved, busy (wholly or partly) or idle.
+type nodeTotals struct {
+	Total        int `json:"total"`
+	Idle         int `json:"idle"`
+	Busy         int `json:"busy"`
+	Reserved     int `json:"reserved"`
+	OutOfService int `json:"out_of_service"`
+}
+
+func (t *nodeTotals) add(a *slurmstate.Availability) {
+	t.Total++
+	switch state := a.Node.State; {
+	case state.OutOfService() || state.Has(slurmstate.NodeMaintenance):
+		t.OutOfService++
+	case a.Obstacle == slurmstate.InReservation:
+		t.Reserved++
+	case a.Node.AllocatedCPUs > 0 || state.Has(slurmstate.NodeCompleting):
+		t.Busy++
+	default:
+		t.Idle++
+	}
+}
+
+func glanceAtClusters(_ command.Status, facts Facts) Result {
+	r := &clusterGlances{}
+	for _, c := range facts.Clusters {
+		s, nodes := c.Snapshot, c.Snapshot.Availability("")
+		g := clusterGlance{Cluster: c.Name, Waiting: waitingIn(s, ""), caveat: JobsCaveat(c)}
+		g.Maintenance = append([]reservationRow{}, reservationRows(c, facts, true)...)
+		g.CPUs, g.GPUs = addUpNodes(s, nodes)
+		for i := range nodes {
+			g.Nodes.add(&nodes[i])
+		}
+		g.Running.Known = g.Waiting != nil
+		for i := range s.Queue.Jobs {
+			if s.Queue.Jobs[i].State.Active() {
+				g.Running.Value++
+			}
+		}
+		r.Clusters = append(r.Clusters, g)
+	}
+	return r
+}
+
+// Reply implements Result.
+func (r *clusterGlances) Reply(chat.Page) chat.Reply {
+	if len(r.Clusters) == 1 {
+		g := &r.Clusters[0]
+		reply := chat.Reply{Headline: freeShareWords(g.CPUs, g.GPUs)}
+		reply.Add(g.gpuLine(), g.nodeLine(), g.jobLine(), g.maintenanceLine(), g.caveat)
+		return reply
+	}
+	reply := chat.Reply{Headline: chat.Count(len(r.Clusters), "cluster")}
+	for i := range r.Clusters {
+		g := &r.Clusters[i]
+		reply.Add(labelled(g.Cluster, freeShareWords(g.CPUs, g.GPUs)),
+			chat.Join([]chat.Text{g.nodeLine(), g.jobLine(), g.maintenanceLine()}, ". "), g.caveat)
+	}
+	return reply
+}
+
+// countedParts writes "14 used, 7 stranded", leaving out the counts that are 0.
+func countedParts(counts []int, words ...chat.Text) chat.Text {
+	parts := make([]chat.Text, len(counts))
+	for i, count := range counts {
+		if count > 0 {
+			parts[i] = chat.Textf("%d %s", count, words[i])
+		}
+	}
+	return chat.Join(parts, ", ")
+}
+
+func (g *clusterGlance) gpuLine() chat.Text {
+	rest := countedParts([]int{g.GPUs.Used, g.GPUs.Stranded, g.GPUs.Reserved, g.GPUs.Unavailable},
+		chat.Textf("used"), chat.Textf("stranded"), chat.Textf("reserved"), chat.Textf("unavailable"))
+	if len(rest) == 0 {
+		return nil
+	}
+	return chat.Textf("Other GPUs: %s", rest)
+}
+
+func (g *clusterGlance) nodeLine() chat.Text {
+	n := g.Nodes
+	states := countedParts([]int{n.Busy, n.Idle, n.Reserved, n.OutOfService},
+		chat.Textf("in use"), chat.Textf("idle"), chat.Textf("reserved"), chat.Textf("out of service"))
+	return chat.Join([]chat.Text{chat.Count(n.Total, "node"), states}, ": ")
+}
+
+func (g *clusterGlance) jobLine() chat.Text {
+	if g.Waiting == nil {
+		return nil
+	}
+	return chat.Textf("Jobs: %d running; %s", g.Running.Value, g.Waiting.words())
+}
+
+func (g *clusterGlance) maintenanceLine() chat.Text {
+	if len(g.Maintenance) == 0 {
+		return nil
+	}
+	return chat.Textf("Maintenance %s", nextMaintenanceWords(g.Maintenance))
+}

@@ -1,0 +1,150 @@
+package answer
+
+import (
+	"cmp"
+	"slices"
+
+	"slurmbot/bot/internal/chat"
+	"slurmbot/bot/internal/command"
+	"slurmbot/slurmstate"
+)
+
+// strandedGPUs answers `stranded gpus`.
+type strandedGPUs struct {
+	GPUs  []gpuStock     `json:"gpus"`
+	Nodes []strandedNode `json:"nodes"`
+
+	question command.StrandedGPUs
+	caveats  []chat.Text
+}
+
+type strandedNode struct {
+	Cluster  string                `json:"cluster"`
+	Name     string                `json:"name"`
+	Stranded []slurmstate.GPUCount `json:"stranded"`
+	// Lacks is "cpus" or "memory". Jobs starts with the one that holds the most of it.
+	Lacks string         `json:"lacks"`
+	Jobs  []strandingJob `json:"jobs"`
+
+	label string
+	count int
+}
+
+// strandingJob is a job on a node with stranded GPUs. Its id and user are "" where they are withheld.
+type strandingJob struct {
+	ID     string                              `json:"id"`
+	User   string                              `json:"user"`
+	CPUs   slurmstate.Optional[int]            `json:"cpus"`
+	Memory slurmstate.Optional[slurmstate.MiB] `json:"memory_mib"`
+}
+
+func findStrandedGPUs(q command.StrandedGPUs, facts Facts) Result {
+	if failure := Missing(facts, q.GPUType, q.Partition, nil); failure != nil {
+		return failure
+	}
+	r := &strandedGPUs{GPUs: []gpuStock{}, Nodes: []strandedNode{}, question: q}
+	for _, c := range facts.Clusters {
+		r.GPUs = append(r.GPUs, stockOfGPUs(c, q.GPUType, q.Partition)...)
+		types, before := gpuTypesMeant(c.Snapshot, q.GPUType), len(r.Nodes)
+		nodes := c.Snapshot.Availability(q.Partition)
+		for i := range nodes {
+			if node := strandedOn(c, &nodes[i], types); node.count > 0 {
+				node.label = clusterLabel(c, facts)
+				r.Nodes = append(r.Nodes, node)
+			}
+		}
+		if len(r.Nodes) > before {
+			r.caveats = append(r.caveats, JobsCaveat(c))
+		}
+	}
+	slices.SortStableFunc(r.Nodes, func(a, b strandedNode) int { return b.count - a.count })
+	return r
+}
+
+func strandedOn(c Cluster, a *slurmstate.Availability, types []string) strandedNode {
+	node := strandedNode{Cluster: c.Name, Name: a.Node.Name, Lacks: "cpus", Jobs: []strandingJob{}}
+	for _, gpus := range a.GPUs {
+		if gpus.Stranded > 0 && slices.Contains(types, gpus.Type) {
+			node.Stranded = append(node.Stranded, slurmstate.GPUCount{Type: gpus.Type, Count: gpus.Stranded})
+			node.count += gpus.Stranded
+		}
+	}
+	if node.count == 0 {
+		return node
+	}
+	held := func(j strandingJob) int64 { return int64(j.CPUs.Value) }
+	if a.Obstacle == slurmstate.NoMemoryLeft {
+		node.Lacks, held = "memory", func(j strandingJob) int64 { return int64(j.Memory.Value) }
+	}
+	for _, tenant := range c.Snapshot.Queue.On(a.Node.Name) {
+		if tenant.Job.State == slurmstate.JobSuspended && a.Obstacle == slurmstate.NoCPUsLeft {
+			continue // it has given up its CPUs
+		}
+		job := strandingJob{ID: tenant.Job.Label(), User: tenant.Job.User}
+		if tenant.Share != nil {
+			job.CPUs, job.Memory = tenant.Share.CPUs, tenant.Share.Memory
+		}
+		node.Jobs = append(node.Jobs, job)
+	}
+	slices.SortStableFunc(node.Jobs, func(a, b strandingJob) int { return cmp.Compare(held(b), held(a)) })
+	return node
+}
+
+// Reply implements Result.
+func (r *strandedGPUs) Reply(page chat.Page) chat.Reply {
+	var whole, mig, unknown int
+	for _, g := range r.GPUs {
+		unknown += g.Unknown
+		if g.MIG {
+			mig += g.Stranded
+		} else {
+			whole += g.Stranded
+		}
+	}
+	reply := chat.Reply{Headline: r.headline(whole, mig)}
+	columns := []chat.Column{{}, {Title: "node"}, {Title: "idle"}, {Title: "lacks"}, {Title: "held by"}}
+	reply.AddTable(columns, len(r.Nodes), page, func(i int) []chat.Text {
+		n := &r.Nodes[i]
+		lacks := chat.Textf("CPUs")
+		if n.Lacks == "memory" {
+			lacks = chat.Textf("memory")
+		}
+		return []chat.Text{chat.Quote(n.label), chat.Quote(n.Name), gpuCounts(n.Stranded), lacks, n.holders()}
+	})
+	if unknown > 0 {
+		reply.Addf("That leaves out %s whose use Slurm's output does not give.", chat.Count(unknown, "GPU"))
+	}
+	reply.Add(r.caveats...)
+	return reply
+}
+
+func (r *strandedGPUs) headline(whole, mig int) chat.Text {
+	where := inPartition(r.question.Partition)
+	kind := func(count int) chat.Text {
+		return chat.Join([]chat.Text{chat.Quote(r.question.GPUType), chat.Plural(count, "GPU", "GPUs")}, " ")
+	}
+	var counts []chat.Text
+	if whole > 0 {
+		counts = append(counts, chat.Textf("%d %s", whole, kind(whole)))
+	}
+	if mig > 0 {
+		counts = append(counts, chat.Count(mig, "MIG slice"))
+	}
+	if len(counts) == 0 {
+		return chat.Textf("No %s%s are stranded for lack of CPUs or memory", kind(0), where)
+	}
+	return chat.Textf("%s%s %s stranded: idle, with no CPUs or memory left", chat.Join(counts, " and "), where,
+		chat.Plural(whole+mig, "is", "are"))
+}
+
+func (n *strandedNode) holders() chat.Text {
+	switch {
+	case len(n.Jobs) == 0:
+		return chat.Textf("(not seen)")
+	case n.Jobs[0].ID == "":
+		return chat.Count(len(n.Jobs), "job")
+	case len(n.Jobs) == 1:
+		return chat.Textf("job %s (%s)", n.Jobs[0].ID, n.Jobs[0].User)
+	}
+	return chat.Textf("job %s (%s) +%d", n.Jobs[0].ID, n.Jobs[0].User, len(n.Jobs)-1)
+}
