@@ -76,6 +76,12 @@ func (s *Snapshot) Availability(partition string) []Availability {
 	return nil
 }
 
+// AvailabilityOf is one node's entry of Availability(""). The node must be one of the snapshot's.
+func (s *Snapshot) AvailabilityOf(node *Node) Availability {
+	v := s.surveyed()
+	return v.availability()[v.position[node.Name]]
+}
+
 // classifyAll takes each node as reached through the partition that serves a job best.
 func (s *Snapshot) classifyAll() []Availability {
 	all := make([]Availability, len(s.Nodes))

@@ -115,10 +115,10 @@ func (r *freeCPUs) Reply(page chat.Page) chat.Reply {
 		memory            slurmstate.Optional[slurmstate.MiB]
 		terms             *wordedTerms
 	}
-	groups := groupLikeNodes(r.Nodes, func(n *freeCPUNode) (string, likeness) {
+	groups := groupNodeRows(r.Nodes, func(n *freeCPUNode) (string, likeness) {
 		return n.Name, likeness{n.Free, n.Total, n.GPUs, n.Unallocated, n.terms}
 	})
-	slices.SortStableFunc(groups, func(a, b likeNodes[freeCPUNode]) int {
+	slices.SortStableFunc(groups, func(a, b nodeGroup[freeCPUNode]) int {
 		return cmp.Or(falseFirst(a.first.Restricted, b.first.Restricted), b.first.Free-a.first.Free)
 	})
 	var notes footnotes

@@ -72,11 +72,11 @@ func (r *freeGPUs) addTable(reply *chat.Reply, page chat.Page) {
 		memory slurmstate.Optional[slurmstate.MiB]
 		terms  *wordedTerms
 	}
-	groups := groupLikeNodes(r.Nodes, func(n *freeGPUNode) (string, likeness) {
+	groups := groupNodeRows(r.Nodes, func(n *freeGPUNode) (string, likeness) {
 		return n.Name, likeness{n.likeness, n.CPUs, n.Memory, n.terms}
 	})
-	groups = slices.DeleteFunc(groups, func(g likeNodes[freeGPUNode]) bool { return g.first.count == 0 })
-	slices.SortStableFunc(groups, func(a, b likeNodes[freeGPUNode]) int {
+	groups = slices.DeleteFunc(groups, func(g nodeGroup[freeGPUNode]) bool { return g.first.count == 0 })
+	slices.SortStableFunc(groups, func(a, b nodeGroup[freeGPUNode]) int {
 		return cmp.Or(falseFirst(a.first.Restricted, b.first.Restricted), b.first.count-a.first.count)
 	})
 	var notes footnotes
@@ -95,7 +95,7 @@ func (r *freeGPUs) addTable(reply *chat.Reply, page chat.Page) {
 	})
 	notes.addTo(reply)
 	// Where rows stand for several nodes, or some are left out, the table no longer adds up at a glance.
-	if shown < len(groups) || slices.ContainsFunc(groups, func(g likeNodes[freeGPUNode]) bool { return len(g.names) > 1 }) {
+	if shown < len(groups) || slices.ContainsFunc(groups, func(g nodeGroup[freeGPUNode]) bool { return len(g.names) > 1 }) {
 		reply.Addf("Rows are for each node. In all: %s", gpuCounts(r.freeOfKind(r.slicesOnly)))
 	}
 }

@@ -81,23 +81,23 @@ func memoryCell(m slurmstate.Optional[slurmstate.MiB]) chat.Text {
 	return chat.Quote(m.Value.String())
 }
 
-// likeNodes is nodes that share a row of a table.
-type likeNodes[Row any] struct {
+// nodeGroup is nodes that share a row of a table.
+type nodeGroup[Row any] struct {
 	first *Row
 	names []string
 }
 
-// groupLikeNodes gathers the rows whose keys are equal, in the order of each group's first row. like returns a row's
+// groupNodeRows gathers the rows whose keys are equal, in the order of each group's first row. like returns a row's
 // node and key.
-func groupLikeNodes[Row any, Key comparable](rows []Row, like func(*Row) (string, Key)) []likeNodes[Row] {
-	var groups []likeNodes[Row]
+func groupNodeRows[Row any, Key comparable](rows []Row, like func(*Row) (string, Key)) []nodeGroup[Row] {
+	var groups []nodeGroup[Row]
 	known := map[Key]int{}
 	for i := range rows {
 		name, key := like(&rows[i])
 		at, found := known[key]
 		if !found {
 			at = len(groups)
-			known[key], groups = at, append(groups, likeNodes[Row]{first: &rows[i]})
+			known[key], groups = at, append(groups, nodeGroup[Row]{first: &rows[i]})
 		}
 		groups[at].names = append(groups[at].names, name)
 	}
