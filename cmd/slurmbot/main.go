@@ -34,7 +34,11 @@ func rootCommand() *cobra.Command {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(askCommand(), chatCommand())
+	root.AddCommand(
+		askCommand(),
+		chatCommand(),
+		serveCommand(),
+	)
 	return root
 }
 

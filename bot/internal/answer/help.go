@@ -94,7 +94,7 @@ func (h helpResult) Reply(chat.Page) chat.Reply {
 	}
 	reply := chat.Reply{Headline: chat.Textf("Ask me about the cluster, in your own words:")}
 	for _, c := range h.Commands {
-		reply.Addf("`%s`: %s", c.Examples[0], strings.ToLower(c.Summary[:1])+c.Summary[1:])
+		reply.Addf("`%s` – %s", c.Examples[0], c.Summary)
 	}
 	reply.Addf("Also: %s.", strings.Join(h.others, ", "))
 	reply.Addf("`help fit` explains one command.")

@@ -55,7 +55,7 @@ func menu(name, words string, options ...chat.Option) *chat.Subcommand {
 var table = []Command{
 	{
 		Name: "help", Usage: "help [COMMAND]", Summary: "What you can ask", Examples: []string{"help", "help fit"},
-		Traits: NoQueue, Menu: menu("help", "help"), read: readHelp,
+		Menu: menu("help", "help"), read: readHelp,
 		matches: func(s *sentence) bool {
 			return len(s.tokens) == 0 && s.options == nil || s.has(cHelp) && (len(s.tokens) == 1 || s.saysWord("help"))
 		},

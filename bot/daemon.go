@@ -1,0 +1,107 @@
+package bot
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"slurmbot/bot/internal/access"
+	"slurmbot/bot/internal/alert"
+	"slurmbot/bot/internal/answer"
+	"slurmbot/bot/internal/chat"
+	"slurmbot/bot/internal/command"
+	"slurmbot/bot/internal/dispatch"
+	"slurmbot/bot/internal/link"
+	"slurmbot/bot/internal/outbox"
+	"slurmbot/bot/internal/store"
+	"slurmbot/config"
+	"slurmbot/slurmstate"
+)
+
+// daemon is the parts of a running bot, wired together.
+type daemon struct {
+	log        *slog.Logger
+	clusters   clusters
+	adapters   map[chat.Platform]adapter
+	gate       *access.Gate
+	links      *link.Book
+	alerts     *alert.Engine
+	dispatcher *dispatch.Dispatcher
+	deliverer  *outbox.Deliverer
+}
+
+func newDaemon(ctx context.Context, cfg *config.Config, set settings, opened clusters, kept *store.Store, log *slog.Logger) (_ *daemon, err error) {
+	d := &daemon{log: log, clusters: opened, adapters: adapters(cfg, log)}
+	if d.links, err = link.Open(ctx, kept); err != nil {
+		return nil, err
+	}
+	d.gate = access.NewGate(set.policy, d.links)
+	options := opened.dispatchOptions(cfg, d.gate, log)
+	d.alerts, err = alert.New(alert.Options{
+		Store: kept, Rules: set.rules, Watches: cfg.Watches, Thresholds: options.Thresholds, Zone: cfg.Timezone,
+		Viewer: d.audience, LookUp: d.lookUp, Now: options.Now, Log: log,
+	})
+	if err != nil {
+		return nil, err
+	}
+	options.Buttons, options.Alerts, options.Links = kept, alertFeature(d.alerts), d.linkFeature
+	d.dispatcher = dispatch.New(options)
+
+	senders := map[chat.Platform]outbox.Sender{}
+	for platform, a := range d.adapters {
+		senders[platform] = sendFunc(func(ctx context.Context, message chat.Message) error {
+			message.Reply = d.dispatcher.ShortenButtons(ctx, message.Reply)
+			return a.Send(ctx, message)
+		})
+	}
+	d.deliverer = outbox.New(outbox.Options{Store: kept, Senders: senders, Viewer: d.audience, Clusters: d.alerts, Log: log})
+	return d, nil
+}
+
+func alertFeature(engine *alert.Engine) dispatch.Feature {
+	return func(ctx context.Context, in chat.Incoming, request command.Request, facts answer.Facts) answer.Answer {
+		return engine.Command(ctx, in.User, request, facts)
+	}
+}
+
+func (d *daemon) linkFeature(ctx context.Context, in chat.Incoming, request command.Request, facts answer.Facts) answer.Answer {
+	return answer.Of(d.links.Command(ctx, d.gate, in, request.Question, facts), request.Page)
+}
+
+func (d *daemon) audience(_ context.Context, to chat.Destination) (access.Viewer, error) {
+	return d.gate.Audience(to, d.dispatcher.Current()), nil
+}
+
+func (d *daemon) lookUp(ctx context.Context, cluster string, id slurmstate.JobID) ([]slurmstate.Job, time.Time, error) {
+	for _, c := range d.clusters {
+		if c.source.Name() == cluster {
+			return c.poller.Job(ctx, id)
+		}
+	}
+	return nil, time.Time{}, fmt.Errorf("cluster %s is no longer configured", cluster)
+}
+
+// observe hands the outcome of a poll to the features that follow the cluster.
+func (d *daemon) observe(ctx context.Context, cluster slurmstate.Cluster) {
+	if err := d.links.Observe(ctx, cluster, d.dispatcher.Now()); err != nil && ctx.Err() == nil {
+		d.log.Error("cannot store a proved link", "cluster", cluster.Name, "error", err)
+	}
+	d.alerts.Observe(ctx, cluster)
+}
+
+// reload applies the config's rules, summaries and access, or nothing if any of it is wrong.
+func (d *daemon) reload(path string) {
+	cfg, err := loadConfig(path)
+	var set settings
+	if err == nil {
+		set, err = readSettings(cfg)
+	}
+	if err != nil {
+		d.log.Error("not reloaded: the old rules, summaries and access stay in force", "error", err)
+		return
+	}
+	d.gate.SetPolicy(set.policy)
+	d.alerts.SetRules(set.rules)
+	d.log.Info("reloaded rules, summaries and access; any other change needs a restart", "rules", len(set.rules))
+}
