@@ -4,7 +4,6 @@ package answer
 import (
 	"time"
 
-	"slurmbot/bot/internal/command"
 	"slurmbot/slurmstate"
 )
 
@@ -67,25 +66,4 @@ type Process struct {
 	CPUPercent float64
 	Memory     slurmstate.MiB
 	CPUTime    time.Duration
-}
-
-// Usage is recorded use over a period.
-type Usage struct {
-	From, To time.Time
-	By       command.Grouping
-	Rows     []UsageRow
-	// Unobserved is, by cluster, how much of the period no daemon watched.
-	Unobserved map[string]time.Duration
-}
-
-// UsageRow is the use by one user, account, node or GPU type.
-type UsageRow struct {
-	Cluster, Name      string
-	CPUHours, GPUHours float64
-}
-
-// Trend is use and demand over a period, as a picture and in figures. It names nobody.
-type Trend struct {
-	From, To time.Time
-	PNG      []byte
 }

@@ -1,0 +1,98 @@
+package history
+
+import (
+	"time"
+
+	"slurmbot/bot/internal/answer"
+	"slurmbot/bot/internal/command"
+	"slurmbot/bot/internal/store"
+)
+
+// byDoubt adds up the use of runs whose record lacks something. Its names, like all here, are stored and must not change.
+const (
+	byDoubt     command.Grouping = "doubt"
+	endUnseen                    = "end"
+	gpusUnknown                  = "gpus"
+
+	// No node or GPU type can have these names.
+	unplaced = "?"
+	cpusOnly = "/cpus"
+)
+
+// rate is how many CPUs and GPUs a run holds under one name.
+type rate struct{ cpus, gpus int }
+
+// rates divides a run among the names of a grouping. The parts add up to the run's size.
+func rates(run *store.Run, by command.Grouping, charge func(name string, held rate)) {
+	whole := rate{run.Size.CPUs, run.Size.TotalGPUs()}
+	switch by {
+	case command.ByUser:
+		charge(run.User, whole)
+	case command.ByAccount:
+		charge(run.Account, whole)
+	case command.ByType:
+		for _, gpus := range run.Size.GPUs {
+			charge(gpus.Type, rate{gpus: gpus.Count})
+		}
+		charge(cpusOnly, rate{cpus: whole.cpus})
+	case command.ByNode:
+		for i := range run.Shares {
+			part := rate{run.Shares[i].CPUs.Value, heldGPUs(run.Shares[i : i+1])}
+			charge(run.Shares[i].Node, part)
+			whole = rate{max(0, whole.cpus-part.cpus), max(0, whole.gpus-part.gpus)}
+		}
+		if whole != (rate{}) {
+			charge(unplaced, whole)
+		}
+	case byDoubt:
+		if !run.EndedBy.Equal(run.Ends) {
+			charge(endUnseen, whole)
+		}
+		if run.Size.GPUsUnknown {
+			charge(gpusUnknown, whole)
+		}
+	}
+}
+
+// shownName is what answers call a stored name.
+func shownName(name string, by command.Grouping) string {
+	switch {
+	case by == command.ByNode && name == unplaced:
+		return answer.NodeNotSeen
+	case by == command.ByType && name == cpusOnly:
+		return answer.NoGPUType
+	}
+	return name
+}
+
+// secondsRun is how long a closed run ran within a period. Slurm tells how long a job was suspended but not when, so
+// that time is spread over the run. Periods that adjoin add up exactly.
+func secondsRun(run *store.Run, from, to time.Time) int64 {
+	start, length := run.Started.Unix(), run.Ends.Unix()-run.Started.Unix()
+	if length <= 0 {
+		return 0
+	}
+	ran := max(0, length-int64(run.Suspended/time.Second))
+	until := func(t time.Time) int64 { return min(max(0, t.Unix()-start), length) * ran / length }
+	return until(to) - until(from)
+}
+
+func (r rate) over(seconds int64, before store.Use) store.Use {
+	return store.Use{CPUSeconds: before.CPUSeconds + int64(r.cpus)*seconds, GPUSeconds: before.GPUSeconds + int64(r.gpus)*seconds}
+}
+
+// dailySums is what some runs add to the store's.
+type dailySums map[store.UsageKey]store.Use
+
+// add counts a closed run in, or with a sign of -1 takes it out again.
+func (sums dailySums) add(run *store.Run, sign int64) {
+	for midnight := run.Started.Truncate(day); midnight.Before(run.Ends); midnight = midnight.Add(day) {
+		seconds := sign * secondsRun(run, midnight, midnight.Add(day))
+		for _, by := range []command.Grouping{command.ByUser, command.ByAccount, command.ByNode, command.ByType, byDoubt} {
+			rates(run, by, func(name string, held rate) {
+				key := store.UsageKey{Grouping: string(by), Name: name, Partition: run.Partition, Day: midnight.Unix()}
+				sums[key] = held.over(seconds, sums[key])
+			})
+		}
+	}
+}

@@ -1,0 +1,227 @@
+package history
+
+import (
+	"encoding/csv"
+	"encoding/json"
+	"fmt"
+	"io"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"slurmbot/bot/internal/chat"
+	"slurmbot/bot/internal/store"
+	"slurmbot/slurmstate"
+)
+
+type (
+	maybeText  = slurmstate.Optional[string]
+	maybeCount = slurmstate.Optional[int]
+)
+
+// exportRow is one run on one node. Its keys are also the CSV's columns, and scripts depend on both.
+type exportRow struct {
+	Cluster          string      `json:"cluster"`
+	JobID            string      `json:"job_id"`
+	JobNumber        uint32      `json:"job_number"`
+	Restarts         int32       `json:"restarts"`
+	Name             string      `json:"name"`
+	User             string      `json:"user"`
+	Group            string      `json:"group"`
+	Account          string      `json:"account"`
+	QOS              string      `json:"qos"`
+	Partition        string      `json:"partition"`
+	State            maybeText   `json:"state"`
+	ExitCode         maybeCount  `json:"exit_code"`
+	ExitSignal       maybeCount  `json:"exit_signal"`
+	Submitted        maybeText   `json:"submitted"`
+	Started          maybeText   `json:"started"`
+	Ended            maybeText   `json:"ended"`
+	LastSeen         maybeText   `json:"last_seen"`
+	EndedBy          maybeText   `json:"ended_by"`
+	RunSeconds       int         `json:"run_seconds"`
+	SuspendedSeconds int         `json:"suspended_seconds"`
+	JobNodes         int         `json:"job_nodes"`
+	JobCPUs          int         `json:"job_cpus"`
+	JobGPUs          maybeCount  `json:"job_gpus"`
+	SplitSeen        bool        `json:"split_seen"`
+	Node             maybeText   `json:"node"`
+	CPUs             maybeCount  `json:"cpus"`
+	MemoryMiB        maybeCount  `json:"memory_mib"`
+	GPUCount         maybeCount  `json:"gpu_count"`
+	GPUs             []gpusOfRow `json:"gpus"`
+	GRES             []gresOfRow `json:"other_gres"`
+}
+
+const csvHeader = "cluster,job_id,job_number,restarts,name,user,group,account,qos,partition,state,exit_code,exit_signal," +
+	"submitted,started,ended,last_seen,ended_by,run_seconds,suspended_seconds,job_nodes,job_cpus,job_gpus,split_seen," +
+	"node,cpus,memory_mib,gpu_count,gpus,other_gres"
+
+type gpusOfRow struct {
+	Type    string `json:"type"`
+	Count   int    `json:"count"`
+	Indices []int  `json:"indices"`
+}
+
+type gresOfRow struct {
+	Name  string                     `json:"name"`
+	Type  string                     `json:"type"`
+	Count slurmstate.Optional[int64] `json:"count"`
+}
+
+func knownIf[T comparable](known bool, value T) slurmstate.Optional[T] {
+	return slurmstate.Optional[T]{Value: value, Known: known}
+}
+
+func runRow(run *store.Run, zone *time.Location) exportRow {
+	moment := func(t time.Time) maybeText { return knownIf(!t.IsZero(), t.In(zone).Format(time.RFC3339)) }
+	row := exportRow{
+		Cluster: run.Cluster, JobID: run.ID.String(), JobNumber: run.Number, Restarts: run.Restarts,
+		Name: run.Name, User: run.User, Group: run.Group, Account: run.Account, QOS: run.QOS, Partition: run.Partition,
+		State:    knownIf(run.State != stateUnseen, string(run.State)),
+		ExitCode: knownIf(run.Exit.Known, int(run.Exit.Value.Code)), ExitSignal: knownIf(run.Exit.Known, int(run.Exit.Value.Signal)),
+		Submitted: moment(run.Submitted), Started: moment(run.Started),
+		RunSeconds: int(secondsRun(run, run.Started, run.Ends)), SuspendedSeconds: int(run.Suspended / time.Second),
+		JobNodes: run.Size.Nodes, JobCPUs: run.Size.CPUs, JobGPUs: knownIf(!run.Size.GPUsUnknown, run.Size.TotalGPUs()),
+		SplitSeen: run.SplitSeen,
+	}
+	if run.EndedBy.Equal(run.Ends) {
+		row.Ended = moment(run.Ends)
+	} else {
+		row.LastSeen, row.EndedBy = moment(run.Ends), moment(run.EndedBy)
+	}
+	return row
+}
+
+func (row *exportRow) setShare(run *store.Run, share slurmstate.Share) {
+	row.Node, row.CPUs = knownIf(share.Node != "", share.Node), share.CPUs
+	row.MemoryMiB = knownIf(share.Memory.Known, int(share.Memory.Value))
+	row.GPUCount, row.GPUs, row.GRES = maybeCount{}, nil, nil
+	if !run.SplitSeen {
+		return
+	}
+	row.GPUCount, row.GPUs, row.GRES = slurmstate.Some(heldGPUs([]slurmstate.Share{share})), []gpusOfRow{}, []gresOfRow{}
+	for _, held := range share.GPUs {
+		gpus := gpusOfRow{Type: held.Type, Count: held.Count}
+		if len(held.Indices) > 0 {
+			gpus.Indices = held.Indices.Ints()
+		}
+		row.GPUs = append(row.GPUs, gpus)
+	}
+	for _, held := range share.GRES {
+		row.GRES = append(row.GRES, gresOfRow{held.Name, held.Type, held.Count})
+	}
+}
+
+func (row *exportRow) cells() []string {
+	return []string{textCell(row.Cluster), row.JobID, fmt.Sprint(row.JobNumber), fmt.Sprint(row.Restarts), textCell(row.Name),
+		textCell(row.User), textCell(row.Group), textCell(row.Account), textCell(row.QOS), textCell(row.Partition),
+		textCell(cell(row.State)), cell(row.ExitCode), cell(row.ExitSignal), cell(row.Submitted), cell(row.Started), cell(row.Ended),
+		cell(row.LastSeen), cell(row.EndedBy), strconv.Itoa(row.RunSeconds), strconv.Itoa(row.SuspendedSeconds),
+		strconv.Itoa(row.JobNodes), strconv.Itoa(row.JobCPUs), cell(row.JobGPUs), strconv.FormatBool(row.SplitSeen),
+		textCell(cell(row.Node)), cell(row.CPUs), cell(row.MemoryMiB), cell(row.GPUCount), textCell(gpusCell(row.GPUs)), textCell(gresCell(row.GRES))}
+}
+
+func cell[T comparable](figure slurmstate.Optional[T]) string {
+	if !figure.Known {
+		return ""
+	}
+	return fmt.Sprint(figure.Value)
+}
+
+// gpusCell uses Slurm's notation, gpu:v100:4(IDX:0-3). A bare 1-3 would become a date in a spreadsheet.
+func gpusCell(all []gpusOfRow) string {
+	parts := make([]string, len(all))
+	for i, gpus := range all {
+		if parts[i] = gresNotation("gpu", gpus.Type, strconv.Itoa(gpus.Count)); len(gpus.Indices) > 0 {
+			parts[i] += "(IDX:" + slurmstate.RangesOf(gpus.Indices).String() + ")"
+		}
+	}
+	return strings.Join(parts, ",")
+}
+
+func gresCell(all []gresOfRow) string {
+	parts := make([]string, len(all))
+	for i, gres := range all {
+		parts[i] = gresNotation(gres.Name, gres.Type, cell(gres.Count))
+	}
+	return strings.Join(parts, ",")
+}
+
+func gresNotation(name string, parts ...string) string {
+	for _, part := range parts {
+		if part != "" {
+			name += ":" + part
+		}
+	}
+	return name
+}
+
+// Where the decimal sign is a comma, spreadsheets begin a new cell at each semicolon.
+var formulaAfterSemicolon = regexp.MustCompile(`;([\s"]*[-=+@＝＋－＠])`)
+
+// textCell puts an apostrophe before whatever a spreadsheet could take for a formula, a number or a date.
+func textCell(text string) string {
+	if text = chat.Clean(text); strings.Contains(text, ";") {
+		text = formulaAfterSemicolon.ReplaceAllString(text, ";'$1")
+	}
+	if first, _ := utf8.DecodeRuneInString(text); text != "" && !unicode.IsLetter(first) {
+		return "'" + text
+	}
+	return text
+}
+
+// rowWriter streams rows in one format.
+type rowWriter interface {
+	write(*exportRow) error
+	finish() error
+}
+
+func newRowWriter(w io.Writer, asJSON bool) rowWriter {
+	if asJSON {
+		return &jsonRows{w: w}
+	}
+	rows := csvRows{csv.NewWriter(w)}
+	_ = rows.Write(strings.Split(csvHeader, ",")) // the writer keeps its error for finish
+	return rows
+}
+
+type csvRows struct{ *csv.Writer }
+
+func (c csvRows) write(row *exportRow) error { return c.Write(row.cells()) }
+
+func (c csvRows) finish() error {
+	c.Flush()
+	return c.Error()
+}
+
+// jsonRows writes one array, with a row on each line.
+type jsonRows struct {
+	w     io.Writer
+	begun bool
+}
+
+func (j *jsonRows) write(row *exportRow) error {
+	text, err := json.Marshal(row)
+	if err != nil {
+		return err
+	}
+	before := ","
+	if !j.begun {
+		before, j.begun = "[", true
+	}
+	_, err = fmt.Fprintf(j.w, "%s\n%s", before, text)
+	return err
+}
+
+func (j *jsonRows) finish() error {
+	end := "\n]\n"
+	if !j.begun {
+		end = "[]\n"
+	}
+	_, err := io.WriteString(j.w, end)
+	return err
+}

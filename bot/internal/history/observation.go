@@ -1,0 +1,118 @@
+package history
+
+import (
+	"context"
+	"time"
+
+	"slurmbot/bot/internal/store"
+)
+
+const (
+	day = 24 * time.Hour
+	// heartbeat is how often an idle recorder notes that it still observes, and so how much of that a restart loses.
+	heartbeat = time.Minute
+	// silence is the longest time between two good reads that is not a gap, as when the bot's machine slept.
+	silence = time.Hour
+	// lag is how far behind the present the record of a working daemon may be.
+	lag = 5 * time.Minute
+)
+
+// observationLog keeps the time for which a recorder has been observing without a break.
+type observationLog struct {
+	store   *store.Store
+	cluster string
+	// current is zero after a break. The store has it up to savedUntil.
+	current    store.Observation
+	savedUntil time.Time
+}
+
+// continues reports whether a read lengthens the current observation.
+func (l *observationLog) continues(subject store.Subject, at time.Time) bool {
+	return subject == l.current.Subject && at.Sub(l.current.Until) <= silence
+}
+
+// due reports whether a read must be written even if nothing has changed.
+func (l *observationLog) due(subject store.Subject, at time.Time) bool {
+	return !l.continues(subject, at) || at.Sub(l.savedUntil) >= heartbeat
+}
+
+// pass notes a read without writing.
+func (l *observationLog) pass(at time.Time) { l.current.Until = latest(l.current.Until, at) }
+
+// save writes a read, in one transaction with what it found.
+func (l *observationLog) save(ctx context.Context, subject store.Subject, at time.Time, found func(*store.Tx) error) error {
+	if !l.continues(subject, at) {
+		if err := l.interrupt(ctx); err != nil {
+			return err
+		}
+		l.current = store.Observation{Subject: subject, Since: at}
+	}
+	l.pass(at)
+	err := l.store.Write(ctx, func(tx *store.Tx) error {
+		if err := found(tx); err != nil {
+			return err
+		}
+		return tx.SaveObservation(l.cluster, l.current)
+	})
+	if l.savedUntil = l.current.Until; err != nil {
+		l.current = store.Observation{}
+	}
+	return err
+}
+
+// interrupt ends the current observation at its last read.
+func (l *observationLog) interrupt(ctx context.Context) error {
+	ended := l.current
+	if l.current = (store.Observation{}); !ended.Until.After(l.savedUntil) {
+		return nil
+	}
+	return l.store.Write(ctx, func(tx *store.Tx) error { return tx.SaveObservation(l.cluster, ended) })
+}
+
+// observations are in the order in which they began.
+type observations []store.Observation
+
+func jobObservations(tx *store.Tx, cluster string) (observations, error) {
+	return tx.Observations(cluster, store.SubjectJobs, store.SubjectOwnJobs)
+}
+
+// end is the time of the last read, or zero.
+func (all observations) end() time.Time {
+	var end time.Time
+	for _, o := range all {
+		end = latest(end, o.Until)
+	}
+	return end
+}
+
+// caughtUp returns now, or the last read if the record lags no more than a working daemon's.
+func (all observations) caughtUp(now time.Time) time.Time {
+	if end := all.end(); end.Before(now) && now.Sub(end) <= lag {
+		return end
+	}
+	return now
+}
+
+// missed is how much of a period no observation covers.
+func (all observations) missed(from, to time.Time) time.Duration {
+	var missed time.Duration
+	for _, o := range all {
+		missed += max(0, earliest(o.Since, to).Sub(from))
+		from = latest(from, o.Until)
+	}
+	return missed + max(0, to.Sub(from))
+}
+
+func latest(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
+	}
+	return a
+}
+
+func earliest(a, b time.Time) time.Time {
+	if b.Before(a) {
+		return b
+	}
+	return a
+}

@@ -1,0 +1,95 @@
+// Package history records what Slurm forgets: each job's split over its nodes, and how full the cluster was. It answers
+// from that record, and says what it did not see.
+package history
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"slurmbot/bot/internal/store"
+	"slurmbot/slurmstate"
+)
+
+// Recorder writes down what changes from poll to poll.
+type Recorder struct {
+	store     *store.Store
+	retention time.Duration
+
+	mu       sync.Mutex
+	clusters map[string]*clusterRecorder
+	// prunedTo is the cutoff that has been, or is being, applied.
+	prunedTo time.Time
+}
+
+type clusterRecorder struct {
+	mu     sync.Mutex
+	jobs   jobRecorder
+	levels levelRecorder
+}
+
+// NewRecorder keeps history for the retention, or for ever if that is 0.
+func NewRecorder(s *store.Store, retention time.Duration) *Recorder {
+	return &Recorder{store: s, retention: retention, clusters: map[string]*clusterRecorder{}}
+}
+
+// Observe records one poll, good or failed. Clusters may be observed concurrently. What a failed call did not write,
+// the next one does if Slurm still shows it.
+func (r *Recorder) Observe(ctx context.Context, cluster slurmstate.Cluster) error {
+	c := r.cluster(cluster.Name)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	snapshot := cluster.Snapshot
+	if cluster.Failure != nil {
+		snapshot = nil
+	}
+	// A full disk fails the first two, and pruning may be what makes room.
+	if err := errors.Join(c.jobs.observe(ctx, snapshot), c.levels.observe(ctx, snapshot), r.prune(ctx, time.Now())); err != nil {
+		return fmt.Errorf("recording the history of %s: %w", cluster.Name, err)
+	}
+	return nil
+}
+
+func (r *Recorder) cluster(name string) *clusterRecorder {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.clusters[name] == nil {
+		log := observationLog{store: r.store, cluster: name}
+		r.clusters[name] = &clusterRecorder{jobs: jobRecorder{observationLog: log}, levels: levelRecorder{observationLog: log}}
+	}
+	return r.clusters[name]
+}
+
+// pruneBatches bounds what one poll spends on a backlog, as after the retention has been shortened.
+const pruneBatches = 50
+
+// prune drops whole UTC days, so that the daily sums and the runs keep agreeing.
+func (r *Recorder) prune(ctx context.Context, now time.Time) error {
+	cutoff := now.Add(-r.retention).Truncate(day)
+	if r.retention <= 0 || r.swapPrunedTo(cutoff).Equal(cutoff) {
+		return nil
+	}
+	var err error
+	more := true
+	for batch := 0; more && err == nil && batch < pruneBatches; batch++ {
+		err = r.store.Write(ctx, func(tx *store.Tx) (err error) {
+			if more, err = tx.ForgetRuns(cutoff, batchSize); more || err != nil {
+				return err
+			}
+			return tx.ForgetFigures(cutoff)
+		})
+	}
+	if more || err != nil {
+		r.swapPrunedTo(time.Time{})
+	}
+	return err
+}
+
+func (r *Recorder) swapPrunedTo(cutoff time.Time) (previous time.Time) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	previous, r.prunedTo = r.prunedTo, cutoff
+	return previous
+}
