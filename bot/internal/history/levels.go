@@ -4,7 +4,6 @@ import (
 	"context"
 	"maps"
 	"math"
-	"strings"
 	"time"
 
 	"slurmbot/bot/internal/store"
@@ -103,7 +102,9 @@ func levelsOf(snapshot *slurmstate.Snapshot) map[store.Series]store.Level {
 		for i := range len(partitions) + 1 {
 			series := store.Series{Resource: resource, Type: gpuType}
 			if i > 0 {
-				series.Partition = partitions[i-1]
+				if series.Partition = partitions[i-1]; series.Partition == "" {
+					continue
+				}
 			}
 			level, found := levels[series]
 			if !found {
@@ -115,7 +116,7 @@ func levelsOf(snapshot *slurmstate.Snapshot) map[store.Series]store.Level {
 	for i := range snapshot.Nodes {
 		node := &snapshot.Nodes[i]
 		level := func(total int, used slurmstate.Optional[int]) store.Level {
-			if node.State.OutOfService() || node.State.Has(slurmstate.NodeMaintenance, slurmstate.NodeFuture) {
+			if node.State.OutOfService() || node.State.Has(slurmstate.NodeFuture) {
 				total = used.Value
 			}
 			return store.Level{InService: total, Used: used, Waiting: waiting}
@@ -125,26 +126,16 @@ func levelsOf(snapshot *slurmstate.Snapshot) map[store.Series]store.Level {
 			add(node.Partitions, store.GPU, gpus.Type, level(gpus.Total, gpus.Used))
 		}
 	}
-	for _, job := range snapshot.Queue.Waiting() {
-		if !waiting.Known || !wantsResources(job) {
+	wanted := func(count int) store.Level { return store.Level{Used: slurmstate.Some(0), Waiting: slurmstate.Some(count)} }
+	for _, demand := range snapshot.Demand() {
+		if !waiting.Known || !demand.Ready {
 			continue
 		}
-		partitions := strings.FieldsFunc(job.Partition, func(r rune) bool { return r == ',' })
-		wanted := func(each int) store.Level {
-			return store.Level{Used: slurmstate.Some(0), Waiting: slurmstate.Some(each * job.Count())}
-		}
-		add(partitions, store.CPU, "", wanted(job.Size.CPUs))
-		for _, gpus := range job.Size.GPUs {
-			add(partitions, store.GPU, gpus.Type, wanted(gpus.Count))
+		if add(demand.Partitions, store.CPU, "", wanted(demand.CPUs)); demand.GPUs > 0 {
+			add(demand.Partitions, store.GPU, demand.GPUType, wanted(demand.GPUs))
 		}
 	}
 	return levels
-}
-
-// wantsResources leaves out jobs that would not start on an empty cluster either: held, dependent or over a limit.
-func wantsResources(job *slurmstate.Job) bool {
-	return job.State == slurmstate.JobPending && (job.Reason == "" || job.Reason == "Resources" || job.Reason == "Priority" ||
-		strings.HasPrefix(job.Reason, "ReqNodeNotAvail") || strings.HasPrefix(job.Reason, "Nodes required"))
 }
 
 // sum is unknown where either part is.
