@@ -132,7 +132,8 @@ func (u UsageResult) Headline() chat.Text {
 			totals[i] = chat.Textf("%s on %s", totals[i], total.Cluster)
 		}
 	}
-	return chat.Textf("Use in the last %s: %s", u.To.Sub(u.From), chat.Join(totals, "; "))
+	period := max(time.Minute, u.To.Sub(u.From).Round(time.Minute))
+	return chat.Textf("Use in the last %s: %s", period, chat.Join(totals, "; "))
 }
 
 // AddTable adds a page of the first count rows.

@@ -126,7 +126,9 @@ func levelsOf(snapshot *slurmstate.Snapshot) map[store.Series]store.Level {
 			add(node.Partitions, store.GPU, gpus.Type, level(gpus.Total, gpus.Used))
 		}
 	}
-	wanted := func(count int) store.Level { return store.Level{Used: slurmstate.Some(0), Waiting: slurmstate.Some(count)} }
+	wanted := func(count int) store.Level {
+		return store.Level{Used: slurmstate.Some(0), Waiting: slurmstate.Some(count)}
+	}
 	for _, demand := range snapshot.Demand() {
 		if !waiting.Known || !demand.Ready {
 			continue

@@ -134,5 +134,6 @@ func TestRemovedGPUsLeaveTheTrend(t *testing.T) {
 	r.observe(clusterOf(allJobs(noon), gpuNode(2)))
 	r.restart()
 	r.observe(clusterOf(allJobs(minute(60))))
-	r.equal(slurmstate.Some(0.0), r.trend(command.Chart{Period: time.Minute}, minute(60).Add(time.Second)).Lines[0].MeanInService)
+	r.observe(clusterOf(allJobs(minute(61))))
+	r.equal(slurmstate.Some(0.0), r.trend(command.Chart{Period: time.Minute}, minute(61)).Lines[0].MeanInService)
 }
