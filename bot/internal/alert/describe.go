@@ -23,7 +23,7 @@ func (s *survey) describe(c command.Condition, n news) chat.Reply {
 	case c.Subject == command.MaintenanceAhead:
 		return s.describeMaintenance(c, n)
 	case n.kind == recovered && counted(c.Subject):
-		reply.Headline = chat.Textf("Back to normal: %s", reply.Headline)
+		reply.Headline = chat.Textf("No longer `%s`: %s", c, reply.Headline)
 	case n.kind == recovered:
 	case c.Subject == command.Unreachable:
 		reply.Addf("%.300s", s.Failure)

@@ -112,14 +112,11 @@ func (n jobNews) details() []chat.Text {
 }
 
 func (n jobNews) holdings() chat.Text {
-	cpus, gpus := 0, 0
-	for _, job := range n.records {
-		cpus, gpus = cpus+job.Size.CPUs, gpus+job.Size.TotalGPUs()
+	var components []chat.Text
+	for _, job := range n.records[:min(len(n.records), maxLines)] {
+		components = append(components, answer.JobHolding(job.Size))
 	}
-	text := chat.Count(cpus, "CPU")
-	if gpus > 0 {
-		text = chat.Textf("%s, %s", text, chat.Count(gpus, "GPU"))
-	}
+	text := chat.Join(components, " + ")
 	if job := n.telling(); job.TimeLimit.Value != slurmstate.Unlimited && !job.Ends.IsZero() {
 		return chat.Textf("%s; ends by %s", text, job.Ends)
 	}

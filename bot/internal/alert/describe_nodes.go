@@ -124,7 +124,7 @@ func (s *survey) describeMaintenance(c command.Condition, n news) chat.Reply {
 		}
 	}
 	for _, key := range n.gone {
-		lines = append(lines, chat.Textf("Maintenance %s is over, moved or called off", windowName(key)))
+		lines = append(lines, chat.Textf("The maintenance set for %s is over, moved or called off", windowStart(key)))
 	}
 	if len(lines) == 0 {
 		return chat.Reply{Headline: s.standing(c)}
@@ -137,10 +137,11 @@ func (s *survey) describeMaintenance(c command.Condition, n news) chat.Reply {
 	return reply
 }
 
+// windowLine leaves out the reservation's name, which Slurm makes from a login unless it is given one.
 func (s *survey) windowLine(window slurmstate.Reservation) chat.Text {
 	nodes := chat.Count(len(window.Nodes), "node")
 	if window.Start.After(s.now) {
-		return chat.Textf("Maintenance %s takes %s from %s to %s", window.Name, nodes, window.Start, window.End)
+		return chat.Textf("Maintenance takes %s from %s to %s", nodes, window.Start, window.End)
 	}
-	return chat.Textf("Maintenance %s has %s until %s", window.Name, nodes, window.End)
+	return chat.Textf("Maintenance has %s until %s", nodes, window.End)
 }

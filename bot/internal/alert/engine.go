@@ -48,6 +48,7 @@ type Options struct {
 // Engine runs rules and watches. It is safe for concurrent use.
 type Engine struct {
 	options Options
+	started time.Time
 
 	// mu guards the three below, and is never held while waiting.
 	mu     sync.Mutex
@@ -69,7 +70,10 @@ func New(options Options) (*Engine, error) {
 	if options.Now == nil {
 		options.Now = time.Now
 	}
-	e := &Engine{options: options, rules: options.Rules, latest: map[string]slurmstate.Cluster{}, troubles: map[string]string{}}
+	e := &Engine{
+		options: options, started: options.Now(), rules: options.Rules,
+		latest: map[string]slurmstate.Cluster{}, troubles: map[string]string{},
+	}
 	err := options.Store.Read(context.Background(), func(tx *store.Tx) (err error) {
 		e.progress, err = loadProgress(tx)
 		return err
@@ -141,9 +145,15 @@ func (e *Engine) Holds(premise store.Premise) slurmstate.Optional[bool] {
 
 // Withdraw removes a message that was never sent, and puts its watch or rule back as if it had not fired.
 func (e *Engine) Withdraw(ctx context.Context, message store.Queued) error {
+	premise := *message.Premise
+	// A message from before a restart may have arrived unrecorded, and then its readers are owed the recovery.
+	rule := findRule(e.currentRules(), premise.Rule)
+	if rule != nil && rule.policy.Recovery && !message.At.After(e.started) && e.Holds(premise).Known {
+		premise.Rule, message.Premise = "", &premise
+	}
 	e.stepping.Lock()
 	defer e.stepping.Unlock()
-	key := store.RuleKey{Rule: message.Premise.Rule, Cluster: message.Premise.Cluster, To: message.To}
+	key := store.RuleKey{Rule: premise.Rule, Cluster: premise.Cluster, To: message.To}
 	err := e.options.Store.Write(ctx, func(tx *store.Tx) error {
 		return errors.Join(tx.Withdraw(message), tx.SaveRuleState(store.RuleState{RuleKey: key}))
 	})

@@ -13,6 +13,9 @@ const (
 	mostWarning  = time.Hour
 )
 
+// submissionSeconds allows for a heterogeneous job, whose components are submitted one after another.
+const submissionSeconds = 3
+
 // maxTasks is above Slurm's largest array, and keeps a nonsensical record from being expanded.
 const maxTasks = 4_000_001
 
@@ -69,7 +72,8 @@ func startFollowing(records []*slurmstate.Job) followed {
 func (f followed) own(records []*slurmstate.Job) []*slurmstate.Job {
 	return slices.DeleteFunc(records, func(job *slurmstate.Job) bool {
 		at := job.Submitted.Unix()
-		return job.User != f.User || at != f.Submitted && at != f.Resubmitted && (job.Restarts == 0 || at < f.Submitted)
+		later := at > f.Submitted+submissionSeconds && at != f.Resubmitted
+		return job.User != f.User || at < f.Submitted || later && job.Restarts == 0
 	})
 }
 

@@ -188,7 +188,8 @@ func windowKey(r slurmstate.Reservation) string {
 	return fmt.Sprintf("%s %s", r.Start.UTC().Format(time.RFC3339), r.Name)
 }
 
-func windowName(key string) string {
-	_, name, _ := strings.Cut(key, " ")
-	return name
+func windowStart(key string) time.Time {
+	text, _, _ := strings.Cut(key, " ")
+	start, _ := time.Parse(time.RFC3339, text) // written by windowKey
+	return start
 }

@@ -14,8 +14,9 @@ import (
 )
 
 const (
-	// A poll asks Slurm about at most this many missing jobs, for at most this long. The rest wait for the next.
-	lookupsPerPoll = 20
+	// A poll asks Slurm about at most this many missing jobs, for at most this long. The rest wait for the next, which
+	// leaves some of the poller's allowance for people's questions.
+	lookupsPerPoll = 8
 	lookupTimeout  = 10 * time.Second
 	// lookupPatience is how long a job may be gone from the queue, with lookups failing, before its outcome is unknown.
 	lookupPatience = 10 * time.Minute
