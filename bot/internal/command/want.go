@@ -145,3 +145,11 @@ func quoted(text string) string {
 	}
 	return `"` + text + `"`
 }
+
+// OnCluster returns the words that, put after a question, narrow it to a cluster. For "" there are none.
+func OnCluster(name string) string {
+	if name == "" {
+		return ""
+	}
+	return " on " + nameWord(name)
+}

@@ -28,6 +28,12 @@ var pageSuffix = regexp.MustCompile(`(?i)\s+page \d+\s*$`)
 // addButtons offers the next page and, where asking again changes nothing, Refresh and Share.
 func addButtons(answered *answer.Answer, in chat.Incoming, request command.Request) {
 	reply := &answered.Reply
+	for i, button := range reply.Buttons {
+		// What an answer offers is about the cluster that was asked about.
+		if on := command.OnCluster(request.Cluster); !strings.HasSuffix(strings.ToLower(button.Command), strings.ToLower(on)) {
+			reply.Buttons[i].Command += on
+		}
+	}
 	if reply.More {
 		next := fmt.Sprintf("%s page %d", pageSuffix.ReplaceAllString(in.Text, ""), request.Page+2)
 		reply.Buttons = append(reply.Buttons, chat.Button{Label: "More", Command: next, Effect: chat.Replace})
