@@ -107,7 +107,7 @@ func UsageOf(usage *Usage) UsageResult {
 // Reply implements Result.
 func (u UsageResult) Reply(page chat.Page) chat.Reply {
 	reply := chat.Reply{Headline: u.Headline()}
-	u.AddTable(&reply, len(u.Rows), page)
+	u.addTable(&reply, page)
 	if slices.ContainsFunc(u.Rows, func(row UsageEntry) bool { return u.By == command.ByNode && row.Name == NodeNotSeen }) {
 		reply.Addf("%s is use whose split over nodes Slurm had dropped before I read it.", NodeNotSeen)
 	}
@@ -136,8 +136,24 @@ func (u UsageResult) Headline() chat.Text {
 	return chat.Textf("Use in the last %s: %s", period, chat.Join(totals, "; "))
 }
 
-// AddTable adds a page of the first count rows.
-func (u UsageResult) AddTable(reply *chat.Reply, count int, page chat.Page) {
+// Leaders names the first few rows in one line, with the hours that they are ranked by. There must be a row.
+func (u UsageResult) Leaders(count int) chat.Text {
+	byGPUs := u.Rows[0].GPUHours > 0
+	var leaders []chat.Text
+	for _, row := range u.Rows[:min(count, len(u.Rows))] {
+		if !byGPUs {
+			leaders = append(leaders, chat.Textf("%s %s", row.Name, roundFigure(row.CPUHours.Value)))
+		} else if row.GPUHours > 0 {
+			leaders = append(leaders, chat.Textf("%s %s", row.Name, roundFigure(row.GPUHours)))
+		}
+	}
+	if byGPUs {
+		return chat.Textf("Most GPU hours: %s", chat.Join(leaders, ", "))
+	}
+	return chat.Textf("Most CPU hours: %s", chat.Join(leaders, ", "))
+}
+
+func (u UsageResult) addTable(reply *chat.Reply, page chat.Page) {
 	columns := []chat.Column{{MaxWidth: 10}, {Title: string(u.By), MaxWidth: 16}, {Right: true}, {Right: true}}
 	withGPUs := slices.ContainsFunc(u.Rows, func(row UsageEntry) bool { return row.GPUHours > 0 })
 	if withGPUs {
@@ -149,7 +165,7 @@ func (u UsageResult) AddTable(reply *chat.Reply, count int, page chat.Page) {
 	if len(u.Clusters) == 1 {
 		columns[1].MaxWidth = 26
 	}
-	reply.AddTable(columns, min(count, len(u.Rows)), page, func(i int) []chat.Text {
+	reply.AddTable(columns, len(u.Rows), page, func(i int) []chat.Text {
 		row, cells := u.Rows[i], make([]chat.Text, len(columns))
 		if len(u.Clusters) > 1 {
 			cells[0] = chat.Quote(row.Cluster)

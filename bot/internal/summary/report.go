@@ -1,0 +1,132 @@
+package summary
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"slurmbot/bot/internal/access"
+	"slurmbot/bot/internal/answer"
+	"slurmbot/bot/internal/chat"
+	"slurmbot/bot/internal/command"
+	"slurmbot/config"
+)
+
+// report is a summary for one audience.
+type report struct {
+	At       time.Time        `json:"at"`
+	Clusters []*clusterReport `json:"clusters"`
+	// UnknownPartitions were configured, and no cluster has them.
+	UnknownPartitions []string `json:"unknown_partitions,omitempty"`
+}
+
+// clusterReport holds the result of each section's question. A section that is not wanted, or not known, is null.
+type clusterReport struct {
+	Cluster     string              `json:"cluster"`
+	Readable    bool                `json:"readable"`
+	Capacity    []answer.Result     `json:"capacity"`
+	Usage       *answer.UsageResult `json:"usage"`
+	Trend       *answer.Trend       `json:"trend"`
+	Top         answer.Result       `json:"top"`
+	Waits       []waitingJob        `json:"waits"`
+	Stuck       []waitingJob        `json:"stuck"`
+	Problems    answer.Result       `json:"problems"`
+	Maintenance answer.Result       `json:"maintenance"`
+
+	// reply has the sections' lines, without a headline.
+	reply chat.Reply
+	// examples is how many entries a section lists.
+	examples int
+}
+
+// report is the only way from the material to words, and redacts it first.
+func (m material) report(viewer access.Viewer) *report {
+	r := &report{At: m.now, Clusters: []*clusterReport{}, UnknownPartitions: m.unknown}
+	for _, c := range m.clusters {
+		c.Facts = viewer.Redact(c.Facts)
+		section := &clusterReport{Cluster: c.Clusters[0].Name, Readable: c.Clusters[0].Snapshot != nil, examples: 3}
+		if len(m.clusters) > 1 {
+			section.examples = 1
+		}
+		section.addFreshness(c.Facts)
+		for _, part := range []struct {
+			name          config.Section
+			needsSnapshot bool
+			add           func(clusterMaterial)
+		}{
+			{config.SectionCapacity, true, section.addCapacity},
+			{config.SectionUsage, false, section.addUsage},
+			{config.SectionTop, false, section.addTop},
+			{config.SectionWaits, true, section.addWaits},
+			{config.SectionStuck, true, section.addStuck},
+			{config.SectionProblems, true, section.addProblems},
+			{config.SectionMaintenance, true, section.addMaintenance},
+		} {
+			if m.has(part.name) && (section.Readable || !part.needsSnapshot) {
+				part.add(c)
+			}
+		}
+		r.Clusters = append(r.Clusters, section)
+	}
+	return r
+}
+
+// addFreshness puts what makes the facts old or missing before any figure.
+func (r *clusterReport) addFreshness(facts answer.Facts) {
+	status := ask(command.Status{}, facts)
+	notes := status.Reply.Blocks
+	if r.Readable {
+		notes = notes[len(status.Result.Reply(0).Blocks):]
+	}
+	r.reply.Footer = status.Reply.Footer
+	r.addBlocks(notes)
+}
+
+func ask(question command.Question, facts answer.Facts) answer.Answer {
+	return answer.To(command.Request{Question: question}, facts)
+}
+
+// add leaves out lines that another section has said.
+func (r *clusterReport) add(lines ...chat.Text) {
+	for _, line := range lines {
+		if !slices.ContainsFunc(r.reply.Blocks, func(b chat.Block) bool { return slices.Equal(b.Line, line) }) {
+			r.reply.Add(line)
+		}
+	}
+}
+
+func (r *clusterReport) addBlocks(blocks []chat.Block) {
+	for _, block := range blocks {
+		r.add(block.Line)
+	}
+}
+
+// Reply implements answer.Result. A summary has one page: each section names the question that lists more.
+func (r *report) Reply(chat.Page) chat.Reply {
+	reply := chat.Reply{Headline: chat.Textf("Summary of %s", chat.Count(len(r.Clusters), "cluster"))}
+	var footers []chat.Text
+	for i, c := range r.Clusters {
+		blocks := slices.Clone(c.reply.Blocks)
+		if len(blocks) == 0 {
+			blocks = []chat.Block{{Line: chat.Textf("nothing to report")}}
+		}
+		if first := blocks[0].Line; len(r.Clusters) == 1 {
+			reply.Headline, blocks = chat.Textf("Summary of %s: %s", c.Cluster, first), blocks[1:]
+		} else {
+			blocks[0].Line = chat.Textf("▸ %s: %s", c.Cluster, first)
+		}
+		reply.Blocks, footers = append(reply.Blocks, blocks...), append(footers, c.reply.Footer)
+		for _, file := range c.reply.Files {
+			if i > 0 {
+				file.Name = fmt.Sprintf("%d-%s", i+1, file.Name)
+			}
+			reply.Files = append(reply.Files, file)
+		}
+	}
+	if len(r.UnknownPartitions) > 0 {
+		reply.Addf("There is no partition %s. Correct this summary's `partitions` in the config.", strings.Join(r.UnknownPartitions, ", "))
+	}
+	reply.Footer = chat.Join(footers, "; ")
+	return reply
+}

@@ -1,0 +1,180 @@
+package summary
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"slurmbot/bot/internal/access"
+	"slurmbot/bot/internal/answer"
+	"slurmbot/bot/internal/chat"
+	"slurmbot/bot/internal/history"
+	"slurmbot/bot/internal/store"
+	"slurmbot/slurmstate"
+)
+
+const (
+	// longestSleep bounds how late a summary is after the system's clock has jumped, or a write has failed.
+	longestSleep = time.Minute
+	// patience is how long after the start a summary waits for the first read of Slurm.
+	patience = 2 * time.Minute
+	// late is the delay from which a summary says that it is.
+	late = 5 * time.Minute
+)
+
+// Options is what a Scheduler needs. History and Log may be left out.
+type Options struct {
+	Store     *store.Store
+	History   *history.Reader
+	Schedules []Schedule
+	// Facts returns all clusters as they are now, not redacted.
+	Facts  func() answer.Facts
+	Viewer func(context.Context, chat.Destination) (access.Viewer, error)
+	Log    *slog.Logger
+}
+
+// Scheduler puts summaries in the outbox when they fall due.
+type Scheduler struct {
+	options   Options
+	schedules atomic.Pointer[[]Schedule]
+	replaced  chan struct{}
+}
+
+// New returns a Scheduler, which does nothing until it is Run.
+func New(options Options) *Scheduler {
+	options.Log = cmp.Or(options.Log, slog.New(slog.DiscardHandler))
+	s := &Scheduler{options: options, replaced: make(chan struct{}, 1)}
+	s.schedules.Store(&options.Schedules)
+	return s
+}
+
+// Replace takes other schedules. A summary that keeps its name keeps its place.
+func (s *Scheduler) Replace(schedules []Schedule) {
+	s.schedules.Store(&schedules)
+	select {
+	case s.replaced <- struct{}{}:
+	default:
+	}
+}
+
+// Run works until ctx ends.
+func (s *Scheduler) Run(ctx context.Context) {
+	patientUntil := time.Now().Add(patience)
+	for {
+		sleep, err := s.step(ctx, time.Now().Before(patientUntil))
+		if err != nil && ctx.Err() == nil {
+			s.options.Log.Error("a summary could not be stored, and will be tried again", "error", err)
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-s.replaced:
+		case <-time.After(sleep):
+		}
+	}
+}
+
+// step makes the summaries that are due, and says how long nothing more will be.
+func (s *Scheduler) step(ctx context.Context, patient bool) (time.Duration, error) {
+	schedules, now := *s.schedules.Load(), time.Now()
+	states, err := s.states(ctx, schedules, now)
+	if err != nil {
+		return longestSleep, err
+	}
+	var errs []error
+	wake := now.Add(longestSleep)
+	for i, schedule := range schedules {
+		due := states[i].Due
+		switch {
+		case due.After(now):
+		case patient && slices.ContainsFunc(clustersOf(schedule.Summary, s.options.Facts()), stillUnread):
+			due = now.Add(time.Second)
+		default:
+			errs, due = append(errs, s.post(ctx, schedule, states[i], now)), schedule.next(now)
+		}
+		if due.Before(wake) {
+			wake = due
+		}
+	}
+	return time.Until(wake), errors.Join(errs...)
+}
+
+func stillUnread(c answer.Cluster) bool {
+	if c.Failure != nil || c.Snapshot == nil {
+		return c.Failure == nil
+	}
+	return c.Snapshot.Live && c.Snapshot.Queue.Coverage == slurmstate.NoJobs && c.Snapshot.Queue.Failure == nil
+}
+
+// states returns each schedule's. One that is new or has other times starts from now, so it has missed nothing.
+func (s *Scheduler) states(ctx context.Context, schedules []Schedule, now time.Time) ([]store.SummaryState, error) {
+	var stored, changed []store.SummaryState
+	err := s.options.Store.Read(ctx, func(tx *store.Tx) (err error) {
+		stored, err = tx.SummaryStates()
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	states := make([]store.SummaryState, len(schedules))
+	for i, schedule := range schedules {
+		states[i] = store.SummaryState{Name: schedule.Name, Since: now}
+		if at := slices.IndexFunc(stored, func(s store.SummaryState) bool { return s.Name == schedule.Name }); at >= 0 {
+			states[i] = stored[at]
+			stored = slices.Delete(stored, at, at+1)
+		}
+		if states[i].Schedule != schedule.key() {
+			states[i].Schedule, states[i].Due = schedule.key(), schedule.next(now)
+			changed = append(changed, states[i])
+		}
+	}
+	if len(changed)+len(stored) == 0 {
+		return states, nil
+	}
+	return states, s.options.Store.Write(ctx, func(tx *store.Tx) error {
+		var errs []error
+		for _, state := range changed {
+			errs = append(errs, tx.SaveSummaryState(state))
+		}
+		for _, removed := range stored {
+			errs = append(errs, tx.DeleteSummaryState(removed.Name))
+		}
+		return errors.Join(errs...)
+	})
+}
+
+// post stores the messages together with the next due time, which lies ahead however many were missed.
+func (s *Scheduler) post(ctx context.Context, schedule Schedule, state store.SummaryState, now time.Time) error {
+	gathered := gather(ctx, schedule.Summary, s.options.Facts(), s.options.History, state.Since)
+	messages := make([]store.Outgoing, len(schedule.To))
+	for i, address := range schedule.To {
+		to, err := chat.ParseDestination(address.Platform + ":" + address.ID)
+		if err != nil {
+			return fmt.Errorf("summary %q: %w", schedule.Name, err)
+		}
+		viewer, err := s.options.Viewer(ctx, to)
+		if err != nil {
+			s.options.Log.Warn("a summary names nobody, as its audience is unknown", "summary", schedule.Name, "to", to, "error", err)
+			viewer = access.Viewer{}
+		}
+		reply := gathered.report(viewer).Reply(0)
+		if now.Sub(state.Due) >= late {
+			reply.Addf("This is late: a summary was due at %s.", state.Due)
+		}
+		messages[i] = store.Outgoing{To: to, Reply: reply, Origin: "summary " + schedule.Name, At: now, Discloses: gathered.disclosures(viewer)}
+	}
+	state.Since, state.Due = now, schedule.next(now)
+	return s.options.Store.Write(ctx, func(tx *store.Tx) error {
+		for _, message := range messages {
+			if err := tx.Enqueue(message); err != nil {
+				return err
+			}
+		}
+		return tx.SaveSummaryState(state)
+	})
+}

@@ -1,0 +1,124 @@
+package summary
+
+import (
+	"slices"
+	"strings"
+
+	"slurmbot/bot/internal/answer"
+	"slurmbot/bot/internal/chat"
+	"slurmbot/bot/internal/command"
+	"slurmbot/slurmstate"
+)
+
+func (r *clusterReport) addCapacity(c clusterMaterial) {
+	for _, name := range c.partitions {
+		partition := ask(command.Partitions{Name: name}, c.Facts)
+		r.Capacity = append(r.Capacity, partition.Result)
+		r.add(partition.Reply.Headline)
+	}
+	if len(c.partitions) == 0 {
+		status := ask(command.Status{}, c.Facts)
+		r.Capacity = []answer.Result{status.Result}
+		r.add(status.Reply.Headline)
+		r.addBlocks(status.Reply.Blocks)
+	}
+}
+
+func (r *clusterReport) addUsage(c clusterMaterial) {
+	if c.historyFailure != nil {
+		r.add(chat.Textf("History cannot be read: %s", c.historyFailure))
+	}
+	if c.Usage == nil {
+		return
+	}
+	r.Usage, r.Trend = new(answer.UsageOf(c.Usage)), c.Trend
+	r.add(r.Usage.Headline())
+	r.add(r.Usage.Caveats()...)
+	if c.Trend != nil {
+		r.reply.Files = c.Trend.Files()
+	}
+}
+
+// addTop ranks by recorded use or, without any, by what people hold now. It is left out where nobody may be named.
+func (r *clusterReport) addTop(c clusterMaterial) {
+	switch {
+	case c.Clusters[0].Redacted:
+	case c.Usage != nil && len(c.Usage.Rows) > 0:
+		usage := answer.UsageOf(c.Usage)
+		r.Top = usage
+		r.add(usage.Leaders(r.examples))
+		r.add(usage.Caveats()...)
+	case r.Readable:
+		top := ask(command.Top{By: command.ByUser}, c.narrowed())
+		r.Top = top.Result
+		r.add(top.Reply.Headline)
+	}
+}
+
+func (r *clusterReport) addProblems(c clusterMaterial) {
+	var question command.Problems
+	if len(c.partitions) > 0 {
+		if question.Filter.Names = c.nodes(); len(question.Filter.Names) == 0 {
+			return
+		}
+	}
+	problems := ask(question, c.Facts).Result
+	r.Problems = problems
+	reply := problems.Reply(0)
+	r.add(reply.Headline)
+	r.addBlocks(reply.Blocks[:min(len(reply.Blocks), r.examples)])
+	if len(reply.Blocks) > r.examples {
+		r.add(chat.Textf("`problems` lists them all."))
+	}
+}
+
+func (r *clusterReport) addMaintenance(c clusterMaterial) {
+	maintenance := ask(command.Reservations{MaintenanceOnly: true}, c.narrowed())
+	r.Maintenance = maintenance.Result
+	r.add(maintenance.Reply.Headline)
+}
+
+// covers reports whether the summary is about any of some partitions.
+func (c clusterMaterial) covers(partitions []string) bool {
+	return len(c.partitions) == 0 || slices.ContainsFunc(partitions, func(name string) bool {
+		return slices.ContainsFunc(c.partitions, func(wanted string) bool { return strings.EqualFold(wanted, name) })
+	})
+}
+
+func (c clusterMaterial) coversJob(job *slurmstate.Job) bool {
+	return len(c.partitions) == 0 || c.covers(strings.Split(job.Partition, ","))
+}
+
+func (c clusterMaterial) nodes() []string {
+	var names []string
+	for i := range c.Clusters[0].Snapshot.Nodes {
+		if node := &c.Clusters[0].Snapshot.Nodes[i]; c.covers(node.Partitions) {
+			names = append(names, node.Name)
+		}
+	}
+	return names
+}
+
+// narrowed returns the facts with only the partitions' jobs, and the reservations that touch their nodes. Questions
+// take one partition at most, and a summary can have several.
+func (c clusterMaterial) narrowed() answer.Facts {
+	if len(c.partitions) == 0 {
+		return c.Facts
+	}
+	cluster := c.Clusters[0]
+	whole := cluster.Snapshot
+	contents, queue := whole.Contents, whole.Queue.QueueContents
+	queue.Jobs = nil
+	for i := range whole.Queue.Jobs {
+		if job := &whole.Queue.Jobs[i]; c.coversJob(job) {
+			queue.Jobs = append(queue.Jobs, *job)
+		}
+	}
+	contents.Queue = slurmstate.NewQueue(queue)
+	contents.Reservations = slices.DeleteFunc(slices.Clone(whole.Reservations), func(r slurmstate.Reservation) bool {
+		return !slices.ContainsFunc(r.Nodes, func(name string) bool { return whole.Node(name) != nil && c.covers(whole.Node(name).Partitions) })
+	})
+	cluster.Snapshot = slurmstate.NewSnapshot(contents)
+	c.Clusters = []answer.Cluster{cluster}
+	return c.Facts
+}

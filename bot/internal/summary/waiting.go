@@ -1,0 +1,89 @@
+package summary
+
+import (
+	"slices"
+	"time"
+
+	"slurmbot/bot/internal/answer"
+	"slurmbot/bot/internal/chat"
+	"slurmbot/slurmstate"
+)
+
+// longWait is how long a job must have been free to start for a summary to mention it.
+const longWait = time.Hour
+
+// waitingJob is an entry of the long waits, or of the jobs that can never start. Its id and user are empty if withheld.
+type waitingJob struct {
+	Cluster string `json:"cluster"`
+	ID      string `json:"id"`
+	User    string `json:"user"`
+	// Jobs counts each of an array's tasks.
+	Jobs   int       `json:"jobs"`
+	Since  time.Time `json:"since"`
+	Reason string    `json:"reason"`
+
+	reason chat.Text
+}
+
+// addWaits counts from when a job became eligible, which leaves out holds, dependencies and begin times.
+func (r *clusterReport) addWaits(c clusterMaterial) {
+	asOf := c.Clusters[0].Snapshot.Queue.At
+	r.Waits = r.findWaiting(c, func(job *slurmstate.Job, never bool) (time.Time, bool) {
+		return job.Eligible, !never && job.Priority > 0 && job.Reason != "JobArrayTaskLimit" &&
+			!job.Eligible.IsZero() && asOf.Sub(job.Eligible) >= longWait
+	})
+	if count := countJobs(r.Waits); count > 0 {
+		r.add(chat.Textf("%s %s waited over %s", chat.Count(count, "job"), chat.Plural(count, "has", "have"), longWait))
+		r.addExamples(r.Waits, asOf)
+	}
+}
+
+func (r *clusterReport) addStuck(c clusterMaterial) {
+	r.Stuck = r.findWaiting(c, func(job *slurmstate.Job, never bool) (time.Time, bool) { return job.Submitted, never })
+	if count := countJobs(r.Stuck); count > 0 {
+		r.add(chat.Textf("%s can never start as %s", chat.Count(count, "job"), chat.Plural(count, "it is", "they are")))
+		r.addExamples(r.Stuck, c.Clusters[0].Snapshot.Queue.At)
+	}
+}
+
+// findWaiting returns the jobs that pick takes, the longest wait first, or nil if the jobs were not read.
+func (r *clusterReport) findWaiting(c clusterMaterial, pick func(job *slurmstate.Job, never bool) (since time.Time, ok bool)) []waitingJob {
+	r.add(answer.JobsCaveat(c.Clusters[0]))
+	queue := c.Clusters[0].Snapshot.Queue
+	if queue.Coverage != slurmstate.AllJobs && queue.Coverage != slurmstate.OwnJobs {
+		return nil
+	}
+	found := []waitingJob{}
+	for _, job := range queue.Waiting() {
+		reason, never := answer.PendingReason(job)
+		if since, ok := pick(job, never); ok && c.coversJob(job) {
+			found = append(found, waitingJob{r.Cluster, job.Label(), job.User, job.Count(), since, reason.Plain(chat.Clock{}), reason})
+		}
+	}
+	slices.SortStableFunc(found, func(a, b waitingJob) int { return a.Since.Compare(b.Since) })
+	return found
+}
+
+func countJobs(jobs []waitingJob) int {
+	count := 0
+	for _, job := range jobs {
+		count += job.Jobs
+	}
+	return count
+}
+
+// addExamples shows each user once: one person's hundred like jobs say no more than the first.
+func (r *clusterReport) addExamples(jobs []waitingJob, asOf time.Time) {
+	var shown []string
+	for _, job := range jobs {
+		if len(shown) == r.examples || slices.Contains(shown, job.User) {
+			continue
+		}
+		shown = append(shown, job.User)
+		if job.ID == "" {
+			r.add(chat.Textf("• one for %s: %s", asOf.Sub(job.Since), job.reason))
+		} else {
+			r.add(chat.Textf("• %.30s (%s), for %s: %s", job.ID, job.User, asOf.Sub(job.Since), job.reason))
+		}
+	}
+}
