@@ -80,7 +80,8 @@ func jobDeadline(job *slurmstate.Job) time.Time {
 	return job.Ends
 }
 
-// jobRunTime is unknown for a job that never ran. Slurm gives one that was cancelled in the queue a start, but no nodes.
+// jobRunTime leaves out time spent suspended. It is unknown for a job that never ran:
+// Slurm gives one that was cancelled in the queue a start, but no nodes.
 func jobRunTime(job *slurmstate.Job, now time.Time) slurmstate.Optional[time.Duration] {
 	end := job.Ends
 	if job.State.Active() {
@@ -90,7 +91,13 @@ func jobRunTime(job *slurmstate.Job, now time.Time) slurmstate.Optional[time.Dur
 	if neverRan || job.Started.IsZero() || end.IsZero() {
 		return slurmstate.Optional[time.Duration]{}
 	}
-	return slurmstate.Some(max(0, end.Sub(job.Started)))
+	switch {
+	case job.SuspendedAt.Before(job.Started):
+		return slurmstate.Some(max(0, end.Sub(job.Started)))
+	case job.State == slurmstate.JobSuspended:
+		return slurmstate.Some(job.RanBefore)
+	}
+	return slurmstate.Some(job.RanBefore + max(0, end.Sub(job.SuspendedAt)))
 }
 
 // jobName is cut short, as its owner can make it a kilobyte long.

@@ -120,7 +120,7 @@ func (l *jobList) Reply(page chat.Page) chat.Reply {
 	}
 	reply.AddTable(columns, len(l.rows), page, func(i int) []chat.Text { return l.cells(l.rows[i]) })
 	if at := slices.IndexFunc(l.rows, func(r listedJob) bool { return r.State.Waiting() }); at >= 0 {
-		reply.Addf("`why %s` explains a wait.", l.rows[at].ID)
+		reply.Addf("For the cause of a wait, ask: `why %s`", l.rows[at].ID)
 	}
 	reply.Add(l.caveats...)
 	if l.withheld > 0 && len(l.rows) > 0 {

@@ -3,6 +3,7 @@ package answer
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"slurmbot/bot/internal/chat"
 	"slurmbot/bot/internal/command"
@@ -58,7 +59,7 @@ func (d nodeDescriptions) describe(n pickedNode, page chat.Page) chat.Reply {
 		}
 		return cells
 	})
-	reply.Add(nodeGPULine(availabilityOf(n.cluster.Snapshot, n.Node)), nodeGRESLine(n.Node), nodeMemoryLine(n.Node), nodeHardwareLine(n.Node))
+	reply.Add(nodeGPULine(n.cluster.Snapshot.AvailabilityOf(n.Node)), nodeGRESLine(n.Node), nodeMemoryLine(n.Node), nodeHardwareLine(n.Node))
 	return reply
 }
 
@@ -68,14 +69,7 @@ func (d nodeDescriptions) claims(n pickedNode) []chat.Text {
 	if n.Owner != "" {
 		claims = append(claims, chat.Textf("Only jobs of %s can start on it for now.", n.Owner))
 	}
-	var next *slurmstate.Reservation
-	for i := range n.cluster.Snapshot.Reservations {
-		r := &n.cluster.Snapshot.Reservations[i]
-		if r.End.After(d.now) && (next == nil || r.Start.Before(next.Start)) && slices.Contains(r.Nodes, n.Name) {
-			next = r
-		}
-	}
-	switch {
+	switch next := n.nextReservation(d.now); {
 	case next == nil:
 	case next.Start.After(d.now):
 		claims = append(claims, chat.Textf("Reservation %s takes it from %s to %s.", next.Name, next.Start, next.End))
@@ -85,10 +79,21 @@ func (d nodeDescriptions) claims(n pickedNode) []chat.Text {
 	return claims
 }
 
-// nodeGPULine writes "8 v100: 4 used, 4 stranded with no CPUs left".
+// nextReservation returns the one that the node is in, or else will be in first, or nil.
+func (n pickedNode) nextReservation(now time.Time) (next *slurmstate.Reservation) {
+	for i := range n.cluster.Snapshot.Reservations {
+		r := &n.cluster.Snapshot.Reservations[i]
+		if r.End.After(now) && (next == nil || r.Start.Before(next.Start)) && slices.Contains(r.Nodes, n.Name) {
+			next = r
+		}
+	}
+	return next
+}
+
+// nodeGPULine writes "GPUs: 8 v100 (4 used, 4 stranded with no CPUs left)".
 func nodeGPULine(a slurmstate.Availability) chat.Text {
 	lack := chat.Textf("memory")
-	if a.FreeCPUs == 0 {
+	if a.Obstacle == slurmstate.NoCPUsLeft {
 		lack = chat.Textf("CPUs")
 	}
 	var types []chat.Text

@@ -92,7 +92,7 @@ func (n pickedNode) json(now time.Time) nodeJSON {
 		CPUs: n.CPUs, AllocatedCPUs: n.AllocatedCPUs, Load: n.Load,
 		Memory: n.Memory, AllocatedMemory: n.AllocatedMemory, UnallocatedMemory: n.UnallocatedMemory(),
 		FreeMemory: n.FreeMemory, TmpDisk: n.TmpDisk,
-		GPUs: append([]slurmstate.TypedGPUs{}, availabilityOf(n.cluster.Snapshot, n.Node).GPUs...),
+		GPUs: append([]slurmstate.TypedGPUs{}, n.cluster.Snapshot.AvailabilityOf(n.Node).GPUs...),
 		GRES: []nodeGRESJSON{}, Problems: []problemJSON{},
 	}
 	j.IdleCPUs, j.OtherCPUs = otherCPUs(n.Node)

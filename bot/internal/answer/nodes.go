@@ -30,7 +30,7 @@ func (l nodeList) Reply(page chat.Page) chat.Reply {
 		reply.Add(l.jobCaveats()...)
 		return reply
 	}
-	columns, legend := l.columns()
+	columns, legend := l.columns(l.question.Details || page == chat.AllPages)
 	heads := make([]chat.Column, len(columns))
 	for i, c := range columns {
 		heads[i] = c.Column
@@ -46,7 +46,7 @@ func (l nodeList) Reply(page chat.Page) chat.Reply {
 		reply.Add(legend)
 	}
 	if slices.ContainsFunc(l.nodes, func(n pickedNode) bool { return len(n.problems) > 0 }) {
-		reply.Addf("`problems` explains those marked ! (red) or ? (warning).")
+		reply.Addf("! is a red flag and ? a warning. For the causes: `problems`")
 	}
 	reply.Add(l.caveats...)
 	return reply
@@ -86,7 +86,7 @@ func nodeFigure(title string, cell func(pickedNode) chat.Text) nodeColumn {
 }
 
 // columns picks the figures that fit a phone, unless all are asked for, and says how to read them.
-func (l nodeList) columns() (columns []nodeColumn, legend chat.Text) {
+func (l nodeList) columns(all bool) (columns []nodeColumn, legend chat.Text) {
 	columns = []nodeColumn{
 		{titled(chat.Column{Title: "cluster"}, l.several), func(n pickedNode) chat.Text { return clusterCell(n.cluster.Name, l.several) }},
 		{chat.Column{Title: "node"}, flaggedName},
@@ -101,7 +101,7 @@ func (l nodeList) columns() (columns []nodeColumn, legend chat.Text) {
 		gpus.Title = ""
 	}
 	switch filter := l.question.Filter; {
-	case l.question.Details:
+	case all:
 		cores := nodeFigure("cores", func(n pickedNode) chat.Text { return chat.Textf("%d", n.Sockets*n.CoresPerSocket) })
 		cpus := nodeFigure("CPU", func(n pickedNode) chat.Text {
 			idle, other := otherCPUs(n.Node)
@@ -115,7 +115,7 @@ func (l nodeList) columns() (columns []nodeColumn, legend chat.Text) {
 	cpus := nodeFigure("CPU", func(n pickedNode) chat.Text { return chat.Textf("%d/%d", n.AllocatedCPUs, n.CPUs) })
 	unallocated.Title = "mem"
 	return append(columns, cpus, load, unallocated, gpus),
-		chat.Textf("CPUs and GPUs are used/total; memory is what is unallocated. `nodes in detail` has more.")
+		chat.Textf("CPU and GPU are used/total; mem is unallocated. For more: `nodes in detail`")
 }
 
 func flaggedName(n pickedNode) chat.Text {

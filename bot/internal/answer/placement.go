@@ -156,6 +156,8 @@ func shareDevices(share *slurmstate.Share, withIndices bool) chat.Text {
 	return chat.Join(parts, ", ")
 }
 
+func sharesGPU(g slurmstate.HeldGRES) bool { return g.Name == "shard" || g.Name == "mps" }
+
 func gresName(name, gresType string) chat.Text {
 	return chat.Join([]chat.Text{chat.Quote(name), chat.Quote(gresType)}, ":")
 }

@@ -126,6 +126,20 @@ func (l problemList) line(group []pickedNode) chat.Text {
 	for _, p := range l.shown(first) {
 		causes = append(causes, ProblemWords(first.Node, p))
 	}
+	causes = append(causes, l.reservationOf(first, names))
 	nodes := l.qualified(hostlistText(slurmstate.CompressHostlist(names)), first.cluster)
 	return chat.Textf("%s: %s", withAside(nodes, count, warning), chat.Join(causes, "; "))
+}
+
+// reservationOf names the reservation that explains first's state, if it holds all the nodes.
+func (l problemList) reservationOf(first pickedNode, names []string) chat.Text {
+	r := first.nextReservation(l.now)
+	if r == nil || r.Start.After(l.now) || !first.State.Has(slurmstate.NodeReserved, slurmstate.NodeMaintenance) {
+		return nil
+	}
+	reserved := reservedNodes(first.cluster.Snapshot, r.Name)
+	if slices.ContainsFunc(names, func(name string) bool { return !reserved[name] }) {
+		return nil
+	}
+	return chat.Textf("reservation %s lasts until %s", r.Name, r.End)
 }

@@ -13,7 +13,7 @@ import (
 type topResult struct {
 	By   command.Grouping `json:"by"`
 	Rows []topRow         `json:"rows"`
-	// SharingJobs counts the running jobs that hold shards or MPS, which are not in anyone's GPUs.
+	// SharingJobs counts the running jobs that hold shards, MPS or MIG slices, which are not in anyone's GPUs.
 	SharingJobs int `json:"jobs_sharing_gpus"`
 
 	question command.Top
@@ -64,6 +64,9 @@ func (r *topResult) addCluster(c Cluster) {
 		if !job.State.Active() && !job.State.Waiting() || !jobInPartition(job, r.question.Partition) {
 			continue
 		}
+		if r.holdsPartOfGPU(c.Snapshot, job) {
+			r.SharingJobs++
+		}
 		gpus := r.countGPUs(job)
 		if gpus == 0 && r.question.GPUType != "" {
 			continue
@@ -83,19 +86,27 @@ func (r *topResult) countGPUs(job *slurmstate.Job) int {
 	count := 0
 	for _, gpus := range job.Size.GPUs {
 		switch {
-		case r.question.GPUType == "" || slurmstate.MatchGPUType(r.question.GPUType, gpus.Type):
+		case slurmstate.MatchGPUType(r.question.GPUType, gpus.Type):
 			count += gpus.Count
 		case gpus.Type == "" && job.State.Waiting():
 			r.anyType += gpus.Count * job.Count()
 		}
 	}
-	sharesGPU := func(g slurmstate.HeldGRES) bool {
-		return (g.Name == "shard" || g.Name == "mps") && (g.Type == "" || slurmstate.MatchGPUType(r.question.GPUType, g.Type))
-	}
-	if slices.ContainsFunc(job.Shares, func(s slurmstate.Share) bool { return slices.ContainsFunc(s.GRES, sharesGPU) }) {
-		r.SharingJobs++
-	}
 	return count
+}
+
+func (r *topResult) holdsPartOfGPU(s *slurmstate.Snapshot, job *slurmstate.Job) bool {
+	shared := func(g slurmstate.NodeGPUs) bool {
+		return g.Shared > 0 && slurmstate.MatchGPUType(r.question.GPUType, g.Type)
+	}
+	slice := func(g slurmstate.HeldGPUs) bool { return r.question.GPUType == "" && slurmstate.IsMIG(g.Type) }
+	return job.State.Active() && slices.ContainsFunc(job.Shares, func(share slurmstate.Share) bool {
+		if !slices.ContainsFunc(share.GRES, sharesGPU) {
+			return slices.ContainsFunc(share.GPUs, slice)
+		}
+		node := s.Node(share.Node)
+		return r.question.GPUType == "" || node != nil && slices.ContainsFunc(node.GPUs, shared)
+	})
 }
 
 func (r *topResult) holder(job *slurmstate.Job) string {
@@ -143,7 +154,7 @@ func (r *topResult) Reply(page chat.Page) chat.Reply {
 		}
 	})
 	if r.SharingJobs > 0 && !r.question.CPUs {
-		reply.Addf("Not counted: parts of GPUs (shards or MPS), held by %s.", chat.Count(r.SharingJobs, "job"))
+		reply.Addf("Not counted: parts of GPUs (shards, MPS or MIG), held by %s.", chat.Count(r.SharingJobs, "job"))
 	}
 	if r.anyType > 0 {
 		reply.Addf("Jobs also wait for %s of any type.", chat.Count(r.anyType, "GPU"))

@@ -238,7 +238,7 @@ type strandedByJob struct {
 }
 
 func (s *strandedByJob) add(snapshot *slurmstate.Snapshot, node *slurmstate.Node) {
-	if stranded := nodeGPUClasses(availabilityOf(snapshot, node)).Stranded; stranded > 0 {
+	if stranded := nodeGPUClasses(snapshot.AvailabilityOf(node)).Stranded; stranded > 0 {
 		s.lastNode, s.nodes, s.gpus = node.Name, s.nodes+1, s.gpus+stranded
 	}
 }
@@ -258,9 +258,4 @@ func nodeGPUClasses(a slurmstate.Availability) (all slurmstate.GPUClasses) {
 		all.Add(gpus.GPUClasses)
 	}
 	return all
-}
-
-func availabilityOf(s *slurmstate.Snapshot, node *slurmstate.Node) slurmstate.Availability {
-	all := s.Availability("")
-	return all[slices.IndexFunc(all, func(a slurmstate.Availability) bool { return a.Node == node })]
 }

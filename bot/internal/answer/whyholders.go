@@ -66,7 +66,7 @@ func (n *nodeNeed) relieve(share *slurmstate.Share) bool {
 		}
 	}
 	for _, g := range share.GRES {
-		if (g.Name == "shard" || g.Name == "mps") && (g.Type == "" || n.wants(g.Type)) {
+		if sharesGPU(g) && (g.Type == "" || n.wants(g.Type)) {
 			gpus += max(1, g.Indices.Len())
 		}
 	}
@@ -182,7 +182,7 @@ func (w *wait) addHolders() {
 	if end := jobDeadline(last); !end.IsZero() {
 		until = chat.Textf("until %s at the latest", end)
 	}
-	w.add(chat.Textf("On %s, %s the %s %s.", hostlistText(slurmstate.CompressHostlist(names)), who, lack.words(), until))
+	w.add(chat.Textf("On %s, %s the %s it lacks %s.", hostlistText(slurmstate.CompressHostlist(names)), who, lack.words(), until))
 }
 
 func (n nodeNeed) words() chat.Text {

@@ -2,7 +2,6 @@ package answer
 
 import (
 	"slices"
-	"strings"
 	"time"
 
 	"slurmbot/bot/internal/chat"
@@ -16,7 +15,7 @@ func (w *wait) explainRule() {
 	switch w.Code {
 	case "JobHeldUser":
 		if job.Reason == w.Code { // rather than a sentence about a requeue
-			w.lead = chat.Textf("is on hold, by its owner %s", job.User)
+			w.lead = chat.Textf("is held by its owner, %s", job.User)
 		} else {
 			w.lead = chat.Textf("was requeued and put on hold")
 		}
@@ -169,93 +168,4 @@ func (w *wait) explainPartitionNodes(p *slurmstate.Partition) {
 	}
 	w.Outlook = pending.Never
 	w.lead = chat.Textf("cannot start: it asks for %s, and partition %s %s", chat.Count(asked, "node"), p.Name, rule)
-}
-
-// explainLimit sets the request beside what already counts against a limit. The limit's value is only in the
-// accounting database, which is not read.
-func (w *wait) explainLimit() {
-	job, limit := w.job, w.Limit
-	show := chat.Textf("sacctmgr -P show assoc account=%s format=Account,User,%s", job.Account, limit.Field())
-	if limit.QOS {
-		qos, names := chat.Textf("Its QOS is %s", job.QOS), []string{job.QOS}
-		if p := w.Snapshot.Partition(job.Partition); p != nil && p.QOS != "" && p.QOS != job.QOS {
-			qos, names = chat.Textf("%s, and partition %s adds the limits of QOS %s", qos, p.Name, p.QOS), append(names, p.QOS)
-		}
-		show = chat.Textf("sacctmgr -P show qos %s format=Name,%s", strings.Join(names, ","), limit.Field())
-		w.add(chat.Textf("%s. It asks for %s.", qos, w.requestAndTime()))
-	} else {
-		w.add(chat.Textf("Its account is %s, and the limit may be a parent account's. It asks for %s.", job.Account, w.requestAndTime()))
-	}
-	if limit.Measure != pending.Minutes && limit.Resource != pending.WallTime {
-		w.addLimitUse()
-	}
-	w.add(chat.Textf("I do not read the limit's value; this shows it: `%s`", show))
-}
-
-func (w *wait) addLimitUse() {
-	job, limit := w.job, w.Limit
-	var holder chat.Text
-	sameUser, sameAccount := limit.Scope == pending.PerUser, !limit.QOS || limit.Scope == pending.PerAccount
-	switch {
-	case sameUser:
-		holder = chat.Quote(job.User)
-	case limit.Scope != pending.Shared && limit.Scope != pending.PerAccount || w.Redacted:
-		return
-	case sameAccount:
-		holder = chat.Textf("Account %s", job.Account)
-	default:
-		holder = chat.Textf("Everyone together")
-	}
-	if w.Snapshot.Queue.Coverage != slurmstate.AllJobs && (!sameUser || w.Snapshot.Queue.Coverage != slurmstate.OwnJobs) {
-		return
-	}
-	var held slurmstate.JobSize
-	gpus := 0
-	for i := range w.Snapshot.Queue.Jobs {
-		other := &w.Snapshot.Queue.Jobs[i]
-		if other.State.Active() && (!sameUser || other.User == job.User) && (!sameAccount || other.Account == job.Account) &&
-			(!limit.QOS || w.underSameQOS(other)) {
-			w.blockers = append(w.blockers, other)
-			held.CPUs, gpus = held.CPUs+other.Size.CPUs, gpus+other.Size.TotalGPUs()
-			held.Nodes, held.Memory = held.Nodes+other.Size.Nodes, slurmstate.Some(held.Memory.Value+other.Size.Memory.Value)
-		}
-	}
-	if len(w.blockers) == 0 {
-		w.add(chat.Textf("%s runs nothing under it now, so this job alone may be over the limit.", holder))
-		return
-	}
-	if gpus > 0 {
-		held.GPUs = []slurmstate.GPUCount{{Count: gpus}}
-	}
-	if limit.Resource != pending.Nodes {
-		held.Nodes = 0
-	}
-	w.add(chat.Textf("%s already holds %s under it, with %s.%s",
-		holder, jobRequest(held), chat.Count(len(w.blockers), "running job"), firstToEnd(w.blockers)))
-}
-
-// underSameQOS allows for a partition's QOS, which counts every job in the partition.
-func (w *wait) underSameQOS(other *slurmstate.Job) bool {
-	if other.Partition == w.job.Partition && other.QOS != w.job.QOS {
-		p := w.Snapshot.Partition(other.Partition)
-		return p != nil && p.QOS != ""
-	}
-	return other.QOS == w.job.QOS
-}
-
-func firstToEnd(jobs []*slurmstate.Job) chat.Text {
-	first := slices.MinFunc(jobs, compareDeadlines)
-	if jobDeadline(first).IsZero() {
-		return nil
-	}
-	return chat.Textf(" The next to end is %s, by %s.", jobAndOwner(first), first.Ends)
-}
-
-// compareDeadlines puts the jobs that nothing will end last.
-func compareDeadlines(a, b *slurmstate.Job) int {
-	aEnd, bEnd := jobDeadline(a), jobDeadline(b)
-	if aEnd.IsZero() || bEnd.IsZero() {
-		return bEnd.Compare(aEnd)
-	}
-	return aEnd.Compare(bEnd)
 }

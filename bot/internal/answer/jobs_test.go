@@ -1,0 +1,194 @@
+package answer_test
+
+import (
+	"errors"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/mattn/go-runewidth"
+
+	"slurmbot/bot/internal/answer"
+	"slurmbot/bot/internal/chat"
+	"slurmbot/bot/internal/fixture"
+	"slurmbot/slurmstate"
+)
+
+func TestJobSaysHowItEnded(t *testing.T) {
+	labScene(t).says("job 73", "failed with exit code 3")
+	labScene(t).prints("job 73", "jobs.exit_code", "3")
+	labScene(t).prints("job 61", "jobs.exit_code", "null")
+	for _, c := range []struct {
+		state slurmstate.JobState
+		exit  slurmstate.Exit
+		want  string
+	}{
+		{"FAILED", slurmstate.Exit{Signal: 11}, "signal 11 (SIGSEGV"},
+		{"FAILED", slurmstate.Exit{Code: 137}, "exit code 137 (usually SIGKILL"},
+		{"FAILED", slurmstate.Exit{Code: 127}, "not found"},
+		{"OUT_OF_MEMORY", slurmstate.Exit{Signal: 125}, "larger --mem"},
+		{"TIMEOUT", slurmstate.Exit{Signal: 15}, "time limit"},
+		{"CANCELLED", slurmstate.Exit{Signal: 15}, "was cancelled"},
+		{"", slurmstate.Exit{}, "last seen running"},
+		{"NEW_STATE", slurmstate.Exit{}, "is new state"},
+	} {
+		labScene(t).withJob(73, func(j *slurmstate.Job) { j.State, j.Exit = c.state, slurmstate.Some(c.exit) }).says("job 73", c.want)
+	}
+}
+
+func TestJobTimesAreNotMadeUp(t *testing.T) {
+	s := labScene(t)
+	cancelled := s.withJob(70, func(j *slurmstate.Job) { j.State, j.Started, j.Ends = slurmstate.JobCancelled, s.now(), s.now() })
+	cancelled.says("job 70", "without having run", "NOT hold")
+	cancelled.prints("job 70", "jobs.started", "null")
+	s.prints("job 79", "jobs.started", "null")
+
+	endless := s.withJob(62, func(j *slurmstate.Job) { j.TimeLimit.Value, j.Ends = slurmstate.Unlimited, s.now().AddDate(1, 0, 0) })
+	endless.says("job 62", "no time limit", "NOT ends by")
+	endless.prints("job 62", "jobs.ends_by", "null")
+
+	resumed := s.withJob(62, func(j *slurmstate.Job) {
+		j.Started, j.RanBefore, j.SuspendedAt = s.now().Add(-5*time.Hour), time.Hour, s.now().Add(-time.Hour)
+	})
+	resumed.says("job 62", "2h of 1d")
+}
+
+func TestAnArrayIsCountedByState(t *testing.T) {
+	s := labScene(t)
+	s.prints("job 76", "counts", `{"PENDING":8,"RUNNING":2}`)
+	s.edited(func(c *slurmstate.Contents) {
+		for _, j := range c.Queue.Find(slurmstate.JobID{Number: 76}) {
+			if j.State.Active() {
+				j.State, j.Exit = slurmstate.JobFailed, slurmstate.Some(slurmstate.Exit{Code: 2})
+			}
+		}
+	}).says("job 76", "8 waiting, 2 failed", "tasks 0-1 failed with exit code 2")
+}
+
+func TestJobLists(t *testing.T) {
+	s := labScene(t)
+	s.expect("my jobs", answer.Refused, "i am LOGIN")
+	s.expect("queue nowhere", answer.NotFound, "There is no partition nowhere")
+	s.prints("pending", "jobs.id", "69 71 72 76_[2-9] 79 70")
+	s.prints("pending", "waiting", "13")
+	s.prints("queue short", "jobs.id", "72")
+	s.prints("jobs dave", "jobs", "[]")
+	s.login = "carol"
+	s.prints("my jobs", "jobs.id", "64 67 79 70")
+	s.prints("my running jobs", "jobs.id", "64 67")
+	s.withJob(79, func(j *slurmstate.Job) { j.Partition = "cpu,short" }).prints("queue short", "jobs.id", "72 79")
+}
+
+func TestTopAddsUp(t *testing.T) {
+	s := labScene(t)
+	// alice has jobs 61, 65, 68 and 74+1; bob has 66; carol has only shards.
+	s.prints("who has the gpus", "rows.name", "alice bob carol")
+	s.prints("who has the gpus", "rows.gpus", "12 1 0")
+	s.prints("who has the gpus", "rows.waiting_gpus", "0 2 2")
+	s.prints("top cpus", "rows.name", "bob alice carol")
+	s.says("who has the a100", "1 of the 1", "parts of GPUs")
+	s.says("who has the v100", "9 of the 9", "NOT parts of GPUs")
+	s.withJob(66, func(j *slurmstate.Job) { j.Account = "physics" }).prints("top accounts", "rows.gpus", "12 1")
+}
+
+func TestHiddenJobsAreNotCalledNone(t *testing.T) {
+	s := labScene(t)
+	s.private, s.login = true, "carol"
+	for _, words := range []string{"jobs bob", "jobs nobody", "nodes user bob", "problems user bob"} {
+		s.expect(words, answer.Refused, "hidden", "NOT no jobs")
+	}
+	s.says("my jobs", "You have 4 jobs", "NOT hidden")
+	s.says("queue gpu", "8 jobs", "hidden", "6 of these")
+	s.says("jobs account physics", "I can see no jobs", "hidden")
+	s.says("top", "(others)", "carol")
+	s.says("node c-0-03", "(hidden)  12 CPUs")
+	s.says("why 79", "another user's job holds")
+	s.prints("node c-0-03", "nodes.jobs.user", "null null")
+	for _, words := range []string{"queue", "top", "top accounts", "nodes with names in full", "node m-4-06", "why 79"} {
+		s.says(words, "NOT alice", "NOT bob", "NOT cfd", "NOT ()")
+	}
+	s.login = ""
+	s.expect("my jobs", answer.Refused, "in private")
+
+	unread := labScene(t).edited(func(c *slurmstate.Contents) { c.Queue.QueueContents = slurmstate.QueueContents{} })
+	for _, words := range []string{"jobs bob", "top", "nodes user bob", "nodes job 61"} {
+		unread.expect(words, answer.Unreadable, "not been read")
+	}
+	unread.says("node c-0-03", "not been read")
+	unread.prints("node c-0-03", "nodes.jobs", "null")
+}
+
+func TestProcessesAreWorded(t *testing.T) {
+	s := labScene(t)
+	down := answer.NodeProcesses{Node: "junogpu002", Failure: errors.New("ssh timed out")}
+	nodes := []answer.NodeProcesses{{Node: "junogpu001", Processes: []answer.Process{
+		{PID: 10, Program: "bash", State: "S", Threads: 1, Memory: 4},
+		{PID: 11, Program: "python", State: "Dl", Threads: 8, CPUPercent: 250, Memory: 2044},
+	}}, down}
+	s.gather = func(f *answer.Facts) { f.Clusters[0].Processes = nodes }
+	s.says("processes 61", "2 processes on 1 node", "9 threads, 2.5 CPUs", "2G in memory", "network: python", "junogpu002: ssh timed out")
+	s.prints("processes 61", "processes.pid", "11 10")
+	nodes = nodes[1:]
+	s.expect("processes 61", answer.Unreadable, "ssh timed out")
+	nodes = nil
+	s.says("processes 79", "is not running")
+}
+
+// questionsAtScale are about a job on 500 nodes (1), a job that waits for 2,500 (50000), and whole lists.
+func questionsAtScale() []string {
+	return []string{
+		"where is job 20000", "where is job 1", "node gh0002", "node c[0001-3000]", "job 1", "why 50000", "why 44000",
+		"jobs", "jobs bob", "pending", "nodes", "nodes user bob", "nodes with gpus", "problems", "top",
+	}
+}
+
+func largeScene(t testing.TB) scene {
+	return wideScene(t, 5000, 50000).withJob(44000, func(j *slurmstate.Job) { j.Reason = "Resources" })
+}
+
+func TestRepliesStayShortOnALargeCluster(t *testing.T) {
+	s := largeScene(t)
+	for _, words := range questionsAtScale() {
+		reply := s.ask(words).Reply
+		text := s.text(reply)
+		if lines := strings.Count(text, "\n") + 1; lines > 13 || len(text) > 900 || reply.More && !strings.Contains(text, " more ") {
+			t.Errorf("%s:\n%s", words, text)
+		}
+		for _, block := range reply.Blocks {
+			if block.Table == nil {
+				continue
+			}
+			for _, line := range block.Table.Lines(chat.Clock{}) {
+				if runewidth.StringWidth(line) > 45 {
+					t.Errorf("%s: too wide for a phone: %s", words, line)
+				}
+			}
+		}
+		t.Log(words, "\n", text)
+	}
+}
+
+func TestEveryLabJobIsDescribedOnEveryRelease(t *testing.T) {
+	for _, release := range []string{"20.11", "22.05", "24.11", "26.05"} {
+		s := scene{TB: t, snapshot: fixture.Lab(t, release)}
+		for _, job := range s.snapshot.Queue.Jobs {
+			for _, words := range []string{"where is job ", "job ", "why "} {
+				s.says(words+job.ID.String(), "NOT %!", "NOT MISSING", "NOT Slurm says", "NOT 0001")
+			}
+		}
+	}
+}
+
+func BenchmarkJobsAndNodes(b *testing.B) {
+	s := largeScene(b)
+	s.snapshot.Availability("") // worked out once for each snapshot
+	for _, words := range questionsAtScale() {
+		request, facts := s.prepare(words)
+		b.Run(words, func(b *testing.B) {
+			b.ReportAllocs()
+			for b.Loop() {
+				answer.To(request, facts)
+			}
+		})
+	}
+}

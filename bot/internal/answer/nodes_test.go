@@ -1,0 +1,128 @@
+package answer_test
+
+import (
+	"os"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"slurmbot/bot/internal/answer"
+	"slurmbot/bot/internal/command"
+	"slurmbot/bot/internal/fixture"
+	"slurmbot/bot/internal/lab"
+	"slurmbot/slurmstate"
+)
+
+func TestEveryNodeFilter(t *testing.T) {
+	s := labScene(t).withJob(66, func(j *slurmstate.Job) { j.Account, j.QOS = "physics", "high" }).
+		withNode("hop01", func(n *slurmstate.Node) { n.FreeMemory = slurmstate.Some[slurmstate.MiB](100) }).
+		withNode("c-0-02", func(n *slurmstate.Node) { n.FreeMemory = slurmstate.Optional[slurmstate.MiB]{} }).
+		withNode("m-4-06", func(n *slurmstate.Node) { n.FreeMemory = slurmstate.Some[slurmstate.MiB](900000) })
+	s.login = "carol"
+	for words, want := range map[string]string{
+		"nodes in short":             "junogpu001 junogpu002 mixed01",
+		"nodes user bob":             "c-0-02 c-0-03 c-0-04 m-4-06 plain01",
+		"nodes group carol":          "m-4-06 share01",
+		"my nodes":                   "m-4-06 share01",
+		"nodes account physics":      "plain01",
+		"nodes qos high":             "plain01",
+		"nodes reservation deadline": "hop03",
+		"nodes hop[01-02]":           "hop01 hop02",
+		"nodes job 61 62":            "c-0-02 c-0-03 junogpu001 junogpu002",
+		"idle nodes":                 "",
+		"drained nodes":              "hop02",
+		"allocated nodes in cpu":     "c-0-02 c-0-03 c-0-04",
+		"h100 nodes up":              "hop01 hop03",
+		"a100 nodes":                 "mixed01 share01",
+		"nodes feature bigmem":       "m-4-06",
+		"flagged nodes":              "hop02 hop03 junogpu002",
+		"red nodes":                  "hop02 hop03",
+		"nodes memory below 1G":      "hop01",
+		"nodes memory above 800G":    "m-4-06",
+		"problems":                   "hop02 hop03 junogpu002",
+		"red problems":               "hop02 hop03",
+		"what's down":                "hop02",
+	} {
+		s.prints(words, "nodes.name", want)
+	}
+	for _, words := range []string{"nodes in nowhere", "nodes feature quantum", "nodes reservation party", "nodes job 999", "node hop4"} {
+		s.expect(words, answer.NotFound)
+	}
+}
+
+func TestNodesInDetail(t *testing.T) {
+	s := labScene(t)
+	s.says("nodes in full", "cores", "24/0/0/24", "0/0/64/64", "12/84/0/96", "unalloc", "free")
+	s.says("nodes c-0-02 with accounts, start, end, elapsed", "13s ago", "in 23h 59m")
+	s.withNode("hop01", func(n *slurmstate.Node) {
+		n.Load, n.GPUs = slurmstate.Optional[float64]{}, []slurmstate.NodeGPUs{{Type: "h100", Total: 4}}
+	}).says("nodes hop01", "?/4", " ? ")
+}
+
+func TestTwoJobsOnANodeAreToldApart(t *testing.T) {
+	s := labScene(t)
+	s.prints("node c-0-03", "nodes.jobs.id", "62 63")
+	s.prints("node c-0-03", "nodes.jobs.cpus", "12 12")
+	s.prints("node junogpu002", "nodes.jobs.gpus.indices", "[0,1,2,3] [4]")
+}
+
+func TestEveryGPUTypeIsCountedAndNoneInvented(t *testing.T) {
+	s := labScene(t)
+	s.prints("node mixed01", "nodes.gpus.type", "a100 t4")
+	s.prints("node plain01", "nodes.gpus.total", "4")
+	s.prints("node m-4-06", "nodes.gpus", "[]")
+	s.says("nodes mixed01", "2/4")
+}
+
+func TestTheJobColumnIsThereOnEveryRelease(t *testing.T) {
+	for _, release := range []string{"20.11", "22.05", "24.11", "26.05"} {
+		scene{TB: t, snapshot: fixture.Lab(t, release)}.says("nodes c-0-03 with jobs", "62   bob", "63   bob")
+	}
+}
+
+func TestProblemsGiveTheirCauses(t *testing.T) {
+	s := labScene(t).withNode("c-0-02", func(n *slurmstate.Node) { n.Load, n.FreeMemory.Value = slurmstate.Some(40.0), n.Memory })
+	s.says("problems", "NOT overloaded") // its job has only just started
+	s.gather = func(f *answer.Facts) { f.Now = f.Now.Add(time.Hour) }
+	s.says("problems in cpu", "c-0-02: overloaded, with load 40.0 on 24 allocated CPUs", "c-0-03: underused")
+	s.says("node c-0-02", "Problem: overloaded")
+	s.prints("node c-0-02", "nodes.problems.kind", "high_load")
+
+	s.gather = func(f *answer.Facts) { f.Thresholds = slurmstate.Thresholds{LoadWarning: 10, LoadRed: 30} }
+	s.says("node c-0-02", "Warning: overloaded")
+}
+
+func TestADrainedRackTakesOneLine(t *testing.T) {
+	scene{TB: t, snapshot: fixture.Large(400, 0)}.edited(func(c *slurmstate.Contents) {
+		for i := range c.Nodes[:200] {
+			c.Nodes[i].State, c.Nodes[i].Reason = slurmstate.NodeState{"DOWN", "NOT_RESPONDING"}, "power cut"
+		}
+	}).says("what's down", "201 of 400", "c[0001-0200] (200 nodes): down, not responding: power cut")
+}
+
+func TestThePestatTableIsUnderstood(t *testing.T) {
+	page, err := os.ReadFile(lab.Path("docs", "pestat.md"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	s, options := labScene(t), ""
+	s.login = "alice"
+	for _, row := range regexp.MustCompile("(?m)^\\| ([`(].*?) \\| (.*?) \\|").FindAllStringSubmatch(string(page), -1) {
+		options += row[1]
+		for _, phrase := range regexp.MustCompile("`(.*?)`").FindAllStringSubmatch(row[2], -1) {
+			request, _ := s.prepare(phrase[1])
+			switch request.Question.(type) {
+			case command.Nodes, command.Problems:
+				s.says(phrase[1])
+			default:
+				t.Errorf("%s is read as %T", phrase[1], request.Question)
+			}
+		}
+	}
+	for _, letter := range "pugAqRnwjstfFmMdPGNaSET12cC" {
+		if !strings.Contains(options, "`-"+string(letter)) {
+			t.Errorf("the table lacks -%c", letter)
+		}
+	}
+}
