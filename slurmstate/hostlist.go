@@ -1,6 +1,7 @@
 package slurmstate
 
 import (
+	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -13,17 +14,25 @@ const (
 )
 
 // ExpandHostlist lists the names in a hostlist such as head,r2-[08-11],n[1-4]-ib, in the order written.
+// It refuses a bad or oversized list before doing any of the work.
 func ExpandHostlist(list string) ([]string, error) {
-	var names []string
-	for list != "" {
-		var pattern string
-		pattern, list = cutPattern(list)
-		if pattern == "" {
-			continue
+	total := 0
+	for pattern, rest := cutPattern(list); pattern != "" || rest != ""; pattern, rest = cutPattern(rest) {
+		count, err := countPattern(pattern)
+		if total += count; err == nil && total > maxHosts {
+			err = fmt.Errorf("more names than the limit of %d", maxHosts)
 		}
-		var err error
-		if names, err = expandPattern(names, "", pattern); err != nil {
+		if err != nil {
 			return nil, fmt.Errorf("hostlist %.60q: %w", pattern, err)
+		}
+	}
+	if total == 0 {
+		return nil, nil
+	}
+	names := make([]string, 0, total)
+	for pattern, rest := cutPattern(list); len(names) < total; pattern, rest = cutPattern(rest) {
+		if pattern != "" {
+			names = expandPattern(names, "", pattern)
 		}
 	}
 	return names, nil
@@ -43,37 +52,50 @@ func cutPattern(list string) (pattern, rest string) {
 	return list, ""
 }
 
-func expandPattern(names []string, prefix, pattern string) ([]string, error) {
-	before, rest, bracket := strings.Cut(pattern, "[")
-	prefix += before
-	switch {
-	case strings.Contains(before, "]"):
-		return nil, fmt.Errorf("a ] has no [")
-	case len(prefix) > maxHostLength:
-		return nil, fmt.Errorf("a name is longer than the limit of %d bytes", maxHostLength)
-	case len(names) >= maxHosts:
-		return nil, fmt.Errorf("more names than the limit of %d", maxHosts)
-	case !bracket:
-		return append(names, prefix), nil
-	}
-	numbers, after, closed := strings.Cut(rest, "]")
-	if !closed {
-		return nil, fmt.Errorf("a [ has no ]")
-	}
-	for part := range strings.SplitSeq(numbers, ",") {
-		r, ok := parseRange(part)
-		if !ok || strings.Contains(part, ":") {
-			return nil, fmt.Errorf("%.20q is not a number or a rising range", part)
+// countPattern checks a pattern and counts its names, stopping just above the limit.
+func countPattern(pattern string) (int, error) {
+	count, length := int64(min(1, len(pattern))), 0
+	for {
+		before, rest, bracket := strings.Cut(pattern, "[")
+		numbers, after, closed := strings.Cut(rest, "]")
+		switch length += len(before); {
+		case strings.Contains(before, "]"):
+			return 0, errors.New("a ] has no [")
+		case length > maxHostLength:
+			return 0, fmt.Errorf("a name is longer than the limit of %d bytes", maxHostLength)
+		case !bracket:
+			return int(count), nil
+		case !closed:
+			return 0, errors.New("a [ has no ]")
 		}
+		choices, width := int64(0), 0
+		for part := range strings.SplitSeq(numbers, ",") {
+			r, ok := parseRange(part)
+			if !ok || strings.Contains(part, ":") {
+				return 0, fmt.Errorf("%.20q is not a number or a rising range", part)
+			}
+			first, last, _ := strings.Cut(part, "-")
+			choices, width = min(choices+int64(r.Last-r.First)+1, maxHosts+1), max(width, len(first), len(last))
+		}
+		count, length, pattern = min(count*choices, maxHosts+1), length+width, after
+	}
+}
+
+// expandPattern takes a pattern that countPattern has passed.
+func expandPattern(names []string, prefix, pattern string) []string {
+	before, rest, bracket := strings.Cut(pattern, "[")
+	if prefix += before; !bracket {
+		return append(names, prefix)
+	}
+	numbers, after, _ := strings.Cut(rest, "]")
+	for part := range strings.SplitSeq(numbers, ",") {
+		r, _ := parseRange(part)
 		first, _, _ := strings.Cut(part, "-")
 		for n := int(r.First); n <= int(r.Last); n++ {
-			var err error
-			if names, err = expandPattern(names, prefix+padded(n, len(first)), after); err != nil {
-				return nil, err
-			}
+			names = expandPattern(names, prefix+padded(n, len(first)), after)
 		}
 	}
-	return names, nil
+	return names
 }
 
 func padded(n, width int) string {

@@ -129,19 +129,20 @@ func (p *Poller) Run(ctx context.Context, published func(slurmstate.Cluster)) {
 	}
 }
 
-// Refresh is for a program that does not call Run. It reads the nodes, and all jobs too if asked, unless they were read
-// less than an interval ago. Current tells the outcome. While Run is polling, Refresh must not be called.
+// Refresh is for a program that does not call Run. It reads the nodes, and all jobs too if asked, unless Run would not
+// yet read them again; what failed is always tried anew. Current tells the outcome.
 func (p *Poller) Refresh(ctx context.Context, withJobs bool) {
 	if !p.takeTurn(ctx) {
 		return
 	}
 	defer func() { <-p.turn }()
 	next, now := p.Current(), time.Now()
-	if !now.Before(p.nodes.due) {
+	if next.Failure != nil || !now.Before(p.nodes.due) {
 		next = p.pollNodes(ctx, next)
 	}
 	// Saved output cannot be asked for one job, so it is always read whole.
-	if next.Snapshot != nil && next.Failure == nil && (withJobs || !next.Snapshot.Live) && !now.Before(p.jobs.due) {
+	if next.Snapshot != nil && next.Failure == nil && (withJobs || !next.Snapshot.Live) &&
+		(p.jobs.failures > 0 || !now.Before(p.jobs.due)) {
 		next = p.withJobs(ctx, next, p.readJobs(ctx, next.Snapshot, now))
 	}
 	p.publish(next)

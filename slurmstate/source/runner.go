@@ -155,7 +155,7 @@ func (e *exitError) Error() string {
 		{"Socket timed out", "the Slurm controller is too busy to answer (try scontrol ping)"},
 		{"Could not establish a configuration source", "Slurm's commands find no slurm.conf (set SLURM_CONF)"},
 		{"uthentication", "Slurm did not accept the bot's credentials (check munge and the clock)"},
-		{"Access/permission denied", "Slurm hides this from the bot's account (see PrivateData in slurm.conf)"},
+		{"Access/permission denied", "PrivateData in slurm.conf hides this from the bot's account (make it a Slurm operator)"},
 	} {
 		if strings.Contains(e.stderr, known.symptom) {
 			return e.program + ": " + known.meaning

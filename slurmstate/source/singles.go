@@ -74,7 +74,7 @@ func (p *Poller) Job(ctx context.Context, id slurmstate.JobID) (jobs []slurmstat
 	}
 	f, err := p.singles.join(id, fresh, func() ([]slurmstate.Job, error) {
 		// Others may come to share the request, so it outlives its first asker. Each call has its own deadline.
-		return p.fetchJob(context.WithoutCancel(ctx), last, id)
+		return p.fetchJob(p.source.lifetime, last, id)
 	})
 	if err != nil {
 		return jobs, at, err

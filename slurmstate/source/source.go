@@ -21,6 +21,9 @@ const (
 type Source struct {
 	options Options
 	reader  reader
+	// lifetime ends at Close. It bounds the requests that belong to no one caller.
+	lifetime context.Context
+	end      context.CancelFunc
 	// clusterName is Slurm's own, once it has been read.
 	clusterName atomic.Pointer[string]
 }
@@ -31,7 +34,13 @@ func Open(options Options) (*Source, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Source{options: options, reader: r}, nil
+	return newSource(options, r), nil
+}
+
+func newSource(options Options, r reader) *Source {
+	s := &Source{options: options, reader: r}
+	s.lifetime, s.end = context.WithCancel(context.Background())
+	return s
 }
 
 func newReader(options Options) (reader, error) {
@@ -70,7 +79,10 @@ func (s *Source) Read(ctx context.Context) (*slurmstate.Snapshot, error) {
 }
 
 // Close ends any connection that the source keeps.
-func (s *Source) Close() error { return s.reader.close() }
+func (s *Source) Close() error {
+	s.end()
+	return s.reader.close()
+}
 
 // readNodes reads all but the jobs.
 func (s *Source) readNodes(ctx context.Context) (*slurmstate.Snapshot, error) {

@@ -98,7 +98,9 @@ func (s *clusterScan) line(line []byte) error {
 	case s.kind == reservationKey && kind == nodeKey && strings.Contains(string(text), " CoreIDs="):
 	case s.kind == nodeKey && kind == reservationKey && !strings.Contains(string(text), " StartTime="):
 	case s.freeKey != "" && indent >= continuationIndent && !isFreeText(kind):
-		s.fields[s.freeKey] += "\n" + string(text)
+		if len(s.fields[s.freeKey]) < maxFreeText {
+			s.fields[s.freeKey] += "\n" + string(text)
+		}
 		return nil
 	case kind == nodeKey, kind == partitionKey, kind == reservationKey:
 		if err := s.finish(); err != nil {
@@ -121,6 +123,7 @@ func (s *clusterScan) line(line []byte) error {
 const continuationIndent = len("   Reason=")
 
 func (s *clusterScan) keylessLine(text string) {
+	s.freeKey = ""
 	switch strings.TrimSpace(text) {
 	case "No reservations in the system":
 		s.contents.HasReservations, s.found = true, true
@@ -159,8 +162,11 @@ func (s *clusterScan) addFields(text string) {
 	}
 }
 
-// maxFields keeps text that is not Slurm's from piling up in the open record.
-const maxFields = 1000
+// These keep text that is not Slurm's from piling up in the open record.
+const (
+	maxFields   = 1000
+	maxFreeText = 4096
+)
 
 func (s *clusterScan) finish() error {
 	if s.kind == "" {
@@ -169,6 +175,8 @@ func (s *clusterScan) finish() error {
 	name := recordName{strings.ToLower(strings.TrimSuffix(s.kind, "Name")), s.pool.text(s.fields[s.kind])}
 	var err error
 	switch {
+	case s.fields["StdIn"] != "": // text in a job's comment, followed by the rest of that job
+		name = recordName{}
 	case s.seen[name]:
 	case name.name == "":
 		err = errors.New("it has no name")
@@ -181,7 +189,7 @@ func (s *clusterScan) finish() error {
 	}
 	if err != nil {
 		s.skipped.add(name.kind, name.name, err)
-	} else {
+	} else if name.kind != "" {
 		s.seen[name], s.found = true, true
 	}
 	clear(s.fields)

@@ -8,15 +8,16 @@ import (
 	"slurmbot/slurmstate"
 )
 
-// identityFields are squeue's codes for number, id, submit time, user, group, account, QOS and name.
-const identityFields = "%A %i %V %u %g %a %q %j"
+// identityFields are squeue's codes for number, id, submit time, user, group, account, QOS, name, required nodes,
+// excluded nodes, nodes, and the counts of nodes and CPUs.
+const identityFields = "%A %i %V %u %g %a %q %j %n %x %N %D %C"
 
 // IdentityFormat is the SQUEUE_FORMAT that ReadIdentities reads. No job can imitate it without knowing the secret.
 func IdentityFormat(secret string) string {
 	return strings.ReplaceAll(" "+identityFields, " ", "|"+secret+"|")
 }
 
-// Identities holds, by JobId, the fields of a job's head as squeue tells them.
+// Identities holds, by JobId, the fields that can be forged in scontrol's text, as squeue tells them.
 type Identities map[uint32]*slurmstate.Job
 
 // ReadIdentities reads squeue's output, printed with no header and with TimeFormat(""), and keeps the jobs wanted.
@@ -60,6 +61,8 @@ func identity(fields []string) (*slurmstate.Job, bool) {
 	job := &slurmstate.Job{
 		Number: id.Number, Submitted: Time(fields[2]), User: p.text(fields[3]), Group: p.text(fields[4]),
 		Account: p.word(fields[5]), QOS: p.word(fields[6]), Name: p.text(fields[7]),
+		RequiredNodes: p.word(fields[8]), ExcludedNodes: p.word(fields[9]), NodeList: p.word(fields[10]),
+		Size: slurmstate.JobSize{Nodes: least(fields[11]), CPUs: least(fields[12]), GPUsUnknown: true},
 	}
 	return job, err == nil && setLabel(job, fields[1]) == nil
 }
@@ -72,4 +75,8 @@ func (ids Identities) Assign(job *slurmstate.Job, number uint32) {
 	}
 	job.ID, job.Number, job.Tasks = id.ID, id.Number, id.Tasks
 	job.User, job.Group, job.Account, job.QOS, job.Name = id.User, id.Group, id.Account, id.QOS, id.Name
+	// Lines inside the lists of required and excluded nodes come before the real placement, and were taken for it.
+	if strings.Contains(id.RequiredNodes+id.ExcludedNodes, "\n") || job.State.Active() && job.NodeList != id.NodeList {
+		job.NodeList, job.Size, job.Shares, job.PlannedNodes = id.NodeList, id.Size, nil, ""
+	}
 }

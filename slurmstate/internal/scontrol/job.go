@@ -20,8 +20,8 @@ type builder struct {
 	ranges  memo[slurmstate.Ranges]
 	held    memo[held]
 	groups  []group
-	// listed counts the names that hostlists have expanded to.
-	listed int
+	// listed counts the names that hostlists have expanded to, and listedInDoubt those of records that may be forged.
+	listed, listedInDoubt int
 }
 
 func newBuilder(cluster *slurmstate.Snapshot) *builder {
@@ -34,15 +34,20 @@ func newBuilder(cluster *slurmstate.Snapshot) *builder {
 	}
 }
 
-func (b *builder) job(r *jobRecord) (slurmstate.Job, error) {
+func (r *jobRecord) complete() error {
 	for _, line := range [...]struct{ text, key string }{
 		{r.user, "UserId"}, {field(r.state, "JobState="), "JobState"}, {r.runTime, "RunTime"},
 		{r.partition, "Partition"}, {r.size, "NumNodes"},
 	} {
 		if line.text == "" {
-			return slurmstate.Job{}, errors.New("it has no " + line.key)
+			return errors.New("it has no " + line.key)
 		}
 	}
+	return nil
+}
+
+// job reads all that it can, even when it also returns an error.
+func (b *builder) job(r *jobRecord) (slurmstate.Job, error) {
 	priority, _ := strconv.ParseUint(field(r.priority, "Priority="), 10, 32)
 	job := slurmstate.Job{
 		User:          b.text(withoutID(between(r.user, "UserId=", " GroupId="))),
@@ -70,10 +75,6 @@ func (b *builder) job(r *jobRecord) (slurmstate.Job, error) {
 		Reservation:   b.word(field(r.reservation, "Reservation=")),
 		Exclusive:     isExclusive(r.sharing),
 	}
-	// A doubtful id may be a forger's nonsense, which must not cost the real job behind it.
-	if err := b.setID(&job, r.id); err != nil && len(r.numbers) < 2 {
-		return job, err
-	}
 	job.CleaningUp = job.State == slurmstate.JobCompleting
 	if job.State.Ended() || job.CleaningUp {
 		code, signal, ok := strings.Cut(field(r.requeue, "ExitCode="), ":")
@@ -82,14 +83,12 @@ func (b *builder) job(r *jobRecord) (slurmstate.Job, error) {
 	}
 	job.TimeLimit = b.timeLimit(field(r.runTime, "TimeLimit="), job.Partition)
 	job.Size = b.size(r, job.State.Waiting())
+	var err error
 	if !job.State.Waiting() {
-		var err error
-		if job.Shares, err = b.shares(r.placement, job.Size); err != nil {
-			return job, err
-		}
+		job.Shares, err = b.shares(r, job.Size)
 	}
 	b.setGPUs(&job, r)
-	return job, nil
+	return job, cmp.Or(r.complete(), b.setID(&job, r.id), err)
 }
 
 // setID reads the first line, in which only the name, which comes last, is free text.

@@ -5,20 +5,10 @@ import (
 	"errors"
 	"io"
 	"slices"
-	"strconv"
 	"strings"
 
 	"slurmbot/slurmstate"
 )
-
-// A job's record has three parts, and a job's owner can put any text, newlines included, into the first and the last.
-//
-//	head   JobId to RunTime: id, name, owner and account, then the state
-//	body   SubmitTime to MinCPUsNode: times, partition, size and placement, all Slurm's own text
-//	tail   Features to the next record: command, comment, paths, and then what the job asked for
-//
-// Only a real body starts with a time that carries the secret. Between two bodies there is always one real JobId line
-// and one real UserId line, so where there are no others, those are the real ones. The real JobState line is the last.
 
 // JobOptions says how jobs were printed.
 type JobOptions struct {
@@ -33,12 +23,12 @@ type Jobs struct {
 	// Found is whether the output holds jobs or says that there are none.
 	Found bool
 	Jobs  []slurmstate.Job
-	// Doubts lists the jobs whose id, owner, name and account are no more than a guess.
+	// Doubts lists the jobs whose id, owner, name or placement is no more than a guess.
 	Doubts  []Doubt
 	Skipped []string
 }
 
-// Doubt is a real job whose head holds a line twice, so that its own text or its predecessor's may have fooled the reader.
+// Doubt is a real job whose record holds a line twice, so that its own text or a neighbour's may have fooled the reader.
 type Doubt struct {
 	// Index is its place in Jobs.
 	Index int
@@ -65,33 +55,6 @@ func ReadJobs(r io.Reader, options JobOptions) (Jobs, error) {
 	}
 	s.result.Jobs, s.result.Skipped = slices.Concat(append(s.chunks, s.chunk)...), s.skipped.list()
 	return s.result, nil
-}
-
-// head holds the lines of use, each named after the key that it starts with.
-type head struct {
-	id, user, priority, state, requeue, runTime string
-}
-
-type body struct {
-	submit, start, suspend, partition, required, nodeList, size, sockets string
-	requested, allocated, jobGRES                                        string
-	placement                                                            []string
-}
-
-type tail struct {
-	features, sharing, reservation      string
-	perJob, perNode, perSocket, perTask string
-	// stdIns counts StdIn lines. garbled is set where free text may have hidden or imitated the request.
-	stdIns  int
-	garbled bool
-}
-
-type jobRecord struct {
-	head
-	body
-	tail
-	// numbers is set where the head is in doubt.
-	numbers []uint32
 }
 
 type jobScan struct {
@@ -145,9 +108,12 @@ func (s *jobScan) part(line []byte) {
 		s.skip(&s.open.head, errors.New("its record is cut short"))
 		s.open, s.inBody = jobRecord{}, false
 	}
+	if string(key) == "NodeList" {
+		s.open.nodeLists++
+	}
 	switch {
 	case s.inBody:
-		s.bodyLine(text, key)
+		s.inBody = s.open.bodyLine(text, key)
 	case string(key) == "JobId":
 		s.idLine(string(text))
 	case string(key) == "SubmitTime" && s.startsBody(text):
@@ -170,13 +136,21 @@ func (s *jobScan) startsBody(text []byte) bool {
 	return string(secret) == s.Secret
 }
 
+// jobNumber is 0 for a line that is no real job's.
+func jobNumber(idLine string) uint32 {
+	id, _ := slurmstate.ParseJobID(field(idLine, "JobId="))
+	return id.Number
+}
+
 func (s *jobScan) idLine(text string) {
-	n, _ := strconv.ParseUint(field(text, "JobId="), 10, 32)
-	s.numbers = append(s.numbers, uint32(n))
+	s.numbers = append(s.numbers, jobNumber(text))
 	// Straight after another JobId line, this is more likely part of that job's name.
 	if s.next.id == "" || s.next.user != "" || s.strayTail {
 		s.open.garbled = s.open.garbled || s.next.id != ""
-		s.next, s.strayTail = head{id: text}, false
+		if s.Secret == "" {
+			s.next = head{} // only the secret proves that the other lines belong to a real job
+		}
+		s.next.id, s.strayTail = text, false
 	}
 }
 
@@ -221,71 +195,6 @@ func (s *jobScan) startBody(submit string) {
 	s.bodies++
 }
 
-func (s *jobScan) bodyLine(text, key []byte) {
-	b := &s.open.body
-	switch string(key) {
-	case "StartTime":
-		b.start = string(text)
-	case "SuspendTime", "PreemptTime": // which of the two starts the line depends on the release
-		b.suspend = string(text)
-	case "Partition":
-		b.partition = string(text)
-	case "ReqNodeList":
-		b.required = string(text)
-	case "NodeList":
-		b.nodeList = string(text)
-	case "NumNodes":
-		b.size = string(text)
-	case "ReqTRES":
-		b.requested = string(text)
-	case "AllocTRES", "TRES":
-		b.allocated = string(text)
-	case "Socks/Node":
-		b.sockets = string(text)
-	case "JOB_GRES":
-		b.jobGRES = string(text)
-	case "Nodes":
-		b.placement = append(b.placement, string(text))
-	case "MinCPUsNode":
-		s.inBody = false
-	}
-}
-
-func (t *tail) tailLine(text, key []byte) {
-	keep := func(line *string) (repeated bool) {
-		if *line != "" {
-			return true
-		}
-		*line = string(text)
-		return false
-	}
-	switch string(key) {
-	case "Features":
-		keep(&t.features)
-	case "OverSubscribe":
-		keep(&t.sharing)
-	case "Reservation":
-		if t.sharing == "" {
-			keep(&t.reservation)
-		}
-	case "Gres": // 17.11
-		if t.sharing == "" {
-			keep(&t.perNode)
-			keep(&t.reservation)
-		}
-	case "StdIn":
-		t.stdIns++
-	case "TresPerJob":
-		t.garbled = keep(&t.perJob) || t.garbled
-	case "TresPerNode":
-		t.garbled = keep(&t.perNode) || t.garbled
-	case "TresPerSocket":
-		t.garbled = keep(&t.perSocket) || t.garbled
-	case "TresPerTask":
-		t.garbled = keep(&t.perTask) || t.garbled
-	}
-}
-
 // finish turns the open record into a job.
 func (s *jobScan) finish() {
 	r := &s.open
@@ -295,8 +204,12 @@ func (s *jobScan) finish() {
 	if s.Secret == "" && s.hostCut && r.stdIns > 1 {
 		return // a copy of a record inside another job's text, followed by the rest of that job's tail
 	}
+	if r.nodeLists > 1 && r.numbers == nil {
+		r.numbers = []uint32{jobNumber(r.id)}
+	}
 	job, err := s.builder.job(r)
-	if err != nil {
+	// With a secret the job is real, and a forger's nonsense must not hide it: settling the doubt mends it.
+	if err != nil && (s.Secret == "" || r.numbers == nil) {
 		s.skip(&r.head, err)
 		return
 	}

@@ -5,6 +5,7 @@ package scontrol
 
 import (
 	"bufio"
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -17,6 +18,8 @@ const (
 	maxRecords = 5_000_000
 	// maxListed bounds the node names that all the hostlists of one output expand to.
 	maxListed = 10_000_000
+	// maxListedInDoubt is the same for placements that may be forged, which must not be able to fail the whole read.
+	maxListedInDoubt = 200_000
 	// maxNotes is how many skipped records are described. The rest are counted.
 	maxNotes = 100
 )
@@ -32,7 +35,12 @@ func eachLine(r io.Reader, use func(line []byte) error) error {
 	scanner := bufio.NewScanner(r)
 	scanner.Buffer(make([]byte, 64<<10), maxLine)
 	for scanner.Scan() {
-		if err := use(scanner.Bytes()); err != nil {
+		line := scanner.Bytes()
+		// A terminal's log has escape codes and a carriage return before a command's first line.
+		if len(line) > 0 && line[0] == '\x1b' {
+			line = line[bytes.IndexByte(line, '\r')+1:]
+		}
+		if err := use(line); err != nil {
 			return err
 		}
 	}

@@ -90,16 +90,16 @@ var reasonStamp = regexp.MustCompile(` \[([^\s\[\]]*)@([^\[\]@]*)\]`)
 
 func (c *Cluster) setReason(node *slurmstate.Node, text string) {
 	first, rest, _ := strings.Cut(text, "\n")
-	// With -o, other fields follow on the same line.
-	for _, next := range []string{" Comment=", " Extra="} {
-		if before, _, ok := strings.Cut(first, next); ok && reasonStamp.MatchString(before) {
-			first = before
+	// With -o, the reason's later lines and then other fields follow on the same line.
+	for _, next := range []string{" Comment=", " Extra=", " InstanceId=", " ReservationName=", " TLSCert"} {
+		if at := strings.LastIndex(first, next); at >= 0 && reasonStamp.MatchString(first[:at]) {
+			first = first[:at]
 		}
 	}
 	if stamps := reasonStamp.FindAllStringSubmatchIndex(first, -1); stamps != nil {
 		at := stamps[len(stamps)-1]
 		node.ReasonBy, node.ReasonAt = c.pool.text(first[at[2]:at[3]]), Time(first[at[4]:at[5]])
-		first = first[:at[0]]
+		first, rest = first[:at[0]], strings.TrimSpace(first[at[1]:])+rest
 	}
 	node.Reason = c.pool.word(strings.TrimSpace(first + "\n" + rest))
 }

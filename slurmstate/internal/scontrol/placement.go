@@ -23,17 +23,25 @@ type group struct {
 }
 
 // shares reads the lines such as "Nodes=n[1-2] CPU_IDs=0-3 Mem=8192 GRES=gpu:2(IDX:0-1)", whose values are for each node.
-func (b *builder) shares(lines []string, size slurmstate.JobSize) ([]slurmstate.Share, error) {
+func (b *builder) shares(r *jobRecord, size slurmstate.JobSize) ([]slurmstate.Share, error) {
+	lines, listed, most := r.placement, &b.listed, maxListed
+	if r.nodeLists > 1 {
+		listed, most = &b.listedInDoubt, maxListedInDoubt
+	}
 	if len(lines) == 0 {
 		return nil, nil
 	}
 	shares := make([]slurmstate.Share, 0, min(size.Nodes, 64*len(lines)))
 	b.groups = b.groups[:0]
 	for _, line := range lines {
-		names, err := slurmstate.ExpandHostlist(field(line, "Nodes="))
-		if b.listed += len(names); err != nil || b.listed > maxListed {
-			return nil, cmp.Or(err, errManyListed)
+		if *listed > most {
+			return nil, errManyListed
 		}
+		names, err := slurmstate.ExpandHostlist(field(line, "Nodes="))
+		if err != nil {
+			return nil, err
+		}
+		*listed += len(names)
 		ids := field(line, "CPU_IDs=")
 		share := slurmstate.Share{Memory: gres.Memory(field(line, "Mem=")), CPUIDs: b.ranges.of(ids, cpuIDs)}
 		h := b.held.of(cmp.Or(field(line, "GRES="), field(line, "GRES_IDX=")), b.parseHeld)

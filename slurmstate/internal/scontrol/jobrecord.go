@@ -1,0 +1,121 @@
+package scontrol
+
+// A job's record has three parts. Its owner can put any text, newlines included, into each of them.
+//
+//	head   JobId to RunTime: id, name, owner and account, then the state
+//	body   SubmitTime to MinCPUsNode: times, partition, required and excluded nodes, then size and placement
+//	tail   Features to the next record: command, comment, paths, and then what the job asked for
+//
+// Only a real body starts with a time that carries the secret. Between two such starts there is always one real line for
+// each of NodeList, JobId and UserId, so where there are no others, those are the real ones. The real JobState line is
+// the last. In the body, only the required and excluded nodes are free text, and they end at the real NodeList.
+
+// head holds the lines of use, each named after the key that it starts with.
+type head struct {
+	id, user, priority, state, requeue, runTime string
+}
+
+type body struct {
+	submit, start, suspend, partition, required, nodeList, size, sockets string
+	requested, allocated, jobGRES                                        string
+	placement                                                            []string
+}
+
+type tail struct {
+	features, sharing, reservation      string
+	perJob, perNode, perSocket, perTask string
+	// stdIns counts StdIn lines. garbled is set where free text may have hidden or imitated the request.
+	stdIns  int
+	garbled bool
+}
+
+type jobRecord struct {
+	head
+	body
+	tail
+	// numbers holds the JobIds that the job may have, if the record is in doubt.
+	numbers []uint32
+	// nodeLists counts the NodeList lines up to the next body.
+	nodeLists int
+}
+
+// bodyLine takes in a line, and reports whether the body goes on.
+func (b *body) bodyLine(text, key []byte) (more bool) {
+	switch {
+	case b.required == "":
+		b.earlyLine(text, key)
+	case b.nodeList == "":
+		if string(key) == "NodeList" {
+			b.nodeList = string(text)
+		}
+		return true
+	default:
+		b.lateLine(text, key)
+	}
+	return string(key) != "MinCPUsNode"
+}
+
+func (b *body) earlyLine(text, key []byte) {
+	switch string(key) {
+	case "StartTime":
+		b.start = string(text)
+	case "SuspendTime", "PreemptTime": // which of the two starts the line depends on the release
+		b.suspend = string(text)
+	case "Partition":
+		b.partition = string(text)
+	case "ReqNodeList":
+		b.required = string(text)
+	}
+}
+
+func (b *body) lateLine(text, key []byte) {
+	switch string(key) {
+	case "NumNodes":
+		b.size = string(text)
+	case "ReqTRES":
+		b.requested = string(text)
+	case "AllocTRES", "TRES":
+		b.allocated = string(text)
+	case "Socks/Node":
+		b.sockets = string(text)
+	case "JOB_GRES":
+		b.jobGRES = string(text)
+	case "Nodes":
+		b.placement = append(b.placement, string(text))
+	}
+}
+
+func (t *tail) tailLine(text, key []byte) {
+	keep := func(line *string) (repeated bool) {
+		if *line != "" {
+			return true
+		}
+		*line = string(text)
+		return false
+	}
+	switch string(key) {
+	case "Features":
+		keep(&t.features)
+	case "OverSubscribe":
+		keep(&t.sharing)
+	case "Reservation":
+		if t.sharing == "" {
+			t.reservation = string(text)
+		}
+	case "Gres": // 17.11
+		if t.sharing == "" {
+			keep(&t.perNode)
+			t.reservation = string(text)
+		}
+	case "StdIn":
+		t.stdIns++
+	case "TresPerJob":
+		t.garbled = keep(&t.perJob) || t.garbled
+	case "TresPerNode":
+		t.garbled = keep(&t.perNode) || t.garbled
+	case "TresPerSocket":
+		t.garbled = keep(&t.perSocket) || t.garbled
+	case "TresPerTask":
+		t.garbled = keep(&t.perTask) || t.garbled
+	}
+}
