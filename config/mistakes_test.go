@@ -33,6 +33,8 @@ func TestEachMistakeIsNamedWithItsRemedy(t *testing.T) {
 		"clusters:\n- poll: 00:30":                       `"00:30" is not a duration`,
 		"clusters:\n\t- name: a":                         `:2: this line is indented with a tab`,
 		"clusters:\n- name: a\n\tpoll: 5s":               `:3: this line is indented with a tab`,
+		"privacy:\u00a0own\ntimezone: UTC":               `:1: this line holds a no-break space`,
+		"```yaml\nprivacy: own\n```":                     `remove those lines`,
 		"clusters: lab":                                  `:1: clusters: takes a list of entries`,
 		"clusters: [lab]":                                `:1: clusters[0]: takes keys of its own`,
 		"clusters: [{name: a}, {ssh: b}]":                `clusters[1].name: missing; with several clusters`,

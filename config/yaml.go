@@ -25,6 +25,8 @@ var (
 	plainKey     = regexp.MustCompile(`^[\w-]+$`)
 	errorLine    = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
 	tabIndent    = regexp.MustCompile(`(?m)^ *\t[ \t]*[^\s#]`)
+	oddSpace     = regexp.MustCompile(`(?m)^[^#\n]*\x{a0}`)
+	codeFence    = regexp.MustCompile("(?m)^```")
 	unquotedStar = regexp.MustCompile(`(?m)^[^#\n]*: +[*@]`)
 	unquotedHash = regexp.MustCompile(`(?m)^[^#\n]*\[([^\]#\n]*,)? *#`)
 )
@@ -115,6 +117,8 @@ func (y yamlDecoder) explainSyntax(text []byte, err error) error {
 		remedy  string
 	}{
 		{tabIndent, "this line is indented with a tab, which YAML forbids; indent with spaces"},
+		{oddSpace, "this line holds a no-break space, as text copied from a web page does; type its spaces again"},
+		{codeFence, "``` belongs to the page that this was copied from; remove those lines"},
 		{unquotedStar, `a value that starts with * or @ needs quotes, as in at: "*/30 * * * *"`},
 		{unquotedHash, `# starts a comment; a channel is given by its id, as in ["slack:C0123456789"]`},
 	} {

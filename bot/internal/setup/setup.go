@@ -1,0 +1,116 @@
+// Package setup is `slurmbot init`: it writes a first config that fits the cluster, and says what to do next.
+package setup
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"golang.org/x/sys/unix"
+
+	"slurmbot/config"
+	"slurmbot/slurmstate"
+)
+
+// Options is what Run needs.
+type Options struct {
+	// Path is the file to write.
+	Path string
+	// Cluster says how to reach Slurm: by its SSH, REST or From, or else locally.
+	Cluster config.Cluster
+	Read    func(context.Context, config.Cluster) (*slurmstate.Snapshot, error)
+	Apps    Apps
+	// Prompter is nil without a terminal. The chat settings are then written as comments, to be filled in.
+	Prompter Prompter
+	Out      io.Writer
+}
+
+// Run writes the config, which only its owner may read. It never replaces a file, and dials no chat platform.
+func Run(ctx context.Context, o Options) error {
+	// Found out now, before anyone has fetched tokens for nothing.
+	if err := checkWritable(o.Path); err != nil {
+		return err
+	}
+	draft := o.findCluster(ctx)
+	if o.Prompter != nil {
+		if err := (&interview{Options: o}).fill(&draft); errors.Is(err, io.EOF) {
+			return errors.New("stopped; nothing was written")
+		} else if err != nil {
+			return fmt.Errorf("nothing was written: %w", err)
+		}
+	}
+	if err := ctx.Err(); err != nil {
+		return fmt.Errorf("nothing was written: %w", err)
+	}
+	if err := create(o.Path, draft); err != nil {
+		return err
+	}
+	if _, err := config.Load(o.Path); err != nil {
+		return fmt.Errorf("wrote %s; correct this in it, then run `slurmbot doctor`:\n%w", o.Path, err)
+	}
+	o.sayWhatNext(draft)
+	return nil
+}
+
+func (o Options) findCluster(ctx context.Context) draft {
+	snapshot, err := o.Read(ctx, o.Cluster)
+	if err != nil {
+		fmt.Fprintf(o.Out, "Found no cluster: %v\nThe config shows how to reach one over ssh or REST.\n", err)
+		return newDraft(o.Cluster, nil)
+	}
+	fmt.Fprintln(o.Out, describe(snapshot))
+	return newDraft(o.Cluster, snapshot)
+}
+
+func (o Options) sayWhatNext(d draft) {
+	flag := ""
+	if o.Path != config.UserPath() {
+		flag = " --config " + o.Path
+	}
+	if len(d.To) == 0 {
+		fmt.Fprintf(o.Out, "\n%s\n%s", o.Apps.slackSteps(), discordSteps+o.Apps.inviteSteps(""))
+	}
+	fmt.Fprintf(o.Out, "\nWrote %s. Next:\n", o.Path)
+	fmt.Fprintf(o.Out, "  slurmbot ask%s free gpus    # needs no chat platform\n", flag)
+	if len(d.To) == 0 {
+		fmt.Fprintf(o.Out, "  ${EDITOR:-vi} %s    # fill in Slack or Discord, as above\n", o.Path)
+	}
+	fmt.Fprintf(o.Out, "  slurmbot doctor%s --send    # checks everything, and posts a test message\n", flag)
+	fmt.Fprintf(o.Out, "  slurmbot serve%s\n", flag)
+}
+
+func existsError(path string) error {
+	return fmt.Errorf("%s exists, and was left as it is: edit it, or name another file with --config. "+
+		"`slurmbot init --manifest` prints the Slack manifest alone", path)
+}
+
+func checkWritable(path string) error {
+	if _, err := os.Lstat(path); err == nil {
+		return existsError(path)
+	}
+	const remedy = "name a place that this user can write to, with --config"
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return fmt.Errorf("%w: %s", err, remedy)
+	}
+	if err := unix.Access(filepath.Dir(path), unix.W_OK); err != nil {
+		return fmt.Errorf("%s: %w: %s", filepath.Dir(path), err, remedy)
+	}
+	return nil
+}
+
+func create(path string, d draft) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if errors.Is(err, fs.ErrExist) {
+		return existsError(path)
+	} else if err != nil {
+		return err
+	}
+	if err := errors.Join(d.write(file), file.Close()); err != nil {
+		return errors.Join(err, os.Remove(path))
+	}
+	return nil
+}

@@ -1,0 +1,29 @@
+package store
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/gofrs/flock"
+)
+
+// Verify checks the store in dir as Open would, but changes nothing and works beside a running daemon.
+func Verify(dir string) error {
+	s, err := OpenReadOnly(dir)
+	if err != nil {
+		return err
+	}
+	return errors.Join(s.checkIntegrity(), s.Close())
+}
+
+// InUse reports whether a daemon has the store in dir open.
+func InUse(dir string) (bool, error) {
+	lock := flock.New(filepath.Join(dir, lockName), flock.SetFlag(os.O_RDONLY))
+	free, err := lock.TryRLock()
+	if errors.Is(err, fs.ErrNotExist) {
+		return false, nil
+	}
+	return err == nil && !free, errors.Join(err, lock.Close())
+}
