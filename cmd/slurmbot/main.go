@@ -35,6 +35,9 @@ func rootCommand() *cobra.Command {
 		SilenceErrors: true,
 	}
 	root.AddCommand(
+		initCommand(),
+		doctorCommand(),
+		versionCommand(),
 		askCommand(),
 		chatCommand(),
 		serveCommand(),

@@ -12,9 +12,7 @@ import (
 // Apps is what the adapters need the platforms to grant.
 type Apps struct {
 	SlackScopes, SlackEvents []string
-	// SlackCommand is the slash command, with its slash.
-	SlackCommand       string
-	DiscordPermissions int64
+	DiscordPermissions       int64
 }
 
 // The Messages tab must be writable for people to ask in DMs.
@@ -24,7 +22,7 @@ const manifest = `{
     "bot_user": {"display_name": "slurmbot", "always_online": true},
     "app_home": {"home_tab_enabled": true, "messages_tab_enabled": true, "messages_tab_read_only_enabled": false},
     "slash_commands": [
-      {"command": %s, "description": "Ask about the cluster", "usage_hint": "free gpus | my jobs | help"}
+      {"command": "/slurm", "description": "Ask about the cluster", "usage_hint": "free gpus | my jobs | help"}
     ]
   },
   "oauth_config": {"scopes": {"bot": %s}},
@@ -39,10 +37,10 @@ const manifest = `{
 
 // SlackManifest returns the JSON from which Slack makes the app, for Socket Mode.
 func (a Apps) SlackManifest() string {
-	return fmt.Sprintf(manifest, asJSON(a.SlackCommand), asJSON(a.SlackScopes), asJSON(a.SlackEvents))
+	return fmt.Sprintf(manifest, asJSON(a.SlackScopes), asJSON(a.SlackEvents))
 }
 
-func asJSON[T string | []string](value T) []byte {
+func asJSON(value []string) []byte {
 	text, _ := json.Marshal(value) // Strings always marshal.
 	return text
 }

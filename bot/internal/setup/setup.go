@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"golang.org/x/sys/unix"
 
@@ -35,6 +36,9 @@ func Run(ctx context.Context, o Options) error {
 	if err := checkWritable(o.Path); err != nil {
 		return err
 	}
+	if err := makePathsAbsolute(&o.Cluster); err != nil {
+		return err
+	}
 	draft := o.findCluster(ctx)
 	if o.Prompter != nil {
 		if err := (&interview{Options: o}).fill(&draft); errors.Is(err, io.EOF) {
@@ -54,6 +58,20 @@ func Run(ctx context.Context, o Options) error {
 	}
 	o.sayWhatNext(draft)
 	return nil
+}
+
+// makePathsAbsolute keeps paths typed in the working folder from being read as relative to the config file.
+func makePathsAbsolute(cluster *config.Cluster) (err error) {
+	cluster.From = slices.Clone(cluster.From)
+	for i := 0; i < len(cluster.From) && err == nil; i++ {
+		cluster.From[i], err = filepath.Abs(cluster.From[i])
+	}
+	if cluster.REST != nil && cluster.REST.TokenFile != "" && err == nil {
+		rest := *cluster.REST
+		rest.TokenFile, err = filepath.Abs(rest.TokenFile)
+		cluster.REST = &rest
+	}
+	return err
 }
 
 func (o Options) findCluster(ctx context.Context) draft {

@@ -25,7 +25,7 @@ func options(t *testing.T, snapshot *slurmstate.Snapshot) (setup.Options, *strin
 	out := &strings.Builder{}
 	return setup.Options{
 		Path: filepath.Join(t.TempDir(), "new", "config.yaml"), Out: out,
-		Apps: setup.Apps{SlackScopes: []string{"commands"}, SlackCommand: "/slurm", DiscordPermissions: 42},
+		Apps: setup.Apps{SlackScopes: []string{"commands"}, DiscordPermissions: 42},
 		Read: func(context.Context, config.Cluster) (*slurmstate.Snapshot, error) {
 			if snapshot == nil {
 				return nil, errors.New("no scontrol")

@@ -1,0 +1,135 @@
+package doctor
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"slurmbot/bot/internal/chat"
+	"slurmbot/config"
+	"slurmbot/slurmstate"
+)
+
+// oldestRelease is the oldest that the tests run against. Releases are YY.MM, so they sort as text.
+const oldestRelease = "20.11"
+
+func (o Options) checkCluster(ctx context.Context, r *report, cluster config.Cluster) slurmstate.Cluster {
+	began := time.Now()
+	snapshot, err := o.Read(ctx, cluster)
+	took := time.Since(began).Round(time.Millisecond)
+	way, remedy := wayTo(cluster)
+	if err != nil {
+		r.heading("%s, %s", strings.TrimSpace("Cluster "+cluster.Name), way)
+		r.fail("%v\n%s", err, remedy)
+		return slurmstate.Cluster{Name: cluster.Name, Failure: err}
+	}
+	r.heading("Cluster %s, %s", snapshot.Cluster, way)
+	r.ok("read %s and %s in %v", plain(chat.Count(len(snapshot.Nodes), "node")), plain(chat.Count(len(snapshot.PartitionNames()), "partition")), took)
+	if took > cluster.Poll {
+		r.warn("reading everything takes longer than poll, %v\nThe bot rests between reads, so its answers will be older than that. Raise poll to match.", cluster.Poll)
+	}
+	if skipped := slices.Concat(snapshot.Skipped, snapshot.Queue.Skipped); len(skipped) > 0 {
+		r.warn("%s could not be read, and are left out; the first: %s\n`slurmbot capture DIR` saves them for a bug report.",
+			plain(chat.Count(len(skipped), "record")), skipped[0])
+	}
+	checkSettings(r, snapshot)
+	checkGPUs(r, snapshot)
+	checkQueue(r, snapshot.Queue)
+	checkPrivacy(r, o.Config.Privacy, snapshot)
+	for _, name := range cluster.OpenPartitions {
+		if snapshot.Partition(name) == nil {
+			r.fail("open_partitions: there is no partition %s\nCorrect it, or set show_hidden if it is hidden. Partitions: %s",
+				name, strings.Join(snapshot.PartitionNames(), ", "))
+		}
+	}
+	return slurmstate.Cluster{Name: snapshot.Cluster, Snapshot: snapshot}
+}
+
+func wayTo(cluster config.Cluster) (way, remedy string) {
+	switch {
+	case cluster.SSH != "":
+		return "over ssh to " + cluster.SSH, fmt.Sprintf("`ssh -o BatchMode=yes %s scontrol ping` must work for this user.", cluster.SSH)
+	case cluster.REST != nil:
+		return "over REST at " + cluster.REST.URL, "Check rest.url and rest.user, and that the token has not expired: `scontrol token` makes one."
+	case len(cluster.From) > 0:
+		return "from saved output", "`slurmbot capture DIR` saves output that can be read."
+	}
+	return "through the local scontrol", "`scontrol ping` must work for this user. For a cluster elsewhere, set ssh or rest under clusters."
+}
+
+func checkSettings(r *report, snapshot *slurmstate.Snapshot) {
+	settings := snapshot.Settings
+	switch {
+	case settings == nil:
+		r.ok("this source does not give slurm.conf, so the release, PrivateData and accounting are not checked")
+		return
+	case settings.Version == "":
+		r.warn("Slurm does not give its release\nCheck that it is %s or later.", oldestRelease)
+	case settings.Version < oldestRelease:
+		r.warn("Slurm %s is older than %s, the oldest that is tested\nCompare a few answers with sinfo before relying on them.", settings.Version, oldestRelease)
+	default:
+		r.ok("Slurm %s", settings.Version)
+	}
+	if settings.Accounting {
+		r.ok("accounting is configured, so jobs that the controller has forgotten are looked up there")
+	} else {
+		r.ok("no accounting, so old jobs are known only from what the bot has recorded")
+	}
+}
+
+func checkGPUs(r *report, snapshot *slurmstate.Snapshot) {
+	totals, unknown := map[string]int{}, 0
+	for _, node := range snapshot.Availability("") {
+		for _, gpus := range node.GPUs {
+			totals[cmp.Or(gpus.Type, "untyped")] += gpus.Total
+			unknown += gpus.Unknown
+		}
+	}
+	var counts []string
+	for _, name := range slices.Sorted(maps.Keys(totals)) {
+		counts = append(counts, fmt.Sprintf("%d %s", totals[name], name))
+	}
+	r.ok("GPUs: %s", cmp.Or(strings.Join(counts, ", "), "none; only a GRES named gpu counts as one"))
+	if unknown > 0 {
+		r.warn("Slurm does not say whether %d of them are in use, so they never show as free\nSaved output needs `scontrol -d show node`, with the -d.", unknown)
+	}
+}
+
+func checkQueue(r *report, queue *slurmstate.Queue) {
+	switch {
+	case queue.Failure != nil:
+		r.fail("the jobs cannot be read: %v\nIf the queue is long, raise the cluster's timeout.", queue.Failure)
+	case queue.Coverage == slurmstate.AllJobs:
+		r.ok("read %s", plain(chat.Count(len(queue.Jobs), "job record")))
+	case queue.Coverage == slurmstate.OwnJobs:
+		r.warn("PrivateData hides other people's jobs from this account\nAn administrator can lift that: sacctmgr modify user LOGIN set AdminLevel=Operator")
+	case queue.Coverage == slurmstate.TooManyJobs:
+		r.warn("the queue is too long to ask for over REST, so jobs are only looked up singly\nRead this cluster over ssh, or raise rest.max_jobs if slurmrestd has the memory.")
+	default:
+		r.warn("there are no jobs in what was read\n`slurmbot capture DIR` saves them too.")
+	}
+	if queue.Unverified {
+		r.warn("scontrol ignores SLURM_TIME_FORMAT, so one job's comment could pass for another job\nLet the wrapper around scontrol pass on its environment.")
+	}
+}
+
+func checkPrivacy(r *report, privacy config.Privacy, snapshot *slurmstate.Snapshot) {
+	const own = "in chat, people see only their own jobs by name"
+	private := snapshot.Settings.Hides("jobs")
+	switch {
+	case private && privacy == config.PrivacyOpen:
+		r.warn("Slurm has PrivateData=jobs, but `privacy: open` shows everyone's jobs in chat\nRemove that line, unless the site agrees.")
+	case private:
+		r.ok("Slurm has PrivateData=jobs: " + own)
+	case privacy == config.PrivacyOwn:
+		r.ok("`privacy: own`: " + own)
+	case privacy == config.PrivacyAuto && snapshot.Settings == nil && snapshot.Live:
+		r.ok("PrivateData is not known: " + own + ", until you set `privacy: open`")
+	default:
+		r.ok("in chat, people see everyone's jobs")
+	}
+}
