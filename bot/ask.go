@@ -4,15 +4,20 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"log/slog"
 	"os"
 	"os/user"
 
 	"slurmbot/bot/internal/access"
+	"slurmbot/bot/internal/alert"
 	"slurmbot/bot/internal/answer"
 	"slurmbot/bot/internal/chat"
+	"slurmbot/bot/internal/command"
 	"slurmbot/bot/internal/dispatch"
+	"slurmbot/bot/internal/history"
+	"slurmbot/bot/internal/store"
 	"slurmbot/bot/internal/terminal"
 	"slurmbot/config"
 )
@@ -39,7 +44,7 @@ var (
 
 // Ask answers one question, as a reply or as the JSON that the reply is made from.
 func Ask(ctx context.Context, console Console, where Where, question string, asJSON bool) error {
-	return withDispatcher(where, func(d *dispatch.Dispatcher) error {
+	return withDispatcher(console, where, func(d *dispatch.Dispatcher) error {
 		answered := d.Answer(ctx, typedHere(question))
 		var err error
 		switch {
@@ -68,7 +73,7 @@ func Ask(ctx context.Context, console Console, where Where, question string, asJ
 
 // Chat answers questions at a prompt, until its input ends.
 func Chat(ctx context.Context, console Console, where Where) error {
-	return withDispatcher(where, func(d *dispatch.Dispatcher) error {
+	return withDispatcher(console, where, func(d *dispatch.Dispatcher) error {
 		screen := terminal.Screen{Out: console.Out, Now: d.Now}
 		if terminal.IsInteractive(console.In) {
 			if err := screen.Show(chat.Reply{Headline: chat.Textf("Ask about the cluster. Try `free gpus`, `help` or `quit`.")}); err != nil {
@@ -99,7 +104,7 @@ func (w Where) load() (*config.Config, error) {
 }
 
 // withDispatcher runs use with a dispatcher that reads Slurm as questions come, and the daemon's store if there is one.
-func withDispatcher(where Where, use func(*dispatch.Dispatcher) error) error {
+func withDispatcher(console Console, where Where, use func(*dispatch.Dispatcher) error) error {
 	cfg, err := where.load()
 	if err != nil {
 		return err
@@ -112,5 +117,38 @@ func withDispatcher(where Where, use func(*dispatch.Dispatcher) error) error {
 	defer opened.close()
 	options := opened.dispatchOptions(cfg, access.NewGate(access.Policy{}, nil), slog.Default())
 	options.Refresh = opened.refresh
+	kept := readStore(cfg, console)
+	if kept != nil {
+		defer kept.Close() //nolint:errcheck // it was only read
+		options.History = history.NewReader(kept, cfg.Timezone)
+		options.Alerts = storedAlerts(cfg, kept)
+	}
 	return use(dispatch.New(options))
+}
+
+// readStore returns the daemon's store, or nil. Most questions can do without it, so its faults are only warned of.
+func readStore(cfg *config.Config, console Console) *store.Store {
+	if cfg.StateDir == "" {
+		return nil
+	}
+	kept, err := store.OpenReadOnly(cfg.StateDir)
+	if err != nil && !errors.Is(err, store.ErrNoStore) {
+		fmt.Fprintln(console.Err, "slurmbot: answering without history:", err)
+	}
+	return kept
+}
+
+// storedAlerts answers `alerts` from the states as they are stored when the question comes.
+func storedAlerts(cfg *config.Config, kept *store.Store) dispatch.Feature {
+	return func(ctx context.Context, in chat.Incoming, request command.Request, facts answer.Facts) answer.Answer {
+		rules, err := alert.ParseRules(cfg.Alerts)
+		var engine *alert.Engine
+		if err == nil {
+			engine, err = alert.New(alert.Options{Store: kept, Rules: rules, Watches: cfg.Watches, Zone: cfg.Timezone})
+		}
+		if err != nil {
+			return answer.Of(answer.Fail(answer.Unreadable, chat.Textf("I cannot read the rules: %s", err)), 0)
+		}
+		return engine.Command(ctx, in.User, request, facts)
+	}
 }

@@ -12,6 +12,7 @@ import (
 	"slurmbot/bot/internal/chat"
 	"slurmbot/bot/internal/command"
 	"slurmbot/bot/internal/dispatch"
+	"slurmbot/bot/internal/history"
 	"slurmbot/bot/internal/link"
 	"slurmbot/bot/internal/outbox"
 	"slurmbot/bot/internal/store"
@@ -27,6 +28,7 @@ type daemon struct {
 	gate       *access.Gate
 	links      *link.Book
 	alerts     *alert.Engine
+	recorder   *history.Recorder
 	dispatcher *dispatch.Dispatcher
 	deliverer  *outbox.Deliverer
 }
@@ -45,6 +47,7 @@ func newDaemon(ctx context.Context, cfg *config.Config, set settings, opened clu
 	if err != nil {
 		return nil, err
 	}
+	d.recorder, options.History = history.NewRecorder(kept, cfg.History.Retention), history.NewReader(kept, cfg.Timezone)
 	options.Buttons, options.Alerts, options.Links = kept, alertFeature(d.alerts), d.linkFeature
 	d.dispatcher = dispatch.New(options)
 
@@ -88,6 +91,10 @@ func (d *daemon) observe(ctx context.Context, cluster slurmstate.Cluster) {
 		d.log.Error("cannot store a proved link", "cluster", cluster.Name, "error", err)
 	}
 	d.alerts.Observe(ctx, cluster)
+	// Last, as the first sight of a large queue takes seconds to write.
+	if err := d.recorder.Observe(ctx, cluster); err != nil && ctx.Err() == nil {
+		d.log.Error("cannot record history", "cluster", cluster.Name, "error", err)
+	}
 }
 
 // reload applies the config's rules, summaries and access, or nothing if any of it is wrong.

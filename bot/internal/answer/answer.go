@@ -62,8 +62,11 @@ func Of(result Result, page chat.Page) Answer {
 // To answers a question about clusters, and says how old the facts are. Each question's function sees only the
 // clusters that have a snapshot, and there is at least one.
 func To(request command.Request, facts Facts) Answer {
-	if q, isHelp := request.Question.(command.Help); isHelp {
+	switch q := request.Question.(type) { // these need no snapshot
+	case command.Help:
 		return Of(help(q, facts), request.Page)
+	case command.Usage, command.Chart:
+		return Of(resultOf(q, facts), request.Page)
 	}
 	all := facts
 	facts.Clusters = readable(facts.Clusters)
