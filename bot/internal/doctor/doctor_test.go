@@ -135,8 +135,8 @@ func TestRulesAreHeldAgainstTheCluster(t *testing.T) {
 	expect(t, options(t, alert("free a10 >= 1"), nil), "FAIL  no route", "warn  a was not compared")
 
 	summary := func(keys string) string { return "summaries: {name: s, to: slack:C1, " + keys + "}" }
-	expect(t, options(t, summary("at: '0 9 * * mon'"), lab), "ok    s: next on Mon")
-	expect(t, options(t, summary("at: '9:00'"), lab), "FAIL")
+	expect(t, options(t, summary("at: '0 9 * * mon'"), lab), "ok    s, in the time zone")
+	expect(t, options(t, summary("at: '9:00'"), lab), `FAIL  summary "s": at:`)
 	expect(t, options(t, summary("at: '0 9 * * *', partitions: [gpu, gpux]"), lab), "FAIL  s: There is no partition gpux")
 }
 

@@ -8,13 +8,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/robfig/cron/v3"
-
 	"slurmbot/bot/internal/alert"
 	"slurmbot/bot/internal/answer"
 	"slurmbot/bot/internal/chat"
 	"slurmbot/bot/internal/command"
-
+	"slurmbot/bot/internal/summary"
 	"slurmbot/config"
 	"slurmbot/slurmstate"
 )
@@ -53,8 +51,7 @@ func checkSummaries(r *report, cfg *config.Config, clusters []slurmstate.Cluster
 		r.heading("Summaries")
 	}
 	for _, configured := range cfg.Summaries {
-		next, err := nextSummary(configured, cfg.Timezone)
-		if err != nil {
+		if _, err := summary.Parse([]config.Summary{configured}, cfg.Timezone); err != nil {
 			r.fail("%v", err)
 			continue
 		}
@@ -70,7 +67,7 @@ func checkSummaries(r *report, cfg *config.Config, clusters []slurmstate.Cluster
 		case !allRead && len(configured.Partitions) > 0:
 			r.warn("%s %s", configured.Name, unchecked)
 		default:
-			r.ok("%s: next on %s", configured.Name, next.Format("Mon 2 Jan 15:04 MST"))
+			r.ok("%s, in the time zone %s", configured.Name, time.Now().In(cfg.Timezone).Format("MST"))
 		}
 	}
 }
@@ -137,12 +134,4 @@ func mostGPUs(condition command.Condition, snapshot *slurmstate.Snapshot) int {
 		return best
 	}
 	return sum
-}
-
-func nextSummary(configured config.Summary, zone *time.Location) (time.Time, error) {
-	schedule, err := cron.ParseStandard(configured.At)
-	if err != nil {
-		return time.Time{}, fmt.Errorf("%s: at: %w", configured.Name, err)
-	}
-	return schedule.Next(time.Now().In(zone)), nil
 }
