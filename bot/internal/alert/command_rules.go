@@ -111,7 +111,7 @@ func (l ruleList) Reply(page chat.Page) chat.Reply {
 			firing++
 		}
 	}
-	reply := chat.Reply{Headline: chat.Textf("%d of %s %s firing", firing, chat.Count(len(l.Alerts), "alert"), chat.Plural(firing, "is", "are"))}
+	reply := chat.Reply{Headline: chat.Textf("Alerts firing: %d of %d", firing, len(l.Alerts))}
 	addPagedLines(&reply, len(l.Alerts), page, func(i int) chat.Text { return l.Alerts[i].line(l.several) })
 	return reply
 }

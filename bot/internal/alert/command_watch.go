@@ -70,6 +70,9 @@ func (e *Engine) planCondition(c command.Condition, cluster string, facts answer
 		watch:   store.Watch{Kind: store.WatchCondition, Target: c.String(), Cluster: cluster, Expires: expires},
 		promise: chat.Textf("I will message you once when `%s`", c),
 	}
+	if c.Subject == command.RequestFits {
+		p.promise = chat.Textf("I will message you once when there is room for %s", command.FitWords(c.Want))
+	}
 	var hopeless chat.Text
 	for _, known := range facts.Clusters {
 		s := e.survey(known.Cluster, facts.Now)
@@ -99,7 +102,15 @@ func (s *survey) hopeless(c command.Condition) chat.Text {
 	case r.absent:
 		return chat.Textf("On %s, %s.", s.Name, r.blind)
 	case c.Subject == command.RequestFits && r.blind == nil && s.Snapshot.Fit(c.Want, s.now).Never:
-		return chat.Textf("It would not fit even if %s were idle. `fit %s` says why.", s.Name, command.FitWords(c.Want))
+		why := chat.Textf("It would not fit even if %s were idle; `%s` says why.", s.Name, c)
+		if c.Want.GPUs < 2 || c.Want.Nodes > 1 {
+			return why
+		}
+		anywhere := command.Condition{Subject: command.FreeGPUCount, GPUType: c.Want.GPUType, Count: c.Want.GPUs}
+		if s.hopeless(anywhere) != nil {
+			return why
+		}
+		return chat.Textf("%s That is for one node: `watch %s` counts over several.", why, anywhere)
 	case c.Subject == command.RequestFits || !offersCapacity(c) || r.blind != nil:
 		return nil
 	}

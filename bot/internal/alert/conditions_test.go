@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"slurmbot/bot/internal/command"
 	"slurmbot/config"
 	"slurmbot/slurmstate"
 )
@@ -32,7 +33,11 @@ func TestConditionsOnTheLab(t *testing.T) {
 	} {
 		t.Run(test.holds, func(t *testing.T) {
 			r := newRig(t, config.Alert{When: test.holds}, config.Alert{Name: "never", When: test.fails})
-			r.posts(test.says, "alert test")
+			for _, button := range r.posts(test.says, "alert test").Reply.Buttons {
+				if _, err := command.Parse(button.Command, command.Vocabulary{r.cluster()}); err != nil {
+					t.Errorf("button %q: %v", button.Command, err)
+				}
+			}
 		})
 	}
 }
@@ -65,6 +70,7 @@ func TestLongestWaitPassesOverHeldJobsAndNamesOnlyWhatMayBeSeen(t *testing.T) {
 		r.private, r.queue.Jobs = private, nil
 		r.submit(1, "alice").Reason = "JobHeldUser"
 		r.submit(2, "alice").Eligible = time.Time{}
+		r.submit(4, "alice").Reason = "PartitionTimeLimit"
 		r.now = r.now.Add(5 * time.Hour)
 		r.submit(3, "bob").Reason = "Resources"
 		r.silent(1)

@@ -23,15 +23,17 @@ func (s *survey) describe(c command.Condition, n news) chat.Reply {
 	case c.Subject == command.MaintenanceAhead:
 		return s.describeMaintenance(c, n)
 	case n.kind == recovered && counted(c.Subject):
-		reply.Headline = chat.Textf("No longer `%s`: %s", c, reply.Headline)
+		reply.Headline = chat.Textf("Cleared: %s", reply.Headline)
+		reply.Addf("`%s` no longer holds.", c)
 	case n.kind == recovered:
 	case c.Subject == command.Unreachable:
 		reply.Addf("%.300s", s.Failure)
 		reply.Addf("Other alerts and watches wait until it answers again.")
 	case c.Subject == command.RequestFits:
-		s.addPlacement(&reply, c)
+		reply.Blocks = s.placement(c)
 	case offersCapacity(c) || c.Subject == command.StrandedGPUCount && !c.AtMost:
 		s.addSupplies(&reply, c)
+		addButton(&reply, "Look now", s.freeWords(c))
 	}
 	return reply
 }
@@ -136,14 +138,21 @@ func (s *survey) addSupplies(reply *chat.Reply, c command.Condition) {
 	}
 }
 
-func (s *survey) addPlacement(reply *chat.Reply, c command.Condition) {
-	verdict := s.Snapshot.Fit(c.Want, s.now)
-	if len(verdict.Nodes) > verdict.NodeCount {
-		reply.Addf("On %d of %s", verdict.NodeCount, hostlist(verdict.Nodes))
-	} else {
-		reply.Addf("On %s", hostlist(verdict.Nodes))
+// placement is the answer to `fit` below its headline: the nodes, the sbatch line and what to beware of.
+func (s *survey) placement(c command.Condition) []chat.Block {
+	return answer.To(command.Request{Question: command.Fit{Want: c.Want}}, s.public()).Reply.Blocks
+}
+
+// freeWords asks for what a capacity condition counts, with the conditions and the demand that a message leaves out.
+func (s *survey) freeWords(c command.Condition) string {
+	words := []string{string(c.Subject)}
+	if c.GPUType != "" {
+		words = append(words, c.GPUType)
 	}
-	reply.Addf("`sbatch %s`", strings.Join(verdict.SbatchArgs, " "))
+	if c.Partition != "" {
+		words = append(words, "in", c.Partition)
+	}
+	return strings.Join(append(words, "on", s.Name), " ")
 }
 
 func whyWaiting(job *slurmstate.Job) chat.Text {

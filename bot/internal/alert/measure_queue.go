@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"slurmbot/bot/internal/answer"
 	"slurmbot/bot/internal/chat"
 	"slurmbot/bot/internal/command"
 	"slurmbot/slurmstate"
@@ -33,7 +34,8 @@ func (s *survey) measureQueue(c command.Condition) reading {
 // queueTally is the waiting jobs of one partition and GPU type.
 type queueTally struct {
 	count int
-	// longest has been free to start for the longest. Jobs that are held, or wait for another or a date, are not.
+	// longest has been free to start for the longest. Jobs that are held, or wait for another or a date, are not, and
+	// one that can never start would hide all others for good.
 	longest *slurmstate.Job
 }
 
@@ -49,7 +51,7 @@ func (s *survey) tally(partition, gpuType string) queueTally {
 		}
 		t.count += job.Count()
 		eligible := !job.Eligible.IsZero() && !job.Eligible.After(s.now) && !selfImposed(job.Reason)
-		if eligible && (t.longest == nil || job.Eligible.Before(t.longest.Eligible)) {
+		if eligible && (t.longest == nil || job.Eligible.Before(t.longest.Eligible)) && !neverStarts(job) {
 			t.longest = job
 		}
 	}
@@ -69,10 +71,15 @@ func waitsFor(job *slurmstate.Job, partition, gpuType string) bool {
 	return false
 }
 
+func neverStarts(job *slurmstate.Job) bool {
+	_, never := answer.PendingReason(job)
+	return never
+}
+
 // selfImposed covers the reasons that can come after a job was first eligible, and leave that time standing.
 func selfImposed(reason string) bool {
 	switch reason {
-	case "JobHeldUser", "JobHeldAdmin", "Dependency", "DependencyNeverSatisfied", "JobArrayTaskLimit":
+	case "JobHeldUser", "JobHeldAdmin", "Dependency", "JobArrayTaskLimit":
 		return true
 	}
 	return false

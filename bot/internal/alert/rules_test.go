@@ -23,13 +23,13 @@ const eightV100s = "free v100 >= 8"
 func TestRuleFiresOnceAfterItsWait(t *testing.T) {
 	r := newRig(t, config.Alert{Name: "v100s", When: eightV100s, For: time.Minute})
 	r.silent(3)
-	r.says(alice, "alerts", "0 of 1 alert", "armed", "3 v100 GPUs are free")
+	r.says(alice, "alerts", "firing: 0 of 1", "armed", "3 v100 GPUs are free")
 	r.freeV100s(8)
 	r.silent(2)
 	r.says(alice, "alerts", "pending")
 	r.posts("8 v100 GPUs are free", "junogpu002", "alert v100s · lab")
 	r.silent(100)
-	r.says(alice, "alerts", "1 of 1 alert is firing")
+	r.says(alice, "alerts", "firing: 1 of 1")
 }
 
 func TestFlappingMakesNoNoise(t *testing.T) {
@@ -50,7 +50,7 @@ func TestFlappingMakesNoNoise(t *testing.T) {
 	r.freeV100s(7)
 	r.silent(4)
 	r.says(alice, "alerts", "re-arming")
-	r.posts("No longer", "7 v100")
+	r.posts("Cleared", "7 v100")
 }
 
 func TestMarginKeepsARuleFromRearming(t *testing.T) {
@@ -269,7 +269,7 @@ func TestMuteDelaysOnlyWhatIsStillNews(t *testing.T) {
 	r.freeV100s(3)
 	r.silent(5)
 	r.says(alice, "unmute", "v100s is no longer muted")
-	r.posts("No longer", "3 v100")
+	r.posts("Cleared", "3 v100")
 	r.says(alice, "unmute v100s", "was not muted")
 }
 
@@ -344,7 +344,7 @@ func TestAlertThatMayHaveArrivedBeforeARestartKeepsItsRecovery(t *testing.T) {
 	r.freeV100s(7)
 	r.observe()
 	must(t, r.engine.Withdraw(t.Context(), stale))
-	r.posts("No longer")
+	r.posts("Cleared")
 }
 
 func TestAlertsOnAReadOnlyStore(t *testing.T) {

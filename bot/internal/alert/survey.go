@@ -1,8 +1,11 @@
 package alert
 
 import (
+	"sync"
 	"time"
 
+	"slurmbot/bot/internal/access"
+	"slurmbot/bot/internal/answer"
 	"slurmbot/bot/internal/chat"
 	"slurmbot/bot/internal/command"
 	"slurmbot/slurmstate"
@@ -16,6 +19,8 @@ type survey struct {
 	slurmstate.Cluster
 	now        time.Time
 	thresholds slurmstate.Thresholds
+	// public is the cluster as anyone may see it. That takes a copy of the queue, so it is made only for a message.
+	public func() answer.Facts
 
 	readings     map[string]reading
 	availability map[string][]slurmstate.Availability
@@ -49,6 +54,9 @@ func (e *Engine) survey(cluster slurmstate.Cluster, now time.Time) *survey {
 	return &survey{
 		Cluster: cluster, now: now, thresholds: e.options.Thresholds,
 		readings: map[string]reading{}, availability: map[string][]slurmstate.Availability{}, tallies: map[[2]string]queueTally{},
+		public: sync.OnceValue(func() answer.Facts {
+			return access.Viewer{}.Redact(answer.Facts{Now: now, Clusters: []answer.Cluster{{Cluster: cluster}}})
+		}),
 	}
 }
 

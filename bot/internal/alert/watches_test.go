@@ -109,7 +109,7 @@ func TestWatchesThatAreNotSet(t *testing.T) {
 		"watch node hop09":                 {answer.NotFound, "nearest name"},
 		"watch job 999":                    {answer.NotFound, "no job 999"},
 		"watch job 62":                     {answer.NotFound, "no job 62"}, // bob's
-		"watch 4 a100":                     {answer.Refused, "even if lab were idle"},
+		"watch 4 a100":                     {answer.Refused, "watch free a100 >= 4 counts over several"},
 		"watch free a100 >= 5":             {answer.Refused, "at most 4 a100"},
 	} {
 		if got := r.says(alice, words, want.says); got.Outcome != want.outcome {

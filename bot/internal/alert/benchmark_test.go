@@ -1,0 +1,106 @@
+package alert_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"slurmbot/bot/internal/alert"
+	"slurmbot/bot/internal/answer"
+	"slurmbot/bot/internal/chat"
+	"slurmbot/bot/internal/command"
+	"slurmbot/bot/internal/fixture"
+	"slurmbot/config"
+	"slurmbot/slurmstate"
+	"slurmbot/slurmstate/source"
+)
+
+const benchmarkJobs = 50_000
+
+// BenchmarkThousandWatches times a whole poll: reading the watches from the store, and judging each on a snapshot
+// that nothing has looked at yet. Its baseline is the time to parse as many jobs.
+func BenchmarkThousandWatches(b *testing.B) {
+	b.Run("watches", benchmarkWatches)
+	b.Run("baseline_parse_jobs", benchmarkParse)
+}
+
+// differentWatch is never true on fixture.Large, so that each stays to be judged. Half are requests to fit.
+func differentWatch(i int) string {
+	n := i / 10
+	if i == 0 {
+		return "watch my jobs" // a seventh of the queue
+	}
+	switch i % 10 {
+	case 0, 1, 2:
+		return fmt.Sprintf("watch fit %d nodes 8 h100 %d cpus %dh", 300+n, 4+i%10, 1+n)
+	case 3, 4:
+		return fmt.Sprintf("watch fit %d nodes 4 a100 %dG", 400+n, 8+i)
+	case 5:
+		return fmt.Sprintf("watch free %s >= %d in gpu", []string{"a100", "h100"}[n%2], 2400+n%2*2400+n)
+	case 6:
+		return fmt.Sprintf("watch free cpus >= 64 on node c%04d", 1+n)
+	case 7:
+		return fmt.Sprintf("watch node gh%04d", 1+n)
+	case 8:
+		return fmt.Sprintf("watch job %d", 1+n*400)
+	}
+	return []string{
+		fmt.Sprintf("watch pending jobs >= %d", 30_000+n), fmt.Sprintf("watch longest wait > %dh", 24+n),
+		fmt.Sprintf("watch nodes flagged >= %d", 2000+n), fmt.Sprintf("watch nodes down ignoring reason%d", n),
+	}[n%4]
+}
+
+func benchmarkWatches(b *testing.B) {
+	large := fixture.Large(5000, benchmarkJobs)
+	r := newRig(b)
+	r.now, r.options.Watches = large.NodesAt, config.Watches{PerUser: 1, Expire: time.Hour}
+	engine, err := alert.New(r.options)
+	must(b, err)
+	cluster := slurmstate.Cluster{Name: "lab", Snapshot: large}
+	for i := range 1000 {
+		request, err := command.Parse(differentWatch(i), command.Vocabulary{cluster})
+		must(b, err)
+		known := answer.Cluster{Cluster: cluster, Login: "alice"}
+		for _, job := range large.Queue.Find(request.Question.(command.Watch).Job) {
+			known.Lookup.Jobs = append(known.Lookup.Jobs, *job)
+		}
+		got := engine.Command(b.Context(), chat.User{Platform: chat.Slack, ID: fmt.Sprint("U", i)}, request,
+			answer.Facts{Now: r.now, Clusters: []answer.Cluster{known}})
+		if text := r.plain(got.Reply); !strings.HasPrefix(text, "I will") {
+			b.Fatalf("%s: %s", differentWatch(i), text)
+		}
+	}
+	for b.Loop() {
+		cluster.Snapshot = slurmstate.NewSnapshot(large.Contents)
+		engine.Observe(b.Context(), cluster)
+	}
+	if messages := r.waiting(); len(messages) > 0 || r.log.Len() > 0 {
+		b.Fatalf("%d watches fired\n%s", len(messages), &r.log)
+	}
+}
+
+// benchmarkParse reads a dump made of one of the lab's one-node jobs, over and over.
+func benchmarkParse(b *testing.B) {
+	captured, err := os.ReadFile(filepath.Join(fixture.LabDir("24.11"), "jobs.txt"))
+	must(b, err)
+	header, _, _ := strings.Cut(string(captured), "\n")
+	_, record, _ := strings.Cut(string(captured), "\nJobId=66 ")
+	record, _, _ = strings.Cut(record, "\nJobId=")
+	var dump strings.Builder
+	fmt.Fprintln(&dump, header)
+	for id := range benchmarkJobs {
+		fmt.Fprintf(&dump, "JobId=%d %s\n", id+1, record)
+	}
+	path := filepath.Join(b.TempDir(), "jobs.txt")
+	must(b, os.WriteFile(path, []byte(dump.String()), 0o600))
+	for b.Loop() {
+		saved, err := source.Open(source.Options{From: []string{path}})
+		must(b, err)
+		if read, err := saved.Read(b.Context()); err != nil || len(read.Queue.Jobs) != benchmarkJobs {
+			b.Fatal("the dump was not read whole:", err)
+		}
+	}
+}
