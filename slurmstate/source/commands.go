@@ -124,8 +124,4 @@ func isNoSuchJob(err error) bool {
 		errors.As(err, &exit) && strings.HasPrefix(exit.stderr, "Job ") && strings.HasSuffix(exit.stderr, " not found")
 }
 
-func (c *commands) finishedJob(context.Context, *slurmstate.Snapshot, slurmstate.JobID) ([]slurmstate.Job, error) {
-	return nil, nil
-}
-
 func (c *commands) close() error { return c.runner.close() }

@@ -22,12 +22,15 @@ const howToSave = `save "scontrol -a -d show node" and "scontrol -a -d show job"
 
 func (s saved) cluster(ctx context.Context) (slurmstate.Contents, error) {
 	var text scontrol.Cluster
+	var fromJSON slurmstate.Contents
 	var nodesFile, otherFile savedFile
 	var unread []string
 	err := s.each(ctx, func(file savedFile, r *bufio.Reader) error {
-		hadNodes := text.Contents().HasNodes
-		found, err := false, error(nil)
-		if file.secret == "" { // one with a secret holds jobs, whose text may imitate anything
+		hadNodes := text.Contents().HasNodes || fromJSON.HasNodes
+		doc, isJSON, err := readJSON(r, nil)
+		merge(&fromJSON, doc.Contents)
+		found := doc.HasNodes || doc.HasPartitions || doc.HasReservations
+		if !isJSON && file.secret == "" { // one with a secret holds jobs, whose text may imitate anything
 			found, err = text.Read(r)
 		}
 		switch {
@@ -42,6 +45,7 @@ func (s saved) cluster(ctx context.Context) (slurmstate.Contents, error) {
 		return slurmstate.Contents{}, err
 	}
 	contents := text.Contents()
+	merge(&contents, fromJSON)
 	if nodesFile.path == "" {
 		queue, err := s.jobs(ctx, slurmstate.NewSnapshot(contents))
 		if err != nil {
@@ -74,7 +78,7 @@ func (s saved) jobs(ctx context.Context, last *slurmstate.Snapshot) (slurmstate.
 	var queue slurmstate.QueueContents
 	private := false
 	err := s.each(ctx, func(file savedFile, r *bufio.Reader) error {
-		read, err := scontrol.ReadJobs(r, scontrol.JobOptions{Secret: file.secret, Cluster: last})
+		read, err := readSavedJobs(file, r, last)
 		queue.Skipped = append(queue.Skipped, read.Skipped...)
 		if !read.Found {
 			return err

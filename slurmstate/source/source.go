@@ -47,6 +47,8 @@ func newReader(options Options) (reader, error) {
 	switch ssh, rest, from := options.SSH != "", options.REST != nil, len(options.From) > 0; {
 	case ssh && rest, ssh && from, rest && from:
 		return nil, errors.New("a cluster is read in one way: give only one of ssh, rest and from")
+	case rest:
+		return newREST(options)
 	case from:
 		return newSaved(options.From), nil
 	}
@@ -92,7 +94,10 @@ func (s *Source) readNodes(ctx context.Context) (*slurmstate.Snapshot, error) {
 		return nil, err
 	}
 	if contents.Settings != nil && contents.Settings.ClusterName != "" {
-		s.clusterName.Store(&contents.Settings.ClusterName)
+		contents.Cluster = contents.Settings.ClusterName
+	}
+	if name := contents.Cluster; name != "" {
+		s.clusterName.Store(&name)
 	}
 	contents.Cluster, contents.Site = s.Name(), s.options.Site
 	if contents.NodesAt.IsZero() {

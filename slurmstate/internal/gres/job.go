@@ -118,6 +118,16 @@ func (r Request) GPUs() []slurmstate.GPUCount {
 	return Counts(r.PerTask, times(r.Tasks))
 }
 
+// Refine adds the request to the GPUs in a job's TRES, which has the truer count where the site tracks GPUs, but seldom
+// their type.
+func (r Request) Refine(tracked []slurmstate.GPUCount) []slurmstate.GPUCount {
+	asked := slurmstate.JobSize{GPUs: r.GPUs()}
+	if len(tracked) == 0 || tracked[0].Type == "" && tracked[0].Count == asked.TotalGPUs() {
+		return asked.GPUs
+	}
+	return tracked
+}
+
 // Counts reads the GPUs in a request or in JOB_GRES (gpu:2, gres:gpu:a100, gres/gpu=2) and multiplies them.
 // An entry that repeats counts once.
 func Counts(list string, times int) []slurmstate.GPUCount {

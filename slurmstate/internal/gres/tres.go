@@ -2,6 +2,7 @@ package gres
 
 import (
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -33,6 +34,19 @@ func Size(tres string) slurmstate.JobSize {
 	// gres/gpu takes in the typed figures, which exist only for the types that the site lists.
 	size.GPUs = withCount(size.GPUs, "", max(0, allGPUs-size.TotalGPUs()))
 	return size
+}
+
+// MayBeUntracked reports whether a job whose TRES names no GPU may have had some: it may, unless it ran on nodes that
+// have none.
+func MayBeUntracked(job *slurmstate.Job, cluster *slurmstate.Snapshot) bool {
+	if len(job.Size.GPUs) > 0 {
+		return false
+	}
+	names, _ := slurmstate.ExpandHostlist(job.NodeList) // a list that does not expand names no node
+	return len(names) == 0 || slices.ContainsFunc(names, func(name string) bool {
+		node := cluster.Node(name)
+		return node == nil || len(node.GPUs) > 0
+	})
 }
 
 // tresNumber reads a count, which sacct may write as 1.50K.

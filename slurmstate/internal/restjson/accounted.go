@@ -26,7 +26,7 @@ type accountedJob struct {
 		Offset number `json:"job_offset"`
 	}
 	Time        struct{ Submission, Eligible, Start, End, Limit number }
-	Reservation struct{ Name string }
+	Reservation struct{ Name words } // the number 0 in v0.0.38
 	TRES        struct{ Allocated, Requested []tresRecord }
 }
 
@@ -35,8 +35,8 @@ type tresRecord struct {
 	Count      number
 }
 
-func (r *accountedJob) fill(job *slurmstate.Job) error {
-	job.User, job.Group, job.Reservation = r.User, r.Group, r.Reservation.Name
+func (r *accountedJob) fill(job *slurmstate.Job, cluster *slurmstate.Snapshot) error {
+	job.User, job.Group, job.Reservation = r.User, r.Group, strings.Join(r.Reservation.Name, ",")
 	job.State, _ = jobState(r.State.Current)
 	job.Submitted, job.Eligible = r.Time.Submission.time(), r.Time.Eligible.time()
 	job.Started, job.Ends, job.TimeLimit = r.Time.Start.time(), r.Time.End.time(), r.Time.Limit.minutes()
@@ -51,7 +51,7 @@ func (r *accountedJob) fill(job *slurmstate.Job) error {
 		tres = r.TRES.Requested
 	}
 	job.Size = gres.Size(tresText(tres))
-	job.Size.GPUsUnknown = len(job.Size.GPUs) == 0
+	job.Size.GPUsUnknown = gres.MayBeUntracked(job, cluster)
 	// The tasks that never started can come as a bit mask in hexadecimal.
 	return identify(job, r.Array.Number, r.Array.Task, maskAsList(r.Array.Tasks), r.Het.Number, r.Het.Offset)
 }

@@ -3,12 +3,12 @@
 package restjson
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 
 	"slurmbot/slurmstate"
 )
@@ -23,8 +23,7 @@ type Document struct {
 	// Queued is how many jobs wait or run, everyone's, by the reply to diag. It is up to 30 seconds old.
 	Queued slurmstate.Optional[int]
 
-	// User is whom slurmrestd took the caller for, and Accounting whether the site has any. Both come with v0.0.40.
-	User       string
+	// Accounting says whether the site has any, from v0.0.40.
 	Accounting slurmstate.Optional[bool]
 	// Problems is what Slurm says went wrong. It can do so under any HTTP status.
 	Problems []Problem
@@ -37,8 +36,16 @@ type Problem struct {
 	Description string `json:"description"`
 }
 
-// UnknownJob is the Number of the problem that the controller has no such job.
-const UnknownJob = 2017
+// Failure is the first problem, other than that the controller or accounting has no such job.
+func (doc *Document) Failure() error {
+	const unknownJob, nothingFound = 2017, 9003
+	for _, problem := range doc.Problems {
+		if problem.Number != unknownJob && problem.Number != nothingFound {
+			return problem
+		}
+	}
+	return nil
+}
 
 func (p Problem) Error() string {
 	if p.Description == "" || p.Number == 0 {
@@ -47,15 +54,21 @@ func (p Problem) Error() string {
 	return fmt.Sprintf("%.200s (%.100s)", p.Description, p.Summary)
 }
 
-// Recognize reports whether text that starts with head is a JSON object.
-func Recognize(head []byte) bool {
-	rest, isObject := bytes.CutPrefix(bytes.TrimSpace(head), []byte("{"))
-	rest = bytes.TrimSpace(rest)
-	return isObject && (len(rest) == 0 || rest[0] == '"')
+// opening is a line that starts a JSON object or, failing that, one that starts a record of scontrol's, whose free text
+// could go on to imitate JSON.
+var opening = regexp.MustCompile(`(?m)^(?:(\{\s*")|[A-Z]\w+=\S+ .*=)`)
+
+// Find says where JSON starts in the head of a file, below any prompt or banner.
+func Find(head []byte) (offset int, found bool) {
+	match := opening.FindSubmatchIndex(head)
+	if match == nil || match[2] < 0 {
+		return 0, false
+	}
+	return match[0], true
 }
 
-// Read reads one reply, a record at a time. Where cluster is not nil, jobs take from it what their records lack: the
-// threads of a node's cores and a partition's time limit.
+// Read reads a reply, or several in a row, a record at a time. Where cluster is not nil, jobs take from it what their
+// records lack: the threads of a node's cores and a partition's time limit.
 func Read(r io.Reader, cluster *slurmstate.Snapshot) (Document, error) {
 	if cluster == nil {
 		cluster = slurmstate.NewSnapshot(slurmstate.Contents{})
@@ -63,14 +76,16 @@ func Read(r io.Reader, cluster *slurmstate.Snapshot) (Document, error) {
 	var doc Document
 	var about meta
 	decoder := newDecoder(r)
-	err := eachKey(decoder, func(key string) error {
-		if key == "meta" {
-			return decodeLeniently(decoder, &about)
+	for more := true; more; more = objectFollows(decoder) {
+		err := eachKey(decoder, func(key string) error {
+			if key == "meta" {
+				return decodeLeniently(decoder, &about)
+			}
+			return doc.readSection(decoder, key, cluster)
+		})
+		if err != nil {
+			return Document{}, err
 		}
-		return doc.readSection(decoder, key, cluster)
-	})
-	if err != nil {
-		return Document{}, err
 	}
 	about.fill(&doc)
 	return doc, nil
@@ -79,16 +94,16 @@ func Read(r io.Reader, cluster *slurmstate.Snapshot) (Document, error) {
 func (doc *Document) readSection(decoder *json.Decoder, key string, cluster *slurmstate.Snapshot) (err error) {
 	switch key {
 	case "nodes":
-		doc.Nodes, err = readRecords(decoder, &doc.Skipped, (*nodeRecord).node)
+		err = readRecords(decoder, &doc.Nodes, &doc.Skipped, (*nodeRecord).node)
 		doc.HasNodes = true
 	case "partitions":
-		doc.Partitions, err = readRecords(decoder, &doc.Skipped, (*partitionRecord).partition)
+		err = readRecords(decoder, &doc.Partitions, &doc.Skipped, (*partitionRecord).partition)
 		doc.HasPartitions = true
 	case "reservations":
-		doc.Reservations, err = readRecords(decoder, &doc.Skipped, (*reservationRecord).reservation)
+		err = readRecords(decoder, &doc.Reservations, &doc.Skipped, (*reservationRecord).reservation)
 		doc.HasReservations = true
 	case "jobs":
-		doc.Jobs, err = readRecords(decoder, &doc.SkippedJobs, func(r *jobRecord) (slurmstate.Job, error) { return r.job(cluster) })
+		err = readRecords(decoder, &doc.Jobs, &doc.SkippedJobs, func(r *jobRecord) (slurmstate.Job, error) { return r.job(cluster) })
 		doc.HasJobs = true
 	case "slurm_conf":
 		var conf confRecord
@@ -99,7 +114,9 @@ func (doc *Document) readSection(decoder *json.Decoder, key string, cluster *slu
 		err = decodeLeniently(decoder, &counts)
 		doc.Queued = counts.queued()
 	case "errors":
-		err = decodeLeniently(decoder, &doc.Problems)
+		var problems []Problem
+		err = decodeLeniently(decoder, &problems)
+		doc.Problems = append(doc.Problems, problems...)
 	case "sinfo":
 		err = errors.New("this is sinfo --json, which merges nodes: save `scontrol -a --json show nodes` instead")
 	default:
@@ -142,12 +159,11 @@ type meta struct {
 	Plugin struct {
 		Accounting *string `json:"accounting_storage"`
 	}
-	Client struct{ User string }
-	Slurm  struct{ Release, Cluster string }
+	Slurm struct{ Release, Cluster string }
 }
 
 func (m meta) fill(doc *Document) {
-	doc.Cluster, doc.User = m.Slurm.Cluster, m.Client.User
+	doc.Cluster = m.Slurm.Cluster
 	if m.Plugin.Accounting != nil {
 		doc.Accounting = slurmstate.Some(storesJobs(*m.Plugin.Accounting))
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"time"
 
 	"slurmbot/slurmstate"
 	"slurmbot/slurmstate/internal/gres"
@@ -79,7 +80,7 @@ func (r *jobRecord) job(cluster *slurmstate.Snapshot) (slurmstate.Job, error) {
 	case job.Number > 0 && len(r.JobState) > 0:
 		err = r.queuedJob.fill(&job, cluster)
 	case job.Number > 0 && len(r.State.Current) > 0:
-		err = r.accountedJob.fill(&job)
+		err = r.accountedJob.fill(&job, cluster)
 	default:
 		err = errors.New("it lacks an id or a state")
 	}
@@ -103,6 +104,7 @@ func (r *queuedJob) fill(job *slurmstate.Job, cluster *slurmstate.Snapshot) erro
 	job.State, job.CleaningUp = jobState(r.JobState)
 	job.Reason, job.Dependency = cmp.Or(r.ReasonText, r.Reason), r.Dependency
 	job.Submitted, job.Eligible, job.Started, job.Ends = r.Submitted.time(), r.Eligible.time(), r.Started.time(), r.Ends.time()
+	job.SuspendedAt, job.RanBefore = r.Suspended.time(), time.Duration(r.RanBefore.count())*time.Second
 	job.TimeLimit, job.Throttle = r.TimeLimit.minutes(), int32(r.Throttle.count())
 	job.RequiredNodes, job.ExcludedNodes = strings.Join(r.RequiredNodes, ","), strings.Join(r.ExcludedNodes, ",")
 	job.PlannedNodes = strings.Join(r.PlannedNodes, ",")
@@ -124,19 +126,19 @@ func (r *queuedJob) size(job *slurmstate.Job) slurmstate.JobSize {
 		tres = cmp.Or(r.Allocated, r.Requested)
 	}
 	size := gres.Size(tres)
-	size.Nodes, size.CPUs = cmp.Or(r.NodeCount.count(), size.Nodes), cmp.Or(r.CPUs.count(), size.CPUs)
+	if job.State.Waiting() {
+		size.Nodes, size.CPUs = cmp.Or(r.NodeCount.count(), size.Nodes), cmp.Or(r.CPUs.count(), size.CPUs)
+	} else { // the counts dwindle while a job completes
+		size.Nodes, size.CPUs = cmp.Or(size.Nodes, r.NodeCount.count()), cmp.Or(size.CPUs, r.CPUs.count())
+	}
 	if held := gres.TotalHeld(job.Shares); held != nil {
 		size.GPUs = held
 		return size
 	}
-	asked := gres.Request{
+	size.GPUs = gres.Request{
 		PerJob: r.PerJob, PerNode: r.PerNode, PerSocket: r.PerSocket, PerTask: r.PerTask,
 		Nodes: size.Nodes, SocketsPerNode: r.SocketsPerNode.count(), Tasks: r.Tasks.count(),
-	}.GPUs()
-	// TRES has the truer count where GPUs are tracked, but seldom their type.
-	if size.GPUs == nil || size.TotalGPUs() == (slurmstate.JobSize{GPUs: asked}).TotalGPUs() {
-		size.GPUs = asked
-	}
+	}.Refine(size.GPUs)
 	return size
 }
 

@@ -6,6 +6,7 @@ import (
 	"math"
 	"strconv"
 	"strings"
+	"time"
 
 	"slurmbot/slurmstate"
 )
@@ -110,6 +111,12 @@ func (r *partitionRecord) partition() (slurmstate.Partition, error) {
 		MaxMemory:      cmp.Or(flatMemory(r.MaxMemPerCPU, r.MaxMemPerNode), r.Maximums.memory()),
 		PriorityTier:   cmp.Or(r.PriorityTier, r.Priority.Tier).count(),
 		PreemptMode:    preemptMode(append(r.PreemptionMode, r.PreemptMode...)),
+	}
+	if r.DefaultMemPerCPU.present && !r.DefaultMemPerNode.present {
+		// v0.0.37 puts the default memory in the default time, and names modes that are not set.
+		p.DefaultTime, p.PreemptMode = slurmstate.Optional[time.Duration]{}, ""
+	} else if r.PreemptionMode.has("disabled") {
+		p.PreemptMode = "" // v0.0.38 also says so where the cluster's mode applies
 	}
 	p.DefaultCPUsPerGPU, p.DefaultMemory.PerGPU = gpuDefaults(strings.Split(r.Defaults.Job, ","))
 	return p, err

@@ -8,9 +8,9 @@ import (
 
 // confRecord is slurm.conf, which slurmrestd serves from v0.0.45.
 type confRecord struct {
-	ClusterName, SelectType, PreemptType, AccountingStorageType string
-	SelectTypeParameters, PreemptMode, PrivateData, JobDefaults words
-	DefMemPerCPU, DefMemPerNode, MaxMemPerCPU, MaxMemPerNode    number
+	ClusterName, SlurmUser, SelectType, PreemptType, AccountingStorageType string
+	SelectTypeParameters, PreemptMode, PrivateData, JobDefaults            words
+	DefMemPerCPU, DefMemPerNode, MaxMemPerCPU, MaxMemPerNode               number
 }
 
 func (r confRecord) settings() *slurmstate.Settings {
@@ -18,7 +18,8 @@ func (r confRecord) settings() *slurmstate.Settings {
 		return nil
 	}
 	s := &slurmstate.Settings{
-		ClusterName: r.ClusterName, SelectType: r.SelectType, SelectParameters: r.SelectTypeParameters.mapped(strings.ToUpper),
+		ClusterName: r.ClusterName, SlurmUser: r.SlurmUser,
+		SelectType: r.SelectType, SelectParameters: r.SelectTypeParameters.mapped(strings.ToUpper),
 		DefaultMemory: slurmstate.Memory{PerCPU: r.DefMemPerCPU.memory().Value, PerNode: r.DefMemPerNode.memory().Value},
 		MaxMemory:     slurmstate.Memory{PerCPU: r.MaxMemPerCPU.memory().Value, PerNode: r.MaxMemPerNode.memory().Value},
 		PreemptType:   r.PreemptType, PreemptMode: preemptMode(r.PreemptMode),

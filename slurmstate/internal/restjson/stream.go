@@ -74,6 +74,16 @@ func eachKey(decoder *json.Decoder, read func(key string) error) error {
 	return err
 }
 
+// objectFollows tells a further reply from the end, or from the prompt that was saved with the last.
+func objectFollows(decoder *json.Decoder) bool {
+	if !decoder.More() {
+		return false
+	}
+	var next [1]byte
+	_, err := decoder.Buffered().Read(next[:])
+	return err == nil && next[0] == '{'
+}
+
 // eachItem walks a list. read must consume one item.
 func eachItem(decoder *json.Decoder, read func() error) error {
 	items := 0
@@ -118,10 +128,9 @@ func shapeError(err error) *json.UnmarshalTypeError {
 
 // readRecords reads a list of records, and notes in skipped those that it has to leave out.
 func readRecords[R interface{ label() string }, T any](
-	decoder *json.Decoder, skipped *[]string, convert func(*R) (T, error),
-) ([]T, error) {
-	var results []T
-	err := eachItem(decoder, func() error {
+	decoder *json.Decoder, results *[]T, skipped *[]string, convert func(*R) (T, error),
+) error {
+	return eachItem(decoder, func() error {
 		var record R
 		var result T
 		err := decoder.Decode(&record)
@@ -135,7 +144,7 @@ func readRecords[R interface{ label() string }, T any](
 		}
 		switch {
 		case err == nil:
-			results = append(results, result)
+			*results = append(*results, result)
 		case len(*skipped) == maxSkipped:
 			return fmt.Errorf("more than %d records cannot be read, among them %s", maxSkipped, (*skipped)[0])
 		default:
@@ -143,5 +152,4 @@ func readRecords[R interface{ label() string }, T any](
 		}
 		return nil
 	})
-	return results, err
 }

@@ -79,7 +79,7 @@ func (n number) time() time.Time {
 	if n.value <= 0 || n.value > lastSecond {
 		return time.Time{}
 	}
-	return time.Unix(n.value, 0)
+	return time.Unix(n.value, 0).UTC()
 }
 
 func (n number) minutes() slurmstate.Optional[time.Duration] {

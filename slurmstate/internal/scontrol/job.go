@@ -209,13 +209,9 @@ func (b *builder) setGPUs(job *slurmstate.Job, r *jobRecord) {
 		size.GPUsUnknown = size.GPUs == nil
 		return
 	}
-	asked := gres.Request{
+	size.GPUs = gres.Request{
 		PerJob: b.word(firstValue(r.perJob)), PerNode: b.word(firstValue(r.perNode)),
 		PerSocket: b.word(firstValue(r.perSocket)), PerTask: b.word(firstValue(r.perTask)),
 		Nodes: size.Nodes, SocketsPerNode: number(firstValue(r.sockets)).Value, Tasks: least(field(r.size, "NumTasks=")),
-	}.GPUs()
-	// The request names types that TRES may not track.
-	if size.GPUs == nil || size.TotalGPUs() == (slurmstate.JobSize{GPUs: asked}).TotalGPUs() && size.GPUs[0].Type == "" {
-		size.GPUs = asked
-	}
+	}.Refine(size.GPUs)
 }

@@ -1,0 +1,64 @@
+package source
+
+import (
+	"bufio"
+	"cmp"
+	"fmt"
+	"slices"
+
+	"slurmbot/slurmstate"
+	"slurmbot/slurmstate/internal/restjson"
+	"slurmbot/slurmstate/internal/scontrol"
+)
+
+// readJSON reads a saved file if it is JSON, and otherwise leaves it unread.
+func readJSON(r *bufio.Reader, cluster *slurmstate.Snapshot) (doc restjson.Document, isJSON bool, err error) {
+	head, _ := r.Peek(headSize) // an error shows again when the file is read
+	offset, isJSON := restjson.Find(head)
+	if !isJSON {
+		return doc, false, nil
+	}
+	if _, err = r.Discard(offset); err == nil {
+		doc, err = restjson.Read(r, cluster)
+	}
+	if len(doc.Problems) == 0 {
+		return doc, true, err
+	}
+	// Beside an error, an empty list does not mean that there are none.
+	doc.HasNodes, doc.HasJobs = len(doc.Nodes) > 0, len(doc.Jobs) > 0
+	doc.HasPartitions, doc.HasReservations = len(doc.Partitions) > 0, len(doc.Reservations) > 0
+	doc.Skipped = append(doc.Skipped, fmt.Sprint("Slurm's reply is an error: ", doc.Problems[0]))
+	return doc, true, nil
+}
+
+// readSavedJobs reads the jobs in a file of either form.
+func readSavedJobs(file savedFile, r *bufio.Reader, cluster *slurmstate.Snapshot) (scontrol.Jobs, error) {
+	if doc, isJSON, err := readJSON(r, cluster); isJSON {
+		return scontrol.Jobs{Found: doc.HasJobs, Jobs: doc.Jobs, Skipped: doc.SkippedJobs}, err
+	}
+	return scontrol.ReadJobs(r, scontrol.JobOptions{Secret: file.secret, Cluster: cluster})
+}
+
+// merge adds one reply's records to those of others. Of two with one name, the first stays.
+func merge(into *slurmstate.Contents, more slurmstate.Contents) {
+	into.Nodes = union(into.Nodes, more.Nodes, func(n slurmstate.Node) string { return n.Name })
+	into.Partitions = union(into.Partitions, more.Partitions, func(p slurmstate.Partition) string { return p.Name })
+	into.Reservations = union(into.Reservations, more.Reservations, func(r slurmstate.Reservation) string { return r.Name })
+	into.HasNodes = into.HasNodes || more.HasNodes
+	into.HasPartitions = into.HasPartitions || more.HasPartitions
+	into.HasReservations = into.HasReservations || more.HasReservations
+	into.Cluster, into.Settings = cmp.Or(into.Cluster, more.Cluster), cmp.Or(into.Settings, more.Settings)
+	into.Skipped = append(into.Skipped, more.Skipped...)
+}
+
+func union[T any](first, second []T, name func(T) string) []T {
+	if len(second) == 0 {
+		return first
+	}
+	seen := map[string]bool{}
+	return slices.DeleteFunc(slices.Concat(first, second), func(record T) bool {
+		repeat := seen[name(record)]
+		seen[name(record)] = true
+		return repeat
+	})
+}
