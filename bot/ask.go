@@ -115,12 +115,14 @@ func withDispatcher(console Console, where Where, use func(*dispatch.Dispatcher)
 		return err
 	}
 	defer opened.close()
-	options := opened.dispatchOptions(cfg, access.NewGate(access.Policy{}, nil), slog.Default())
-	options.Refresh = opened.refresh
+	var past *history.Reader
 	kept := readStore(cfg, console)
 	if kept != nil {
 		defer kept.Close() //nolint:errcheck // it was only read
-		options.History = history.NewReader(kept, cfg.Timezone)
+		past = history.NewReader(kept, cfg.Timezone)
+	}
+	options := opened.dispatchOptions(cfg, access.NewGate(access.Policy{}, nil), past, slog.Default())
+	if options.Refresh = opened.refresh; kept != nil {
 		options.Alerts = storedAlerts(cfg, kept)
 	}
 	return use(dispatch.New(options))

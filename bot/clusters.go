@@ -10,7 +10,10 @@ import (
 	"time"
 
 	"slurmbot/bot/internal/access"
+	"slurmbot/bot/internal/answer"
 	"slurmbot/bot/internal/dispatch"
+	"slurmbot/bot/internal/history"
+	"slurmbot/bot/internal/summary"
 	"slurmbot/config"
 	"slurmbot/slurmstate"
 	"slurmbot/slurmstate/source"
@@ -64,9 +67,17 @@ func (cs clusters) refresh(ctx context.Context, withQueue bool) {
 	reads.Wait()
 }
 
-// dispatchOptions returns what the daemon and the terminal have in common.
-func (cs clusters) dispatchOptions(cfg *config.Config, gate *access.Gate, log *slog.Logger) dispatch.Options {
-	options := dispatch.Options{Gate: gate, Thresholds: slurmstate.Thresholds(cfg.Problems), Now: clockIn(cfg.Timezone), Log: log}
+// dispatchOptions returns what the daemon and the terminal have in common. past is nil where no history is kept.
+func (cs clusters) dispatchOptions(cfg *config.Config, gate *access.Gate, past *history.Reader, log *slog.Logger) dispatch.Options {
+	options := dispatch.Options{
+		Gate: gate, Thresholds: slurmstate.Thresholds(cfg.Problems), Now: clockIn(cfg.Timezone), Log: log,
+		Summary: func(ctx context.Context, facts answer.Facts, viewer access.Viewer) answer.Answer {
+			return summary.Now(ctx, facts, viewer, past)
+		},
+	}
+	if past != nil {
+		options.History = past
+	}
 	for _, c := range cs {
 		options.Clusters = append(options.Clusters, dispatch.Cluster{Source: c.poller})
 	}

@@ -16,6 +16,7 @@ import (
 	"slurmbot/bot/internal/link"
 	"slurmbot/bot/internal/outbox"
 	"slurmbot/bot/internal/store"
+	"slurmbot/bot/internal/summary"
 	"slurmbot/config"
 	"slurmbot/slurmstate"
 )
@@ -29,17 +30,19 @@ type daemon struct {
 	links      *link.Book
 	alerts     *alert.Engine
 	recorder   *history.Recorder
+	summaries  *summary.Scheduler
 	dispatcher *dispatch.Dispatcher
 	deliverer  *outbox.Deliverer
 }
 
 func newDaemon(ctx context.Context, cfg *config.Config, set settings, opened clusters, kept *store.Store, log *slog.Logger) (_ *daemon, err error) {
-	d := &daemon{log: log, clusters: opened, adapters: adapters(cfg, log)}
+	d := &daemon{log: log, clusters: opened, adapters: adapters(cfg, log), recorder: history.NewRecorder(kept, cfg.History.Retention)}
 	if d.links, err = link.Open(ctx, kept); err != nil {
 		return nil, err
 	}
 	d.gate = access.NewGate(set.policy, d.links)
-	options := opened.dispatchOptions(cfg, d.gate, log)
+	past := history.NewReader(kept, cfg.Timezone)
+	options := opened.dispatchOptions(cfg, d.gate, past, log)
 	d.alerts, err = alert.New(alert.Options{
 		Store: kept, Rules: set.rules, Watches: cfg.Watches, Thresholds: options.Thresholds, Zone: cfg.Timezone,
 		Viewer: d.audience, LookUp: d.lookUp, Now: options.Now, Log: log,
@@ -47,9 +50,11 @@ func newDaemon(ctx context.Context, cfg *config.Config, set settings, opened clu
 	if err != nil {
 		return nil, err
 	}
-	d.recorder, options.History = history.NewRecorder(kept, cfg.History.Retention), history.NewReader(kept, cfg.Timezone)
 	options.Buttons, options.Alerts, options.Links = kept, alertFeature(d.alerts), d.linkFeature
 	d.dispatcher = dispatch.New(options)
+	d.summaries = summary.New(summary.Options{
+		Store: kept, History: past, Schedules: set.schedules, Facts: d.dispatcher.Facts, Viewer: d.audience, Log: log,
+	})
 
 	senders := map[chat.Platform]outbox.Sender{}
 	for platform, a := range d.adapters {
@@ -110,5 +115,6 @@ func (d *daemon) reload(path string) {
 	}
 	d.gate.SetPolicy(set.policy)
 	d.alerts.SetRules(set.rules)
-	d.log.Info("reloaded rules, summaries and access; any other change needs a restart", "rules", len(set.rules))
+	d.summaries.Replace(set.schedules)
+	d.log.Info("reloaded rules, summaries and access; any other change needs a restart", "rules", len(set.rules), "summaries", len(set.schedules))
 }

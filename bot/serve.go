@@ -58,6 +58,7 @@ func (d *daemon) run(ctx context.Context, cfg *config.Config, reload <-chan os.S
 	for _, c := range d.clusters {
 		start(func() { c.poller.Run(ctx, func(polled slurmstate.Cluster) { d.observe(ctx, polled) }) })
 	}
+	start(func() { d.summaries.Run(ctx) })
 	start(func() { d.deliverer.Run(ctx) })
 	parts.Go(func() error { return d.runAdapters(ctx) })
 

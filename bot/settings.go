@@ -8,21 +8,24 @@ import (
 
 	"slurmbot/bot/internal/access"
 	"slurmbot/bot/internal/alert"
+	"slurmbot/bot/internal/summary"
 	"slurmbot/config"
 )
 
 // settings is the part of a config that can be replaced while the daemon runs, checked.
 type settings struct {
-	policy access.Policy
-	rules  []alert.Rule
+	policy    access.Policy
+	rules     []alert.Rule
+	schedules []summary.Schedule
 }
 
 // readSettings checks what package config cannot.
 func readSettings(cfg *config.Config) (settings, error) {
 	s := settings{policy: access.Policy{Access: cfg.Access, Privacy: cfg.Privacy, AllowGuests: cfg.Slack != nil && cfg.Slack.AllowExternal}}
-	var rulesErr error
+	var rulesErr, schedulesErr error
 	s.rules, rulesErr = alert.ParseRules(cfg.Alerts)
-	if err := errors.Join(rulesErr, checkClusters(s.rules, cfg.Clusters)); err != nil {
+	s.schedules, schedulesErr = summary.Parse(cfg.Summaries, cfg.Timezone)
+	if err := errors.Join(rulesErr, schedulesErr, checkClusters(s.rules, cfg.Clusters)); err != nil {
 		return s, inConfig(cfg, err)
 	}
 	return s, nil

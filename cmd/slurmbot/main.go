@@ -41,6 +41,7 @@ func rootCommand() *cobra.Command {
 		askCommand(),
 		chatCommand(),
 		serveCommand(),
+		demoCommand(),
 	)
 	return root
 }

@@ -31,14 +31,16 @@ const (
 // Feature answers the commands that change or show state of its own. Its facts are redacted.
 type Feature func(ctx context.Context, in chat.Incoming, request command.Request, facts answer.Facts) answer.Answer
 
-// Options is what a Dispatcher works with. Clusters, Gate, Now and Log are required.
+// Options is what a Dispatcher works with. Clusters, Gate, Summary, Now and Log are required.
 type Options struct {
 	Clusters   []Cluster
 	Gate       *access.Gate
 	Thresholds slurmstate.Thresholds
 	History    History
 	// Alerts takes watches too. A command whose feature is missing is refused.
-	Alerts, Links, Summary Feature
+	Alerts, Links Feature
+	// Summary reads history of its own, so it is given the viewer to redact that and the facts with.
+	Summary func(ctx context.Context, facts answer.Facts, viewer access.Viewer) answer.Answer
 	// Buttons keeps the words of long buttons. Without it they are left off.
 	Buttons *store.Store
 	// Refresh, if set, reads Slurm when a question comes, where no poller runs.
@@ -139,7 +141,10 @@ func (d *Dispatcher) carryOut(ctx context.Context, in chat.Incoming, request com
 		return answer.Of(failure, 0)
 	}
 	viewer := d.Gate.Viewer(in.User, in.Private, d.Current())
-	if _, asked := request.Question.(command.Processes); asked {
+	switch request.Question.(type) {
+	case command.Summary:
+		return d.Summary(ctx, facts, viewer)
+	case command.Processes:
 		if failure := d.fetchProcesses(ctx, in, clusters, facts, viewer); failure != nil {
 			return answer.Of(failure, 0)
 		}
@@ -165,8 +170,6 @@ func (d *Dispatcher) featureFor(question command.Question) (feature Feature, sta
 		return d.Alerts, true
 	case command.Link, command.Unlink:
 		return d.Links, true
-	case command.Summary:
-		return d.Summary, true
 	}
 	return nil, false
 }

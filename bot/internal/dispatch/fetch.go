@@ -6,7 +6,6 @@ import (
 	"sync"
 	"time"
 
-	"slurmbot/bot/internal/access"
 	"slurmbot/bot/internal/answer"
 	"slurmbot/bot/internal/chat"
 	"slurmbot/bot/internal/command"
@@ -120,35 +119,4 @@ func lastRuns(runs []slurmstate.Job) []slurmstate.Job {
 		}
 	}
 	return last
-}
-
-// fetchProcesses lists the processes of the job in facts, if the asker may see them, and lets an admin see that job.
-func (d *Dispatcher) fetchProcesses(ctx context.Context, in chat.Incoming, clusters []Cluster, facts answer.Facts, viewer access.Viewer) answer.Result {
-	if !slices.ContainsFunc(clusters, func(c Cluster) bool { return c.Processes != nil }) {
-		return answer.Fail(answer.Refused, chat.Textf("Listing processes is off here."),
-			chat.Textf("An admin can turn it on by saying, under `processes` in the config, how to reach the nodes."))
-	}
-	if !in.Private {
-		return answer.Fail(answer.Refused, chat.Textf("I list processes only in private. Use the slash command or a direct message."))
-	}
-	admin, allowed := d.Gate.IsAdmin(in.User), false
-	for i, cluster := range clusters {
-		c := &facts.Clusters[i]
-		login, trusted := d.Gate.Login(in.User, c.Name)
-		owns := func(job slurmstate.Job) bool { return trusted && job.User == login }
-		if cluster.Processes == nil || !admin && !slices.ContainsFunc(c.Lookup.Jobs, owns) {
-			c.Lookup = answer.Lookup{}
-			continue
-		}
-		allowed, viewer.Open[c.Name] = true, viewer.Open[c.Name] || admin
-		// An array's id would fan out over all its tasks; the answer asks for one of them.
-		if running := slices.DeleteFunc(slices.Clone(c.Lookup.Jobs), func(j slurmstate.Job) bool { return !j.State.Active() }); len(running) == 1 {
-			c.Processes = cluster.Processes(ctx, running[0])
-		}
-	}
-	if !allowed {
-		return answer.Fail(answer.Refused, chat.Textf("Only admins and a job's proved owner may list its processes."),
-			chat.Textf("If the job is yours, prove that with `i am LOGIN`."))
-	}
-	return nil
 }

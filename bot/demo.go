@@ -1,0 +1,10 @@
+package bot
+
+import (
+	"context"
+
+	"slurmbot/bot/internal/demo"
+)
+
+// Demo plays a recording of a cluster. It needs no Slurm, token or config.
+func Demo(ctx context.Context, console Console) error { return demo.Run(ctx, console.In, console.Out) }

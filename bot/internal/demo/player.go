@@ -1,0 +1,70 @@
+package demo
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"sync/atomic"
+	"time"
+
+	"slurmbot/slurmstate"
+	"slurmbot/slurmstate/source"
+)
+
+const clusterName = "lab"
+
+// frame is a folder of the recording.
+type frame string
+
+const (
+	busy  frame = "busy"
+	ended frame = "ended"
+)
+
+// player is a cluster that stands still at one frame, with its clock.
+type player struct {
+	frames  map[frame]*slurmstate.Snapshot
+	current atomic.Pointer[slurmstate.Snapshot]
+}
+
+// load reads the recording as `--from` would, which takes files on disk.
+func load(ctx context.Context) (_ *player, err error) {
+	dir, err := os.MkdirTemp("", "slurmbot-demo-")
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
+	if err := os.CopyFS(dir, recording); err != nil {
+		return nil, err
+	}
+	p := &player{frames: map[frame]*slurmstate.Snapshot{}}
+	for _, f := range []frame{busy, ended} {
+		saved, err := source.Open(source.Options{Name: clusterName, From: []string{filepath.Join(dir, "recording", string(f))}})
+		if err != nil {
+			return nil, err
+		}
+		p.frames[f], err = saved.Read(ctx)
+		if err := errors.Join(err, saved.Close()); err != nil {
+			return nil, err
+		}
+	}
+	p.seek(busy)
+	return p, nil
+}
+
+func (p *player) seek(to frame) { p.current.Store(p.frames[to]) }
+
+func (p *player) now() time.Time { return p.current.Load().NodesAt.Local() }
+
+func (p *player) Current() slurmstate.Cluster {
+	return slurmstate.Cluster{Name: clusterName, Snapshot: p.current.Load()}
+}
+
+func (p *player) Job(_ context.Context, id slurmstate.JobID) (jobs []slurmstate.Job, at time.Time, err error) {
+	queue := p.current.Load().Queue
+	for _, job := range queue.Find(id) {
+		jobs = append(jobs, *job)
+	}
+	return jobs, queue.At, nil
+}
