@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -18,6 +19,8 @@ import (
 type ssh struct {
 	destination string
 	timeout     time.Duration
+	// options are further arguments for ssh.
+	options []string
 	// dir is private, and holds the connection's socket.
 	dir string
 }
@@ -51,11 +54,11 @@ func (s *ssh) socket() string { return filepath.Join(s.dir, "socket") }
 func (s *ssh) run(ctx context.Context, c call, read func(io.Reader) error) error {
 	p := process{
 		name: c.program + " on " + s.destination,
-		argv: []string{
+		argv: slices.Concat([]string{
 			"ssh", "-T", "-x", "-o", "BatchMode=yes", "-o", "ClearAllForwardings=yes",
 			"-o", "ControlMaster=auto", "-o", "ControlPath=" + s.socket(), "-o", "ControlPersist=600",
-			"-o", "ConnectTimeout=15", "-o", "ServerAliveInterval=15", "--", s.destination, "sh -s",
-		},
+			"-o", "ConnectTimeout=15", "-o", "ServerAliveInterval=15",
+		}, s.options, []string{"--", s.destination, "sh -s"}),
 		env:   []string{"SSH_ASKPASS_REQUIRE=never"},
 		stdin: strings.NewReader(script(c)),
 	}

@@ -1,0 +1,75 @@
+// Package processes lists a job's processes over all its nodes, within bounds that no job's size can stretch.
+package processes
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"slurmbot/bot/internal/answer"
+	"slurmbot/config"
+	"slurmbot/slurmstate"
+	"slurmbot/slurmstate/source"
+)
+
+const (
+	maxNodes = 32
+	// atOnce stays below the 10 logins that a jump host's sshd lets begin together.
+	atOnce  = 8
+	timeout = 20 * time.Second
+)
+
+var (
+	// ErrNotAsked is the Failure of each node beyond those that are asked.
+	ErrNotAsked = fmt.Errorf("not asked: only a job's first %d nodes are", maxNodes)
+	errSlow     = errors.New("no answer in time")
+)
+
+// List has an entry for each node of a running job, in the job's order, and none for any other job.
+func List(ctx context.Context, access config.Processes, job slurmstate.Job) []answer.NodeProcesses {
+	return list(ctx, source.NodeAccess(access).Processes, job)
+}
+
+type askNode func(ctx context.Context, node string, number uint32) ([]source.Process, error)
+
+func list(ctx context.Context, ask askNode, job slurmstate.Job) []answer.NodeProcesses {
+	if !job.State.Active() {
+		return nil
+	}
+	names, err := slurmstate.ExpandHostlist(job.NodeList)
+	if err != nil {
+		return []answer.NodeProcesses{{Node: job.NodeList, Failure: err}}
+	}
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	nodes := make([]answer.NodeProcesses, len(names))
+	var group errgroup.Group
+	group.SetLimit(atOnce)
+	for i, name := range names {
+		if i >= maxNodes {
+			nodes[i] = answer.NodeProcesses{Node: name, Failure: ErrNotAsked}
+			continue
+		}
+		group.Go(func() error {
+			nodes[i] = onNode(ctx, ask, name, job.Number)
+			return nil
+		})
+	}
+	_ = group.Wait() // each node keeps its own failure
+	return nodes
+}
+
+func onNode(ctx context.Context, ask askNode, name string, number uint32) answer.NodeProcesses {
+	found, err := ask(ctx, name, number)
+	if errors.Is(err, context.DeadlineExceeded) {
+		err = errSlow
+	}
+	node := answer.NodeProcesses{Node: name, Failure: err}
+	for _, p := range found {
+		node.Processes = append(node.Processes, answer.Process(p))
+	}
+	return node
+}

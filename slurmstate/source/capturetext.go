@@ -1,0 +1,134 @@
+package source
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+
+	"slurmbot/slurmstate"
+	"slurmbot/slurmstate/internal/scontrol"
+)
+
+// commandRecorder keeps the output of each scontrol that succeeds, by its arguments.
+type commandRecorder struct {
+	runner
+	outputs map[string]recording
+}
+
+type recording struct {
+	text, secret string
+}
+
+func (r commandRecorder) run(ctx context.Context, c call, read func(io.Reader) error) error {
+	var output strings.Builder
+	err := r.runner.run(ctx, c, func(stream io.Reader) error { return read(io.TeeReader(stream, &output)) })
+	if err == nil {
+		r.outputs[strings.Join(c.args, " ")] = recording{output.String(), scontrol.SecretOf(c.timeFormat)}
+	}
+	return err
+}
+
+// shown finds the output of "scontrol show".
+func (r commandRecorder) shown(what string, more ...string) (recording, bool) {
+	if what == "config" {
+		output, ok := r.outputs["show config"]
+		return output, ok
+	}
+	output, ok := r.outputs[strings.Join(scontrolShow(what, more...).args, " ")]
+	return output, ok
+}
+
+func (c *capture) fromCommands(ctx context.Context, options Options, live *commands) error {
+	recorder := commandRecorder{live.runner, map[string]recording{}}
+	recorded := &commands{runner: recorder, jobsTimeout: live.jobsTimeout}
+	snapshot, err := (&Source{options: options, reader: recorded}).Read(ctx)
+	for _, file := range [...]struct{ name, what string }{
+		{"nodes.txt", "node"}, {"partitions.txt", "partition"}, {"reservations.txt", "reservation"}, {"config.txt", "config"},
+	} {
+		if output, ok := recorder.shown(file.what); ok {
+			c.addText(file.name, "", output.text)
+		}
+	}
+	switch {
+	case err != nil:
+		return err
+	case snapshot.Queue.Failure != nil:
+		return snapshot.Queue.Failure
+	case snapshot.Queue.Unverified:
+		return errors.New("scontrol ignores SLURM_TIME_FORMAT, so real jobs cannot be told from forged ones: use one without a wrapper")
+	}
+	return c.addJobs(ctx, recorder, snapshot.Queue)
+}
+
+func (c *capture) addText(name, remarks, text string) {
+	if c.names != nil {
+		text = c.names.Text(text)
+	}
+	c.add(name, remarks, []byte(text))
+}
+
+// addJobs cannot save scontrol's output as it is, since a reader of files cannot ask Slurm about a doubtful record.
+// It saves Slurm's own lines of each job, around the names that the live read has verified.
+func (c *capture) addJobs(ctx context.Context, recorder commandRecorder, queue *slurmstate.Queue) error {
+	all, _ := recorder.shown("job")
+	excerpts, err := scontrol.Excerpts(strings.NewReader(all.text), all.secret)
+	if err != nil {
+		return err
+	}
+	left := map[uint32]*scontrol.Excerpt{}
+	for _, excerpt := range excerpts {
+		left[excerpt.Number] = excerpt
+	}
+	var text bytes.Buffer
+	for _, job := range queue.Jobs {
+		excerpt := left[job.Number]
+		if excerpt == nil {
+			if excerpt, err = excerptAlone(ctx, recorder.runner, job.Number, all.secret); err != nil {
+				return err
+			}
+		}
+		if c.names != nil {
+			c.names.Job(&job)
+		}
+		if delete(left, job.Number); excerpt != nil {
+			text.WriteString(excerpt.Record(&job))
+		}
+	}
+	// These could not be read, which is what a bug report is about.
+	for _, excerpt := range slices.DeleteFunc(excerpts, func(e *scontrol.Excerpt) bool { return left[e.Number] == nil }) {
+		if record := excerpt.Record(&slurmstate.Job{}); !readsAsJob(record) {
+			text.WriteString(record)
+		}
+	}
+	c.addText("jobs.txt", privateRemark(queue)+" secret="+all.secret, cmp.Or(text.String(), "No jobs in the system\n"))
+	return nil
+}
+
+func readsAsJob(record string) bool {
+	read, err := scontrol.ReadJobs(strings.NewReader(record), scontrol.JobOptions{})
+	return err == nil && len(read.Jobs) > 0
+}
+
+// excerptAlone asks for one job, whose record then comes first, where no other's text can precede it. It is nil for a
+// job that has gone since.
+func excerptAlone(ctx context.Context, r runner, number uint32, secret string) (*scontrol.Excerpt, error) {
+	show := scontrolShow("job", strconv.FormatUint(uint64(number), 10))
+	show.timeFormat = scontrol.TimeFormat(secret)
+	var excerpts []*scontrol.Excerpt
+	err := r.run(ctx, show, func(output io.Reader) (err error) {
+		excerpts, err = scontrol.Excerpts(output, secret)
+		return err
+	})
+	if err != nil && !isNoSuchJob(err) {
+		return nil, err
+	}
+	if at := slices.IndexFunc(excerpts, func(e *scontrol.Excerpt) bool { return e.Number == number }); at >= 0 {
+		return excerpts[at], nil
+	}
+	return nil, nil
+}
