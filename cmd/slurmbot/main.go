@@ -40,6 +40,7 @@ func rootCommand() *cobra.Command {
 		versionCommand(),
 		askCommand(),
 		chatCommand(),
+		exportCommand(),
 		serveCommand(),
 		demoCommand(),
 	)

@@ -82,3 +82,19 @@ func TestExportLetsTheDaemonWriteAndReportsAFailedOutput(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestParsePeriod(t *testing.T) {
+	now := noon.In(time.FixedZone("", 3600))
+	for text, want := range map[string]time.Time{
+		"": {}, "2d": minute(-2880), "90m": minute(-90), "2026-03-10": minute(-13 * 60), "2026-03-10T12:30": minute(-30), "2026-03-10T12:30:00Z": minute(30),
+	} {
+		if got, _, err := ParsePeriod(text, "", now); err != nil || !got.Equal(want) {
+			t.Errorf("%q gave %v, %v; want %v", text, got, err, want)
+		}
+	}
+	for _, bad := range [][2]string{{"yesterday", ""}, {"30", ""}, {"", "-1h"}, {"2026-02-30", ""}, {"1d", "2d"}} {
+		if _, _, err := ParsePeriod(bad[0], bad[1], now); err == nil {
+			t.Errorf("%q was accepted", bad)
+		}
+	}
+}

@@ -1,0 +1,128 @@
+package summary
+
+import (
+	"encoding/json"
+	"errors"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"slurmbot/bot/internal/access"
+	"slurmbot/bot/internal/answer"
+	"slurmbot/bot/internal/chat"
+	"slurmbot/bot/internal/fixture"
+	"slurmbot/bot/internal/history"
+	"slurmbot/bot/internal/store"
+	"slurmbot/config"
+	"slurmbot/slurmstate"
+)
+
+var open = access.Viewer{Open: map[string]bool{"lab": true, "other": true}}
+
+func plain(reply chat.Reply, now time.Time) string {
+	return strings.Join(reply.Plain(chat.Clock{Now: now.UTC()}), "\n")
+}
+
+// has checks that the text has each phrase, or lacks it if it starts with "NOT ".
+func has(t *testing.T, text string, phrases ...string) {
+	t.Helper()
+	for _, phrase := range phrases {
+		if bare, unwanted := strings.CutPrefix(phrase, "NOT "); strings.Contains(text, bare) == unwanted {
+			t.Errorf("want %q in:\n%s", phrase, text)
+		}
+	}
+}
+
+// twoHoursOn is the standard workload, made to stand still for two hours under a recorder, with maintenance ahead on
+// a CPU node.
+func twoHoursOn(t *testing.T) (answer.Facts, *history.Reader) {
+	s, err := store.OpenMemory()
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = s.Close() })
+	recorder, contents := history.NewRecorder(s, 0), fixture.Lab(t, "24.11").Contents
+	began, cluster := contents.NodesAt, slurmstate.Cluster{Name: "lab"}
+	contents.Reservations = append(slices.Clone(contents.Reservations), slurmstate.Reservation{
+		Name: "upgrade", Start: began.Add(48 * time.Hour), End: began.Add(50 * time.Hour), Nodes: []string{"c-0-02"}, Flags: []string{"MAINT"}})
+	for hour := range 3 {
+		queue := contents.Queue.QueueContents
+		queue.At = began.Add(time.Duration(hour) * time.Hour)
+		contents.Live, contents.NodesAt, contents.Queue = true, queue.At, slurmstate.NewQueue(queue)
+		cluster.Snapshot = slurmstate.NewSnapshot(contents)
+		if err := recorder.Observe(t.Context(), cluster); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return answer.Facts{Now: contents.NodesAt, Clusters: []answer.Cluster{{Cluster: cluster}}}, history.NewReader(s, time.UTC)
+}
+
+func TestEverySection(t *testing.T) {
+	facts, past := twoHoursOn(t)
+	got := Now(t.Context(), facts, open, past)
+	text := plain(got.Reply, facts.Now)
+	t.Log("\n" + text)
+	has(t, text, "Summary of lab: 9 of 38 GPUs", "GPU hours and", "I did not observe lab for 22h", "Most GPU hours: alice",
+		"waited over 1h", "• 79 (", "1 job can never start", "• 72 (", "hop02", "Maintenance takes 1 node", "NOT • 70", "lab · 0s ago")
+	if lines := strings.Count(text, "\n") + 1; lines > 22 || len(got.Reply.Files) != 1 || got.Outcome != answer.Answered {
+		t.Errorf("%d lines, %d files, %s", lines, len(got.Reply.Files), got.Outcome)
+	}
+}
+
+func TestWithoutAStore(t *testing.T) {
+	facts, _ := twoHoursOn(t)
+	got := Now(t.Context(), facts, open, nil)
+	has(t, plain(got.Reply, facts.Now), "9 of 38 GPUs", "alice has the most GPUs", "NOT hours")
+	has(t, asJSON(t, got.Result), `"usage":null`, `"stuck":[{"cluster":"lab","id":"72"`)
+}
+
+func asJSON(t *testing.T, result answer.Result) string {
+	for _, c := range result.(*report).Clusters {
+		if c.Trend != nil {
+			c.Trend.PNG = nil // its Base64 could spell any name
+		}
+	}
+	text, err := json.Marshal(result)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(text)
+}
+
+func TestPrivateSummaryNamesNobody(t *testing.T) {
+	facts, past := twoHoursOn(t)
+	got := Now(t.Context(), facts, access.Viewer{}, past)
+	has(t, plain(got.Reply, facts.Now)+asJSON(t, got.Result), "GPU hours", "1 job can never start",
+		"NOT alice", "NOT bob", "NOT carol", "NOT • 72", `NOT "72"`, "NOT • 79", `NOT "79"`)
+}
+
+func TestUnreadableSlurmIsNeverZeros(t *testing.T) {
+	facts, past := twoHoursOn(t)
+	facts.Clusters[0].Failure, facts.Now = errors.New("the controller does not answer"), facts.Now.Add(time.Hour)
+	has(t, Now(t.Context(), facts, open, past).Reply.Headline.Plain(chat.Clock{}), "as it was 1h ago", "does not answer")
+
+	facts.Clusters[0].Snapshot = nil
+	got := Now(t.Context(), facts, open, past)
+	has(t, plain(got.Reply, facts.Now), "lab cannot be read: the controller does not answer", "GPU hours", "NOT free", "NOT No problems")
+	if got.Outcome != answer.Unreadable {
+		t.Errorf("the outcome is %s", got.Outcome)
+	}
+}
+
+func TestSectionsClusterAndPartitions(t *testing.T) {
+	facts, past := twoHoursOn(t)
+	other := facts.Clusters[0]
+	other.Name = "other"
+	facts.Clusters = append(facts.Clusters, other)
+	text := func(summary config.Summary) string {
+		return plain(gather(t.Context(), summary, facts, past, facts.Now.Add(-time.Hour)).report(open).Reply(0), facts.Now)
+	}
+	has(t, text(config.Summary{}), "Summary of 2 clusters", "▸ lab: 9 of 38", "▸ other: 9 of 38", "nothing recorded")
+	has(t, text(config.Summary{Cluster: "lab", Sections: []config.Section{config.SectionStuck}}),
+		"Summary of lab: 1 job can never start", "NOT other", "NOT free", "NOT hours")
+	// Of the 14 GPUs in use, one holds only shards, which are nobody's GPU hours.
+	has(t, text(config.Summary{Cluster: "lab"}), "Use in the last 1h: 13 GPU hours")
+	has(t, text(config.Summary{Cluster: "lab", Partitions: []string{"gpu", "gone"}}),
+		"In gpu, ", "No maintenance", "There is no partition gone", "NOT c-0-", "NOT • 79")
+}
