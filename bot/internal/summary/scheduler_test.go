@@ -72,7 +72,7 @@ func (d *daemon) start(zone string, summaries ...config.Summary) {
 	})
 	ctx, cancel := context.WithCancel(d.Context())
 	var running sync.WaitGroup
-	running.Go(func() { d.Run(ctx) })
+	running.Go(func() { d.Scheduler.Run(ctx) })
 	d.stop = func() { cancel(); running.Wait() }
 	synctest.Wait()
 }
