@@ -37,7 +37,7 @@ func differentWatch(i int) string {
 	case 0, 1, 2:
 		return fmt.Sprintf("watch fit %d nodes 8 h100 %d cpus %dh", 300+n, 4+i%10, 1+n)
 	case 3, 4:
-		return fmt.Sprintf("watch fit %d nodes 4 a100 %dG", 400+n, 8+i)
+		return fmt.Sprintf("watch fit %d nodes 4 a100 %dG", 400+n, 8+i%10)
 	case 5:
 		return fmt.Sprintf("watch free %s >= %d in gpu", []string{"a100", "h100"}[n%2], 2400+n%2*2400+n)
 	case 6:

@@ -18,6 +18,7 @@ import (
 	"slices"
 
 	"github.com/gofrs/flock"
+	"golang.org/x/sync/semaphore"
 	_ "modernc.org/sqlite" // registers the driver
 )
 
@@ -50,7 +51,10 @@ type Store struct {
 	path string
 	// writer is nil in a read-only store.
 	writer, reader *sql.DB
-	enqueued       chan struct{}
+	// turns lets this process's transactions in by order of arrival: a read takes one, and a write all. Left to SQLite,
+	// which sleeps and tries again, a run of writes would starve the reads.
+	turns    *semaphore.Weighted
+	enqueued chan struct{}
 	// held is closed last to first.
 	held []io.Closer
 }
@@ -61,14 +65,14 @@ func Open(dir string) (*Store, error) {
 }
 
 func openWith(dir string, schema fs.FS) (*Store, error) {
-	s := &Store{path: filepath.Join(dir, FileName), enqueued: make(chan struct{}, 1)}
+	s := newStore(filepath.Join(dir, FileName))
 	return s.start(s.claim, s.connectReader, s.checkIntegrity, s.connectWriter, func() error { return s.migrate(schema) })
 }
 
 // OpenReadOnly opens the store in dir for reading, also beside a running daemon. It creates nothing, and returns
 // ErrNoStore if no daemon has run there.
 func OpenReadOnly(dir string) (*Store, error) {
-	s := &Store{path: filepath.Join(dir, FileName)}
+	s := newStore(filepath.Join(dir, FileName))
 	if _, err := os.Stat(s.path); errors.Is(err, fs.ErrNotExist) {
 		return nil, s.explain(ErrNoStore)
 	} else if err != nil {
@@ -79,8 +83,12 @@ func OpenReadOnly(dir string) (*Store, error) {
 
 // OpenMemory returns an empty store that lasts until it is closed.
 func OpenMemory() (*Store, error) {
-	s := &Store{path: "the store in memory", enqueued: make(chan struct{}, 1)}
+	s := newStore("the store in memory")
 	return s.start(s.connectMemory, func() error { return s.migrate(schemaFiles) })
+}
+
+func newStore(path string) *Store {
+	return &Store{path: path, turns: semaphore.NewWeighted(maxReaders), enqueued: make(chan struct{}, 1)}
 }
 
 func (s *Store) start(steps ...func() error) (*Store, error) {

@@ -32,11 +32,12 @@ func (s *Store) Write(ctx context.Context, change func(*Tx) error) error {
 		return fmt.Errorf("%s is open for reading only", s.path)
 	}
 	for {
-		begun, err := s.writer.BeginTx(ctx, nil)
-		if err == nil {
-			return s.run(&Tx{ctx: ctx, sql: begun}, change)
-		}
-		if resultCode(err) != sqlite3.SQLITE_BUSY {
+		began := false
+		err := s.run(ctx, s.writer, maxReaders, nil, func(tx *Tx) error {
+			began = true
+			return change(tx)
+		})
+		if began || resultCode(err) != sqlite3.SQLITE_BUSY {
 			return s.explain(err)
 		}
 		select {
@@ -47,23 +48,28 @@ func (s *Store) Write(ctx context.Context, change func(*Tx) error) error {
 	}
 }
 
-// Read runs look on one consistent view. Writes wait meanwhile, so look must not wait for anything itself, such as a
-// pipe: read a long list in batches, each in its own Read.
+// Read runs look on one consistent view. Writes wait meanwhile, so look must not use the Store, nor wait for anything
+// such as a pipe: read a long list in batches, each in its own Read.
 func (s *Store) Read(ctx context.Context, look func(*Tx) error) error {
-	begun, err := s.reader.BeginTx(ctx, &sql.TxOptions{ReadOnly: true})
-	if err != nil {
-		return s.explain(err)
-	}
-	return s.run(&Tx{ctx: ctx, sql: begun}, look)
+	return s.explain(s.run(ctx, s.reader, 1, &sql.TxOptions{ReadOnly: true}, look))
 }
 
-func (s *Store) run(tx *Tx, work func(*Tx) error) error {
-	defer tx.sql.Rollback() //nolint:errcheck // it fails only when the transaction is over already
-	if err := work(tx); err != nil {
-		return s.explain(err)
+func (s *Store) run(ctx context.Context, db *sql.DB, turns int64, options *sql.TxOptions, work func(*Tx) error) error {
+	if err := s.turns.Acquire(ctx, turns); err != nil {
+		return err
 	}
-	if err := tx.sql.Commit(); err != nil {
-		return s.explain(err)
+	defer s.turns.Release(turns)
+	begun, err := db.BeginTx(ctx, options)
+	if err != nil {
+		return err
+	}
+	defer begun.Rollback() //nolint:errcheck // it fails only when the transaction is over already
+	tx := &Tx{ctx: ctx, sql: begun}
+	if err := work(tx); err != nil {
+		return err
+	}
+	if err := begun.Commit(); err != nil {
+		return err
 	}
 	if tx.enqueued {
 		select {
