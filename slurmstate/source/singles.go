@@ -121,7 +121,7 @@ func (s *singles) join(id slurmstate.JobID, fresh time.Duration, get func() ([]s
 		defer close(f.done)
 		time.Sleep(turn.DelayFrom(now))
 		f.at = time.Now()
-		if f.jobs, f.err = get(); len(f.jobs) == 0 {
+		if f.jobs, f.err = get(); f.err != nil || len(f.jobs) == 0 {
 			fresh = missFresh
 		}
 		s.mu.Lock()

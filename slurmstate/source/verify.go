@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"fmt"
 	"io"
 	"maps"
 	"slices"
@@ -27,27 +26,22 @@ func (c *commands) verifiedJobs(ctx context.Context, last *slurmstate.Snapshot, 
 		return read, err
 	}
 	v := newVerdicts(&read)
+	var settled []slurmstate.Job
 	if len(v.open) > maxRereads {
 		identities, err := c.identities(ctx, func(n uint32) bool { return v.open[n] })
 		if err != nil {
 			return scontrol.Jobs{}, err
 		}
-		v.match(identities)
+		settled = v.match(identities)
 	}
-	open := slices.Sorted(maps.Keys(v.open))
-	if len(open) > maxRereads {
-		read.Skipped = append(read.Skipped, fmt.Sprintf("%d jobs: their names or comments imitate each other's records", len(open)-maxRereads))
-		open = open[:maxRereads]
-	}
-	jobs := v.certain()
-	for _, number := range open {
+	for _, number := range slices.Sorted(maps.Keys(v.open)) {
 		job, err := c.reread(ctx, last, number)
 		if err != nil && !isNoSuchJob(err) {
 			return scontrol.Jobs{}, err
 		}
-		jobs = append(jobs, job...)
+		settled = append(settled, job...)
 	}
-	return scontrol.Jobs{Found: true, Jobs: jobs, Skipped: read.Skipped}, nil
+	return scontrol.Jobs{Found: true, Jobs: append(v.certain(), settled...), Skipped: read.Skipped}, nil
 }
 
 func (c *commands) readJobs(ctx context.Context, last *slurmstate.Snapshot, show call) (read scontrol.Jobs, err error) {
@@ -132,7 +126,8 @@ func newVerdicts(read *scontrol.Jobs) *verdicts {
 }
 
 // match settles each record that fits one real job, by number and submit time, which fits no other record.
-func (v *verdicts) match(identities scontrol.Identities) {
+// It returns squeue's own account of the real jobs that are left, so that no number stays open and no job is lost.
+func (v *verdicts) match(identities scontrol.Identities) (left []slurmstate.Job) {
 	maps.DeleteFunc(v.open, func(number uint32, _ bool) bool { return identities[number] == nil })
 	fits, claims := map[int][]uint32{}, map[uint32]int{}
 	for _, doubt := range v.read.Doubts {
@@ -150,6 +145,11 @@ func (v *verdicts) match(identities scontrol.Identities) {
 			delete(v.open, numbers[0])
 		}
 	}
+	for _, number := range slices.Sorted(maps.Keys(v.open)) {
+		left = append(left, *identities[number])
+	}
+	clear(v.open)
+	return left
 }
 
 // certain drops the records still in doubt, in place.

@@ -107,6 +107,7 @@ func TestSavedTextSeesThroughSimpleForgeries(t *testing.T) {
 }
 
 func identityLine(fields ...string) string {
+	fields = append(fields, "RUNNING", "gpu", "1700000000", "N/A", "1:00:00", "None")
 	return "|" + testSecret + "|" + strings.Join(fields, "|"+testSecret+"|") + "\n"
 }
 

@@ -9,15 +9,15 @@ import (
 )
 
 // identityFields are squeue's codes for number, id, submit time, user, group, account, QOS, name, required nodes,
-// excluded nodes, nodes, and the counts of nodes and CPUs.
-const identityFields = "%A %i %V %u %g %a %q %j %n %x %N %D %C"
+// excluded nodes, nodes, the counts of nodes and CPUs, state, partition, start, end, time limit and reason.
+const identityFields = "%A %i %V %u %g %a %q %j %n %x %N %D %C %T %P %S %e %l %r"
 
 // IdentityFormat is the SQUEUE_FORMAT that ReadIdentities reads. No job can imitate it without knowing the secret.
 func IdentityFormat(secret string) string {
 	return strings.ReplaceAll(" "+identityFields, " ", "|"+secret+"|")
 }
 
-// Identities holds, by JobId, the fields that can be forged in scontrol's text, as squeue tells them.
+// Identities holds, by JobId, jobs as squeue tells them: beyond forgery, but without their GPUs and shares.
 type Identities map[uint32]*slurmstate.Job
 
 // ReadIdentities reads squeue's output, printed with no header and with TimeFormat(""), and keeps the jobs wanted.
@@ -63,6 +63,8 @@ func identity(fields []string) (*slurmstate.Job, bool) {
 		Account: p.word(fields[5]), QOS: p.word(fields[6]), Name: p.text(fields[7]),
 		RequiredNodes: p.word(fields[8]), ExcludedNodes: p.word(fields[9]), NodeList: p.word(fields[10]),
 		Size: slurmstate.JobSize{Nodes: least(fields[11]), CPUs: least(fields[12]), GPUsUnknown: true},
+		State: slurmstate.JobState(p.text(fields[13])), Partition: p.word(fields[14]),
+		Started: Time(fields[15]), Ends: Time(fields[16]), TimeLimit: Duration(fields[17]), Reason: p.word(fields[18]),
 	}
 	return job, err == nil && setLabel(job, fields[1]) == nil
 }
