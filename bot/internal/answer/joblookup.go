@@ -29,7 +29,7 @@ func searchJob(id slurmstate.JobID, facts Facts) (jobSearch, Result) {
 	var search jobSearch
 	for _, c := range facts.Clusters {
 		if len(c.Lookup.Jobs) > 0 {
-			search.found = append(search.found, foundJob{c, id, facts.Now, len(facts.Clusters) > 1})
+			search.found = append(search.found, foundJob{c, id, asOf(c, facts.Now), len(facts.Clusters) > 1})
 		}
 		if c.Lookup.Failure != nil {
 			search.failures = append(search.failures, chat.Textf("Asking %s about it failed: %s", c.Name, c.Lookup.Failure))

@@ -26,7 +26,7 @@ type jobList struct {
 }
 
 type listedJob struct {
-	cluster string
+	cluster *Cluster
 	*slurmstate.Job
 }
 
@@ -40,10 +40,11 @@ func listJobs(q command.Jobs, facts Facts) Result {
 		return failure
 	}
 	list := &jobList{question: q, jobSight: sight, now: facts.Now, several: len(facts.Clusters) > 1}
-	for _, c := range facts.Clusters {
+	for at := range facts.Clusters {
+		c := &facts.Clusters[at]
 		for i := range c.Snapshot.Queue.Jobs {
 			if job := &c.Snapshot.Queue.Jobs[i]; owners.match(c, job) && jobInPartition(job, q.Partition) {
-				list.add(c.Name, job)
+				list.add(c, job)
 			}
 		}
 	}
@@ -61,7 +62,7 @@ func jobInPartition(job *slurmstate.Job, partition string) bool {
 	return false
 }
 
-func (l *jobList) add(cluster string, job *slurmstate.Job) {
+func (l *jobList) add(cluster *Cluster, job *slurmstate.Job) {
 	both := l.question.Waiting == l.question.Running
 	switch {
 	case job.State.Waiting() && (both || l.question.Waiting):
@@ -93,7 +94,7 @@ func compareListed(a, b *slurmstate.Job) int {
 func (l *jobList) MarshalJSON() ([]byte, error) {
 	jobs := make([]jobJSON, len(l.rows))
 	for i, row := range l.rows {
-		jobs[i] = newJobJSON(row.cluster, row.Job, l.now)
+		jobs[i] = newJobJSON(row.cluster.Name, row.Job, asOf(*row.cluster, l.now))
 	}
 	return json.Marshal(struct {
 		Jobs     []jobJSON `json:"jobs"`
@@ -186,8 +187,8 @@ func (l *jobList) cells(row listedJob) []chat.Text {
 		state, since = waitLabel(pendingReason(row.Job), l.onlyWaiting()), row.Submitted
 	}
 	return []chat.Text{
-		clusterCell(row.cluster, l.several), listedID(row.Job), who,
-		chat.Textf("%d", row.Size.CPUs), gpus, state, roughly(l.now, since),
+		clusterCell(row.cluster.Name, l.several), listedID(row.Job), who,
+		chat.Textf("%d", row.Size.CPUs), gpus, state, roughly(asOf(*row.cluster, l.now), since),
 	}
 }
 

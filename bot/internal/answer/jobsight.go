@@ -11,7 +11,7 @@ type jobOwners struct {
 	user, group, account string
 }
 
-func (o jobOwners) match(c Cluster, job *slurmstate.Job) bool {
+func (o jobOwners) match(c *Cluster, job *slurmstate.Job) bool {
 	return (!o.mine || c.Login != "" && job.User == c.Login) && (o.user == "" || job.User == o.user) &&
 		(o.group == "" || job.Group == o.group) && (o.account == "" || job.Account == o.account)
 }

@@ -3,7 +3,6 @@ package answer
 import (
 	"slices"
 	"strings"
-	"time"
 
 	"slurmbot/bot/internal/chat"
 	"slurmbot/bot/internal/command"
@@ -49,7 +48,7 @@ func (d nodeDescriptions) describe(n pickedNode, page chat.Page) chat.Reply {
 			reply.Addf("%s: %s", problemSeverity(p.Red), ProblemWords(n.Node, p))
 		}
 	}
-	reply.Add(d.claims(n)...)
+	reply.Add(n.claims()...)
 	tenants := n.tenants()
 	columns := []chat.Column{{}, {MaxWidth: 10}, {Right: true}, {Right: true}, {}, {}}
 	reply.AddTable(columns, len(tenants), page, func(i int) []chat.Text {
@@ -64,14 +63,14 @@ func (d nodeDescriptions) describe(n pickedNode, page chat.Page) chat.Reply {
 }
 
 // claims says whom a node is kept for.
-func (d nodeDescriptions) claims(n pickedNode) []chat.Text {
+func (n pickedNode) claims() []chat.Text {
 	var claims []chat.Text
 	if n.Owner != "" {
 		claims = append(claims, chat.Textf("Only jobs of %s can start on it for now.", n.Owner))
 	}
-	switch next := n.nextReservation(d.now); {
+	switch next := n.nextReservation(); {
 	case next == nil:
-	case next.Start.After(d.now):
+	case next.Start.After(n.now):
 		claims = append(claims, chat.Textf("Reservation %s takes it from %s to %s.", next.Name, next.Start, next.End))
 	default:
 		claims = append(claims, chat.Textf("It is in reservation %s until %s.", next.Name, next.End))
@@ -80,10 +79,10 @@ func (d nodeDescriptions) claims(n pickedNode) []chat.Text {
 }
 
 // nextReservation returns the one that the node is in, or else will be in first, or nil.
-func (n pickedNode) nextReservation(now time.Time) (next *slurmstate.Reservation) {
+func (n pickedNode) nextReservation() (next *slurmstate.Reservation) {
 	for i := range n.cluster.Snapshot.Reservations {
 		r := &n.cluster.Snapshot.Reservations[i]
-		if r.End.After(now) && (next == nil || r.Start.Before(next.Start)) && slices.Contains(r.Nodes, n.Name) {
+		if r.End.After(n.now) && (next == nil || r.Start.Before(next.Start)) && slices.Contains(r.Nodes, n.Name) {
 			next = r
 		}
 	}

@@ -76,14 +76,14 @@ func otherCPUs(node *slurmstate.Node) (idle, other int) {
 func (p pickedNodes) MarshalJSON() ([]byte, error) {
 	nodes := make([]nodeJSON, len(p.nodes))
 	for i, n := range p.nodes {
-		nodes[i] = n.json(p.now)
+		nodes[i] = n.json()
 	}
 	return json.Marshal(struct {
 		Nodes []nodeJSON `json:"nodes"`
 	}{nodes})
 }
 
-func (n pickedNode) json(now time.Time) nodeJSON {
+func (n pickedNode) json() nodeJSON {
 	j := nodeJSON{
 		Cluster: n.cluster.Name, Name: n.Name, State: append(slurmstate.NodeState{}, n.State...),
 		Reason: unlessZero(n.Reason), ReasonBy: unlessZero(n.ReasonBy), ReasonAt: unlessZero(n.ReasonAt),
@@ -100,7 +100,7 @@ func (n pickedNode) json(now time.Time) nodeJSON {
 		j.GRES = append(j.GRES, nodeGRESJSON{g.Name, g.Type, g.Total, g.Used, g.Free})
 	}
 	for _, p := range n.problems {
-		j.Problems = append(j.Problems, problemJSON{p, ProblemWords(n.Node, p).Plain(chat.Clock{Now: now})})
+		j.Problems = append(j.Problems, problemJSON{p, ProblemWords(n.Node, p).Plain(chat.Clock{Now: n.now})})
 	}
 	if coverage := n.cluster.Snapshot.Queue.Coverage; coverage == slurmstate.AllJobs || coverage == slurmstate.OwnJobs {
 		j.Jobs = []tenantJSON{}

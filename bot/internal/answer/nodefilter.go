@@ -15,6 +15,7 @@ import (
 type pickedNode struct {
 	*slurmstate.Node
 	cluster  *Cluster
+	now      time.Time
 	problems []slurmstate.Problem
 }
 
@@ -30,13 +31,12 @@ type pickedNodes struct {
 	// searched is how many nodes the clusters have.
 	searched int
 	jobSight
-	now     time.Time
 	several bool
 }
 
 // pickNodes returns a Failure if the filter names what does not exist, or what the audience may not know.
 func pickNodes(filter command.NodeFilter, facts Facts) (pickedNodes, Result) {
-	picked := pickedNodes{now: facts.Now, several: len(facts.Clusters) > 1}
+	picked := pickedNodes{several: len(facts.Clusters) > 1}
 	failure := missingForNodes(filter, facts)
 	if failure == nil && filtersByJob(filter) {
 		picked.jobSight, failure = sightOf(ownersIn(filter), facts)
@@ -48,12 +48,12 @@ func pickNodes(filter command.NodeFilter, facts Facts) (pickedNodes, Result) {
 	for i := range facts.Clusters {
 		c := &facts.Clusters[i]
 		picked.searched += len(c.Snapshot.Nodes)
-		reserved := reservedNodes(c.Snapshot, filter.Reservation)
+		now, reserved := asOf(*c, facts.Now), reservedNodes(c.Snapshot, filter.Reservation)
 		for _, node := range namedNodes(c.Snapshot, filter.Names) {
 			if !nodeMatches(filter, node) || filter.Reservation != "" && !reserved[node.Name] || !hostsMatchingJob(filter, c, node) {
 				continue
 			}
-			n := pickedNode{node, c, c.Snapshot.Problems(node, thresholds, facts.Now)}
+			n := pickedNode{node, c, now, c.Snapshot.Problems(node, thresholds, now)}
 			if (!filter.Flagged || len(n.problems) > 0) && (!filter.Red || n.red()) {
 				picked.nodes = append(picked.nodes, n)
 			}
@@ -116,23 +116,18 @@ func filtersByJob(f command.NodeFilter) bool {
 
 func hostsMatchingJob(f command.NodeFilter, c *Cluster, node *slurmstate.Node) bool {
 	return !filtersByJob(f) || slices.ContainsFunc(c.Snapshot.Queue.On(node.Name), func(t slurmstate.Tenant) bool {
-		return ownersIn(f).match(*c, t.Job) && (f.QOS == "" || strings.EqualFold(t.Job.QOS, f.QOS)) &&
+		return ownersIn(f).match(c, t.Job) && (f.QOS == "" || strings.EqualFold(t.Job.QOS, f.QOS)) &&
 			(len(f.Jobs) == 0 || slices.ContainsFunc(f.Jobs, t.Job.Matches))
 	})
 }
 
 func missingForNodes(f command.NodeFilter, facts Facts) Result {
-	anywhere := func(has func(s *slurmstate.Snapshot) bool) bool {
-		return slices.ContainsFunc(facts.Clusters, func(c Cluster) bool { return has(c.Snapshot) })
-	}
-	if !anywhere(func(s *slurmstate.Snapshot) bool { return s.HasNodes || len(s.Nodes) > 0 }) {
-		return Fail(Unreadable, chat.Textf("The saved output has no nodes."), chat.Textf("Add that of `scontrol -a -d show node`."))
-	}
 	for _, id := range f.Jobs {
-		unlisted := func(s *slurmstate.Snapshot) bool {
-			return s.Queue.Coverage == slurmstate.NoJobs || s.Queue.Coverage == slurmstate.TooManyJobs
+		mayHave := func(c Cluster) bool {
+			queue := c.Snapshot.Queue
+			return queue.Coverage == slurmstate.NoJobs || queue.Coverage == slurmstate.TooManyJobs || len(queue.Find(id)) > 0
 		}
-		if !anywhere(func(s *slurmstate.Snapshot) bool { return unlisted(s) || len(s.Queue.Find(id)) > 0 }) {
+		if !slices.ContainsFunc(facts.Clusters, mayHave) {
 			return noSuchJob(id, facts.Clusters)
 		}
 	}

@@ -186,7 +186,9 @@ func (l nodeList) addJobTable(reply *chat.Reply, page chat.Page) {
 			rows = append(rows, row{node: &l.nodes[i]})
 		}
 		for _, t := range tenants {
-			rows = append(rows, row{&l.nodes[i], t})
+			if named := l.question.Filter.Jobs; len(named) == 0 || slices.ContainsFunc(named, t.Job.Matches) {
+				rows = append(rows, row{&l.nodes[i], t})
+			}
 		}
 	}
 	columns := []chat.Column{
@@ -213,7 +215,7 @@ func (l nodeList) addJobTable(reply *chat.Reply, page chat.Page) {
 		}
 		cells = append(append(cells, tenantNames(t.Job)...), cpus)
 		for _, detail := range details {
-			cells = append(cells, tenantDetail(t, detail, l.now))
+			cells = append(cells, tenantDetail(t, detail, n.now))
 		}
 		return cells
 	})

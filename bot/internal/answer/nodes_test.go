@@ -101,6 +101,17 @@ func TestADrainedRackTakesOneLine(t *testing.T) {
 	}).says("what's down", "201 of 400", "c[0001-0200] (200 nodes): down, not responding: power cut")
 }
 
+func TestPartlyUsedNodesShareOneLine(t *testing.T) {
+	scene{TB: t, snapshot: fixture.Large(500, 5000)}.says("problems", "nodes, warning): each runs part of a multi-node job", "NOT more rows")
+}
+
+func TestSavedOutputIsJudgedAsOfItsTime(t *testing.T) {
+	s := scene{TB: t, snapshot: fixture.Lab(t, "24.11"), gather: func(f *answer.Facts) { f.Now = f.Now.AddDate(1, 0, 0) }}
+	s.says("job 61", "s of 8h")
+	s.says("node hop03", "in reservation deadline")
+	s.says("node c-0-02", "NOT underused")
+}
+
 func TestThePestatTableIsUnderstood(t *testing.T) {
 	page, err := os.ReadFile(lab.Path("docs", "pestat.md"))
 	if err != nil {

@@ -79,25 +79,31 @@ func (l problemList) headline() chat.Text {
 	return chat.Textf("%d of %s %s flagged: %d red, %d with a warning", count, of, chat.Plural(count, "is", "are"), red, count-red)
 }
 
-// groups gathers the nodes that were put into one state together, so that a drained rack takes one line.
+// groups gathers the nodes that were put into one state together, so that a drained rack takes one line, and
+// those that are merely partly used, of which a shared cluster has hundreds.
 func (l problemList) groups() [][]pickedNode {
 	type cause struct {
-		cluster           *Cluster
-		state, reason, by string
-		since             time.Time
+		cluster                 *Cluster
+		node, state, reason, by string
+		since                   time.Time
 	}
 	var groups [][]pickedNode
 	seen := map[cause]int{}
 	for _, n := range l.nodes {
-		if shown := l.shown(n); len(shown) == 1 && shown[0].Kind == slurmstate.ProblemState {
-			key := cause{n.cluster, NodeStateWords(n.Node).Plain(chat.Clock{}), n.Reason, n.ReasonBy, n.ReasonAt.Truncate(time.Minute)}
-			if at, known := seen[key]; known {
-				groups[at] = append(groups[at], n)
-				continue
-			}
-			seen[key] = len(groups)
+		key := cause{cluster: n.cluster}
+		switch shown := l.shown(n); {
+		case len(shown) == 1 && shown[0].Kind == slurmstate.ProblemState:
+			key.state, key.reason, key.by = NodeStateWords(n.Node).Plain(chat.Clock{}), n.Reason, n.ReasonBy
+			key.since = n.ReasonAt.Truncate(time.Minute)
+		case len(shown) > 1 || shown[0].Kind != slurmstate.ProblemPartlyUsed:
+			key.node = n.Name
 		}
-		groups = append(groups, []pickedNode{n})
+		at, known := seen[key]
+		if !known {
+			at = len(groups)
+			seen[key], groups = at, append(groups, nil)
+		}
+		groups[at] = append(groups[at], n)
 	}
 	return groups
 }
@@ -124,17 +130,21 @@ func (l problemList) line(group []pickedNode) chat.Text {
 	}
 	var causes []chat.Text
 	for _, p := range l.shown(first) {
-		causes = append(causes, ProblemWords(first.Node, p))
+		if len(group) > 1 && p.Kind == slurmstate.ProblemPartlyUsed {
+			causes = append(causes, chat.Textf("each runs part of a multi-node job and has CPUs to spare"))
+		} else {
+			causes = append(causes, ProblemWords(first.Node, p))
+		}
 	}
-	causes = append(causes, l.reservationOf(first, names))
-	nodes := l.qualified(hostlistText(slurmstate.CompressHostlist(names)), first.cluster)
+	causes = append(causes, reservationOfAll(first, names))
+	nodes := l.qualified(hostsWithin(names, hostsInLine), first.cluster)
 	return chat.Textf("%s: %s", withAside(nodes, count, warning), chat.Join(causes, "; "))
 }
 
-// reservationOf names the reservation that explains first's state, if it holds all the nodes.
-func (l problemList) reservationOf(first pickedNode, names []string) chat.Text {
-	r := first.nextReservation(l.now)
-	if r == nil || r.Start.After(l.now) || !first.State.Has(slurmstate.NodeReserved, slurmstate.NodeMaintenance) {
+// reservationOfAll names the reservation that explains first's state, if it holds all the nodes.
+func reservationOfAll(first pickedNode, names []string) chat.Text {
+	r := first.nextReservation()
+	if r == nil || r.Start.After(first.now) || !first.State.Has(slurmstate.NodeReserved, slurmstate.NodeMaintenance) {
 		return nil
 	}
 	reserved := reservedNodes(first.cluster.Snapshot, r.Name)

@@ -119,7 +119,7 @@ func plannedNodes(job *slurmstate.Job) chat.Text {
 }
 
 // hostlistText keeps a scattered list from filling the screen.
-func hostlistText(hostlist string) chat.Text { return shortened(hostlist, 60) }
+func hostlistText(hostlist string) chat.Text { return shortened(hostlist, hostsInLine) }
 
 // placementRow is a row of the table: like nodes of one run. run counts from 1, and is 0 for a job that ran once.
 type placementRow struct {
@@ -180,11 +180,7 @@ func (f foundJob) placementCells(row placementRow) []chat.Text {
 	if len(row.nodes) > 1 {
 		count = chat.Textf("×%d", len(row.nodes))
 	}
-	nodes := chat.Quote(row.nodes[0])
-	if len(row.nodes) > 1 {
-		nodes = shortened(slurmstate.CompressHostlist(row.nodes), 18)
-	}
-	cells := append([]chat.Text{label, nodes, count}, shareCells(row.share, !row.indicesDiffer)...)
+	cells := append([]chat.Text{label, hostsWithin(row.nodes, hostsInCell), count}, shareCells(row.share, !row.indicesDiffer)...)
 	if !row.gpusKnown {
 		cells[len(cells)-1] = chat.Textf("GPUs ?")
 	}

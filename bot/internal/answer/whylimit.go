@@ -56,6 +56,9 @@ func (w *wait) addLimitUse() {
 	}
 	if len(w.blockers) == 0 {
 		w.add(chat.Textf("%s runs nothing that counts against it now, so this job alone may be over the limit.", holder))
+		if w.Outlook == pending.Depends {
+			w.Outlook, w.Advice = pending.Unknown, chat.Textf("If it has not started in a few minutes, ask for less.")
+		}
 		return
 	}
 	w.add(chat.Textf("%s already holds %s under it, in %s.%s",

@@ -134,7 +134,7 @@ func (w *wait) reservationInTheWay(required []*slurmstate.Node, maintenance bool
 	for i := range w.Snapshot.Reservations {
 		r := &w.Snapshot.Reservations[i]
 		overlaps := r.End.After(w.now) && r.Start.Sub(w.now) < w.job.TimeLimit.Or(slurmstate.Unlimited)
-		if overlaps && r.Name != w.job.Reservation && (!maintenance || slices.Contains(r.Flags, "MAINT")) &&
+		if overlaps && r.Name != w.job.Reservation && (!maintenance || isMaintenance(r)) &&
 			(first == nil || r.Start.Before(first.Start)) && slices.ContainsFunc(r.Nodes, func(n string) bool { return wanted[n] }) {
 			first = r
 		}

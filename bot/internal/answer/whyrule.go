@@ -130,9 +130,11 @@ func (w *wait) explainPartitionTime(p *slurmstate.Partition) {
 		return
 	}
 	w.lead = chat.Textf("cannot start: it asks for %s, and partition %s allows %s", timeLimitText(asked.Value), p.Name, most.Value)
-	w.Advice = chat.Textf("Shorten it: `scontrol update job=%s TimeLimit=%d`", w.job.ID, int(most.Value.Minutes()))
+	shorten := chat.Textf("`scontrol update job=%s TimeLimit=%d`", w.job.ID, int(most.Value.Minutes()))
+	w.Advice = chat.Textf("Shorten it: %s", shorten)
 	if other := w.longerPartition(p, asked.Value); other != "" {
-		w.Advice = chat.Textf("%s or move it: `scontrol update job=%s Partition=%s`", w.Advice, w.job.ID, other)
+		// Not `scontrol update Partition=`, which 26.05 refused for such a job.
+		w.Advice = chat.Textf("Submit it to partition %s, which allows that long, or shorten it: %s", other, shorten)
 	}
 }
 
