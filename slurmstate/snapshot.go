@@ -30,6 +30,9 @@ type Contents struct {
 	Reservations []Reservation
 	// An empty list means "none" only where it was read.
 	HasNodes, HasPartitions, HasReservations bool
+	// JobsPrivate is set where PrivateData hides jobs and the reading account is not known to be exempt.
+	// Queue.Coverage has the last word.
+	JobsPrivate bool
 	// Skipped says, for each record other than a job that could not be read, which and why.
 	Skipped []string
 

@@ -140,8 +140,8 @@ func (p *Poller) Refresh(ctx context.Context, withJobs bool) {
 	if next.Failure != nil || !now.Before(p.nodes.due) {
 		next = p.pollNodes(ctx, next)
 	}
-	// Saved output cannot be asked for one job, so it is always read whole.
-	if next.Snapshot != nil && next.Failure == nil && (withJobs || !next.Snapshot.Live) &&
+	// Saved output cannot be asked for one job, and only the whole queue shows whether a missing job may be hidden.
+	if next.Failure == nil && (withJobs || !next.Snapshot.Live || next.Snapshot.JobsPrivate) &&
 		(p.jobs.failures > 0 || !now.Before(p.jobs.due)) {
 		next = p.withJobs(ctx, next, p.readJobs(ctx, next.Snapshot, now))
 	}

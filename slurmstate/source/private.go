@@ -51,6 +51,7 @@ func (c *commands) shortOutput(ctx context.Context, command call) string {
 func markPrivate(contents *slurmstate.Contents) {
 	contents.HasPartitions = contents.HasPartitions && !contents.Settings.Hides("partitions")
 	contents.HasReservations = contents.HasReservations && !contents.Settings.Hides("reservations")
+	contents.JobsPrivate = contents.Settings.Hides("jobs")
 }
 
 // coverage says whether a list of jobs is everyone's. A busy node with no job on it outweighs other signs, since

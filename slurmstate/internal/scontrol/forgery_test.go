@@ -113,14 +113,14 @@ func identityLine(fields ...string) string {
 
 func TestIdentitiesMendADoubtfulJob(t *testing.T) {
 	text := identityLine("5", "5", "1700000000", "bob", "bob", "a\n", "q", "two\n\nlines|", "", "", "junogpu[001-002]", "2", "26") +
-		identityLine("76", "76_[2-9%2]", "1700000000", "carol", "c", "(null)", "(null)", "x", "", "n1\n   NodeList=n2", "n3", "1", "4") +
+		identityLine("76", "76_[2-9%2]", "1700000000", "carol", "c", "(null)", "(null)", "x", "", "NodeList=n2,n1", "junogpu[001-002]", "1", "4") +
 		identityLine("77", "76_0", "1700000000", "carol", "c", "", "", "x", "", "", "", "1", "4")
 	ids, err := ReadIdentities(strings.NewReader(text), testSecret, func(n uint32) bool { return n != 77 })
 	if err != nil || len(ids) != 2 {
 		t.Fatalf("%d identities, %v", len(ids), err)
 	}
 	for number, want := range map[uint32]string{
-		5: `5 bob "two\n\nlines|" junogpu[001-002] 26 2`, 76: `76_[2-9] carol "x" n3 4 0`,
+		5: `5 bob "two\n\nlines|" junogpu[001-002] 26 2`, 76: `76_[2-9] carol "x" junogpu[001-002] 4 0`,
 	} {
 		j := job61(t)
 		ids.Assign(&j, number)

@@ -78,7 +78,9 @@ func (ids Identities) Assign(job *slurmstate.Job, number uint32) {
 	job.ID, job.Number, job.Tasks = id.ID, id.Number, id.Tasks
 	job.User, job.Group, job.Account, job.QOS, job.Name = id.User, id.Group, id.Account, id.QOS, id.Name
 	// Lines inside the lists of required and excluded nodes come before the real placement, and were taken for it.
-	if strings.Contains(id.RequiredNodes+id.ExcludedNodes, "\n") || job.State.Active() && job.NodeList != id.NodeList {
+	// squeue prints those lines as if they were names, and may cut a long list.
+	lists := id.RequiredNodes + id.ExcludedNodes
+	if strings.Contains(lists, "=") || len(lists) > 1000 || job.State.Active() && job.NodeList != id.NodeList {
 		job.NodeList, job.Size, job.Shares, job.PlannedNodes = id.NodeList, id.Size, nil, ""
 	}
 }
