@@ -13,6 +13,7 @@ import (
 	"slurmbot/bot/internal/answer"
 	"slurmbot/bot/internal/dispatch"
 	"slurmbot/bot/internal/history"
+	"slurmbot/bot/internal/processes"
 	"slurmbot/bot/internal/summary"
 	"slurmbot/config"
 	"slurmbot/slurmstate"
@@ -79,7 +80,13 @@ func (cs clusters) dispatchOptions(cfg *config.Config, gate *access.Gate, past *
 		options.History = past
 	}
 	for _, c := range cs {
-		options.Clusters = append(options.Clusters, dispatch.Cluster{Source: c.poller})
+		asked := dispatch.Cluster{Source: c.poller}
+		if how := c.config.Processes; how != nil {
+			asked.Processes = func(ctx context.Context, job slurmstate.Job) []answer.NodeProcesses {
+				return processes.List(ctx, *how, job)
+			}
+		}
+		options.Clusters = append(options.Clusters, asked)
 	}
 	return options
 }

@@ -33,11 +33,11 @@ func readSettings(cfg *config.Config) (settings, error) {
 
 // checkClusters finds rules that could never fire. A cluster with no name takes Slurm's, which is not known yet.
 func checkClusters(rules []alert.Rule, configured []config.Cluster) (err error) {
-	for i, rule := range rules {
+	for _, rule := range rules {
 		name := rule.Condition.Cluster
 		if name != "" && !slices.ContainsFunc(configured, func(c config.Cluster) bool { return c.Name == "" || strings.EqualFold(c.Name, name) }) {
-			err = errors.Join(err, fmt.Errorf("alerts[%d].when: there is no cluster %q; name one from `clusters`, "+
-				"or write `on node NAME` for a node and `in NAME` for a partition", i, name))
+			err = errors.Join(err, fmt.Errorf("alert %q: when: there is no cluster %q; name one from `clusters`, "+
+				"or write `on node NAME` for a node and `in NAME` for a partition", rule.Name, name))
 		}
 	}
 	return err

@@ -43,6 +43,7 @@ func rootCommand() *cobra.Command {
 		exportCommand(),
 		serveCommand(),
 		demoCommand(),
+		captureCommand(),
 	)
 	return root
 }

@@ -14,12 +14,14 @@ func readable(clusters []Cluster) []Cluster {
 	return slices.DeleteFunc(slices.Clone(clusters), func(c Cluster) bool { return c.Snapshot == nil })
 }
 
-func unreadable(facts Facts) Failure {
-	var causes []chat.Text
+// Unread says, for each cluster that has no snapshot, why.
+func Unread(facts Facts) (causes []chat.Text) {
 	for _, cluster := range facts.Clusters {
-		causes = append(causes, outage(cluster, facts.Now))
+		if cluster.Snapshot == nil {
+			causes = append(causes, outage(cluster, facts.Now))
+		}
 	}
-	return Fail(Unreadable, chat.Textf("I have nothing from Slurm yet."), causes...)
+	return causes
 }
 
 // outage says why a cluster's facts are missing or old, or nothing if they are neither.

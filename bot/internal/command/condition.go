@@ -155,6 +155,9 @@ func (s *sentence) bound(c *Condition) {
 	case comparison.concept == cBelow:
 		c.Count--
 	case comparison.used:
+	case s.has(cAbove, cBelow, cAtLeast, cAtMost):
+		s.fail(chat.Textf("A whole number must follow the comparison."))
+		return
 	case s.take(cNo):
 		c.AtMost = true
 	default: // "3 nodes down", or "free gpus = 0"

@@ -163,7 +163,7 @@ var spellings = map[concept]string{
 	cUser:        "user,users,owner,person,people",
 	cUsing:       "using,use,uses,used,holding,holds,has",
 	cWait:        "longest wait,wait,waits",
-	cWatch: "watch,notify,ping me,notify me,alert me,tell me when,tell me if,let me know,message me,dm me,wake me," +
+	cWatch: "watch,notify,ping me,notify me,alert me,tell me when,let me know,message me,dm me,wake me," +
 		"keep an eye on",
 	cWatches: "watches,watching",
 	cWhen:    "when,whenever,how long",

@@ -43,8 +43,8 @@ func says(concepts ...concept) func(*sentence) bool {
 
 var (
 	jobOption       = chat.Option{Name: "job", Description: "A job id, such as 61 or 76_3", Required: true, Complete: chat.CompleteJob}
-	typeOption      = chat.Option{Name: "type", Description: "A GPU type, such as a100", Prefix: "type", Complete: chat.CompleteGPUType}
-	partitionOption = chat.Option{Name: "partition", Description: "Only this partition", Prefix: "partition", Complete: chat.CompletePartition}
+	typeOption      = chat.Option{Name: "type", Description: "A GPU type, such as a100", Prefix: "type ", Complete: chat.CompleteGPUType}
+	partitionOption = chat.Option{Name: "partition", Description: "Only this partition", Prefix: "partition ", Complete: chat.CompletePartition}
 )
 
 func menu(name, words string, options ...chat.Option) *chat.Subcommand {
@@ -183,7 +183,7 @@ var table = []Command{
 	{
 		Name: "jobs", Usage: "my jobs | jobs [USER] [account NAME] | queue [PARTITION] | pending | running",
 		Summary: "Jobs with their CPUs, GPUs, state and time", Examples: []string{"my jobs", "jobs bob", "queue", "pending"},
-		Common: 6, read: readJobs, Menu: menu("jobs", "jobs", chat.Option{Name: "user", Description: "A login", Prefix: "user"}, partitionOption),
+		Common: 6, read: readJobs, Menu: menu("jobs", "jobs", chat.Option{Name: "user", Description: "A login", Prefix: "user "}, partitionOption),
 		matches: func(s *sentence) bool {
 			return s.has(cJob, cQueue, cPending, cRunning) || len(s.tokens) == 1 && (s.has(cMine) || s.isBareUser())
 		},

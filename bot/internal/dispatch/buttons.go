@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -26,7 +27,7 @@ const (
 var pageSuffix = regexp.MustCompile(`(?i)\s+page \d+\s*$`)
 
 // addButtons offers the next page and, where asking again changes nothing, Refresh and Share.
-func addButtons(answered *answer.Answer, in chat.Incoming, request command.Request) {
+func (d *Dispatcher) addButtons(answered *answer.Answer, in chat.Incoming, request command.Request) {
 	reply := &answered.Reply
 	for i, button := range reply.Buttons {
 		// What an answer offers is about the cluster that was asked about.
@@ -43,9 +44,16 @@ func addButtons(answered *answer.Answer, in chat.Incoming, request command.Reque
 		return
 	}
 	reply.Buttons = append(reply.Buttons, chat.Button{Label: "Refresh", Command: in.Text, Effect: chat.Replace})
-	if in.Private && !in.Direct {
+	if in.Private && !in.Direct && d.worthSharing(request) {
 		reply.Buttons = append(reply.Buttons, chat.Button{Label: "Share", Command: in.Text, Effect: chat.Share})
 	}
+}
+
+// worthSharing is false for a question about particular jobs where a channel may see nobody's.
+func (d *Dispatcher) worthSharing(request command.Request) bool {
+	_, oneJob := request.Job()
+	list, _ := request.Question.(command.Jobs)
+	return !oneJob && !list.Mine && list.User == "" || slices.ContainsFunc(d.Current(), d.Gate.IsOpen)
 }
 
 // ShortenButtons stores the words that a platform cannot carry under a key. A button that cannot be stored is left off.

@@ -97,10 +97,11 @@ func (d *Dispatcher) answerAdmitted(ctx context.Context, in chat.Incoming) (answ
 	}
 	request, err := d.parse(ctx, in)
 	if misread, found := errors.AsType[*command.Error](err); found {
-		return fail(answer.NotUnderstood, misread.Problem, misread.Advice)
+		// A node's name is not understood while its cluster cannot be read.
+		return fail(answer.NotUnderstood, misread.Problem, append([]chat.Text{misread.Advice}, answer.Unread(d.Facts())...)...)
 	}
 	answered = d.carryOut(ctx, in, request)
-	addButtons(&answered, in, request)
+	d.addButtons(&answered, in, request)
 	answered.Reply = d.ShortenButtons(ctx, answered.Reply)
 	return answered
 }
