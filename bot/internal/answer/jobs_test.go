@@ -164,7 +164,6 @@ func TestRepliesStayShortOnALargeCluster(t *testing.T) {
 				}
 			}
 		}
-		t.Log(words, "\n", text)
 	}
 }
 

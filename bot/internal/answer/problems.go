@@ -136,7 +136,7 @@ func (l problemList) line(group []pickedNode) chat.Text {
 			causes = append(causes, ProblemWords(first.Node, p))
 		}
 	}
-	causes = append(causes, reservationOfAll(first, names))
+	causes = slices.Insert(causes, 1, reservationOfAll(first, names)) // beside the state that it explains
 	nodes := l.qualified(hostsWithin(names, hostsInLine), first.cluster)
 	return chat.Textf("%s: %s", withAside(nodes, count, warning), chat.Join(causes, "; "))
 }

@@ -112,13 +112,28 @@ func (l *processList) inState(letter string, meaning chat.Text) chat.Text {
 	return chat.Textf("%s: %s", meaning, listed(programs))
 }
 
+// unreached gives the first few causes, each with its nodes.
 func (l *processList) unreached() chat.Text {
-	if len(l.Unreached) == 0 {
+	const mostCauses = 3
+	var causes []string
+	nodes := map[string][]string{}
+	for _, node := range l.Unreached {
+		if nodes[node.Error] == nil {
+			causes = append(causes, node.Error)
+		}
+		nodes[node.Error] = append(nodes[node.Error], node.Node)
+	}
+	var parts []chat.Text
+	untold := len(l.Unreached)
+	for _, cause := range causes[:min(len(causes), mostCauses)] {
+		untold -= len(nodes[cause])
+		parts = append(parts, chat.Textf("%s: %.120s", hostsWithin(nodes[cause], hostsInLine), cause))
+	}
+	if untold > 0 {
+		parts = append(parts, chat.Count(untold, "more node"))
+	}
+	if len(parts) == 0 {
 		return nil
 	}
-	names := make([]string, len(l.Unreached))
-	for i, node := range l.Unreached {
-		names[i] = node.Node
-	}
-	return chat.Textf("No answer from %s: %.200s", listed(names), l.Unreached[0].Error)
+	return chat.Textf("Not listed for %s", chat.Join(parts, "; "))
 }

@@ -150,7 +150,7 @@ func (f foundJob) addPlacements(reply *chat.Reply, placements []jobPlacements, p
 	rows := placementRows(placements)
 	if f.only() == nil { // of a long array, the tasks that run now matter most
 		active := slices.DeleteFunc(slices.Clone(rows), func(r placementRow) bool { return !r.job.State.Active() })
-		rows = append(active, slices.DeleteFunc(rows, func(r placementRow) bool { return r.job.State.Active() })...)
+		rows = slices.Concat(active, slices.DeleteFunc(rows, func(r placementRow) bool { return r.job.State.Active() }))
 	}
 	grouped := slices.ContainsFunc(rows, func(r placementRow) bool { return len(r.nodes) > 1 })
 	columns := []chat.Column{{}, {}, {}, {Right: true}, {Right: true}, {}}
