@@ -74,7 +74,7 @@ func (r *receiver) onReady(event ready) {
 	r.bot = event.User.ID
 	r.log.Info("connected", "bot", r.bot)
 	r.desk.Go("", func(ctx context.Context) error {
-		return adapter.Retry(ctx, func() error { return r.register(ctx, cmp.Or(event.Application.ID, event.User.ID)) })
+		return adapter.Persist(ctx, func() error { return r.register(ctx, cmp.Or(event.Application.ID, event.User.ID)) }, r.logOutage)
 	})
 }
 
@@ -84,7 +84,7 @@ func (r *receiver) onMessage(message incomingMessage) {
 	if !typed || author.ID == "" || author.ID == r.bot || author.Bot || author.System || message.Webhook != "" {
 		return
 	}
-	text, addressed := r.addressed(message.Content)
+	text, addressed := r.addressed(message)
 	direct := message.Guild == ""
 	if !addressed && !direct {
 		return
@@ -100,14 +100,15 @@ func (r *receiver) onMessage(message incomingMessage) {
 }
 
 // addressed removes the bot's mention or prefix, and reports whether there was one.
-func (r *receiver) addressed(content string) (text string, found bool) {
-	text = strings.NewReplacer("<@"+r.bot+">", " ", "<@!"+r.bot+">", " ").Replace(content)
-	if rest, prefixed := strings.CutPrefix(content, r.options.Prefix); prefixed && r.options.Prefix != "" && text == content {
-		// "!!!" is no question.
-		first, _ := utf8.DecodeRuneInString(strings.TrimSpace(rest))
-		return rest, unicode.IsLetter(first) || unicode.IsDigit(first)
+func (r *receiver) addressed(message incomingMessage) (text string, found bool) {
+	text = strings.NewReplacer("<@"+r.bot+">", " ", "<@!"+r.bot+">", " ").Replace(message.Content)
+	rest, prefixed := strings.CutPrefix(text, r.options.Prefix)
+	if text != message.Content || !prefixed || r.options.Prefix == "" {
+		return text, text != message.Content
 	}
-	return text, text != content
+	// "!!!" is no question, and in a server that is not ours the prefix is meant for some other bot.
+	first, _ := utf8.DecodeRuneInString(strings.TrimSpace(rest))
+	return rest, (unicode.IsLetter(first) || unicode.IsDigit(first)) && slices.Contains(r.options.Guilds, message.Guild)
 }
 
 func incoming(user, guild, channel string) chat.Incoming {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/url"
 	"strconv"
 	"time"
 
@@ -111,7 +112,7 @@ func hasCode(err error, code int) bool {
 
 // explain turns a failure into one that is safe to log and says whether to try again.
 func (a *Adapter) explain(c call, last *lastResponse, err error) error {
-	if last.status < http.StatusMultipleChoices {
+	if _, unanswered := errors.AsType[*url.Error](err); unanswered || last.status < http.StatusMultipleChoices {
 		return fmt.Errorf("discord: %s: %w", c.purpose, adapter.Redact(err, a.options.Token, c.interactionToken))
 	}
 	refused := refusal{status: last.status}

@@ -2,6 +2,7 @@ package slack
 
 import (
 	"context"
+	"encoding/json"
 	"slices"
 
 	slackapi "github.com/slack-go/slack"
@@ -10,7 +11,8 @@ import (
 	"slurmbot/bot/internal/chat/adapter"
 )
 
-const maxHomeBlocks = 100
+// The limits of a view, less room for its last line.
+const maxHomeBlocks, maxHomeBytes = 100 - 1, 250_000 - 1000
 
 // publishHome writes the asker's Home tab, below any replies given.
 func (w *workspace) publishHome(ctx context.Context, in chat.Incoming, first ...chat.Reply) error {
@@ -42,11 +44,12 @@ func (m mrkdwn) home(sections []chat.Reply, command string) []slackapi.Block {
 	hint := chat.Textf("Ask in the Messages tab, or anywhere with `%s help`", command)
 	for _, section := range sections {
 		own := m.blocks(adapter.FitWithoutFiles(section, m.clock, m.fits))
-		if len(blocks)+len(own)+2 > maxHomeBlocks {
+		longer := slices.Concat(blocks, own, []slackapi.Block{slackapi.NewDividerBlock()})
+		if encoded, err := json.Marshal(longer); err != nil || len(longer) > maxHomeBlocks || len(encoded) > maxHomeBytes {
 			hint = chat.Textf("There is more than this tab can hold. %s", hint)
 			break
 		}
-		blocks = slices.Concat(blocks, own, []slackapi.Block{slackapi.NewDividerBlock()})
+		blocks = longer
 	}
 	return append(blocks, slackapi.NewContextBlock("", verbatim(m.Line(hint))))
 }

@@ -59,7 +59,9 @@ func (w *workspace) serveHTTP(response http.ResponseWriter, request *http.Reques
 		return
 	}
 	if err := w.verify(request.Header, body); err != nil {
-		w.log.Warn("refused a request; if it was Slack's, check slack.signing_secret and this machine's clock", "error", err)
+		w.refusals.Do(func() {
+			w.log.Warn("refused a request; if it was Slack's, check slack.signing_secret and this machine's clock", "error", err)
+		})
 		http.Error(response, "the signature is wrong or stale", http.StatusUnauthorized)
 		return
 	}

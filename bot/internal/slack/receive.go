@@ -8,6 +8,7 @@ import (
 
 	slackapi "github.com/slack-go/slack"
 	"github.com/slack-go/slack/socketmode"
+	"golang.org/x/time/rate"
 
 	"slurmbot/bot/internal/chat"
 	"slurmbot/bot/internal/chat/adapter"
@@ -18,6 +19,8 @@ type workspace struct {
 	*Adapter
 	desk      *adapter.Desk
 	team, bot string
+	// refusals keeps whoever can reach HTTP mode from filling the log.
+	refusals rate.Sometimes
 }
 
 // eventCallback and blockAction hold only the fields in use, so that nothing Slack adds can make them unreadable.

@@ -104,10 +104,12 @@ func (mrkdwn) Row(row string) string { return slackutilsx.EscapeMessage(adapter.
 // An underscore that follows a letter or digit opens nothing, so ids such as 76_3 stay as they are.
 var openingUnderscores = regexp.MustCompile(`(^|[^A-Za-z0-9_])_+|__+`)
 
+var lookalikes = strings.NewReplacer("*", "∗", "~", "∼", "`", "ˋ")
+
 // prose gives lookalikes to the characters of emphasis, for which Slack has no escape.
 func prose(text string) string {
 	text = openingUnderscores.ReplaceAllStringFunc(adapter.Defuse(text), func(found string) string {
 		return strings.ReplaceAll(found, "_", "ˍ")
 	})
-	return slackutilsx.EscapeMessage(strings.NewReplacer("*", "∗", "~", "∼", "`", "ˋ").Replace(text))
+	return slackutilsx.EscapeMessage(lookalikes.Replace(text))
 }

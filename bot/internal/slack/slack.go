@@ -10,6 +10,7 @@ import (
 	"time"
 
 	slackapi "github.com/slack-go/slack"
+	"golang.org/x/time/rate"
 
 	"slurmbot/bot/internal/chat"
 	"slurmbot/bot/internal/chat/adapter"
@@ -77,7 +78,7 @@ func (a *Adapter) Run(ctx context.Context, handler chat.Handler) error {
 		if err != nil {
 			return err
 		}
-		workspace := &workspace{Adapter: a, desk: desk, team: self.TeamID, bot: self.UserID}
+		workspace := &workspace{Adapter: a, desk: desk, team: self.TeamID, bot: self.UserID, refusals: rate.Sometimes{Interval: time.Minute}}
 		if a.options.AppToken == "" {
 			return workspace.listenHTTP(ctx)
 		}

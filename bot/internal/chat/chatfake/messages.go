@@ -45,14 +45,23 @@ func (q *Question) WaitAcknowledged() {
 	})
 }
 
-// Reply waits for the reply, and returns it as it is now.
+// Reply waits for the reply, and returns it as it is now. A nil question, which could not be asked, has none.
 func (q *Question) Reply() (reply Message) {
+	if q == nil {
+		return reply
+	}
 	select {
 	case <-q.answered:
-		q.service.locked(func() { reply = *q.reply; reply.Acked = q.acked })
+	case <-q.service.sound.Done():
 	case <-time.After(patience):
 		q.service.Violation("waited %s for a reply", patience)
 	}
+	q.service.locked(func() {
+		if q.reply != nil {
+			reply = *q.reply
+			reply.Acked = q.acked
+		}
+	})
 	return reply
 }
 

@@ -39,6 +39,8 @@ type Platform interface {
 	// Home is the zero Message on Discord, and Complete is nil on Slack.
 	Home(who Person) Message
 	Complete(who Person, subcommand, option, typed string) []string
+	// SlashUnanswered is Slash for a test in which no reply may come.
+	SlashUnanswered(who Person, words string)
 	// Repeat delivers the latest mention or DM again, as after a lost acknowledgement.
 	Repeat()
 

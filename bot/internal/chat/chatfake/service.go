@@ -2,6 +2,7 @@ package chatfake
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -28,6 +29,9 @@ type Service struct {
 	server  *httptest.Server
 	dmOf    func(user string) string
 	sockets sockets
+	// sound ends at the first violation, after which nothing is worth waiting for.
+	sound context.Context
+	spoil context.CancelFunc
 
 	mu          sync.Mutex
 	publicURL   string
@@ -80,6 +84,7 @@ func Start(t testing.TB, api API) *Service {
 		t: t, dmOf: api.DMOf, secrets: api.Secrets, ackDeadline: 3 * time.Second,
 		waiting: map[string][]*Question{}, dead: map[string]bool{}, dice: rand.New(rand.NewPCG(0, 0)),
 	}
+	s.sound, s.spoil = context.WithCancel(context.Background())
 	s.server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { s.serve(api, w, r) }))
 	s.publicURL = s.server.URL
 	t.Cleanup(s.Close)
@@ -167,11 +172,15 @@ func Marshal(value any) []byte {
 // Violation fails the test for something that the real service would not accept.
 func (s *Service) Violation(format string, args ...any) {
 	s.t.Errorf("fake platform: "+format, args...)
+	s.spoil()
 }
 
 // Until waits for a condition, and fails the test if it does not come to hold.
 func (s *Service) Until(what string, holds func() bool) bool {
 	for deadline := time.Now().Add(patience); !holds(); time.Sleep(5 * time.Millisecond) {
+		if s.sound.Err() != nil {
+			return false
+		}
 		if time.Now().After(deadline) {
 			s.Violation("waited %s for %s", patience, what)
 			return false

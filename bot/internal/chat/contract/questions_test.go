@@ -176,9 +176,9 @@ func TestALongReplyIsAttachedWhole(t *testing.T) {
 	each(t, socketModes(), func(t *testing.T, r *rig) {
 		const rows = 5000
 		long := chat.Reply{Headline: chat.Textf("Every node"), Footer: chat.Textf("lab · 1s ago")}
-		want := "Every node\n"
+		want := []byte("Every node\n")
 		long.AddTable([]chat.Column{{}, {}}, rows, chat.AllPages, func(i int) []chat.Text {
-			want += fmt.Sprintf("node%04d  %s\n", i, strings.Repeat("x", 40))
+			want = fmt.Appendf(want, "node%04d  %s\n", i, strings.Repeat("x", 40))
 			return []chat.Text{chat.Textf("node%04d", i), chat.Quote(strings.Repeat("x", 40))}
 		})
 		r.answer = always(long)
@@ -187,7 +187,7 @@ func TestALongReplyIsAttachedWhole(t *testing.T) {
 			for _, part := range []string{"Every node\nnode0000", "node0100", "all of it is in answer.txt", "lab · 1s ago"} {
 				expectContains(t, reply.Text, part)
 			}
-			if len(reply.Files) != 1 || string(reply.Files[0].Data) != want+"lab · 1s ago\n" {
+			if len(reply.Files) != 1 || string(reply.Files[0].Data) != string(want)+"lab · 1s ago\n" {
 				t.Errorf("the whole answer is not among %d files", len(reply.Files))
 			}
 		}

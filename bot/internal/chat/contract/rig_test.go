@@ -28,9 +28,10 @@ type bot interface {
 // rig is a fake, an adapter for it, and a handler that records what it is asked.
 type rig struct {
 	chatfake.Platform
-	t       testing.TB
-	log     lockedBuffer
-	timeout time.Duration
+	t        testing.TB
+	log      lockedBuffer
+	timeout  time.Duration
+	location *time.Location
 	// newBot makes an adapter with no memory of any before it.
 	newBot func() bot
 	// answer defaults to echo.
@@ -48,7 +49,7 @@ type rig struct {
 func newRig(t testing.TB, fake chatfake.Platform) *rig {
 	// Tests prove that acknowledging does not wait for the handler. How long it takes is for the benchmark.
 	fake.SetAckDeadline(time.Minute)
-	r := &rig{Platform: fake, t: t, answer: echo}
+	r := &rig{Platform: fake, t: t, location: time.UTC, answer: echo}
 	t.Cleanup(func() { r.expectNoSecret(r.log.String()) })
 	return r
 }
@@ -63,7 +64,7 @@ func slackRig(t testing.TB, adjust ...func(*slack.Options)) (*rig, *slackfake.Fa
 	r.newBot = func() bot {
 		options := slack.Options{
 			BotToken: slackfake.BotToken, AppToken: slackfake.AppToken, APIURL: fake.URL(),
-			Logger: r.logger(), Location: time.UTC, Timeout: r.timeout,
+			Logger: r.logger(), Location: r.location, Timeout: r.timeout,
 		}
 		for _, change := range adjust {
 			change(&options)
@@ -94,7 +95,7 @@ func discordRig(t testing.TB, adjust ...func(*discord.Options)) (*rig, *discordf
 	r.newBot = func() bot {
 		options := discord.Options{
 			Token: discordfake.Token, Guilds: []string{discordfake.Guild}, APIURL: fake.URL(),
-			Logger: r.logger(), Location: time.UTC, Timeout: r.timeout,
+			Logger: r.logger(), Location: r.location, Timeout: r.timeout,
 			Subcommands: []chat.Subcommand{{Name: "free", Description: "Which GPUs are free", Words: "free gpus", Options: []chat.Option{
 				{Name: "type", Description: "A GPU type", Complete: chat.CompleteGPUType},
 				{Name: "partition", Description: "A partition", Prefix: "in ", Required: true},

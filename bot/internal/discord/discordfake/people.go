@@ -75,21 +75,23 @@ func (f *Fake) Slash(who chatfake.Person, words string) chatfake.Message {
 
 // Subcommand uses one that the bot has registered.
 func (f *Fake) Subcommand(who chatfake.Person, name string, arguments map[string]string) chatfake.Message {
-	data := f.commandData(name, arguments, "")
-	if data == nil {
-		return chatfake.Message{}
-	}
-	return f.interact(who, &interaction{kind: typeCommand, channel: channelOf(who)}, data)
+	return f.command(who, name, arguments).Reply()
+}
+
+// SlashUnanswered implements chatfake.Platform.
+func (f *Fake) SlashUnanswered(who chatfake.Person, words string) {
+	f.command(who, "ask", map[string]string{"words": words})
+}
+
+func (f *Fake) command(who chatfake.Person, name string, arguments map[string]string) *chatfake.Question {
+	return f.interact(who, &interaction{kind: typeCommand, channel: channelOf(who)}, f.commandData(name, arguments, ""))
 }
 
 // Complete implements chatfake.Platform.
 func (f *Fake) Complete(who chatfake.Person, subcommand, option, typed string) []string {
 	data := f.commandData(subcommand, map[string]string{option: typed}, option)
-	if data == nil {
-		return nil
-	}
-	return strings.FieldsFunc(f.interact(who, &interaction{kind: typeAutocomplete, channel: channelOf(who)}, data).Text,
-		func(r rune) bool { return r == '\n' })
+	choices := f.interact(who, &interaction{kind: typeAutocomplete, channel: channelOf(who)}, data).Reply()
+	return strings.FieldsFunc(choices.Text, func(r rune) bool { return r == '\n' })
 }
 
 // Subcommands lists the names that are registered under /slurm.
@@ -139,12 +141,13 @@ func (f *Fake) Click(who chatfake.Person, on chatfake.Message, label string) cha
 	if !found {
 		return chatfake.Message{}
 	}
-	return f.interact(who, &interaction{kind: typeComponent, channel: on.Channel, clicked: on}, object{"component_type": 2, "custom_id": value})
+	data := object{"component_type": 2, "custom_id": value}
+	return f.interact(who, &interaction{kind: typeComponent, channel: on.Channel, clicked: on}, data).Reply()
 }
 
-func (f *Fake) interact(who chatfake.Person, pending *interaction, data object) chatfake.Message {
-	if f.Live() == nil {
-		return chatfake.Message{}
+func (f *Fake) interact(who chatfake.Person, pending *interaction, data object) *chatfake.Question {
+	if data == nil || f.Live() == nil {
+		return nil
 	}
 	pending.id = snowflake(messagePrefix, f.Serial())
 	token, user, event := f.NewSecret(), object{"id": who.ID, "username": "someone"}, place(who, pending.channel)
@@ -168,5 +171,5 @@ func (f *Fake) interact(who chatfake.Person, pending *interaction, data object) 
 		f.interactions[token] = pending
 		return event
 	})
-	return pending.question.Reply()
+	return pending.question
 }

@@ -24,7 +24,7 @@ func teams(who chatfake.Person) (installedIn, own string) {
 
 func (f *Fake) ask(key, kind string, payload object) chatfake.Message {
 	question := f.deliver(key, kind, payload, 0)
-	if question == nil || !question.Reply().Asked {
+	if !question.Reply().Asked {
 		return chatfake.Message{}
 	}
 	f.waitForUploads()
@@ -39,13 +39,24 @@ func (f *Fake) newResponseURL(to responseURL) (secret, url string) {
 
 // Slash implements chatfake.Platform.
 func (f *Fake) Slash(who chatfake.Person, words string) chatfake.Message {
+	key, payload := f.command(who, words)
+	return f.ask(key, "slash_commands", payload)
+}
+
+// SlashUnanswered implements chatfake.Platform.
+func (f *Fake) SlashUnanswered(who chatfake.Person, words string) {
+	key, payload := f.command(who, words)
+	f.deliver(key, "slash_commands", payload, 0)
+}
+
+func (f *Fake) command(who chatfake.Person, words string) (key string, payload object) {
 	_, own := teams(who)
 	channel := cmp.Or(who.Channel, dmOf(who.ID))
 	secret, url := f.newResponseURL(responseURL{user: who.ID, channel: channel})
-	return f.ask(secret, "slash_commands", object{
+	return secret, object{
 		"command": "/slurm", "text": words, "team_id": own, "channel_id": channel, "user_id": who.ID, "user_name": "root",
 		"response_url": url, "trigger_id": f.timestamp(), "api_app_id": "A0000000001", "is_enterprise_install": "false",
-	})
+	}
 }
 
 func escape(words string) string {
