@@ -46,6 +46,7 @@ func TestSavedOutputAsPeopleBringIt(t *testing.T) {
 		"plain":      func(s string) string { return s },
 		"gzip":       gzipped,
 		"CRLF":       func(s string) string { return strings.ReplaceAll(s, "\n", "\r\n") },
+		"CR":         func(s string) string { return strings.ReplaceAll(s, "\n", "\r") },
 		"BOM":        func(s string) string { return "\uFEFF" + s },
 		"no newline": strings.TrimSpace,
 		"banner": func(s string) string {

@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/runes"
 	"golang.org/x/text/transform"
 
 	"slurmbot/slurmstate/internal/scontrol"
@@ -140,7 +141,7 @@ func (s *savedFiles) replay(path string) (io.ReadCloser, error) {
 	return io.NopCloser(bytes.NewReader(data)), err
 }
 
-// plainText undoes gzip, and turns text with a byte order mark into UTF-8 without one.
+// plainText undoes gzip, a byte order mark, UTF-16, and lines that end in a bare carriage return.
 func plainText(raw io.Reader) (*bufio.Reader, error) {
 	buffered := bufio.NewReader(raw)
 	raw = buffered
@@ -150,7 +151,18 @@ func plainText(raw io.Reader) (*bufio.Reader, error) {
 			return nil, err
 		}
 	}
-	return bufio.NewReaderSize(transform.NewReader(limit(raw), unicode.BOMOverride(transform.Nop)), headSize), nil
+	text := bufio.NewReaderSize(transform.NewReader(limit(raw), unicode.BOMOverride(transform.Nop)), headSize)
+	if head, _ := text.Peek(headSize); bytes.ContainsRune(head, '\r') && !bytes.ContainsRune(head, '\n') {
+		return bufio.NewReaderSize(transform.NewReader(text, runes.Map(returnToNewline)), headSize), nil
+	}
+	return text, nil
+}
+
+func returnToNewline(r rune) rune {
+	if r == '\r' {
+		return '\n'
+	}
+	return r
 }
 
 func describe(path string, changed time.Time, head string) savedFile {

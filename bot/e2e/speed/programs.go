@@ -118,7 +118,7 @@ func (c *cluster) measureDaemon(ctx context.Context, slurmbot string) error {
 
 var (
 	metricsAddress = regexp.MustCompile(`"serving metrics" address=(\S+)`)
-	jobReads       = regexp.MustCompile(`(?m)^slurmbot_reads_total\{.*"jobs".*\} (\d+)$`)
+	jobReads       = regexp.MustCompile(`(?m)^slurmbot_polls_total\{.*"jobs".*\} (\d+)$`)
 )
 
 func awaitRefreshes(logged io.Reader) error {

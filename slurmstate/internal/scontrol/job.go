@@ -94,7 +94,7 @@ func (b *builder) job(r *jobRecord) (slurmstate.Job, error) {
 // setID reads the first line, in which only the name, which comes last, is free text.
 func (b *builder) setID(job *slurmstate.Job, line string) error {
 	line, name, _ := strings.Cut(line, " JobName=")
-	job.Name = b.text(name)
+	job.Name = b.text(strings.TrimRight(name, " \t"))
 	id, err := slurmstate.ParseJobID(field(line, "JobId="))
 	if err != nil {
 		return err
