@@ -1,11 +1,14 @@
 package crash_test
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"slurmbot/bot/internal/fixture"
 )
 
 // cluster is made-up saved output with a node and a job for each round. But for the v100s, each thing changes once and
@@ -14,9 +17,21 @@ type cluster struct {
 	t      *testing.T
 	dir    string
 	rounds int
+	// job is a running job's record from the lab, without its first line.
+	job string
 	// Nodes d1 to d<drained> are drained. The GPUs of g1 to g<released> are free, and the jobs of those numbers have failed.
 	drained, released int
 	v100sFree         bool
+}
+
+func newCluster(t *testing.T, dir string, rounds int) *cluster {
+	captured, err := os.ReadFile(filepath.Join(fixture.LabDir("24.11"), "jobs.txt"))
+	must(t, errors.Join(err, os.Mkdir(dir, 0o700)))
+	_, job, _ := strings.Cut(string(captured), "JobId=61 JobName=wrap\n")
+	job, _, _ = strings.Cut(job, "\nJobId=")
+	c := &cluster{t: t, dir: dir, rounds: rounds, job: job}
+	c.write()
+	return c
 }
 
 func (c *cluster) write() {
@@ -44,26 +59,11 @@ func (c *cluster) write() {
 		} else {
 			node(fmt.Sprint("d", n), "IDLE", "t4", true)
 		}
-		state, exit := "RUNNING", 0
+		job := c.job
 		if n <= c.released {
-			state, exit = "FAILED", 3
+			job = strings.NewReplacer("JobState=RUNNING", "JobState=FAILED", " ExitCode=0:0", " ExitCode=3:0").Replace(job)
 		}
-		fmt.Fprintf(&jobs, `JobId=%d JobName=train
-   UserId=alice(1000) GroupId=alice(1000)
-   JobState=%s Reason=None Dependency=(null)
-   Requeue=1 Restarts=0 BatchFlag=1 Reboot=0 ExitCode=%d:0
-   RunTime=00:00:13 TimeLimit=UNLIMITED TimeMin=N/A
-   SubmitTime=1700000000 EligibleTime=1700000000
-   StartTime=1700000000 EndTime=Unknown Deadline=N/A
-   Partition=gpu
-   NodeList=g%[1]d
-   NumNodes=1 NumCPUs=1 NumTasks=1
-   MinCPUsNode=1 MinMemoryCPU=1000M MinTmpDiskNode=0
-   Features=(null) DelayBoot=00:00:00
-   OverSubscribe=OK Contiguous=0 Licenses=(null) Network=(null)
-   Command=/job
-
-`, n, state, exit)
+		fmt.Fprintf(&jobs, "JobId=%d JobName=train\n%s\n", n, job)
 	}
 	c.replace("nodes.txt", nodes.String())
 	c.replace("jobs.txt", jobs.String())

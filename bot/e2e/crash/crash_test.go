@@ -6,7 +6,6 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -63,11 +62,10 @@ func TestKilledAtRandom(t *testing.T) {
 	r.cluster.drained, r.cluster.released, r.cluster.v100sFree = *kills, *kills, true
 	r.cluster.write()
 	last := r.home.Serve()
-	harness.Eventually(t, "all that is due has arrived", func() bool {
-		return !slices.ContainsFunc(r.due, func(d *due) bool { return d.copies() == 0 }) &&
+	r.calmUntil("all that is due has arrived", func() bool {
+		return !slices.ContainsFunc(r.due, func(d *due) bool { return d.copies() == 0 }) && len(r.firstInLine()) == 0 &&
 			strings.HasSuffix(flips(r.slack), "+") && strings.HasSuffix(flips(r.discord), "+")
 	})
-	harness.Eventually(t, "the outbox is empty", func() bool { return len(r.firstInLine()) == 0 })
 	last.Stop()
 	r.judge()
 }
@@ -78,9 +76,7 @@ func newTrial(t *testing.T) *trial {
 		slack: slackfake.Start(t), discord: discordfake.Start(t),
 	}
 	r.stateDir = filepath.Join(r.home.Dir, "state")
-	r.cluster = &cluster{t: t, dir: filepath.Join(r.home.Dir, "saved"), rounds: *kills}
-	must(t, os.Mkdir(r.cluster.dir, 0o700))
-	r.cluster.write()
+	r.cluster = newCluster(t, filepath.Join(r.home.Dir, "saved"), *kills)
 	r.home.WriteConfig(fmt.Sprintf(`
 clusters: [{name: lab, poll: 1s, from: %q}]
 state_dir: %q
@@ -104,6 +100,15 @@ func (r *trial) misbehave(p chatfake.Platform) {
 	p.SetFaults(chatfake.Faults{Seed: r.dice.Uint64(), RateLimited: 0.15, ServerError: 0.15})
 }
 
+// calmUntil waits without faults, a long run of which would back the daemon off for longer than a test can wait.
+func (r *trial) calmUntil(what string, holds func() bool) {
+	for _, p := range []chatfake.Platform{r.slack, r.discord} {
+		p.SetFaults(chatfake.Faults{})
+		defer r.misbehave(p)
+	}
+	harness.Eventually(r.t, what, holds)
+}
+
 // round starts the daemon, mostly sets a watch, changes the cluster and kills the daemon.
 func (r *trial) round(n int) {
 	platform := []chatfake.Platform{r.slack, r.discord}[r.dice.IntN(2)]
@@ -114,8 +119,8 @@ func (r *trial) round(n int) {
 	} else {
 		daemon = r.startAndWatch(platform, n)
 	}
-	if n%catchUpEvery == 0 && n > 1 {
-		harness.Eventually(r.t, "the drained nodes so far are told", func() bool {
+	if n%catchUpEvery == 0 {
+		r.calmUntil("the drained nodes so far are told", func() bool {
 			return !slices.ContainsFunc(r.due, func(d *due) bool { return !d.to.Direct && d.copies() == 0 })
 		})
 	}
@@ -156,7 +161,16 @@ func (r *trial) startAndWatch(p chatfake.Platform, n int) *harness.Daemon {
 	if r.dice.IntN(2) == 0 {
 		request, words = fmt.Sprint("watch job ", n), fmt.Sprintf("Job %d (train) failed with exit code 3", n)
 	}
-	harness.Eventually(r.t, request+" is acknowledged", func() bool { return strings.HasPrefix(p.Slash(p.Member(n), request).Text, "I will") })
+	// It is refused until the cluster has been read.
+	for try := 1; ; try++ {
+		reply := p.Slash(p.Member(n), request).Text
+		if strings.HasPrefix(reply, "I will") {
+			break
+		} else if try == 20 {
+			r.t.Fatalf("%s: %s", request, reply)
+		}
+		time.Sleep(time.Duration(try) * 100 * time.Millisecond)
+	}
 	r.due, r.watches = append(r.due, &due{platform: p, to: p.Member(n).DM(), words: words}), r.watches+1
 	return daemon
 }
