@@ -110,6 +110,8 @@ func (a *ask) offer(r *room, left *stock, claims []claim, start time.Time) (offe
 		return offer{}, Shortage{Lack: LacksNodesInService}
 	case r.barrier != NoObstacle:
 		return offer{}, Shortage{Lack: LacksUnreservedNodes}
+	case gpus < a.gpus && (left.cpus == 0 || left.memory == 0): // what it has is stranded
+		return offer{}, Shortage{Lack: LacksGPUs, Need: a.gpus}
 	case gpus < a.gpus:
 		return offer{}, Shortage{Lack: LacksGPUs, Need: a.gpus, Have: known}
 	case !left.idle && (a.wholeNode || a.pool.idleNodes):

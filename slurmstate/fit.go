@@ -42,12 +42,16 @@ func (s *Snapshot) Fits(want Want, now time.Time) Optional[bool] {
 	if s.place(asks) != nil {
 		return Some(true)
 	}
-	if s.survey.inDoubt && slices.ContainsFunc(asks, func(a ask) bool {
-		return a.overLimit().Lack == LacksNothing && a.try(a.pool.present()).shortage().Lack == LacksKnowledge
-	}) {
+	if s.survey.inDoubt && slices.ContainsFunc(asks, func(a ask) bool { return a.inDoubt() }) {
 		return Optional[bool]{}
 	}
 	return Some(false)
+}
+
+// inDoubt reports whether an ask that fails might succeed if more were known.
+func (a *ask) inDoubt() bool {
+	return a.overLimit().Lack == LacksNothing && a.try(a.pool.emptied()).fits() &&
+		a.try(a.pool.present()).shortage().Lack == LacksKnowledge
 }
 
 // Fit judges a request as Slurm would, in the partition that it names or else in each one that this bot's users may

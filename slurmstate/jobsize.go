@@ -4,8 +4,8 @@ import "cmp"
 
 // size says how many CPUs and how much memory Slurm gives a request on a node, once defaults and limits are applied.
 type size struct {
-	cpusPerTask, cpusPerGPU, leastCPUs int
-	memory                             Memory
+	cpusPerTask, cpusPerGPU, leastCPUs, leastTasks int
+	memory                                         Memory
 	// allMemory is what a job gets that names none where there is no default.
 	allMemory, wholeNode, taskPerCore bool
 }
@@ -13,7 +13,7 @@ type size struct {
 func (s *Snapshot) sizeOf(want *Want, p *pool) size {
 	z := size{
 		cpusPerTask: max(1, want.taskCPUs()), cpusPerGPU: want.CPUsPerGPU, leastCPUs: want.CPUs, memory: want.Memory,
-		wholeNode: want.Exclusive || p.Exclusive, taskPerCore: want.Tasks > 0 && s.selects("ONE_TASK_PER_CORE"),
+		wholeNode: want.Exclusive || p.Exclusive, leastTasks: want.leastTasks(), taskPerCore: s.selects("ONE_TASK_PER_CORE"),
 	}
 	if want.taskCPUs() == 0 {
 		z.cpusPerGPU = cmp.Or(z.cpusPerGPU, p.DefaultCPUsPerGPU)
@@ -45,7 +45,7 @@ func (z *size) needs(r *room, tasks, gpus int) (cpus int, memory MiB) {
 	if z.taskPerCore {
 		perTask = roundUp(perTask, r.node.cpusPerCore())
 	}
-	cpus = roundUp(max(tasks*perTask, gpus*z.cpusPerGPU, z.leastCPUs), r.grain)
+	cpus = roundUp(max(max(tasks, z.leastTasks)*perTask, gpus*z.cpusPerGPU, z.leastCPUs), r.grain)
 	if z.wholeNode {
 		cpus = max(cpus, r.node.UsableCPUs)
 	}

@@ -44,8 +44,12 @@ func (w *Want) concede(short Shortage) bool {
 		return false
 	case short.Lack == LacksIdleNodes && w.Exclusive:
 		w.Exclusive = false
-	case len(w.RequiredNodes) > 0:
+	case len(w.RequiredNodes) > 1:
 		w.Nodes, w.RequiredNodes = max(w.Nodes, len(w.RequiredNodes)), nil
+	case len(w.RequiredNodes) == 1:
+		w.RequiredNodes = nil
+	case short.Lack > LacksGPUs && w.GPUs > 1: // the nodes that have so many are of no use
+		w.GPUs--
 	case w.Partition != "":
 		w.Partition = ""
 	case w.Nodes > 1:
@@ -73,6 +77,10 @@ func (w *Want) shrink(short Shortage) bool {
 		w.Exclusive = false
 	case lack == LacksCPUs && w.Tasks > 0:
 		w.CPUs, w.CPUsPerGPU, w.CPUsPerTask = 0, 0, min(have, max(1, w.CPUsPerTask))
+	case lack == LacksCPUs && w.TasksPerNode > 1:
+		perTask := min(have, max(1, w.taskCPUs()))
+		w.TasksPerNode = have / perTask
+		w.CPUs = w.TasksPerNode * perTask
 	case lack == LacksCPUs && w.CPUs != have:
 		w.CPUs, w.CPUsPerGPU, w.CPUsPerTask = have, 0, 0
 	case lack == LacksMemory || lack == OverMaxMemory:

@@ -14,6 +14,8 @@ type Want struct {
 	GPUs    int
 	GPUType string
 	CPUs    int
+	// TasksPerNode, if above 1, is how many tasks share CPUs evenly. Otherwise one task gets them all.
+	TasksPerNode int
 	// Tasks and TotalGPUs are for the whole job, as sbatch's --ntasks and --gpus are.
 	Tasks, TotalGPUs        int
 	CPUsPerTask, CPUsPerGPU int
@@ -36,13 +38,16 @@ func (w *Want) usesGPUs() bool { return w.GPUs > 0 || w.TotalGPUs > 0 }
 // spreads reports whether Slurm decides how much of the job each node takes.
 func (w *Want) spreads() bool { return w.Tasks > 0 || w.TotalGPUs > 0 }
 
-// taskCPUs is the request's --cpus-per-task, or 0. Without Tasks each node runs one task, which gets all of CPUs.
+// taskCPUs is the request's --cpus-per-task, or 0. Without Tasks, CPUs is shared out among a node's tasks.
 func (w *Want) taskCPUs() int {
 	if w.Tasks > 0 || w.CPUsPerGPU > 0 {
 		return w.CPUsPerTask
 	}
-	return max(w.CPUs, w.CPUsPerTask)
+	return max(ceilDiv(w.CPUs, w.leastTasks()), w.CPUsPerTask)
 }
+
+// leastTasks is how many tasks each node must run.
+func (w *Want) leastTasks() int { return max(1, w.TasksPerNode) }
 
 // minutes is the time limit as Slurm keeps it.
 func (w *Want) minutes() int {
@@ -68,10 +73,11 @@ func (w *Want) sbatchArgs(partition, gpuType string, nodes int) []string {
 	add(partition != "", "--partition=%s", partition)
 	add(nodes > 1 || w.Nodes > 0 && w.spreads(), "--nodes=%d", nodes)
 	add(w.Tasks > 0, "--ntasks=%d", w.Tasks)
+	add(w.TasksPerNode > 1, "--ntasks-per-node=%d", w.TasksPerNode)
 	add(w.GPUs > 0, "--gres=gpu:%s%d", gpuType, w.GPUs)
 	add(w.TotalGPUs > 0, "--gpus=%s%d", gpuType, w.TotalGPUs)
 	add(w.taskCPUs() > 0, "--cpus-per-task=%d", w.taskCPUs())
-	add(w.CPUs > w.taskCPUs(), "--mincpus=%d", w.CPUs)
+	add(w.CPUs > w.taskCPUs()*w.leastTasks(), "--mincpus=%d", w.CPUs)
 	add(w.CPUsPerGPU > 0, "--cpus-per-gpu=%d", w.CPUsPerGPU)
 	add(w.Memory.PerNode > 0, "--mem=%s", exactMemory(w.Memory.PerNode))
 	add(w.Memory.PerCPU > 0, "--mem-per-cpu=%s", exactMemory(w.Memory.PerCPU))

@@ -82,7 +82,7 @@ func fewNodesWords(want *slurmstate.Want, v *slurmstate.Verdict) chat.Text {
 	case len(want.RequiredNodes) > 0:
 		scope = chat.Textf(" among %s", hostsWithin(want.RequiredNodes, hostsInLine))
 	case short.Have == 0 && short.Lack == slurmstate.LacksNodes && want.Partition == "":
-		scope = chat.Textf(" in an open partition")
+		return chat.Textf("No partition that is open to everyone has a node%s.", nodeKind(want))
 	}
 	if short.Have == 0 {
 		return chat.Textf("No node%s%s %s.", nodeKind(want), scope, state)
@@ -115,19 +115,19 @@ func tooLittleWords(want *slurmstate.Want, v *slurmstate.Verdict) chat.Text {
 			need = chat.Textf("%s (by default)", need)
 		}
 	}
-	verb, where := chat.Textf("free"), inPartition(v.Partition)
-	if v.Never {
-		verb = chat.Textf("for a job")
+	best, where := chat.Textf("largest"), inPartition(v.Partition)
+	if !v.Never {
+		best, have = chat.Textf("best"), chat.Textf("%s free", have)
 	}
 	switch {
 	case short.InAll:
-		return chat.Textf("It needs %s in all, and the nodes that it may use%s have %s %s.", need, where, have, verb)
+		return chat.Textf("It needs %s in all, and the nodes that it may use%s have %s.", need, where, have)
 	case len(want.RequiredNodes) == 1 && nodes == 1:
-		return chat.Textf("It needs %s, and %s has %s %s.", need, want.RequiredNodes[0], have, verb)
+		return chat.Textf("It needs %s, and %s has %s.", need, want.RequiredNodes[0], have)
 	case nodes > 1:
-		return chat.Textf("It needs %s on each of %d nodes, and the best %d%s%s have only %s each %s.", need, nodes, nodes, given, where, have, verb)
+		return chat.Textf("It needs %s on each of %d nodes, and one of the %s %d%s%s has %s.", need, nodes, best, nodes, given, where, have)
 	}
-	return chat.Textf("It needs %s on one node, and the best%s%s has %s %s.", need, given, where, have, verb)
+	return chat.Textf("It needs %s on one node, and the %s%s%s has %s.", need, best, given, where, have)
 }
 
 func memoryShortWords(want *slurmstate.Want, short slurmstate.Shortage) (need, have chat.Text) {

@@ -122,17 +122,20 @@ func (r *freeCPUs) Reply(page chat.Page) chat.Reply {
 		return cmp.Or(falseFirst(a.first.Restricted, b.first.Restricted), b.first.Free-a.first.Free)
 	})
 	var notes footnotes
-	columns := []chat.Column{{}, {Title: "each of"}, {Title: "CPUs", Right: true}, {Title: "memory", Right: true}, {}}
+	columns := []chat.Column{{}, {Title: "node"}, {Title: "free CPUs", Right: true}, {Title: "memory", Right: true}, {}}
 	reply.AddTable(columns, len(groups), page, func(i int) []chat.Text {
 		n, names := groups[i].first, groups[i].names
 		notes.note(n.terms, names)
 		var kind chat.Text
 		if n.GPUs > 0 {
-			kind = chat.Textf("GPU node")
+			kind = chat.Textf("GPUs")
 		}
 		return []chat.Text{chat.Quote(n.label), hostsWithin(names, hostsInCell), chat.Textf("%d/%d", n.Free, n.Total), memoryCell(n.Unallocated), kind}
 	})
 	notes.addTo(&reply)
+	if len(groups) < len(r.Nodes) {
+		reply.Addf("Rows are for each node.")
+	}
 	reply.Add(r.OutOfReach.line(free > 0))
 	if free == 0 && total > 0 {
 		reply.Buttons = append(reply.Buttons, tellMeWhen(slurmstate.Want{CPUs: 1, Partition: r.partition}))

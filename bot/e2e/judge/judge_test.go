@@ -1,0 +1,137 @@
+//go:build slurm
+
+package judge
+
+import (
+	"encoding/json"
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"slurmbot/bot/internal/answer"
+	"slurmbot/bot/internal/chat"
+	"slurmbot/bot/internal/command"
+	"slurmbot/slurmstate"
+)
+
+var (
+	seed     = flag.Uint64("judge.seed", 1, "seed of the random states and requests")
+	trials   = flag.Int("judge.trials", 60, "how many trials to run, over all clusters")
+	releases = flag.String("judge.releases", "22.05,26.05", "a cluster is started for each Slurm release in this list")
+)
+
+const (
+	trialsPerState = 10
+	// leastShare is how much of the trials each verdict must make up, and mostMisses how many of "does not fit" may start.
+	leastShare = 0.30
+	mostMisses = 0.02
+)
+
+// score counts trials by what `fit` said and what Slurm did.
+type score struct {
+	fits, fitsWaited, refusals, refusalsStarted int
+}
+
+func (s *score) add(other score) {
+	s.fits, s.fitsWaited = s.fits+other.fits, s.fitsWaited+other.fitsWaited
+	s.refusals, s.refusalsStarted = s.refusals+other.refusals, s.refusalsStarted+other.refusalsStarted
+}
+
+func (s score) String() string {
+	return fmt.Sprintf("%d trials: %d fit, of which %d did not start; %d did not fit, of which %d started",
+		s.fits+s.refusals, s.fits, s.fitsWaited, s.refusals, s.refusalsStarted)
+}
+
+func TestSlurmJudgesFit(t *testing.T) {
+	list := strings.Split(*releases, ",")
+	scores := make([]score, len(list))
+	// Goroutines, since the clusters mostly wait and t.Parallel would run only as many as there are cores.
+	var clusters sync.WaitGroup
+	for i, release := range list {
+		clusters.Go(func() {
+			t.Run(release, func(t *testing.T) {
+				runTrials(t, release, rand.New(rand.NewPCG(*seed, uint64(i))), (*trials+i)/len(list), &scores[i])
+				t.Log(scores[i])
+			})
+		})
+	}
+	clusters.Wait()
+
+	var total score
+	for _, s := range scores {
+		total.add(s)
+	}
+	t.Logf("seed %d: %s", *seed, total)
+	if done := total.fits + total.refusals; done != *trials {
+		t.Errorf("%d of %d trials reached a verdict, and none may be discarded", done, *trials)
+	}
+	if float64(min(total.fits, total.refusals)) < leastShare*float64(*trials) {
+		t.Errorf("each verdict must make up %.0f%% of the trials", 100*leastShare)
+	}
+	if total.fitsWaited > 0 {
+		t.Error(`every "fits" must start`)
+	}
+	if float64(total.refusalsStarted) > mostMisses*float64(total.refusals) {
+		t.Errorf(`at most %.0f%% of "does not fit" may start`, 100*mostMisses)
+	}
+}
+
+func runTrials(t *testing.T, release string, random *rand.Rand, count int, s *score) {
+	c := startCluster(t, release, dice{random})
+	for i := range count {
+		if i%trialsPerState == 0 {
+			c.buildState()
+		}
+		snapshot := c.read()
+		// Requests lean towards the rarer verdict. Each one that is drawn is tried.
+		r := c.drawRequest(snapshot, s.fits < s.refusals)
+		v := ask(t, r.words(), snapshot)
+		var started bool
+		var account string
+		if *v.Fits {
+			s.fits++
+			if started, account = c.starts(v.SbatchArgs); !started {
+				s.fitsWaited++
+			}
+		} else {
+			s.refusals++
+			if started, account = c.startsAnywhere(r); started {
+				s.refusalsStarted++
+			}
+		}
+		t.Logf("%s => %t, started %t", r.words(), *v.Fits, started)
+		if started != *v.Fits {
+			t.Logf("WRONG: %s\n%s\nSlurm: %s\n%s", r.words(), v.reply, account, c.describe())
+		}
+	}
+}
+
+// verdict is what `ask --json fit` prints.
+type verdict struct {
+	Fits       *bool    `json:"fits"`
+	SbatchArgs []string `json:"sbatch_args"`
+	reply      string
+}
+
+// ask takes the way that a typed question takes.
+func ask(t *testing.T, words string, snapshot *slurmstate.Snapshot) verdict {
+	cluster, now := slurmstate.Cluster{Name: "lab", Snapshot: snapshot}, time.Now()
+	request, err := command.Parse(words, command.Vocabulary{cluster})
+	if err != nil {
+		t.Fatalf("%s: %v", words, err)
+	}
+	got := answer.To(request, answer.Facts{Now: now, Clusters: []answer.Cluster{{Cluster: cluster}}})
+	v := verdict{reply: strings.Join(got.Reply.Plain(chat.Clock{Now: now}), "\n")}
+	document, err := json.Marshal(got.Result)
+	if err == nil {
+		err = json.Unmarshal(document, &v)
+	}
+	if err != nil || v.Fits == nil {
+		t.Fatalf("%s: no verdict (%v):\n%s", words, err, v.reply)
+	}
+	return v
+}

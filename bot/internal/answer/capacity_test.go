@@ -1,0 +1,256 @@
+package answer_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"slurmbot/bot/internal/answer"
+	"slurmbot/bot/internal/chat"
+	"slurmbot/bot/internal/fixture"
+	"slurmbot/slurmstate"
+)
+
+// The figures are those of scripts/README.md, which were found by submitting jobs until one had to wait.
+func TestFreeGPUsOfTheStandardWorkload(t *testing.T) {
+	for _, release := range []string{"22.05", "24.11", "26.05"} {
+		t.Run(release, func(t *testing.T) {
+			s := scene{TB: t, snapshot: fixture.Lab(t, release)}
+			for path, want := range map[string]string{
+				"gpus.type":        " a100 h100 t4 v100",
+				"gpus.total":       "4 4 12 2 16",
+				"gpus.used":        "1 2 1 1 9",
+				"gpus.free":        "0 2 3 1 3",
+				"gpus.stranded":    "3 0 0 0 4",
+				"gpus.reserved":    "0 0 4 0 0",
+				"gpus.unavailable": "0 0 4 0 0",
+				"gpus.unknown":     "0 0 0 0 0",
+				"nodes.name":       "hop01 junogpu002 mixed01 share01",
+				"nodes.free":       `{"h100":3} {"v100":3} {"a100":1,"t4":1} {"a100":1}`,
+			} {
+				s.prints("free gpus", path, want)
+			}
+			s.prints("stranded gpus", "nodes.jobs.id", "61 66")
+		})
+	}
+	// 20.11 spreads job 61 evenly, which leaves CPUs for 4 more.
+	scene{TB: t, snapshot: fixture.Lab(t, "20.11")}.says("free gpus", "13 of 38 GPUs", "MPS on share01")
+}
+
+func (s scene) withReservation(name string, in time.Duration, flags []string, nodes ...string) scene {
+	return s.edited(func(c *slurmstate.Contents) {
+		start := c.NodesAt.Add(in)
+		c.Reservations = append(slices.Clone(c.Reservations), slurmstate.Reservation{Name: name, Start: start, End: start.Add(8 * time.Hour), Nodes: nodes, Flags: flags})
+	})
+}
+
+func (s scene) withPartition(name string, edit func(*slurmstate.Partition)) scene {
+	return s.edited(func(c *slurmstate.Contents) {
+		edit(&c.Partitions[slices.IndexFunc(c.Partitions, func(p slurmstate.Partition) bool { return p.Name == name })])
+	})
+}
+
+func TestFreeGPUsCarryTheirConditions(t *testing.T) {
+	s := labScene(t)
+	ahead := s.withReservation("course", 2*time.Hour-5*time.Second, nil, "hop01", "mixed01")
+	ahead.says("free gpus", "9 of 38", "hop01,mixed01: for jobs under 2h (then reservation course)")
+	ahead.prints("free h100", "nodes.conditions", `["for jobs under 2h (then reservation course)"]`)
+	ahead.says("fit 1 h100 4h", "Not now", "reservation course takes them at", "fit 1 h100 1h45m")
+
+	s.withNode("share01", func(n *slurmstate.Node) { n.AllocatedMemory.Value = n.Memory - 1500 }).
+		says("free a100", "share01: with --mem up to 1.4G")
+	s.withNode("hop01", func(n *slurmstate.Node) { n.State = append(n.State, slurmstate.NodePoweredDown) }).
+		says("free gpus", "hop01: the node boots first")
+
+	owned := s.withPartition("gpu", func(p *slurmstate.Partition) { p.AllowGroups = []string{"x"} })
+	owned.says("free gpus", "9 of 38 GPUs are free now, 4 of them not for everyone", "hop01,share01: only for group x")
+	owned.says("fit 1 h100", "No:", "It does fit in gpu, which is only for group x.")
+	owned.says("fit 1 h100 in gpu", "Yes:", "Partition gpu is only for group x.")
+}
+
+func TestWaitingJobsAreShownBesideTheGPUsThatTheyWant(t *testing.T) {
+	s := labScene(t)
+	s.says("free gpus", "NOT waiting") // 69, 70 and 72 want GPUs, but could not start if they had them
+	s = s.withJob(70, func(j *slurmstate.Job) {
+		j.Reason, j.Size.GPUs = "Priority", []slurmstate.GPUCount{{Type: "h100", Count: 2}}
+	})
+	s.says("free h100", "1 waiting job wants 2 of the same kind")
+	s.says("free v100", "NOT waiting")
+}
+
+func TestWithNoneFreeTheNextIsNamed(t *testing.T) {
+	s := labScene(t).withNode("mixed01", func(n *slurmstate.Node) {
+		n.GPUs = slices.Clone(n.GPUs)
+		n.GPUs[1].Used.Value = 2
+	})
+	ends := s.snapshot.Queue.Find(slurmstate.JobID{Number: 65})[0].Ends
+	s.says("free t4", "0 of 2 t4 GPUs", "free by "+chat.Clock{Now: s.now()}.Format(ends), "[Tell me when: watch 1 t4]")
+}
+
+func TestMIGSlicesAreListedApart(t *testing.T) {
+	s := labScene(t).withNode("hop01", func(n *slurmstate.Node) {
+		n.GPUs = []slurmstate.NodeGPUs{{Type: "1g.10gb", Total: 21, Used: slurmstate.Some(1)}}
+	})
+	s.says("free gpus", "6 of 34 GPUs", "MIG slices free: 20 1g.10gb", "NOT hop01")
+	s.prints("free gpus", "gpus.mig", "false true false false false false")
+	s.says("free mig", "20 of 21 MIG slices", "hop01")
+	s.says("status", "6 of 34 GPUs")
+}
+
+func TestPreemptibleGPUsAreListedApart(t *testing.T) {
+	labScene(t).edited(func(c *slurmstate.Contents) {
+		settings := *c.Settings
+		settings.PreemptType, c.Settings = "preempt/partition_prio", &settings
+	}).withPartition("gpu", func(p *slurmstate.Partition) { p.PreemptMode = "REQUEUE" }).
+		withPartition("short", func(p *slurmstate.Partition) { p.PriorityTier = 9 }).
+		says("free v100", "3 of 16", "9 in use on junogpu[001-002] can be preempted")
+}
+
+func TestUnknownUseIsNeverFree(t *testing.T) {
+	s := labScene(t).withNode("hop01", func(n *slurmstate.Node) { n.GPUs = []slurmstate.NodeGPUs{{Type: "h100", Total: 4}} })
+	s.says("free gpus", "6 of 38 GPUs are free now, 4 unknown", "NOT hop01")
+	s.says("fit 1 h100", "I cannot tell", "NOT Tell me when")
+	s.prints("fit 1 h100", "fits", "null")
+}
+
+func TestCapacityWithPartsMissing(t *testing.T) {
+	s := labScene(t).edited(func(c *slurmstate.Contents) {
+		*c = slurmstate.Contents{Cluster: "lab", NodesAt: c.NodesAt, Nodes: c.Nodes, HasNodes: true, Queue: slurmstate.NewQueue(slurmstate.QueueContents{})}
+	})
+	s.says("free gpus", "9 of 38")
+	s.says("stranded gpus", "7 GPUs", "(not seen)", "has no jobs")
+	s.says("fit 2 h100", "Yes", "--partition=gpu", "I cannot see partition limits, the cluster's default memory, coming reservations")
+	s.says("partitions", "were not read")
+	s.prints("status", "clusters.running_jobs", "null")
+	s.expect("reservations", answer.Unreadable, "were not read")
+
+	s = s.edited(func(c *slurmstate.Contents) { c.Nodes, c.HasNodes = nil, false })
+	for _, words := range []string{"free gpus", "free cpus", "fit 1 cpu", "status"} {
+		s.expect(words, answer.Unreadable, "has no nodes")
+	}
+}
+
+func TestCapacityNamesNobodyWhoIsWithheld(t *testing.T) {
+	s := labScene(t).withJob(79, func(j *slurmstate.Job) { j.PlannedNodes = "hop01" })
+	s.says("free gpus", "(then job 79 (carol))")
+	s.login, s.private = "alice", true
+	s.says("free gpus", "(then another user's job)", "NOT carol")
+	s.says("stranded gpus", "job 61 (alice)", "NOT 66", "NOT bob")
+	s.says("reservations", "deadline", "NOT carol")
+}
+
+func TestCapacityOfWhatDoesNotExist(t *testing.T) {
+	for _, words := range []string{"free b200", "fit 1 b200", "free cpus in nowhere", "fit 1 cpu -w hop09", "partition nowhere"} {
+		labScene(t).expect(words, answer.NotFound)
+	}
+}
+
+func TestFitPrintsWhatCanBePasted(t *testing.T) {
+	s := labScene(t)
+	s.prints("fit 1 a100 4h", "sbatch_args", `["--partition=gpu","--gres=gpu:a100:1","--time=4:00:00"]`)
+	s.prints("fit 1 a100 4h", "nodes.name", "mixed01 share01")
+	s.prints("fit 2 a100 4h", "fits", "false")
+	s.prints("fit 2 a100 4h", "nodes", "[]")
+	s.withNode("hop01", func(n *slurmstate.Node) { n.Features = []string{"a", "b"} }).
+		says("fit --constraint=a,b", "'--constraint=a&b'")
+}
+
+func TestNothingSpansClusters(t *testing.T) {
+	s := labScene(t)
+	other := s.edited(func(c *slurmstate.Contents) { c.Cluster = "annex" }).
+		withNode("hop02", func(n *slurmstate.Node) { n.State = slurmstate.NodeState{slurmstate.NodeIdle} })
+	s.gather = func(f *answer.Facts) {
+		f.Clusters = append(f.Clusters, answer.Cluster{Cluster: slurmstate.Cluster{Name: "annex", Snapshot: other.snapshot}})
+	}
+	s.says("fit 4 h100", "Yes: 4 h100 fits now in gpu on annex", "lab: It needs 4 h100")
+	s.prints("fit --gpus=h100:8", "fits", "false") // 3 here and 7 there
+	s.says("free h100", "10 of 24", "annex  hop02", "lab    hop01")
+	s.says("status", "lab: 9 of 38", "annex: 13 of 38")
+}
+
+func TestMaintenanceComesInDateOrder(t *testing.T) {
+	maintenance := []string{"MAINT"}
+	s := labScene(t).withReservation("later", 96*time.Hour, maintenance, "hop01").withReservation("sooner", 24*time.Hour, maintenance, "hop01", "hop02")
+	s.prints("reservations", "reservations.name", "deadline sooner later")
+	s.says("maintenance", "Maintenance takes 2 nodes from", "NOT deadline")
+	s.says("status", "Maintenance takes 2 nodes from")
+}
+
+var capacityQuestions = []string{
+	"free gpus", "stranded gpus", "free cpus", "fit 4 a100 32 cpus 200G 8h", "fit 600 nodes 8 h100", "fit --ntasks=9000",
+	"partitions", "partition gpu", "reservations", "status",
+}
+
+// unevenCluster is the large cluster with no two neighbours alike, which is the worst case for grouping.
+func unevenCluster(t testing.TB) scene {
+	return scene{TB: t, snapshot: fixture.Large(5000, 50000)}.edited(func(c *slurmstate.Contents) {
+		for i := range c.Nodes {
+			c.Nodes[i].Memory += slurmstate.MiB(i % 997 * 100)
+		}
+	})
+}
+
+func TestCapacityRepliesStayShort(t *testing.T) {
+	even, uneven := scene{TB: t, snapshot: fixture.Large(5000, 50000)}, unevenCluster(t)
+	for _, s := range []scene{even, uneven} {
+		for _, words := range capacityQuestions {
+			reply := s.ask(words).Reply
+			text := s.text(reply)
+			if strings.Count(text, "\n") > 14 || len(text) > 900 || reply.More && !strings.Contains(text, "more rows") {
+				t.Errorf("%s:\n%s", words, text)
+			}
+		}
+	}
+	uneven.says("free gpus", "more rows", "In all:")
+}
+
+func BenchmarkCapacityQuestions(b *testing.B) {
+	for name, s := range map[string]scene{"even": {TB: b, snapshot: fixture.Large(5000, 50000)}, "uneven": unevenCluster(b)} {
+		for _, words := range capacityQuestions {
+			b.Run(name+"/"+words, func(b *testing.B) {
+				s.ask(words)
+				for b.Loop() {
+					s.ask(words)
+				}
+			})
+		}
+	}
+}
+
+// BenchmarkSurvey is the work that the first question about a snapshot does for all the others.
+func BenchmarkSurvey(b *testing.B) {
+	contents := fixture.Large(5000, 50000).Contents
+	for b.Loop() {
+		slurmstate.NewSnapshot(contents).Availability("")
+	}
+}
+
+// BenchmarkThousandFits judges 1,000 different requests on a new snapshot, as watches do at each poll.
+func BenchmarkThousandFits(b *testing.B) {
+	wants := make([]slurmstate.Want, 1000)
+	for i := range wants {
+		wants[i] = slurmstate.Want{
+			Nodes: []int{0, 0, 2, 16, 600}[i%5], GPUs: i % 9, CPUs: 1 + i%64, Memory: slurmstate.Memory{PerNode: slurmstate.MiB(500 * (i + 1))},
+			Time: time.Duration(1+i%48) * time.Hour,
+		}
+		if wants[i].GPUs > 0 {
+			wants[i].GPUType = []string{"a100", "h100"}[i%2]
+		}
+	}
+	for shape, contents := range map[string]slurmstate.Contents{"even": fixture.Large(5000, 50000).Contents, "uneven": unevenCluster(b).snapshot.Contents} {
+		for name, judge := range map[string]func(*slurmstate.Snapshot, slurmstate.Want){
+			"Fits": func(s *slurmstate.Snapshot, w slurmstate.Want) { s.Fits(w, s.NodesAt) },
+			"Fit":  func(s *slurmstate.Snapshot, w slurmstate.Want) { s.Fit(w, s.NodesAt) },
+		} {
+			b.Run(shape+"/"+name, func(b *testing.B) {
+				for b.Loop() {
+					snapshot := slurmstate.NewSnapshot(contents)
+					for _, want := range wants {
+						judge(snapshot, want)
+					}
+				}
+			})
+		}
+	}
+}
