@@ -38,6 +38,13 @@ type ask struct {
 type offer struct{ tasks, gpus int }
 
 func (s *Snapshot) newAsk(want *Want, p *pool, now time.Time) ask {
+	// In Slurm 26.05 DefCpuPerGPU also caps a node's tasks. Where they outnumber its CPUs it gives nothing,
+	// and naming one CPU for each task lifts it.
+	gpus := max(want.TotalGPUs, want.GPUs*max(1, want.Nodes))
+	if byDefault := gpus * p.DefaultCPUsPerGPU; byDefault > 0 && want.Tasks > byDefault && want.CPUsPerTask+want.CPUsPerGPU == 0 {
+		spelt := *want
+		spelt.CPUsPerTask, want = 1, &spelt
+	}
 	a := ask{want: want, pool: p, size: s.sizeOf(want, p), gpus: want.GPUs, total: offer{want.Tasks, want.TotalGPUs}, now: now}
 	if want.TotalGPUs > 0 {
 		a.gpus = max(1, a.gpus)
@@ -46,7 +53,7 @@ func (s *Snapshot) newAsk(want *Want, p *pool, now time.Time) ask {
 	a.excluded, _ = s.membersNamed(p, want.ExcludedNodes)
 	a.required, a.outside = s.membersNamed(p, want.RequiredNodes)
 	a.outside = a.outside || slices.ContainsFunc(a.required, a.excludes)
-	a.minNodes = max(1, want.Nodes, len(a.required))
+	a.minNodes = max(1, min(want.Nodes, cmp.Or(want.Tasks, plenty)), len(a.required))
 	a.maxNodes = a.minNodes
 	if want.Nodes == 0 && want.spreads() {
 		a.minNodes, a.maxNodes = max(a.minNodes, p.MinNodes), cmp.Or(p.MaxNodes, plenty)
@@ -90,6 +97,8 @@ func (a *ask) overLimit() Shortage {
 		return Shortage{Lack: OverMaxMemory, Need: int(memory), Have: int(p.MaxMemory.PerNode)}
 	case p.MaxNodes > 0 && a.minNodes > p.MaxNodes:
 		return Shortage{Lack: OverMaxNodes, Need: a.minNodes, Have: p.MaxNodes}
+	case a.total.gpus > 0 && a.minNodes > a.total.gpus:
+		return Shortage{Lack: MoreNodesThanGPUs, Need: a.minNodes, Have: a.total.gpus}
 	case a.minNodes < p.MinNodes:
 		return Shortage{Lack: UnderMinNodes, Need: a.minNodes, Have: p.MinNodes}
 	case a.want.Time > p.MaxTime.Or(Unlimited):
@@ -173,6 +182,9 @@ func (a *ask) most(r *room, cpus int, memory MiB, gpus int) offer {
 	}
 	if a.want.GPUs > 0 {
 		gpus = a.want.GPUs
+	}
+	if a.cpusPerGPU > 0 && gpus > 0 && a.maxNodes > 1 { // see newAsk
+		cpus = min(cpus, roundUp(max(a.leastCPUs, a.cpusPerTask, gpus*a.cpusPerGPU), r.grain))
 	}
 	return offer{
 		tasks: sort.Search(min(a.total.tasks, cpus), func(n int) bool { return exceeds(n+1, a.gpus) }),

@@ -55,6 +55,10 @@ func TestEachGPUIsInTheFirstClassThatHolds(t *testing.T) {
 		{"select/linear", func(s *testSite) { s.Settings.SelectType = "select/linear"; s.run(0, 2, 0, 1, time.Hour) }, GPUClasses{Used: 1, Stranded: 3}, 0},
 		{"exclusive partition", func(s *testSite) { s.Partitions[0].Exclusive = true; s.run(0, 2, 1, 0, time.Hour) }, GPUClasses{Stranded: 4}, 0},
 		{"MaxCPUsPerNode reached", func(s *testSite) { s.Partitions[0].MaxCPUsPerNode = 4; s.run(0, 4, 1, 0, time.Hour) }, GPUClasses{Stranded: 4}, 0},
+		{"in 24.11 others' jobs count against an empty partition", func(s *testSite) {
+			s.Partitions[0].MaxCPUsPerNode, s.Settings.Version = 4, "24.11.5"
+			s.run(0, 4, 1, 0, time.Hour).Partition = "other"
+		}, GPUClasses{Stranded: 4}, 0},
 		{"MaxCPUsPerNode counts its own jobs", func(s *testSite) {
 			s.Partitions[0].MaxCPUsPerNode = 4
 			s.run(0, 4, 1, 0, time.Hour).Partition = "other"

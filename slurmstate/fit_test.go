@@ -35,6 +35,9 @@ func TestRequestsThatFit(t *testing.T) {
 			Want{}, "--partition=top", "n1"},
 		{"tasks spread", func(s *testSite) { s.addNode("n2"); s.run(0, 6, 1, 0, time.Hour) }, Want{Tasks: 26}, "--partition=main --ntasks=26", "n1 n2"},
 		{"tasks stay tasks", nil, Want{CPUs: 8, TasksPerNode: 4}, "--partition=main --ntasks-per-node=4 --cpus-per-task=2", "n1"},
+		{"more tasks than DefCpuPerGPU gives", func(s *testSite) { s.Partitions[0].DefaultCPUsPerGPU = 3 }, Want{Tasks: 7, GPUs: 2},
+			"--partition=main --ntasks=7 --gres=gpu:2 --cpus-per-task=1", "n1"},
+		{"no more nodes than tasks", nil, Want{Tasks: 1, Nodes: 3}, "--partition=main --nodes=1 --ntasks=1", "n1"},
 		{"GPUs spread", func(s *testSite) { s.addNode("n2"); s.run(0, 2, 1, 1, time.Hour) }, Want{TotalGPUs: 7}, "--partition=main --gpus=7", "n1 n2"},
 		{"a feature in another case", func(s *testSite) { s.addNode("n2").Features = []string{"NVLink"} }, Want{Features: []string{"nvlink"}},
 			"--partition=main --constraint=NVLink", "n2"},
@@ -108,6 +111,8 @@ func TestRequestsThatDoNotFit(t *testing.T) {
 		{"over MaxTime", nil, Want{Time: 72 * time.Hour}, Shortage{Lack: OverMaxTime, Need: 4320, Have: 2880}, never, &Want{Time: 48 * time.Hour}},
 		{"over MaxNodes", func(s *testSite) { s.addNode("n2"); s.Partitions[0].MaxNodes = 1 }, Want{Nodes: 2},
 			Shortage{Lack: OverMaxNodes, Need: 2, Have: 1}, never, &Want{Nodes: 1}},
+		{"more nodes than GPUs", func(s *testSite) { s.addNode("n2") }, Want{Nodes: 2, TotalGPUs: 1},
+			Shortage{Lack: MoreNodesThanGPUs, Need: 2, Have: 1}, never, &Want{Nodes: 1, TotalGPUs: 1}},
 		{"a MIG slice is no GPU", func(s *testSite) { s.Nodes[0].GPUs[0].Type = "1g.10gb" }, Want{GPUs: 1},
 			Shortage{Lack: LacksNodes, Need: 1, InAll: true}, never, nil},
 	} {

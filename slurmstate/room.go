@@ -101,9 +101,12 @@ func (s *Snapshot) grain(node *Node) int {
 func (s *Snapshot) roomsThrough(p *pool) []room {
 	rooms := make([]room, len(p.members))
 	outranked := func(c claim) bool { return c.Job != nil && c.tier < p.PriorityTier }
+	countsAll := p.MaxCPUsPerNode > 0 && s.countsAllJobsAgainst(p)
 	for i, at := range p.members {
 		r := s.survey.rooms[at]
-		if p.MaxCPUsPerNode > 0 {
+		if countsAll {
+			r.quota = max(0, p.MaxCPUsPerNode-(r.node.CPUs-r.cpus))
+		} else if p.MaxCPUsPerNode > 0 {
 			r.quota = max(0, p.MaxCPUsPerNode-s.cpusHeldThrough(p, r.node))
 		}
 		if slices.ContainsFunc(r.claims, outranked) {
@@ -112,6 +115,20 @@ func (s *Snapshot) roomsThrough(p *pool) []room {
 		rooms[i] = r
 	}
 	return rooms
+}
+
+// countsAllJobsAgainst reports whether MaxCPUsPerNode takes in the CPUs of other partitions' jobs too. Slurm 24.11 does
+// that while the partition runs no job of its own. 22.05 and 26.05 do not; the releases between are taken to.
+func (s *Snapshot) countsAllJobsAgainst(p *pool) bool {
+	if s.Settings == nil || s.Settings.Version < "23" || s.Settings.Version >= "26" {
+		return false
+	}
+	for i := range s.Queue.Jobs {
+		if job := &s.Queue.Jobs[i]; job.Partition == p.Name && job.State == JobRunning {
+			return false
+		}
+	}
+	return true
 }
 
 // cpusHeldThrough counts the node's CPUs that the pool's jobs hold. Any that no known job explains may be theirs.

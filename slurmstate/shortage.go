@@ -21,6 +21,9 @@ const (
 	// LacksKnowledge: Slurm's output does not say whether the GPUs or the memory are in use.
 	LacksKnowledge
 
+	// MoreNodesThanGPUs: Slurm refuses a job that could not have a GPU on each node.
+	MoreNodesThanGPUs
+
 	// The partition's own limits.
 	OverMaxMemory
 	OverMaxNodes

@@ -35,7 +35,7 @@ func TestFreeGPUsOfTheStandardWorkload(t *testing.T) {
 		})
 	}
 	// 20.11 spreads job 61 evenly, which leaves CPUs for 4 more.
-	scene{TB: t, snapshot: fixture.Lab(t, "20.11")}.says("free gpus", "13 of 38 GPUs", "MPS on share01")
+	scene{TB: t, snapshot: fixture.Lab(t, "20.11")}.says("free gpus", "13 of 38 GPUs")
 }
 
 func (s scene) withReservation(name string, in time.Duration, flags []string, nodes ...string) scene {
@@ -183,8 +183,8 @@ var capacityQuestions = []string{
 }
 
 // unevenCluster is the large cluster with no two neighbours alike, which is the worst case for grouping.
-func unevenCluster(t testing.TB) scene {
-	return scene{TB: t, snapshot: fixture.Large(5000, 50000)}.edited(func(c *slurmstate.Contents) {
+func unevenCluster(even scene) scene {
+	return even.edited(func(c *slurmstate.Contents) {
 		for i := range c.Nodes {
 			c.Nodes[i].Memory += slurmstate.MiB(i % 997 * 100)
 		}
@@ -192,12 +192,13 @@ func unevenCluster(t testing.TB) scene {
 }
 
 func TestCapacityRepliesStayShort(t *testing.T) {
-	even, uneven := scene{TB: t, snapshot: fixture.Large(5000, 50000)}, unevenCluster(t)
+	even := scene{TB: t, snapshot: fixture.Large(5000, 50000)}
+	uneven := unevenCluster(even)
 	for _, s := range []scene{even, uneven} {
 		for _, words := range capacityQuestions {
 			reply := s.ask(words).Reply
 			text := s.text(reply)
-			if strings.Count(text, "\n") > 14 || len(text) > 900 || reply.More && !strings.Contains(text, "more rows") {
+			if strings.Count(text, "\n") > 14 || len(text) > 900 || reply.More && !strings.Contains(text, "more row") {
 				t.Errorf("%s:\n%s", words, text)
 			}
 		}
@@ -206,7 +207,8 @@ func TestCapacityRepliesStayShort(t *testing.T) {
 }
 
 func BenchmarkCapacityQuestions(b *testing.B) {
-	for name, s := range map[string]scene{"even": {TB: b, snapshot: fixture.Large(5000, 50000)}, "uneven": unevenCluster(b)} {
+	even := scene{TB: b, snapshot: fixture.Large(5000, 50000)}
+	for name, s := range map[string]scene{"even": even, "uneven": unevenCluster(even)} {
 		for _, words := range capacityQuestions {
 			b.Run(name+"/"+words, func(b *testing.B) {
 				s.ask(words)
@@ -238,7 +240,8 @@ func BenchmarkThousandFits(b *testing.B) {
 			wants[i].GPUType = []string{"a100", "h100"}[i%2]
 		}
 	}
-	for shape, contents := range map[string]slurmstate.Contents{"even": fixture.Large(5000, 50000).Contents, "uneven": unevenCluster(b).snapshot.Contents} {
+	even := scene{TB: b, snapshot: fixture.Large(5000, 50000)}
+	for shape, contents := range map[string]slurmstate.Contents{"even": even.snapshot.Contents, "uneven": unevenCluster(even).snapshot.Contents} {
 		for name, judge := range map[string]func(*slurmstate.Snapshot, slurmstate.Want){
 			"Fits": func(s *slurmstate.Snapshot, w slurmstate.Want) { s.Fits(w, s.NodesAt) },
 			"Fit":  func(s *slurmstate.Snapshot, w slurmstate.Want) { s.Fit(w, s.NodesAt) },

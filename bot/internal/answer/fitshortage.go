@@ -24,6 +24,8 @@ func shortageWords(s *slurmstate.Snapshot, want *slurmstate.Want, v *slurmstate.
 		return tooLongWords(want, short)
 	case slurmstate.LacksKnowledge:
 		return chat.Textf("Slurm's output does not say what is in use. That of `scontrol -a -d show node` does.")
+	case slurmstate.MoreNodesThanGPUs:
+		return chat.Textf("Slurm cannot spread %s over %d nodes.", chat.Count(short.Have, "GPU"), short.Need)
 	case slurmstate.OverMaxMemory:
 		return chat.Textf("Partition %s allows at most %s on a node.", partition, memoryAtMost(slurmstate.MiB(short.Have)))
 	case slurmstate.OverMaxNodes:
