@@ -39,7 +39,7 @@ func (s *Snapshot) Fits(want Want, now time.Time) Optional[bool] {
 		return Optional[bool]{}
 	}
 	asks := s.asks(&want, now)
-	if s.place(asks) != nil {
+	if firstFit(asks) != nil {
 		return Some(true)
 	}
 	if s.survey.inDoubt && slices.ContainsFunc(asks, func(a ask) bool { return a.inDoubt() }) {
@@ -59,8 +59,8 @@ func (a *ask) inDoubt() bool {
 func (s *Snapshot) Fit(want Want, now time.Time) Verdict {
 	var v Verdict
 	asks := s.asks(&want, now)
-	if t := s.place(asks); t != nil {
-		v = t.placed()
+	if a := firstFit(asks); a != nil {
+		v = a.try(a.pool.present()).placed()
 	} else {
 		v = s.refuse(asks)
 		v.Nearest = s.nearest(want, v.Shortage, now)
@@ -129,13 +129,11 @@ func (s *Snapshot) spellFeatures(features []string) []string {
 	return spelt
 }
 
-// place returns the first trial that succeeds, or nil.
-func (s *Snapshot) place(asks []ask) *trial {
+// firstFit returns the first ask that fits, or nil.
+func firstFit(asks []ask) *ask {
 	for i := range asks {
-		if a := &asks[i]; a.overLimit().Lack == LacksNothing {
-			if t := a.try(a.pool.present()); t.fits() {
-				return t
-			}
+		if a := &asks[i]; a.overLimit().Lack == LacksNothing && a.fitsNow() {
+			return a
 		}
 	}
 	return nil

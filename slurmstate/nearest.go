@@ -13,24 +13,28 @@ func (s *Snapshot) nearest(want Want, short Shortage, now time.Time) *Want {
 			return nil
 		}
 		asks := s.asks(&want, now)
+		if firstFit(asks) != nil {
+			return &want
+		}
 		short = Shortage{Lack: LacksPartition}
 		for i := range asks {
-			a := &asks[i]
-			t, next := a.try(a.pool.present()), a.overLimit()
-			switch {
-			case next.Lack == PartitionNotUp:
-				continue
-			case !t.fits():
-				next = t.shortage()
-			case next.Lack == LacksNothing:
-				return &want
-			}
-			if compareCloseness(next, short) > 0 {
+			if next := asks[i].lacksNow(); next.Lack != PartitionNotUp && compareCloseness(next, short) > 0 {
 				short = next
 			}
 		}
 	}
 	return nil
+}
+
+// lacksNow says what an ask that does not fit is short of, in the figures of the moment.
+func (a *ask) lacksNow() Shortage {
+	if ideal := a.try(a.pool.emptied()); !ideal.fits() && ideal.shortage().Lack <= LacksNodes {
+		return ideal.shortage()
+	}
+	if t := a.try(a.pool.present()); !t.fits() && a.pool.up() {
+		return t.shortage()
+	}
+	return a.overLimit()
 }
 
 // concede cuts the request down to what there is or, where there is nothing, lets it go elsewhere. It reports whether

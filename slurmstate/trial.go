@@ -47,6 +47,27 @@ func (a *ask) try(g grouping) *trial {
 	return t
 }
 
+// fitsNow spares the common case a trial's records, and stops as soon as it has enough nodes.
+func (a *ask) fitsNow() bool {
+	// There are few kinds of empty node, so this rules out the wrong partition at little cost.
+	if !a.try(a.pool.emptied()).fits() {
+		return false
+	}
+	present := a.pool.present()
+	if a.want.spreads() || len(a.required)+len(a.excluded) > 0 {
+		return a.try(present).fits()
+	}
+	nodes := 0
+	for i := 0; i < len(present.groups) && nodes < a.minNodes; i++ {
+		if g := &present.groups[i]; g.cpus >= a.leastCPUs && g.memory >= a.memory.PerNode {
+			if _, short := a.offer(&g.room, &g.stock, g.claims, a.now); short.Lack == LacksNothing {
+				nodes += g.size
+			}
+		}
+	}
+	return nodes >= a.minNodes
+}
+
 func (t *trial) fits() bool { return !t.outside && t.suffices(&t.tally) }
 
 // candidates yields the nodes among which Slurm would choose.
@@ -122,21 +143,20 @@ func (t *trial) bottleneck(nth int) Shortage {
 	for ; lack > LacksNodes && counts[lack] < nth; lack-- {
 		nth -= counts[lack]
 	}
-	// There are few distinct figures, however many groups.
-	nodesHaving, example := map[int]int{}, map[int]*Shortage{}
-	var figures []int
+	var failed []*outcome
 	for i := range t.outcomes {
 		if o := &t.outcomes[i]; o.shortage.Lack == lack && o.nodes > 0 {
-			if nodesHaving[o.shortage.Have] == 0 {
-				figures, example[o.shortage.Have] = append(figures, o.shortage.Have), &o.shortage
-			}
-			nodesHaving[o.shortage.Have] += o.nodes
+			failed = append(failed, o)
 		}
 	}
-	slices.Sort(figures)
-	for _, have := range slices.Backward(figures) {
-		if nth -= nodesHaving[have]; nth <= 0 {
-			return *example[have]
+	byFigure := func(a, b *outcome) int { return cmp.Compare(a.shortage.Have, b.shortage.Have) }
+	if nth == 1 && len(failed) > 0 {
+		return slices.MaxFunc(failed, byFigure).shortage
+	}
+	slices.SortFunc(failed, byFigure)
+	for _, o := range slices.Backward(failed) {
+		if nth -= o.nodes; nth <= 0 {
+			return o.shortage
 		}
 	}
 	return Shortage{Lack: LacksNodes}

@@ -186,7 +186,7 @@ var capacityQuestions = []string{
 func unevenCluster(even scene) scene {
 	return even.edited(func(c *slurmstate.Contents) {
 		for i := range c.Nodes {
-			c.Nodes[i].Memory += slurmstate.MiB(i % 997 * 100)
+			c.Nodes[i].AllocatedMemory.Value += slurmstate.MiB(i % 997 * 100)
 		}
 	})
 }

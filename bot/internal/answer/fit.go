@@ -179,7 +179,7 @@ func (r *fitResult) headline() chat.Text {
 }
 
 func (r *fitResult) whereWords() chat.Text {
-	nodes := hostsWithin(r.verdict.Nodes, hostsInLine)
+	nodes := HostsWithin(r.verdict.Nodes, hostsInLine)
 	where := chat.Textf("On %s", nodes)
 	if r.NodeCount < len(r.Nodes) {
 		where = chat.Textf("On any %d of %s", r.NodeCount, nodes)

@@ -39,7 +39,7 @@ func shortageWords(s *slurmstate.Snapshot, want *slurmstate.Want, v *slurmstate.
 }
 
 func noPartitionWords(s *slurmstate.Snapshot, want *slurmstate.Want) chat.Text {
-	nodes := hostsWithin(want.RequiredNodes, hostsInLine)
+	nodes := HostsWithin(want.RequiredNodes, hostsInLine)
 	switch {
 	case want.Partition != "" && s.Availability(want.Partition) == nil:
 		return chat.Textf("There is no partition %s.", want.Partition)
@@ -82,7 +82,7 @@ func fewNodesWords(want *slurmstate.Want, v *slurmstate.Verdict) chat.Text {
 	scope := inPartition(v.Partition)
 	switch {
 	case len(want.RequiredNodes) > 0:
-		scope = chat.Textf(" among %s", hostsWithin(want.RequiredNodes, hostsInLine))
+		scope = chat.Textf(" among %s", HostsWithin(want.RequiredNodes, hostsInLine))
 	case short.Have == 0 && short.Lack == slurmstate.LacksNodes && want.Partition == "":
 		return chat.Textf("No partition that is open to everyone has a node%s.", nodeKind(want))
 	}

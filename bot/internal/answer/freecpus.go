@@ -130,7 +130,7 @@ func (r *freeCPUs) Reply(page chat.Page) chat.Reply {
 		if n.GPUs > 0 {
 			kind = chat.Textf("GPUs")
 		}
-		return []chat.Text{chat.Quote(n.label), hostsWithin(names, hostsInCell), chat.Textf("%d/%d", n.Free, n.Total), memoryCell(n.Unallocated), kind}
+		return []chat.Text{chat.Quote(n.label), HostsWithin(names, hostsInCell), chat.Textf("%d/%d", n.Free, n.Total), memoryCell(n.Unallocated), kind}
 	})
 	notes.addTo(&reply)
 	if len(groups) < len(r.Nodes) {

@@ -91,7 +91,7 @@ func (r *freeGPUs) addTable(reply *chat.Reply, page chat.Page) {
 			}
 			return n.Free[g.Type]
 		})
-		return []chat.Text{chat.Quote(n.label), hostsWithin(names, hostsInCell), gpuCounts(free), chat.Count(n.CPUs, "CPU"), memoryCell(n.Memory)}
+		return []chat.Text{chat.Quote(n.label), HostsWithin(names, hostsInCell), gpuCounts(free), chat.Count(n.CPUs, "CPU"), memoryCell(n.Memory)}
 	})
 	notes.addTo(reply)
 	// Where rows stand for several nodes, or some are left out, the table no longer adds up at a glance.
@@ -169,7 +169,7 @@ func addUpSpare(spare []spareGRES, name string) (total int, nodes chat.Text) {
 			total, names = total+int(s.Count), append(names, s.Node)
 		}
 	}
-	return total, hostsWithin(slices.Compact(names), hostsInLine)
+	return total, HostsWithin(slices.Compact(names), hostsInLine)
 }
 
 func (r *freeGPUs) sharesLine() chat.Text {

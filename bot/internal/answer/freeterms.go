@@ -136,6 +136,6 @@ func (f *footnotes) note(terms *wordedTerms, names []string) {
 func (f footnotes) addTo(reply *chat.Reply) {
 	for _, n := range f {
 		slices.Sort(n.names)
-		reply.Addf("%s: %s", hostsWithin(n.names, hostsInLine), n.terms.line)
+		reply.Addf("%s: %s", HostsWithin(n.names, hostsInLine), n.terms.line)
 	}
 }

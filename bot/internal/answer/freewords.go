@@ -40,8 +40,8 @@ func inPartition(name string) chat.Text {
 	return chat.Textf(" in %s", name)
 }
 
-// hostsWithin writes names as a hostlist of about that width, counting those that it has no room for.
-func hostsWithin(names []string, width int) chat.Text {
+// HostsWithin writes names as a hostlist of about that width, counting those that it has no room for.
+func HostsWithin(names []string, width int) chat.Text {
 	if whole := slurmstate.CompressHostlist(names); len(whole) <= width || len(names) == 1 {
 		return chat.Quote(whole)
 	}

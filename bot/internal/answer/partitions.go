@@ -266,7 +266,7 @@ func (p *partitionRow) inDetail() chat.Reply {
 	if bars := p.bars(); len(bars) > 0 {
 		reply.Addf("It is %s.", bars)
 	}
-	reply.Add(chat.Join([]chat.Text{chat.Count(p.Nodes, "node"), hostsWithin(p.partition.Nodes, hostsInLine)}, ": "))
+	reply.Add(chat.Join([]chat.Text{chat.Count(p.Nodes, "node"), HostsWithin(p.partition.Nodes, hostsInLine)}, ": "))
 	if len(p.limits) > 0 {
 		reply.Addf("Limits: %s", chat.Join(p.limits, ", "))
 	}

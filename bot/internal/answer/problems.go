@@ -137,7 +137,7 @@ func (l problemList) line(group []pickedNode) chat.Text {
 		}
 	}
 	causes = slices.Insert(causes, 1, reservationOfAll(first, names)) // beside the state that it explains
-	nodes := l.qualified(hostsWithin(names, hostsInLine), first.cluster)
+	nodes := l.qualified(HostsWithin(names, hostsInLine), first.cluster)
 	return chat.Textf("%s: %s", withAside(nodes, count, warning), chat.Join(causes, "; "))
 }
 

@@ -127,7 +127,7 @@ func (l *processList) unreached() chat.Text {
 	untold := len(l.Unreached)
 	for _, cause := range causes[:min(len(causes), mostCauses)] {
 		untold -= len(nodes[cause])
-		parts = append(parts, chat.Textf("%s: %.120s", hostsWithin(nodes[cause], hostsInLine), cause))
+		parts = append(parts, chat.Textf("%s: %.120s", HostsWithin(nodes[cause], hostsInLine), cause))
 	}
 	if untold > 0 {
 		parts = append(parts, chat.Count(untold, "more node"))

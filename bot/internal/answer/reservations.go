@@ -96,7 +96,7 @@ func (r *reservationList) Reply(page chat.Page) chat.Reply {
 		if !row.End.IsZero() {
 			lasts = chat.Textf("%s", row.End.Sub(from))
 		}
-		return []chat.Text{chat.Quote(row.label), chat.Quote(row.Name), hostsWithin(row.Nodes, hostsInCell), starts, lasts}
+		return []chat.Text{chat.Quote(row.label), chat.Quote(row.Name), HostsWithin(row.Nodes, hostsInCell), starts, lasts}
 	})
 	const maxNotes = 4
 	if reply.Add(notes[:min(len(notes), maxNotes)]...); len(notes) > maxNotes {

@@ -180,7 +180,7 @@ func (f foundJob) placementCells(row placementRow) []chat.Text {
 	if len(row.nodes) > 1 {
 		count = chat.Textf("×%d", len(row.nodes))
 	}
-	cells := append([]chat.Text{label, hostsWithin(row.nodes, hostsInCell), count}, shareCells(row.share, !row.indicesDiffer)...)
+	cells := append([]chat.Text{label, HostsWithin(row.nodes, hostsInCell), count}, shareCells(row.share, !row.indicesDiffer)...)
 	if !row.gpusKnown {
 		cells[len(cells)-1] = chat.Textf("GPUs ?")
 	}

@@ -182,7 +182,7 @@ func (w *wait) addHolders() {
 	if end := jobDeadline(last); !end.IsZero() {
 		until = chat.Textf("until %s at the latest", end)
 	}
-	w.add(chat.Textf("On %s, %s the %s it lacks %s.", hostsWithin(names, hostsInLine), who, lack.words(), until))
+	w.add(chat.Textf("On %s, %s the %s it lacks %s.", HostsWithin(names, hostsInLine), who, lack.words(), until))
 }
 
 func (n nodeNeed) words() chat.Text {

@@ -8,9 +8,14 @@ import (
 	"github.com/google/go-cmp/cmp"
 )
 
-// The file is a conversation: each line that starts with "> " is asked as alice. UPDATE_GOLDEN=1 rewrites the replies.
 func TestRepliesAboutJobsAndNodes(t *testing.T) {
-	const path = "testdata/jobs-and-nodes.golden"
+	checkConversation(t, "testdata/jobs-and-nodes.golden")
+}
+
+func TestRepliesAboutCapacity(t *testing.T) { checkConversation(t, "testdata/capacity.golden") }
+
+// checkConversation asks, as alice, each line of the file that starts with "> ". UPDATE_GOLDEN=1 rewrites the replies.
+func checkConversation(t *testing.T, path string) {
 	want, err := os.ReadFile(path)
 	if err != nil {
 		t.Fatal(err)
