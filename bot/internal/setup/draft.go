@@ -32,6 +32,8 @@ type draft struct {
 	Slack      *config.Slack
 	Discord    *config.Discord
 	To         []string
+	// ForService is set for the system service's config, which names its store so that every subcommand finds it.
+	ForService bool
 }
 
 type exampleAlert struct{ Name, When, About string }

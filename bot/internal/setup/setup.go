@@ -40,6 +40,7 @@ func Run(ctx context.Context, o Options) error {
 		return err
 	}
 	draft := o.findCluster(ctx)
+	draft.ForService = filepath.Dir(o.Path) == "/etc/slurmbot"
 	if o.Prompter != nil {
 		if err := (&interview{Options: o}).fill(&draft); errors.Is(err, io.EOF) {
 			return errors.New("stopped; nothing was written")
