@@ -85,7 +85,7 @@ func (r restRecorder) get(ctx context.Context, endpoint string, timeout time.Dur
 func (c *capture) fromREST(ctx context.Context, options Options, live *rest) error {
 	recorder := restRecorder{live.client, map[string][]byte{}}
 	recorded := &rest{client: recorder, user: live.user, maxJobs: live.maxJobs, timeout: live.timeout, jobsTimeout: live.jobsTimeout}
-	snapshot, readErr := (&Source{options: options, reader: recorded}).Read(ctx)
+	snapshot, readErr := newSource(options, recorded).Read(ctx)
 	for _, name := range []string{"nodes", "partitions", "reservations", "conf", "jobs"} {
 		reply, remarks := recorder.replies[name], ""
 		if reply == nil {

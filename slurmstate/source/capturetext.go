@@ -46,7 +46,7 @@ func (r commandRecorder) shown(what string, more ...string) (recording, bool) {
 func (c *capture) fromCommands(ctx context.Context, options Options, live *commands) error {
 	recorder := commandRecorder{live.runner, map[string]recording{}}
 	recorded := &commands{runner: recorder, jobsTimeout: live.jobsTimeout}
-	snapshot, err := (&Source{options: options, reader: recorded}).Read(ctx)
+	snapshot, err := newSource(options, recorded).Read(ctx)
 	for _, file := range [...]struct{ name, what string }{
 		{"nodes.txt", "node"}, {"partitions.txt", "partition"}, {"reservations.txt", "reservation"}, {"config.txt", "config"},
 	} {

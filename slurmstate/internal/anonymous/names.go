@@ -58,7 +58,7 @@ var (
 	numericID = regexp.MustCompile(`\(\d+\)$`)
 	// plainReason matches a code, or one of Slurm's sentences that name nothing but nodes. scontrol prints _ for a space.
 	plainReason = regexp.MustCompile(strings.ReplaceAll(
-		`^(?:[A-Za-z]*|(?:ReqNodeNotAvail,|Nodes required for job |launch fail|job requeued in |user env retrieval ).*)$`, " ", "[ _]"))
+		`^(?:[A-Za-z]*|(?:ReqNodeNotAvail,|Nodes required for job |RaisedSignal:|launch fail|job requeued in |user env retrieval ).*)$`, " ", "[ _]"))
 	reservationReason = regexp.MustCompile(`^(Reservation[ _])(.*)([ _]was[ _]deleted|[ _]is[ _]invalid)$`)
 )
 

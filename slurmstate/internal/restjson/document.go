@@ -130,9 +130,12 @@ func (doc *Document) readSection(decoder *json.Decoder, key string, cluster *slu
 func CountJobs(r io.Reader) (int, error) {
 	numbers := map[uint32]bool{}
 	unread, found := 0, false
+	var doc Document
 	decoder := newDecoder(r)
 	err := eachKey(decoder, func(key string) error {
-		if key != "jobs" {
+		if key == "errors" {
+			return decodeLeniently(decoder, &doc.Problems)
+		} else if key != "jobs" {
 			return decodeLeniently(decoder, &struct{}{})
 		}
 		found = true
@@ -149,7 +152,7 @@ func CountJobs(r io.Reader) (int, error) {
 			return err
 		})
 	})
-	if err == nil && !found {
+	if err = cmp.Or(err, doc.Failure()); err == nil && !found {
 		err = errors.New("the reply has no list of jobs")
 	}
 	return len(numbers) + unread, err

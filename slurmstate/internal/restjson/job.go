@@ -90,6 +90,9 @@ func (r *jobRecord) job(cluster *slurmstate.Snapshot) (slurmstate.Job, error) {
 	if job.State.Ended() {
 		job.Exit = r.Exit.exit()
 	}
+	if len(r.JobState) == 0 && job.State == slurmstate.JobFailed && job.Exit.Value == (slurmstate.Exit{}) {
+		job.Exit.Known = false // 22.05's accounting gives 0 for every exit code
+	}
 	if partition := cluster.Partition(job.Partition); partition != nil && !job.TimeLimit.Known {
 		job.TimeLimit = partition.MaxTime
 	}

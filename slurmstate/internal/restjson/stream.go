@@ -7,10 +7,11 @@ import (
 	"io"
 )
 
-// Limits on a reply. 50,000 jobs take 0.9 GiB; Slurm nests 10 deep; a job on 5,000 nodes of 128 cores takes 90 MiB.
+// Limits on a reply. 50,000 jobs take 0.9 GiB, Slurm nests about 10 deep, and one job takes about 150 bytes for each
+// core of its nodes.
 const (
 	maxBytes       = 2 << 30
-	maxRecordBytes = 256 << 20
+	maxRecordBytes = 128 << 20
 	maxDepth       = 64
 	maxRecords     = 1_000_000
 	// maxSkipped bounds the list of bad records. A reply with more is not Slurm's.

@@ -62,7 +62,7 @@ func identity(fields []string) (*slurmstate.Job, bool) {
 		Number: id.Number, Submitted: Time(fields[2]), User: p.text(fields[3]), Group: p.text(fields[4]),
 		Account: p.word(fields[5]), QOS: p.word(fields[6]), Name: p.text(fields[7]),
 		RequiredNodes: p.word(fields[8]), ExcludedNodes: p.word(fields[9]), NodeList: p.word(fields[10]),
-		Size: slurmstate.JobSize{Nodes: least(fields[11]), CPUs: least(fields[12]), GPUsUnknown: true},
+		Size:  slurmstate.JobSize{Nodes: least(fields[11]), CPUs: least(fields[12]), GPUsUnknown: true},
 		State: slurmstate.JobState(p.text(fields[13])), Partition: p.word(fields[14]),
 		Started: Time(fields[15]), Ends: Time(fields[16]), TimeLimit: Duration(fields[17]), Reason: p.word(fields[18]),
 	}

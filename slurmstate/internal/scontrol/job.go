@@ -105,7 +105,8 @@ func (b *builder) setID(job *slurmstate.Job, line string) error {
 	}
 	job.Throttle = int32(number(field(line, "ArrayTaskThrottle=")).Value)
 	if array := field(line, "ArrayJobId="); array != "" {
-		return setLabel(job, array+"_"+field(line, "ArrayTaskId="))
+		const noTask = "_4294967294" // on the record of tasks that were cancelled while they waited
+		return setLabel(job, strings.TrimSuffix(array+"_"+field(line, "ArrayTaskId="), noTask))
 	}
 	if leader := cmp.Or(field(line, "HetJobId="), field(line, "PackJobId=")); leader != "" {
 		return setLabel(job, leader+"+"+cmp.Or(field(line, "HetJobOffset="), field(line, "PackJobOffset=")))

@@ -1,0 +1,40 @@
+package source
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+)
+
+func TestProcessesAreAskedForByNumberAndWithoutArguments(t *testing.T) {
+	node := runFunc(func(c call) (string, error) {
+		switch command := c.program + " " + strings.Join(c.args, " "); command {
+		case "scontrol listpids 61 n1":
+			return "PID JOBID STEPID LOCALID GLOBALID\n437 61 batch 0 0\n-1 61 extern 0 0\n500 61 0 - -\n437 61 0 - -\n9 62 0 0 0\n", nil
+		case "ps -o pid=,stat=,nlwp=,pcpu=,rss=,time=,comm= -p 437,500":
+			return "  437 S     1  0.0  1536 00:00:00 sh\n  500 Rl   12  987 2097152 1-02:03:04 my solver\n", nil
+		default:
+			t.Errorf("ran %s", command)
+			return "", nil
+		}
+	})
+	got, err := jobProcesses(t.Context(), node, "n1", 61)
+	want := []Process{
+		{PID: 437, Program: "sh", State: "S", Threads: 1, Memory: 2},
+		{PID: 500, Program: "my solver", State: "Rl", Threads: 12, CPUPercent: 987, Memory: 2048, CPUTime: 26*time.Hour + 184*time.Second},
+	}
+	if diff := cmp.Diff(want, got); diff != "" || err != nil {
+		t.Error(diff, err)
+	}
+}
+
+func TestOnlyAHostsNameReachesSSH(t *testing.T) {
+	t.Setenv("PATH", t.TempDir())
+	for _, node := range []string{"", "n1;id", "root@n1", "n1 n2", "-V"} {
+		if _, err := (NodeAccess{}).Processes(t.Context(), node, 61); err == nil || strings.Contains(err.Error(), "PATH") {
+			t.Errorf("%q gave %v", node, err)
+		}
+	}
+}
