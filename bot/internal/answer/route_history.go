@@ -17,8 +17,10 @@ func historyResult(question command.Question, facts Facts) Result {
 		if facts.Trend == nil {
 			return noHistory()
 		}
-		if missing := Missing(facts, question.GPUType, "", nil); missing != nil && len(facts.Trend.Lines) == 0 {
-			return missing
+		if len(facts.Trend.Lines) == 0 && len(readable(facts.Clusters)) == len(facts.Clusters) {
+			if missing := Missing(facts, question.GPUType, "", nil); missing != nil {
+				return missing
+			}
 		}
 		return facts.Trend
 	}

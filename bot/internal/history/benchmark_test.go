@@ -113,3 +113,13 @@ func BenchmarkPollOf30000RunningJobs(b *testing.B) {
 	b.ReportMetric(first.Seconds(), "first-poll-s")
 	b.ReportMetric(kept, "kept-MB")
 }
+
+func BenchmarkChartOf30Days(b *testing.B) {
+	r := newRig(b)
+	for at := noon.Add(-30 * day); !at.After(noon); at = at.Add(10 * time.Minute) {
+		r.observe(clusterOf(allJobs(at), gpuNode(at.Minute()/10+at.Hour()/8)))
+	}
+	for b.Loop() {
+		r.trend(command.Chart{Period: 30 * day}, noon)
+	}
+}

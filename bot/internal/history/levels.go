@@ -113,6 +113,7 @@ func levelsOf(snapshot *slurmstate.Snapshot) map[store.Series]store.Level {
 			levels[series] = sum(level, more)
 		}
 	}
+	add(nil, store.CPU, "", store.Level{Used: slurmstate.Some(0), Waiting: waiting}) // even with no nodes
 	for i := range snapshot.Nodes {
 		node := &snapshot.Nodes[i]
 		level := func(total int, used slurmstate.Optional[int]) store.Level {

@@ -50,7 +50,7 @@ func (read reading) reconcile(stored []store.Run, job *slurmstate.Job) []store.R
 	case job == nil || !hasRun(job):
 		return runs
 	case current < 0 && job.State == slurmstate.JobCompleting && job.Restarts > 0:
-		// While a requeued job's nodes clean up, Slurm shows the old ones with the new count of restarts and made-up times.
+		// While a requeued job's nodes clean up, Slurm shows the old ones with the new count of restarts and forecast times.
 		return runs
 	case current < 0:
 		runs, current = append(runs, store.Run{Cluster: read.cluster}), len(runs)

@@ -4,6 +4,7 @@ package summary
 import (
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"slurmbot/bot/internal/access"
@@ -22,8 +23,11 @@ const askedPeriod = 24 * time.Hour
 func Now(ctx context.Context, facts answer.Facts, viewer access.Viewer, past *history.Reader) answer.Answer {
 	report := gather(ctx, config.Summary{}, facts, past, facts.Now.Add(-askedPeriod)).report(viewer)
 	summary := answer.Of(report, 0)
-	if !slices.ContainsFunc(report.Clusters, func(c *clusterReport) bool { return c.Readable }) {
-		summary.Outcome = answer.Unreadable
+	summary.Outcome = answer.Unreadable
+	for _, c := range report.Clusters {
+		if summary.Warnings = append(summary.Warnings, c.warnings...); c.Readable {
+			summary.Outcome = answer.Answered
+		}
 	}
 	return summary
 }
@@ -51,7 +55,7 @@ func (m material) has(section config.Section) bool {
 
 func clustersOf(summary config.Summary, facts answer.Facts) []answer.Cluster {
 	return slices.DeleteFunc(slices.Clone(facts.Clusters), func(c answer.Cluster) bool {
-		return summary.Cluster != "" && c.Name != summary.Cluster
+		return summary.Cluster != "" && !strings.EqualFold(c.Name, summary.Cluster)
 	})
 }
 

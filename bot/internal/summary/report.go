@@ -35,7 +35,8 @@ type clusterReport struct {
 	Maintenance answer.Result       `json:"maintenance"`
 
 	// reply has the sections' lines, without a headline.
-	reply chat.Reply
+	reply    chat.Reply
+	warnings []chat.Text
 	// examples is how many entries a section lists.
 	examples int
 }
@@ -75,12 +76,11 @@ func (m material) report(viewer access.Viewer) *report {
 // addFreshness puts what makes the facts old or missing before any figure.
 func (r *clusterReport) addFreshness(facts answer.Facts) {
 	status := ask(command.Status{}, facts)
-	notes := status.Reply.Blocks
-	if r.Readable {
-		notes = notes[len(status.Result.Reply(0).Blocks):]
+	if !r.Readable {
+		r.addBlocks(status.Reply.Blocks)
 	}
-	r.reply.Footer = status.Reply.Footer
-	r.addBlocks(notes)
+	r.add(status.Warnings...)
+	r.reply.Footer, r.warnings = status.Reply.Footer, status.Warnings
 }
 
 func ask(question command.Question, facts answer.Facts) answer.Answer {
