@@ -93,8 +93,8 @@ func (l TrendLine) use(resource string) chat.Text {
 	if !l.MeanUsed.Known {
 		return chat.Textf("the use of %s was not observed", resource)
 	}
-	return chat.Textf("%s of %s %s were in use on average, and %d at the peak",
-		roundFigure(l.MeanUsed.Value), roundFigure(l.MeanInService.Value), resource, l.PeakUsed.Value)
+	return chat.Textf("%s of %s %s were in use on average, and %s at the peak",
+		roundFigure(l.MeanUsed.Value), roundFigure(l.MeanInService.Value), resource, roundFigure(float64(l.PeakUsed.Value)))
 }
 
 func (l TrendLine) demand() chat.Text {
@@ -104,5 +104,6 @@ func (l TrendLine) demand() chat.Text {
 	case l.PeakWaiting.Value == 0:
 		return chat.Textf("I saw no job waiting for them.")
 	}
-	return chat.Textf("Waiting jobs wanted %s on average, and %d at the peak.", roundFigure(l.MeanWaiting.Value), l.PeakWaiting.Value)
+	return chat.Textf("Waiting jobs wanted %s on average, and %s at the peak.",
+		roundFigure(l.MeanWaiting.Value), roundFigure(float64(l.PeakWaiting.Value)))
 }

@@ -9,10 +9,11 @@ import (
 )
 
 // byDoubt adds up the use of runs whose record lacks something. Its names, like all here, are stored and must not change.
+const byDoubt command.Grouping = "doubt"
+
 const (
-	byDoubt     command.Grouping = "doubt"
-	endUnseen                    = "end"
-	gpusUnknown                  = "gpus"
+	endUnseen   = "end"
+	gpusUnknown = "gpus"
 
 	// No node or GPU type can have these names.
 	unplaced = "?"
