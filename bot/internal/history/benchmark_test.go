@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"syscall"
 	"testing"
 	"time"
 
@@ -66,6 +67,20 @@ func (r *rig) fileSize() float64 {
 	return float64(info.Size())
 }
 
+// reportCPU adds a figure that other work on the machine hardly changes.
+func reportCPU(b *testing.B) (stop func()) {
+	began := cpuTime(b)
+	return func() { b.ReportMetric((cpuTime(b)-began).Seconds()*1000/float64(b.N), "CPU-ms/op") }
+}
+
+func cpuTime(b *testing.B) time.Duration {
+	var usage syscall.Rusage
+	if err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage); err != nil {
+		b.Fatal(err)
+	}
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+}
+
 // BenchmarkMillionJobs takes some minutes to record them first.
 func BenchmarkMillionJobs(b *testing.B) {
 	const finished, open = 1_000_000, 30_000
@@ -80,6 +95,7 @@ func BenchmarkMillionJobs(b *testing.B) {
 	}
 	for _, by := range []command.Grouping{command.ByUser, command.ByAccount, command.ByNode, command.ByType} {
 		b.Run("usage 30d by "+string(by), func(b *testing.B) {
+			defer reportCPU(b)()
 			for b.Loop() {
 				r.usage(noon.Add(-30*day), noon, by)
 			}
@@ -101,16 +117,15 @@ func BenchmarkPollOf30000RunningJobs(b *testing.B) {
 		runtime.ReadMemStats(&stats)
 		return float64(stats.HeapAlloc) / 1e6
 	}
-	before, began := heap(), time.Now()
+	before, began := heap(), cpuTime(b)
 	r.poll(noon, jobs...)
-	first, kept := time.Since(began), heap()-before
-	for b.Loop() {
-		b.StopTimer()
-		cluster := clusterOf(allJobs(noon, jobs...))
-		b.StartTimer()
-		r.observe(cluster)
+	first, kept := cpuTime(b)-began, heap()-before
+	reads := []slurmstate.Cluster{clusterOf(allJobs(noon, jobs...)), clusterOf(allJobs(noon, jobs...))}
+	defer reportCPU(b)()
+	for i := 0; b.Loop(); i++ {
+		r.observe(reads[i%2])
 	}
-	b.ReportMetric(first.Seconds(), "first-poll-s")
+	b.ReportMetric(first.Seconds(), "first-poll-CPU-s")
 	b.ReportMetric(kept, "kept-MB")
 }
 
@@ -119,6 +134,7 @@ func BenchmarkChartOf30Days(b *testing.B) {
 	for at := noon.Add(-30 * day); !at.After(noon); at = at.Add(10 * time.Minute) {
 		r.observe(clusterOf(allJobs(at), gpuNode(at.Minute()/10+at.Hour()/8)))
 	}
+	defer reportCPU(b)()
 	for b.Loop() {
 		r.trend(command.Chart{Period: 30 * day}, noon)
 	}

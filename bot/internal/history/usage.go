@@ -54,6 +54,13 @@ func (u usageCount) read(tx *store.Tx) error {
 	// The whole days lie between these. With none, the first end is the whole period.
 	first := earliest(u.from.Add(day-1).Truncate(day), u.to)
 	last := latest(u.to.Truncate(day), first)
+	lastEnd, err := tx.LastRunEnd()
+	if err != nil {
+		return err
+	}
+	if !lastEnd.After(u.to) { // as for any period up to now: the last day's sums hold nothing from after it
+		last = last.Add(day)
+	}
 	for name, c := range u.clusters {
 		if err := u.readDays(tx, name, c, first, last); err != nil {
 			return err

@@ -35,6 +35,9 @@ func TestUsageIsTheOverlapWithThePeriod(t *testing.T) {
 		if trial%3 == 0 {
 			from = from.Truncate(day)
 		}
+		if trial%5 == 0 {
+			to = now
+		}
 		if r.Reader = whole; trial%2 == 0 {
 			r.Reader = whole.In([]string{"GPU"})
 		}

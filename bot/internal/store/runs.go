@@ -119,6 +119,12 @@ func (tx *Tx) OpenRunNumbers(cluster string) ([]uint32, error) {
 		`SELECT number FROM runs WHERE ran_until IS NULL AND cluster = ?`, cluster)
 }
 
+// LastRunEnd returns the latest Ends of any run, or zero.
+func (tx *Tx) LastRunEnd() (end time.Time, err error) {
+	err = tx.row(`SELECT max(ran_until) FROM runs`).Scan((*unixColumn)(&end))
+	return end, err
+}
+
 // RunRows returns the least and the greatest Row, which are 0 if there are no runs.
 func (tx *Tx) RunRows() (first, last int64, err error) {
 	err = tx.row(`SELECT coalesce((SELECT min(id) FROM runs), 0), coalesce((SELECT max(id) FROM runs), 0)`).Scan(&first, &last)
