@@ -26,7 +26,7 @@ var (
 	alice   = chat.User{Platform: chat.Slack, ID: "UALICE"}
 	bob     = chat.User{Platform: chat.Discord, ID: "22"}
 	channel = []config.Address{{Platform: "slack", ID: "C1"}}
-	errDown = errors.New("Unable to contact slurm controller")
+	errDown = errors.New("unable to contact slurm controller")
 )
 
 // rig is an engine on a store on disk, with a clock and a copy of the lab's standard workload that tests change.
