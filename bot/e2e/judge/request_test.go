@@ -14,6 +14,7 @@ type request struct {
 	partition, gpuType, feature, node, exclude string
 	nodes, gpus, cpus, memory, minutes         int
 	tasks, totalGPUs, memoryPerCPU             int
+	tasksPerNode, cpusPerGPU, memoryPerGPU     int
 	exclusive                                  bool
 	// pasted asks with sbatch's options in place of words.
 	pasted bool
@@ -44,6 +45,11 @@ func (c *cluster) drawRequest(snapshot *slurmstate.Snapshot, modest bool) reques
 		r.memory = near(left)
 	case c.chance(20):
 		r.memoryPerCPU, r.pasted = min(near(left/max(1, r.cpus)), 9000), true
+	case c.chance(20) && r.gpus > 0:
+		r.memoryPerGPU, r.pasted = near(left/r.gpus), true
+	}
+	if r.cpus == 0 && r.gpus > 0 && c.chance(30) {
+		r.cpusPerGPU, r.pasted = near(node.IdleCPUs()/r.gpus), true
 	}
 	if c.chance(85) {
 		r.minutes = pick(c.dice, 5, 20, 60, 120, 300, 720, 1800)
@@ -59,7 +65,7 @@ func (c *cluster) drawShape(r *request, node *slurmstate.Node) {
 		r.nodes = c.between(2, 3)
 	case shape < 24:
 		r.tasks, r.cpus, r.nodes, r.pasted = c.between(4, 60), pick(c.dice, 0, 0, 2, 3), pick(c.dice, 0, 0, 2), true
-		r.gpus = min(r.gpus, 2)
+		r.gpus, r.cpusPerGPU = min(r.gpus, 2), 0
 	case shape < 32 && r.gpus > 0:
 		r.totalGPUs, r.gpus, r.pasted = r.gpus+c.between(0, 4), 0, true
 	case shape < 38:
@@ -70,6 +76,8 @@ func (c *cluster) drawShape(r *request, node *slurmstate.Node) {
 		r.exclude, r.pasted = node.Name, true
 	case shape < 75 && len(node.Features) > 0:
 		r.feature = node.Features[0]
+	case shape >= 75 && shape < 83 && r.cpus > 3:
+		r.tasksPerNode, r.cpus, r.nodes, r.pasted = r.cpus/2, 2, c.between(1, 2), true
 	case shape >= 85:
 		r.partition = ""
 	}
@@ -116,6 +124,9 @@ func (r request) options() []string {
 	s.add(r.cpus > 0, "-c%d", r.cpus)
 	s.add(r.memory > 0, "--mem=%d", r.memory)
 	s.add(r.memoryPerCPU > 0, "--mem-per-cpu=%d", r.memoryPerCPU)
+	s.add(r.memoryPerGPU > 0, "--mem-per-gpu=%d", r.memoryPerGPU)
+	s.add(r.cpusPerGPU > 0, "--cpus-per-gpu=%d", r.cpusPerGPU)
+	s.add(r.tasksPerNode > 0, "--ntasks-per-node=%d", r.tasksPerNode)
 	s.add(r.minutes > 0, "-t%d", r.minutes)
 	s.add(r.exclusive, "--exclusive")
 	s.add(r.feature != "", "-C%s", r.feature)

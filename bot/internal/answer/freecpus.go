@@ -29,14 +29,11 @@ type cpuCounts struct {
 }
 
 func (c *cpuCounts) add(a *slurmstate.Availability) {
-	idle := a.Node.IdleCPUs()
-	if a.Obstacle == slurmstate.OutOfService {
-		idle = 0
-	}
+	idle, other := otherCPUs(a.Node)
 	c.Total += a.Node.CPUs
 	c.Allocated += a.Node.AllocatedCPUs
 	c.Idle += idle
-	c.Other += max(0, a.Node.CPUs-a.Node.AllocatedCPUs-idle)
+	c.Other += other
 	c.Free += a.FreeCPUs
 }
 
