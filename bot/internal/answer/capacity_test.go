@@ -156,6 +156,13 @@ func TestFitPrintsWhatCanBePasted(t *testing.T) {
 		says("fit --constraint=a,b", "'--constraint=a&b'")
 }
 
+func TestFitMentionsAMagneticReservation(t *testing.T) {
+	s := labScene(t).withReservation("course", 0, []string{"MAGNETIC"}, "hop01")
+	s.says("free h100", "0 of 12", "7 reserved")
+	s.says("fit 1 h100", "Not now", "If reservation course admits you")
+	s.says("reservations", "course: their jobs enter it without asking")
+}
+
 func TestNothingSpansClusters(t *testing.T) {
 	s := labScene(t)
 	other := s.edited(func(c *slurmstate.Contents) { c.Cluster = "annex" }).

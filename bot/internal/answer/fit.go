@@ -71,7 +71,7 @@ func fitOn(c Cluster, want slurmstate.Want, facts Facts) clusterFit {
 	f := clusterFit{
 		Cluster: c.Name, Fits: v.Fits, Partition: v.Partition, Nodes: make([]fitNode, len(v.Nodes)), NodeCount: v.NodeCount,
 		SbatchArgs: append([]string{}, v.SbatchArgs...), Never: v.Never, verdict: v, label: clusterLabel(c, facts),
-		shortage: shortageWords(c.Snapshot, &want, &v), caveats: fitCaveats(c, &want, &v),
+		shortage: shortageWords(c.Snapshot, &want, &v), caveats: fitCaveats(c.Snapshot, &want, &v, facts.Now),
 	}
 	for i, name := range v.Nodes {
 		f.Nodes[i] = fitNode{c.Name, name}
@@ -87,8 +87,7 @@ func fitOn(c Cluster, want slurmstate.Want, facts Facts) clusterFit {
 }
 
 // fitCaveats says what the verdict could not take into account here.
-func fitCaveats(c Cluster, want *slurmstate.Want, v *slurmstate.Verdict) []chat.Text {
-	s := c.Snapshot
+func fitCaveats(s *slurmstate.Snapshot, want *slurmstate.Want, v *slurmstate.Verdict, now time.Time) []chat.Text {
 	var caveats, unread []chat.Text
 	if p := s.Partition(v.Partition); p != nil && p.Restricted() {
 		caveats = append(caveats, chat.Textf("Partition %s is %s.", p.Name, onlyForWords(p)))
@@ -97,7 +96,10 @@ func fitCaveats(c Cluster, want *slurmstate.Want, v *slurmstate.Verdict) []chat.
 		caveats = append(caveats, chat.Textf("It may start anyway: jobs in %s preempt those of lower tiers.", v.Partition))
 	}
 	if len(v.Nodes) == 0 && want.Partition == "" {
-		caveats = append(caveats, restrictedFit(s, *want, c.Snapshot.NodesAt))
+		caveats = append(caveats, restrictedFit(s, *want, now))
+	}
+	if len(v.Nodes) == 0 && !v.Never {
+		caveats = append(caveats, magneticWords(s, v.Partition))
 	}
 	if !s.HasPartitions {
 		unread = append(unread, chat.Textf("partition limits"))
@@ -123,6 +125,19 @@ func restrictedFit(s *slurmstate.Snapshot, want slurmstate.Want, now time.Time) 
 		p := &s.Partitions[i]
 		if want.Partition = p.Name; p.Restricted() && s.Fits(want, now).Value {
 			return chat.Textf("It does fit in %s, which is %s.", p.Name, onlyForWords(p))
+		}
+	}
+	return nil
+}
+
+// magneticWords names a present reservation in the partition that its users' jobs enter without asking, if there is one.
+func magneticWords(s *slurmstate.Snapshot, partition string) chat.Text {
+	inside := func(name string) bool {
+		return s.Node(name) != nil && slices.Contains(s.Node(name).Partitions, partition)
+	}
+	for _, r := range s.Reservations {
+		if slices.Contains(r.Flags, "MAGNETIC") && !r.Start.After(s.NodesAt) && slices.ContainsFunc(r.Nodes, inside) {
+			return chat.Textf("If reservation %s admits you, the job can also start there.", r.Name)
 		}
 	}
 	return nil

@@ -99,9 +99,10 @@ func (r *reservationList) Reply(page chat.Page) chat.Reply {
 		return []chat.Text{chat.Quote(row.label), chat.Quote(row.Name), HostsWithin(row.Nodes, hostsInCell), starts, lasts}
 	})
 	const maxNotes = 4
-	if reply.Add(notes[:min(len(notes), maxNotes)]...); len(notes) > maxNotes {
-		reply.Addf("(and details of %d more, in the JSON)", len(notes)-maxNotes)
+	if left := len(notes) - maxNotes; left > 1 && page == 0 {
+		notes = append(notes[:maxNotes], chat.Textf("`reservations in full` has the details of %d more.", left))
 	}
+	reply.Add(notes...)
 	reply.Add(r.caveats...)
 	return reply
 }
