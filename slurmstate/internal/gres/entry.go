@@ -135,6 +135,9 @@ func (e entry) slots() []slot {
 	var slots []slot
 	for part := range strings.SplitSeq(e.detail, ",") {
 		usedText, totalText, _ := strings.Cut(part, "/")
+		if usedText == "-" { // 26.05 marks a GPU that is allocated whole
+			usedText = "0"
+		}
 		used, usedOK := parseCount(usedText)
 		total, totalOK := parseCount(totalText)
 		if !usedOK || !totalOK {

@@ -70,6 +70,10 @@ func TestNodeResources(t *testing.T) {
 			printed("gpu:a40:2,shard:a40:400", "gpu:a40:2(IDX:0-1),shard:a40:0(0/200,0/200)"),
 			"a40=2/2(0) shard:a40=0/400,0",
 		},
+		"shards under a whole GPU in 26.05": {
+			printed("gpu:a100:2,shard:a100:8", "gpu:a100:1(IDX:1),shard:a100:2(2/4,-/4)"),
+			"a100=2/2(1) shard:a100=2/8,2",
+		},
 		"GPU without shards": {
 			printed("gpu:a40:3,shard:a40:1K", "gpu:a40:1(IDX:0),shard:a40:4(0/0,4/512,0/512)"),
 			"a40=2/3(1) shard:a40=4/1024,1020",
