@@ -60,7 +60,7 @@ func TestCompressHostlist(t *testing.T) {
 
 func TestHostlistsSurviveARoundTrip(t *testing.T) {
 	name := rapid.StringMatching(`(n|gpu-|r2n)(0{0,2}(8|9|10|11|99|100)|[0-9]{0,12})(-ib)?`)
-	rapid.Check(t, func(t *rapid.T) {
+	checkSeeded(t, func(t *rapid.T) {
 		names := rapid.SliceOf(name).Draw(t, "names")
 		list := CompressHostlist(names)
 		if got, err := ExpandHostlist(list); err != nil || !slices.Equal(got, names) {

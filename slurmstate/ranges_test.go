@@ -1,11 +1,23 @@
 package slurmstate
 
 import (
+	"flag"
 	"slices"
 	"testing"
 
 	"pgregory.net/rapid"
 )
+
+// checkSeeded tries the same cases at each run, unless -rapid.seed asks for others.
+func checkSeeded(t *testing.T, property func(*rapid.T)) {
+	t.Helper()
+	if seed := flag.Lookup("rapid.seed").Value; seed.String() == "0" {
+		if err := seed.Set("1"); err != nil {
+			t.Fatal(err)
+		}
+	}
+	rapid.Check(t, property)
+}
 
 func TestParseRanges(t *testing.T) {
 	for text, want := range map[string][]int{"": {}, "7": {7}, "0-2,12": {0, 1, 2, 12}, "1-8:3": {1, 4, 7}} {
@@ -22,7 +34,7 @@ func TestParseRanges(t *testing.T) {
 }
 
 func TestRangesHoldTheIntegersThatTheyAreMadeOf(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	checkSeeded(t, func(t *rapid.T) {
 		ints := rapid.SliceOfDistinct(rapid.IntRange(0, 40), rapid.ID).Draw(t, "ints")
 		slices.Sort(ints)
 		ranges, err := ParseRanges(RangesOf(ints).String())

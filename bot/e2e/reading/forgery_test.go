@@ -97,7 +97,7 @@ func TestJobsCannotBeForged(t *testing.T) {
 			awaitRunning(t, c, 1)
 			// Slurm takes only 1,024 bytes in some fields, so the copy loses the tail that follows the placement.
 			record := c.As("root", "env", "SLURM_TIME_FORMAT=%s", "scontrol", "-d", "show", "job", victim)
-			record = record[:strings.Index(record, "   Features=")]
+			record, _, _ = strings.Cut(record, "   Features=")
 			stolen := "x\n\n" + strings.NewReplacer("alice", "carol", "hop01", "hop03").Replace(record)
 			invented := strings.Replace(stolen, "JobId="+victim, "JobId=999", 1)
 

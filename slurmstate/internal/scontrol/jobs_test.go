@@ -232,11 +232,11 @@ func TestReasonGetsItsSpacesBack(t *testing.T) {
 
 func TestABadJobCostsOnlyItself(t *testing.T) {
 	good := record61(t, "JobId=61", "JobId=62")
-	whole := record61(t)
+	cut, _, _ := strings.Cut(record61(t), "CPU_IDs")
 	for want, bad := range map[string]string{
 		"job 61: it has no JobState":      record61(t, "JobState=", "Other="),
 		"job 61: it has no SubmitTime":    record61(t, "SubmitTime=", "Other="),
-		"job 61: its record is cut short": whole[:strings.Index(whole, "CPU_IDs")] + "\n",
+		"job 61: its record is cut short": cut + "\n",
 		"job 61: hostlist":                record61(t, "Nodes=junogpu002", "Nodes=n[1-"),
 		"job x: ":                         record61(t, "JobId=61", "JobId=x"),
 	} {
