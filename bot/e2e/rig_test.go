@@ -31,7 +31,7 @@ func savedLab() string {
 
 const liveLab = "clusters: [{name: lab, poll: 1s}]"
 
-func newRig(t *testing.T, env ...string) *rig {
+func newRig(t testing.TB, env ...string) *rig {
 	r := &rig{Home: harness.NewHome(t, env...), slack: slackfake.Start(t), discord: discordfake.Start(t)}
 	r.platforms = []chatfake.Platform{r.slack, r.discord}
 	for _, p := range r.platforms {
@@ -48,7 +48,7 @@ func (r *rig) configure(parts ...string) {
 }
 
 // start starts the daemon, and waits until it is on both platforms and has read jobs.
-func (r *rig) start(t *testing.T) {
+func (r *rig) start(t testing.TB) {
 	t.Helper()
 	before := []int{r.slack.Connections(), r.discord.Connections()}
 	r.Daemon = r.Serve()
@@ -83,7 +83,7 @@ func examples(job, node, gpuType string) (questions []string) {
 	return questions
 }
 
-func wantText(t *testing.T, what, got string, parts ...string) {
+func wantText(t testing.TB, what, got string, parts ...string) {
 	t.Helper()
 	got = strings.Join(strings.Fields(got), " ")
 	for _, part := range parts {
@@ -94,7 +94,7 @@ func wantText(t *testing.T, what, got string, parts ...string) {
 }
 
 // wantThreeAnswers asks the three first questions in each way. The figures are those of scripts/README.md.
-func wantThreeAnswers(t *testing.T, p chatfake.Platform) {
+func wantThreeAnswers(t testing.TB, p chatfake.Platform) {
 	t.Helper()
 	for way, ask := range map[string]func(chatfake.Person, string) chatfake.Message{"slash": p.Slash, "mention": p.Mention, "DM": p.DM} {
 		what := string(p.Name()) + " " + way

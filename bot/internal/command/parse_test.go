@@ -87,7 +87,7 @@ var phrasings = []struct {
 	{c.Fit{Want: want{GPUs: 1, GPUType: "h100", Partition: "gpu", Features: []string{"nvlink"}, RequiredNodes: []string{"hop01"}}},
 		[]string{"fit 1 h100 nvlink in gpu on hop01", "fit -p gpu -C nvlink -w hop01 --gres=gpu:h100"}},
 	{c.Fit{Want: want{Tasks: 26, GPUs: 4}}, []string{"fit -n 26 --gres=gpu:4", "fit 26 tasks 4 gpus"}},
-	{c.Fit{Want: want{Nodes: 2, CPUs: 8, GPUs: 4}}, []string{"fit -n 8 --ntasks-per-node=4 -c 2 --gpus-per-task=1"}},
+	{c.Fit{Want: want{Nodes: 2, CPUs: 8, TasksPerNode: 4, GPUs: 4}}, []string{"fit -n 8 --ntasks-per-node=4 -c 2 --gpus-per-task=1"}},
 	{c.Fit{Want: want{GPUs: 1, Unjudged: []string{"--qos=high", "--switches=1", "run.sh"}}}, []string{"sbatch -q high --switches=1 --gres=gpu run.sh"}},
 	{c.Fit{Want: want{Nodes: 1, Exclusive: true}}, []string{"fit 1 whole node", "fit -N1 --exclusive"}},
 

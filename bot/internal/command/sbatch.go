@@ -174,6 +174,9 @@ func (o *sbatchOptions) resolveTasks() {
 	switch {
 	case perNode > 0:
 		o.CPUs, o.Tasks, o.CPUsPerTask = min(perNode*max(1, o.CPUsPerTask), largestCount), 0, 0
+		if perNode > 1 {
+			o.TasksPerNode = perNode
+		}
 		o.GPUs = min(max(o.GPUs, perNode*o.gpusPerTask), largestCount)
 	case o.gpusPerTask > 0:
 		o.Unjudged = append(o.Unjudged, "--gpus-per-task="+strconv.Itoa(o.gpusPerTask))

@@ -80,12 +80,7 @@ func (d *Dispatcher) answerAdmitted(ctx context.Context, in chat.Incoming) (answ
 	if d.underWay.Add(1) > QueueLength {
 		return refuse(chat.Textf("I am busy with many questions. Please ask again in a minute."))
 	}
-	defer func() {
-		if cause := recover(); cause != nil {
-			d.Log.Error("a question caused a panic", "panic", cause, "stack", string(debug.Stack()))
-			answered = fail(answer.Unreadable, chat.Textf("Something went wrong in me with that question. The bot's log has the details."))
-		}
-	}()
+	defer d.survive(func() { answered = answer.Of(panicked(), 0) })
 	if in.User.Platform != chat.Terminal { // there, people wait for as long as Slurm takes
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, questionTimeout)
@@ -173,6 +168,20 @@ func (d *Dispatcher) featureFor(question command.Question) (feature Feature, sta
 		return d.Links, true
 	}
 	return nil, false
+}
+
+// survive, when deferred, logs a panic and calls instead, so that it costs one question and not the process.
+func (d *Dispatcher) survive(instead func()) {
+	if cause := recover(); cause != nil {
+		d.Log.Error("a question caused a panic", "panic", cause, "stack", string(debug.Stack()))
+		instead()
+	}
+}
+
+var errPanic = errors.New("panic")
+
+func panicked() answer.Failure {
+	return answer.Fail(answer.Unreadable, chat.Textf("Something went wrong in me with that question. The bot's log has the details."))
 }
 
 // work runs compute as one of the workers. It must not wait for anything.

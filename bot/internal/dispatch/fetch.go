@@ -3,8 +3,9 @@ package dispatch
 import (
 	"context"
 	"slices"
-	"sync"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"slurmbot/bot/internal/answer"
 	"slurmbot/bot/internal/chat"
@@ -50,11 +51,17 @@ func (d *Dispatcher) snapshots(clusters []Cluster) answer.Facts {
 func (d *Dispatcher) fetch(ctx context.Context, clusters []Cluster, request command.Request) (answer.Facts, answer.Result) {
 	facts := d.snapshots(clusters)
 	if id, one := request.Job(); one {
-		var lookups sync.WaitGroup // so that a cluster that is down holds up no other
+		var lookups errgroup.Group // so that a cluster that is down holds up no other
 		for i, c := range clusters {
-			lookups.Go(func() { facts.Clusters[i].Lookup = d.lookUp(ctx, c.Source, facts.Clusters[i].Name, id) })
+			lookups.Go(func() (err error) {
+				defer d.survive(func() { err = errPanic })
+				facts.Clusters[i].Lookup = d.lookUp(ctx, c.Source, facts.Clusters[i].Name, id)
+				return nil
+			})
 		}
-		lookups.Wait()
+		if lookups.Wait() != nil {
+			return facts, panicked()
+		}
 		facts.Now = d.Now()
 	}
 	if d.History == nil {

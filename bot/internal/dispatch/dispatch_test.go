@@ -1,0 +1,198 @@
+package dispatch_test
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"strings"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"slurmbot/bot/internal/access"
+	"slurmbot/bot/internal/answer"
+	"slurmbot/bot/internal/chat"
+	"slurmbot/bot/internal/command"
+	"slurmbot/bot/internal/dispatch"
+	"slurmbot/bot/internal/fixture"
+	"slurmbot/config"
+	"slurmbot/slurmstate"
+)
+
+// still is a cluster that does not change.
+type still struct {
+	slurmstate.Cluster
+	// lookingUp runs before a job is looked up, and its error is Slurm's.
+	lookingUp func(context.Context) error
+}
+
+func (s *still) Current() slurmstate.Cluster { return s.Cluster }
+
+func (s *still) Job(ctx context.Context, id slurmstate.JobID) (jobs []slurmstate.Job, at time.Time, err error) {
+	if s.lookingUp != nil {
+		err = s.lookingUp(ctx)
+	}
+	for _, job := range s.Snapshot.Queue.Find(id) {
+		jobs = append(jobs, *job)
+	}
+	return jobs, s.Snapshot.Queue.At, err
+}
+
+func options(snapshot *slurmstate.Snapshot, policy access.Policy) (dispatch.Options, *still) {
+	source := &still{Cluster: slurmstate.Cluster{Name: snapshot.Cluster, Snapshot: snapshot}}
+	return dispatch.Options{
+		Clusters: []dispatch.Cluster{{Source: source}}, Gate: access.NewGate(policy, claimsAlice{}), Log: slog.New(slog.DiscardHandler),
+		Now: func() time.Time { return snapshot.NodesAt.Add(5 * time.Minute) },
+	}, source
+}
+
+// claimsAlice has everyone say, without proof, that they are alice.
+type claimsAlice struct{}
+
+func (claimsAlice) Claim(chat.User, string) (string, bool) { return "alice", false }
+
+func from(user, text string) chat.Incoming {
+	return chat.Incoming{User: chat.User{Platform: chat.Slack, ID: user}, Standing: chat.Member, Private: true, Text: text}
+}
+
+func plain(reply chat.Reply) string { return strings.Join(reply.Plain(chat.Clock{}), "\n") }
+
+func wantTold(t *testing.T, reply chat.Reply, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if !strings.Contains(plain(reply), part) {
+			t.Errorf("the reply lacks %q:\n%s", part, plain(reply))
+		}
+	}
+}
+
+func TestWhileSlurmIsDown(t *testing.T) {
+	o, source := options(fixture.Lab(t, "24.11"), access.Policy{})
+	d := dispatch.New(o)
+	source.Failure = errors.New("the controller does not answer")
+	wantTold(t, d.Ask(t.Context(), from("U1", "free gpus")), "9 of 38", "as it was 5m ago", "does not answer")
+	source.Snapshot = nil
+	wantTold(t, d.Ask(t.Context(), from("U1", "free gpus")), "nothing from Slurm yet", "does not answer")
+	source.Failure = nil
+	wantTold(t, d.Ask(t.Context(), from("U1", "free gpus")), "for the first time")
+}
+
+func TestAPanicCostsOneRequest(t *testing.T) {
+	o, source := options(fixture.Lab(t, "24.11"), access.Policy{})
+	source.lookingUp = func(context.Context) error { panic("in a lookup") }
+	o.Summary = func(context.Context, answer.Facts, access.Viewer) answer.Answer { panic("in a feature") }
+	d := dispatch.New(o)
+	for range 10 {
+		wantTold(t, d.Ask(t.Context(), from("U1", "summary")), "went wrong")
+		wantTold(t, d.Ask(t.Context(), from("U1", "job 61")), "went wrong")
+	}
+	wantTold(t, d.Ask(t.Context(), from("U1", "free gpus")), "9 of 38")
+}
+
+func TestAFrozenControllerHoldsUpOnlyLookups(t *testing.T) {
+	snapshot := fixture.Lab(t, "24.11")
+	synctest.Test(t, func(t *testing.T) {
+		o, source := options(snapshot, access.Policy{})
+		source.lookingUp = func(ctx context.Context) error { <-ctx.Done(); return ctx.Err() }
+		d := dispatch.New(o)
+		var waiting sync.WaitGroup
+		wait := func() { wantTold(t, d.Ask(t.Context(), from("U1", "where is job 61")), "junogpu001") }
+		for range dispatch.QueueLength - 1 {
+			waiting.Go(wait)
+		}
+		synctest.Wait()
+		wantTold(t, d.Ask(t.Context(), from("U2", "free gpus")), "9 of 38")
+		waiting.Go(wait)
+		synctest.Wait()
+		wantTold(t, d.Ask(t.Context(), from("U2", "free gpus")), "busy")
+		waiting.Wait()
+		wantTold(t, d.Ask(t.Context(), from("U2", "free gpus")), "9 of 38")
+	})
+}
+
+func TestWhoMayListProcesses(t *testing.T) {
+	slack := func(id string) config.Address { return config.Address{Platform: "slack", ID: id} }
+	for _, privacy := range []config.Privacy{config.PrivacyOpen, config.PrivacyOwn} {
+		o, _ := options(fixture.Lab(t, "24.11"), access.Policy{Privacy: privacy, Access: config.Access{
+			Admins: []config.Address{slack("UADMIN")},
+			Links:  []config.Link{{User: slack("UALICE"), Login: "alice"}, {User: slack("UBOB"), Login: "bob"}},
+		}})
+		wantTold(t, dispatch.New(o).Ask(t.Context(), from("UADMIN", "processes 61")), "is off")
+
+		reached := false
+		o.Clusters[0].Processes = func(context.Context, slurmstate.Job) []answer.NodeProcesses {
+			reached = true
+			return []answer.NodeProcesses{{Node: "junogpu001", Processes: []answer.Process{{PID: 7, Program: "python"}}}}
+		}
+		inChannel := from("UALICE", "processes 61")
+		inChannel.Private = false
+		for in, may := range map[chat.Incoming]bool{
+			from("UADMIN", "processes 61"): true, from("UALICE", "processes 61"): true,
+			from("UBOB", "processes 61"): false, from("UCLAIMANT", "processes 61"): false, inChannel: false,
+		} {
+			reached = false
+			reply := dispatch.New(o).Ask(t.Context(), in)
+			if reached != may || strings.Contains(plain(reply), "python") != may || len(reply.Buttons) > 0 {
+				t.Errorf("privacy %s, %+v: nodes reached %t, want %t; buttons %v:\n%s", privacy, in, reached, may, reply.Buttons, plain(reply))
+			}
+		}
+	}
+}
+
+// recorded is a history that holds only runs.
+type recorded struct {
+	dispatch.History
+	runs []slurmstate.Job
+}
+
+func (r recorded) Runs(context.Context, string, slurmstate.JobID) ([]slurmstate.Job, error) {
+	return r.runs, nil
+}
+
+func TestHistoryOfAReusedIDIsNotTheJobs(t *testing.T) {
+	snapshot := fixture.Lab(t, "24.11")
+	failed := *snapshot.Queue.Find(slurmstate.JobID{Number: 73})[0]
+	run := failed
+	run.Shares = []slurmstate.Share{{Node: "m-4-06", GPUs: []slurmstate.HeldGPUs{{Type: "k80", Count: 2}}}}
+	older := run
+	older.Submitted, older.Started = run.Submitted.AddDate(-1, 0, 0), run.Started.AddDate(-1, 0, 0)
+	for want, run := range map[bool]slurmstate.Job{true: run, false: older} {
+		o, _ := options(snapshot, access.Policy{})
+		o.History = recorded{runs: []slurmstate.Job{run}}
+		if reply := plain(dispatch.New(o).Ask(t.Context(), from("U1", "where is job 73"))); strings.Contains(reply, "k80") != want {
+			t.Errorf("the recorded run should show: %t\n%s", want, reply)
+		}
+	}
+}
+
+func TestButtonsKeepTheQuestionsCluster(t *testing.T) {
+	o, _ := options(fixture.Lab(t, "24.11"), access.Policy{})
+	d := dispatch.New(o)
+	for _, question := range []string{"fit 8 v100 on lab", "why 79 on lab", "nodes on lab"} {
+		reply := d.Ask(t.Context(), from("U1", question))
+		if len(reply.Buttons) < 3 {
+			t.Errorf("%q has the buttons %v; want its own, Refresh and Share", question, reply.Buttons)
+		}
+		for _, button := range reply.Buttons {
+			if request, err := command.Parse(button.Command, d.Current()); err != nil || request.Cluster != "lab" {
+				t.Errorf("%q has the button %+v, which reads as %+v (%v)", question, button, request, err)
+			}
+		}
+	}
+}
+
+func BenchmarkAskOnTheLargeCluster(b *testing.B) {
+	snapshot := fixture.Large(5000, 50000)
+	for _, privacy := range []config.Privacy{config.PrivacyOpen, config.PrivacyOwn} {
+		o, _ := options(snapshot, access.Policy{Privacy: privacy})
+		d := dispatch.New(o)
+		for _, question := range []string{"free gpus", "where is job 61", "node gh0002"} {
+			b.Run(string(privacy)+"/"+question, func(b *testing.B) {
+				for b.Loop() {
+					d.Ask(b.Context(), from("U1", question))
+				}
+			})
+		}
+	}
+}
