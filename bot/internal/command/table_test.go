@@ -17,13 +17,13 @@ func TestReferenceListsEveryCommand(t *testing.T) {
 		t.Fatal(err)
 	}
 	_, section, _ := strings.Cut(string(page), "## Commands\n")
-	section, _, _ = strings.Cut(section, "\n## ")
+	section, _, _ = strings.Cut(strings.TrimSpace(section), "\n\n")
 	if rows := strings.Count(section, "\n| `"); rows != len(table) {
 		t.Errorf("docs/commands.md lists %d commands, and there are %d", rows, len(table))
 	}
 	for _, c := range table {
 		row := fmt.Sprintf("| `%s` | %s | `%s` |", strings.ReplaceAll(c.Usage, "|", `\|`), c.Summary, labNames.Replace(strings.Join(c.Examples, "`, `")))
-		if !strings.Contains(section, row+"\n") {
+		if !strings.Contains(section+"\n", row+"\n") {
 			t.Errorf("docs/commands.md lacks the row:\n%s", row)
 		}
 	}
