@@ -23,6 +23,8 @@ const (
 const (
 	// maxLines is more than anyone reads in a message, and bounds the search for what fits.
 	maxLines = 200
+	// maxPlainBytes is more than either platform takes, and spares rendering what is far too long.
+	maxPlainBytes = 10_000
 	// clippedLine is short enough for any message, however much escaping lengthens it.
 	clippedLine = 200
 	// wholeAnswer names the file that holds a reply too long for a message.
@@ -33,7 +35,7 @@ const (
 // attached whole, and the message keeps its beginning. The message says whatever had to be left out.
 func Fit(reply chat.Reply, clock chat.Clock, fits func(chat.Reply) bool) chat.Reply {
 	reply = tidy(reply, clock)
-	if whole := withFiles(reply, reply.Files); countLines(whole.Blocks) <= maxLines && fits(whole) {
+	if whole := withFiles(reply, reply.Files); modest(whole, clock) && fits(whole) {
 		return whole
 	}
 	text := strings.Join(reply.Plain(clock), "\n") + "\n"
@@ -47,7 +49,7 @@ func Fit(reply chat.Reply, clock chat.Clock, fits func(chat.Reply) bool) chat.Re
 // FitWithoutFiles is Fit for a page that can hold no files.
 func FitWithoutFiles(reply chat.Reply, clock chat.Clock, fits func(chat.Reply) bool) chat.Reply {
 	reply = tidy(reply, clock)
-	if len(reply.Files) == 0 && countLines(reply.Blocks) <= maxLines && fits(reply) {
+	if len(reply.Files) == 0 && modest(reply, clock) && fits(reply) {
 		return reply
 	}
 	reply.Files = nil
@@ -65,7 +67,14 @@ func shorten(reply chat.Reply, clock chat.Clock, fits func(chat.Reply) bool, fin
 		short.Blocks = firstLines(reply.Blocks, lines)
 		return finish(short)
 	}
-	return beginning(sort.Search(maxLines, func(lines int) bool { return !fits(beginning(lines + 1)) }))
+	return beginning(sort.Search(maxLines, func(lines int) bool {
+		longer := beginning(lines + 1)
+		return !modest(longer, clock) || !fits(longer)
+	}))
+}
+
+func modest(reply chat.Reply, clock chat.Clock) bool {
+	return countLines(reply.Blocks) <= maxLines && Within(reply.Plain(clock), maxPlainBytes, maxPlainBytes)
 }
 
 // tidy makes sure of a headline, and turns the buttons that cannot be shown into words to type.

@@ -54,6 +54,7 @@ func TestARevokedTokenEndsRunWithItsRemedy(t *testing.T) {
 		r.expectFatal(pick(r, "slack.app_token", "discord.token"))
 		r.launch()
 		r.expectFatal(pick(r, "slack.bot_token", "discord.token"))
+		expect(t, "connections", r.Connections(), 1)
 	})
 }
 

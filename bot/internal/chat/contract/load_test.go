@@ -14,6 +14,7 @@ import (
 	"go.uber.org/goleak"
 
 	"slurmbot/bot/internal/chat"
+	"slurmbot/bot/internal/discord/discordfake"
 )
 
 const crowd = 1000
@@ -95,6 +96,12 @@ func BenchmarkCrowd(b *testing.B) {
 			var slowest time.Duration
 			for b.Loop() {
 				slowest = max(slowest, s.run())
+			}
+			if fake, ok := s.Platform.(*discordfake.Fake); ok {
+				// Or the events that the fake keeps for replay would be freed with the bot, and count as its own.
+				before := fake.Connections()
+				fake.InvalidateSession()
+				fake.WaitConnections(before + 1)
 			}
 			running := liveHeap()
 			s.finish()
