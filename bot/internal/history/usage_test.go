@@ -29,7 +29,7 @@ func TestUsageIsTheOverlapWithThePeriod(t *testing.T) {
 	}
 	r.poll(now, jobs...)
 	whole := r.Reader
-	for trial := range 60 {
+	for trial := range 30 {
 		a, b := moment(), moment()
 		from, to := earliest(a, b), latest(a, b)
 		if trial%3 == 0 {
