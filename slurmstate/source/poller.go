@@ -3,6 +3,7 @@ package source
 import (
 	"context"
 	"log/slog"
+	"runtime"
 	"slices"
 	"sync"
 	"time"
@@ -18,6 +19,8 @@ const (
 	// While reads fail, the wait doubles up to maxDoublings times, and to no more than maxBackOff.
 	maxDoublings = 3
 	maxBackOff   = 5 * time.Minute
+	// largeQueue is the number of jobs from which a queue is most of the program's memory.
+	largeQueue = 10_000
 )
 
 // Poller keeps a source's latest snapshot, and is gentle on Slurm: it reads nodes at an interval, and all jobs no more
@@ -159,8 +162,14 @@ func (p *Poller) takeTurn(ctx context.Context) bool {
 
 func (p *Poller) publish(cluster slurmstate.Cluster) {
 	p.mu.Lock()
-	defer p.mu.Unlock()
+	old := p.current.Snapshot
+	replacesLarge := old != nil && old.Queue != cluster.Snapshot.Queue && len(old.Queue.Jobs) >= largeQueue
 	p.current = cluster
+	p.mu.Unlock()
+	// A collection during the read found two queues alive, and would let the heap grow to twice that before the next.
+	if replacesLarge {
+		runtime.GC()
+	}
 }
 
 func (p *Poller) pollNodes(ctx context.Context, last slurmstate.Cluster) slurmstate.Cluster {

@@ -33,7 +33,7 @@ func Excerpts(r io.Reader, secret string) ([]*Excerpt, error) {
 				excerpts = append(excerpts, open)
 			}
 			open, ids, isFirst = &Excerpt{}, 0, false
-		case open.body != nil, string(key) == "SubmitTime" && scan.startsBody(text):
+		case open.body != nil, string(key) == "SubmitTime" && scan.startsBody(string(text)):
 			open.body = append(open.body, string(bytes.TrimRight(line, "\r\n")))
 		case string(key) == "JobId":
 			if ids++; ids == 1 {

@@ -40,72 +40,72 @@ type jobRecord struct {
 }
 
 // bodyLine takes in a line, and reports whether the body goes on.
-func (b *body) bodyLine(text, key []byte) (more bool) {
+func (b *body) bodyLine(text, key string) (more bool) {
 	switch {
 	case b.required == "":
 		b.earlyLine(text, key)
 	case b.nodeList == "":
-		if string(key) == "NodeList" {
-			b.nodeList = string(text)
+		if key == "NodeList" {
+			b.nodeList = text
 		}
 		return true
 	default:
 		b.lateLine(text, key)
 	}
-	return string(key) != "MinCPUsNode"
+	return key != "MinCPUsNode"
 }
 
-func (b *body) earlyLine(text, key []byte) {
-	switch string(key) {
+func (b *body) earlyLine(text, key string) {
+	switch key {
 	case "StartTime":
-		b.start = string(text)
+		b.start = text
 	case "SuspendTime", "PreemptTime": // which of the two starts the line depends on the release
-		b.suspend = string(text)
+		b.suspend = text
 	case "Partition":
-		b.partition = string(text)
+		b.partition = text
 	case "ReqNodeList":
-		b.required = string(text)
+		b.required = text
 	}
 }
 
-func (b *body) lateLine(text, key []byte) {
-	switch string(key) {
+func (b *body) lateLine(text, key string) {
+	switch key {
 	case "NumNodes":
-		b.size = string(text)
+		b.size = text
 	case "ReqTRES":
-		b.requested = string(text)
+		b.requested = text
 	case "AllocTRES", "TRES":
-		b.allocated = string(text)
+		b.allocated = text
 	case "Socks/Node":
-		b.sockets = string(text)
+		b.sockets = text
 	case "JOB_GRES":
-		b.jobGRES = string(text)
+		b.jobGRES = text
 	case "Nodes":
-		b.placement = append(b.placement, string(text))
+		b.placement = append(b.placement, text)
 	}
 }
 
-func (t *tail) tailLine(text, key []byte) {
+func (t *tail) tailLine(text, key string) {
 	keep := func(line *string) (repeated bool) {
 		if *line != "" {
 			return true
 		}
-		*line = string(text)
+		*line = text
 		return false
 	}
-	switch string(key) {
+	switch key {
 	case "Features":
 		keep(&t.features)
 	case "OverSubscribe":
 		keep(&t.sharing)
 	case "Reservation":
 		if t.sharing == "" {
-			t.reservation = string(text)
+			t.reservation = text
 		}
 	case "Gres": // 17.11
 		if t.sharing == "" {
 			keep(&t.perNode)
-			t.reservation = string(text)
+			t.reservation = text
 		}
 	case "StdIn":
 		t.stdIns++

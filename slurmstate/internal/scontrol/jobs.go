@@ -1,10 +1,8 @@
 package scontrol
 
 import (
-	"bytes"
 	"errors"
 	"io"
-	"slices"
 	"strings"
 
 	"slurmbot/slurmstate"
@@ -53,7 +51,7 @@ func ReadJobs(r io.Reader, options JobOptions) (Jobs, error) {
 	} else if s.finish(); s.Secret == "" && s.next.id != "" && !s.strayTail {
 		s.skip(&s.next, errors.New("its record lacks a real job's fields"))
 	}
-	s.result.Jobs, s.result.Skipped = slices.Concat(append(s.chunks, s.chunk)...), s.skipped.list()
+	s.result.Skipped = s.skipped.list()
 	return s.result, nil
 }
 
@@ -62,9 +60,6 @@ type jobScan struct {
 	builder *builder
 	result  Jobs
 	skipped notes
-	// Jobs gather in chunks, since growing one slice would leave several times its size as garbage.
-	chunks [][]slurmstate.Job
-	chunk  []slurmstate.Job
 
 	// open is the record whose body was met last.
 	open   jobRecord
@@ -78,12 +73,13 @@ type jobScan struct {
 	numbers   []uint32
 	users     int
 	strayTail bool
+
+	// recent holds a line for each place in a record, and place counts lines since the last JobId.
+	recent [64]struct{ line, text, key string }
+	place  int
 }
 
-const (
-	chunkSize = 512
-	maxName   = 1024
-)
+const maxName = 1024
 
 func (s *jobScan) line(line []byte) error {
 	if s.Secret == "" && isOneLiner(line) {
@@ -102,38 +98,53 @@ func (s *jobScan) line(line []byte) error {
 	return nil
 }
 
+// recall splits a line as leadingKey does. Most lines are the same as in the record before, and then cost no memory.
+func (s *jobScan) recall(line []byte) (text, key string) {
+	known := &s.recent[s.place%len(s.recent)]
+	if known.line != string(line) {
+		known.line = string(line)
+		text, key := leadingKey(line)
+		known.text = known.line[len(line)-len(text):]
+		known.key = known.text[:len(key)]
+	}
+	if s.place++; known.key == "JobId" {
+		s.place = 1
+	}
+	return known.text, known.key
+}
+
 func (s *jobScan) part(line []byte) {
-	text, key := leadingKey(line)
-	if s.inBody && s.Secret == "" && string(key) == "JobId" {
+	text, key := s.recall(line)
+	if s.inBody && s.Secret == "" && key == "JobId" {
 		s.skip(&s.open.head, errors.New("its record is cut short"))
 		s.open, s.inBody = jobRecord{}, false
 	}
-	if string(key) == "NodeList" {
+	if key == "NodeList" {
 		s.open.nodeLists++
 	}
 	switch {
 	case s.inBody:
 		s.inBody = s.open.bodyLine(text, key)
-	case string(key) == "JobId":
-		s.idLine(string(text))
-	case string(key) == "SubmitTime" && s.startsBody(text):
-		s.startBody(string(text))
+	case key == "JobId":
+		s.idLine(text)
+	case key == "SubmitTime" && s.startsBody(text):
+		s.startBody(text)
 	case len(s.numbers) > 0:
 		s.headLine(text, key)
-	case key != nil:
+	case key != "":
 		s.open.tailLine(text, key)
-	case string(bytes.TrimSpace(text)) == "No jobs in the system":
+	case strings.TrimSpace(text) == "No jobs in the system":
 		s.result.Found = true
 	}
 }
 
-func (s *jobScan) startsBody(text []byte) bool {
+func (s *jobScan) startsBody(text string) bool {
 	if s.Secret == "" {
 		return len(s.numbers) > 0
 	}
-	value, _, _ := bytes.Cut(text, []byte(" "))
-	_, secret, _ := bytes.Cut(value, []byte(secretMark))
-	return string(secret) == s.Secret
+	value, _, _ := strings.Cut(text, " ")
+	_, secret, _ := strings.Cut(value, secretMark)
+	return secret == s.Secret
 }
 
 // jobNumber is 0 for a line that is no real job's.
@@ -154,19 +165,19 @@ func (s *jobScan) idLine(text string) {
 	}
 }
 
-func (s *jobScan) headLine(text, key []byte) {
-	switch string(key) {
+func (s *jobScan) headLine(text, key string) {
+	switch key {
 	case "UserId":
-		s.next.user = string(text)
+		s.next.user = text
 		s.users++
 	case "Priority":
-		s.next.priority = string(text)
+		s.next.priority = text
 	case "JobState":
-		s.next.state = string(text)
+		s.next.state = text
 	case "Requeue":
-		s.next.requeue = string(text)
+		s.next.requeue = text
 	case "RunTime":
-		s.next.runTime = string(text)
+		s.next.runTime = text
 	case "MinCPUsNode":
 		if s.Secret == "" {
 			s.skip(&s.next, errors.New("it has no SubmitTime"))
@@ -175,7 +186,7 @@ func (s *jobScan) headLine(text, key []byte) {
 		s.strayTail, s.open.garbled = true, true
 	case "":
 		if s.next.user == "" && len(s.next.id) < maxName {
-			s.next.id += "\n" + string(text)
+			s.next.id += "\n" + text
 		}
 	}
 }
@@ -213,13 +224,23 @@ func (s *jobScan) finish() {
 		s.skip(&r.head, err)
 		return
 	}
-	if len(s.chunk) == chunkSize {
-		s.chunks, s.chunk = append(s.chunks, s.chunk), make([]slurmstate.Job, 0, chunkSize)
-	}
 	if r.numbers != nil {
-		s.result.Doubts = append(s.result.Doubts, Doubt{Index: len(s.chunks)*chunkSize + len(s.chunk), Numbers: r.numbers})
+		s.result.Doubts = append(s.result.Doubts, Doubt{Index: len(s.result.Jobs), Numbers: r.numbers})
 	}
-	s.chunk = append(s.chunk, job)
+	s.result.Jobs = append(s.withRoom(s.result.Jobs), job)
+}
+
+// withRoom grows a long list straight to the size of the last queue, as append would leave several times that as garbage.
+func (s *jobScan) withRoom(jobs []slurmstate.Job) []slurmstate.Job {
+	const long = 512
+	if len(jobs) < max(long, cap(jobs)) {
+		return jobs
+	}
+	size := len(s.builder.cluster.Queue.Jobs) * 17 / 16
+	if size <= len(jobs) {
+		size = 2 * len(jobs)
+	}
+	return append(make([]slurmstate.Job, 0, size), jobs...)
 }
 
 func (s *jobScan) skip(h *head, why error) {
