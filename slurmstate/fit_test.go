@@ -94,6 +94,16 @@ func TestRequestsThatDoNotFit(t *testing.T) {
 			s.run(0, 16, 1, 0, time.Hour)
 			s.run(1, 12, 1, 0, 4*time.Hour)
 		}, Want{Nodes: 2, CPUs: 8}, Shortage{Lack: LacksCPUs, Need: 8}, 4 * time.Hour, &Want{Nodes: 1, CPUs: 4}},
+		{"two of three nodes", func(s *testSite) { s.addNode("n2"); s.addNode("n3"); s.run(0, 2, 1, 4, time.Hour) }, Want{Nodes: 3, GPUs: 4},
+			Shortage{Lack: LacksGPUs, Need: 4, Suiting: 2}, time.Hour, &Want{Nodes: 2, GPUs: 4}},
+		{"in 24.11 cores reserved ahead count against an empty partition", func(s *testSite) {
+			s.Partitions[0].MaxCPUsPerNode, s.Settings.Version = 4, "24.11.5"
+			s.reserve(time.Hour, 0, 1)
+		}, Want{}, Shortage{Lack: LacksTime, Need: 2880, Have: 58}, unknown, &Want{Time: 45 * time.Minute}},
+		{"MaxMemPerCPU keeps tasks on one node", func(s *testSite) {
+			s.Partitions[0].MaxMemory.PerCPU, s.Settings.Version = 2000, "26.05.1"
+			s.addNode("n2")
+		}, Want{Tasks: 20, Memory: Memory{PerNode: 8000}}, Shortage{Lack: LacksCPUs, Need: 20, Have: 16}, never, nil},
 		{"tasks in all", func(s *testSite) {
 			s.addNode("n2")
 			s.run(0, 8, 1, 0, time.Hour)
@@ -107,7 +117,7 @@ func TestRequestsThatDoNotFit(t *testing.T) {
 			Shortage{Lack: LacksNodesInService, Need: 1, InAll: true}, unknown, nil},
 		{"partition down", func(s *testSite) { s.Partitions[0].State = PartitionDown }, Want{}, Shortage{Lack: PartitionNotUp}, unknown, nil},
 		{"more GPUs than a node has", func(s *testSite) { s.addNode("n2") }, Want{GPUs: 8}, Shortage{Lack: LacksGPUs, Need: 8, Have: 4}, never, &Want{GPUs: 4}},
-		{"more nodes than there are", nil, Want{Nodes: 3}, Shortage{Lack: LacksNodes, Need: 3, Have: 1, InAll: true}, never, &Want{Nodes: 1}},
+		{"more nodes than there are", nil, Want{Nodes: 3}, Shortage{Lack: LacksNodes, Need: 3, Have: 1, InAll: true, Suiting: 1}, never, &Want{Nodes: 1}},
 		{"over MaxTime", nil, Want{Time: 72 * time.Hour}, Shortage{Lack: OverMaxTime, Need: 4320, Have: 2880}, never, &Want{Time: 48 * time.Hour}},
 		{"over MaxNodes", func(s *testSite) { s.addNode("n2"); s.Partitions[0].MaxNodes = 1 }, Want{Nodes: 2},
 			Shortage{Lack: OverMaxNodes, Need: 2, Have: 1}, never, &Want{Nodes: 1}},

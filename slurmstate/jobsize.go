@@ -28,15 +28,25 @@ func (s *Snapshot) sizeOf(want *Want, p *pool) size {
 		z.memory = Memory{PerNode: p.DefaultMemory.PerNode, PerCPU: p.DefaultMemory.PerCPU}
 		z.allMemory = z.memory == Memory{} && s.Settings != nil && p.described
 	}
-	// Slurm meets MaxMemPerCPU by adding CPUs.
 	if most := p.MaxMemory.PerCPU; most > 0 {
-		if factor := ceilDiv(z.memory.PerCPU, most); factor > 1 {
-			z.cpusPerTask *= int(factor)
-			z.memory.PerCPU = ceilDiv(z.memory.PerCPU, factor)
-		}
-		z.leastCPUs = max(z.leastCPUs, int(ceilDiv(z.memory.PerNode, most)))
+		z.meetMaxMemPerCPU(most, want, s.Settings != nil && s.Settings.Version < "23")
 	}
 	return z
+}
+
+// meetMaxMemPerCPU adds CPUs until none has more than the most memory. For --mem, Slurm 22.05 only raises each node's
+// least CPUs. 24.11 and 26.05 add them to the tasks, as if those had to fit on as few nodes as the job asked for.
+func (z *size) meetMaxMemPerCPU(most MiB, want *Want, oldRelease bool) {
+	if factor := ceilDiv(z.memory.PerCPU, most); factor > 1 {
+		z.cpusPerTask *= int(factor)
+		z.memory.PerCPU = ceilDiv(z.memory.PerCPU, factor)
+	}
+	cpus := int(ceilDiv(z.memory.PerNode, most))
+	if cpus > z.cpusPerTask && !oldRelease {
+		tasks := max(z.leastTasks, ceilDiv(want.Tasks, max(1, want.Nodes)))
+		z.cpusPerTask, cpus = max(z.cpusPerTask, ceilDiv(cpus, tasks)), roundUp(cpus, tasks)
+	}
+	z.leastCPUs = max(z.leastCPUs, cpus)
 }
 
 // needs is what so many tasks and GPUs take of a node. It never falls as either rises.

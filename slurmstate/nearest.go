@@ -52,6 +52,8 @@ func (w *Want) concede(short Shortage) bool {
 		w.Nodes, w.RequiredNodes = max(w.Nodes, len(w.RequiredNodes)), nil
 	case len(w.RequiredNodes) == 1:
 		w.RequiredNodes = nil
+	case short.Suiting > 0 && w.Nodes > 1:
+		w.Nodes = short.Suiting
 	case short.Lack > LacksGPUs && w.GPUs > 1: // the nodes that have so many are of no use
 		w.GPUs--
 	case w.Partition != "":

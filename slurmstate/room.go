@@ -105,7 +105,7 @@ func (s *Snapshot) roomsThrough(p *pool) []room {
 	for i, at := range p.members {
 		r := s.survey.rooms[at]
 		if countsAll {
-			r.quota = max(0, p.MaxCPUsPerNode-(r.node.CPUs-r.cpus))
+			r.capAll(p.MaxCPUsPerNode)
 		} else if p.MaxCPUsPerNode > 0 {
 			r.quota = max(0, p.MaxCPUsPerNode-s.cpusHeldThrough(p, r.node))
 		}
@@ -115,6 +115,15 @@ func (s *Snapshot) roomsThrough(p *pool) []room {
 		rooms[i] = r
 	}
 	return rooms
+}
+
+// capAll counts against the limit every CPU that a job cannot have: those in use, and those reserved now or ahead.
+func (r *room) capAll(limit int) {
+	beyond := max(0, r.node.CPUs-limit)
+	r.quota, r.claims = max(0, r.cpus-beyond), slices.Clone(r.claims)
+	for i := range r.claims {
+		r.claims[i].cpusLeft = max(0, r.claims[i].cpusLeft-beyond)
+	}
 }
 
 // countsAllJobsAgainst reports whether MaxCPUsPerNode takes in the CPUs of other partitions' jobs too. Slurm 24.11 does

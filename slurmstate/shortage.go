@@ -38,6 +38,8 @@ type Shortage struct {
 	// Need and Have are for each node, unless InAll is set. With several nodes, Have is what enough of them reach.
 	Need, Have int
 	InAll      bool
+	// Suiting is how many nodes lack nothing, where that is too few.
+	Suiting int
 	// Claim is set for LacksTime.
 	Claim *Claim
 }

@@ -99,7 +99,9 @@ func (t *trial) shortage() Shortage {
 	case worst.Lack != LacksNothing:
 		return t.counted(worst)
 	case t.tally.nodes < t.minNodes:
-		return t.counted(t.bottleneck(t.minNodes - t.tally.nodes))
+		short := t.counted(t.bottleneck(t.minNodes - t.tally.nodes))
+		short.Suiting = t.tally.nodes
+		return short
 	}
 	nodes, sum := t.gather(&t.tally)
 	// Nodes that are in doubt, or that a shorter job could have, may be all that is missing.

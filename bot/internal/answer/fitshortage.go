@@ -126,6 +126,9 @@ func tooLittleWords(want *slurmstate.Want, v *slurmstate.Verdict) chat.Text {
 		return chat.Textf("It needs %s in all, and the nodes that it may use%s have %s.", need, where, have)
 	case len(want.RequiredNodes) == 1 && nodes == 1:
 		return chat.Textf("It needs %s, and %s has %s.", need, want.RequiredNodes[0], have)
+	case short.Suiting > 0:
+		return chat.Textf("It needs %s on each of %d nodes, and only %d%s %s room for it.", need, nodes, short.Suiting, where,
+			chat.Plural(short.Suiting, "has", "have"))
 	case nodes > 1:
 		return chat.Textf("It needs %s on each of %d nodes, and one of the %s %d%s%s has %s.", need, nodes, best, nodes, given, where, have)
 	}
