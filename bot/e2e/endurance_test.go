@@ -121,8 +121,8 @@ func BenchmarkSoak(b *testing.B) {
 		if posts := p.Posts(p.Channel(2)); len(posts) != 2 {
 			b.Errorf("%s heard %d times of the outage, want its start and its end", p.Name(), len(posts))
 		}
-		ended := slices.DeleteFunc(p.Posts(p.Member(1).DM()), func(m chatfake.Message) bool { return !strings.Contains(m.Text, "completed") })
-		b.Logf("%s: %d jobs submitted, %d watched, %d told as completed; %d summaries", p.Name(), 2*rounds, rounds, len(ended), len(p.Posts(p.Channel(3))))
+		ended := slices.DeleteFunc(p.Posts(p.Member(1).DM()), func(m chatfake.Message) bool { return !strings.Contains(m.Text, "finished") })
+		b.Logf("%s: %d jobs submitted, %d watched, %d told as finished; %d summaries", p.Name(), 2*rounds, rounds, len(ended), len(p.Posts(p.Channel(3))))
 	}
 }
 

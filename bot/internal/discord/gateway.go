@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"time"
 
 	"github.com/bwmarrin/discordgo"
@@ -88,7 +89,12 @@ func (g *gateway) connect(ctx context.Context) error {
 // prepareLogin returns the gateway's address, once a new session is within Discord's budget.
 func (g *gateway) prepareLogin(ctx context.Context) (string, error) {
 	var gateway discordgo.GatewayBotResponse
-	if err := g.get(ctx, "finding the gateway", "/gateway/bot", &gateway); err != nil {
+	err := g.get(ctx, "finding the gateway", "/gateway/bot", &gateway)
+	if refused, ok := errors.AsType[refusal](err); ok && refused.status == http.StatusNotFound {
+		// A stand-in at api_url may serve only what discordgo asks for. The bot's own limit on logins still holds.
+		err = g.get(ctx, "finding the gateway", "/gateway", &gateway)
+	}
+	if err != nil {
 		return "", err
 	}
 	if budget := gateway.SessionStartLimit; budget.Total > 0 && budget.Remaining <= loginReserve {

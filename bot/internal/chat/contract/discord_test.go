@@ -24,6 +24,14 @@ func TestDiscordSubcommandsBecomeWords(t *testing.T) {
 	expect(t, "with one", r.lastQuestion().Text, "free gpus in gpu")
 }
 
+func TestDiscordConnectsWithoutTheLoginBudget(t *testing.T) {
+	t.Parallel()
+	r, fake := discordRig(t)
+	fake.AnswerNext("/gateway/bot", chatfake.Canned{Status: 404})
+	r.start()
+	expect(t, "a retry", strings.Contains(r.log.String(), "trying again"), false)
+}
+
 func TestDiscordRegistrationStaysWithinLimits(t *testing.T) {
 	t.Parallel()
 	r, fake := discordRig(t, func(o *discord.Options) {
