@@ -76,7 +76,7 @@ func readSinfo(t *testing.T, path string) *slurmstate.Snapshot {
 		"reserved": {slurmstate.NodeIdle, slurmstate.NodeReserved},
 	}
 	var contents slurmstate.Contents
-	err := (&savedFiles{}).open(path, func(_ savedFile, r *bufio.Reader) error {
+	err := (&savedFiles{}).open(t.Context(), path, func(_ savedFile, r *bufio.Reader) error {
 		return eachRow(func(row []string) error {
 			node := slurmstate.Node{Name: row[0], State: states[strings.TrimRight(row[3], "*@-")], CPUs: 1, UsableCPUs: 1}
 			node.GPUs, node.GRES = gres.Node{Gres: row[1], Used: row[2], UsedPrinted: true}.Resources()

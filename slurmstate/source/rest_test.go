@@ -32,7 +32,7 @@ type slurmrestd struct {
 func labReply(t *testing.T, name string) string {
 	t.Helper()
 	var text strings.Builder
-	if err := (&savedFiles{}).open("../internal/restjson/testdata/"+name, func(_ savedFile, r *bufio.Reader) error {
+	if err := (&savedFiles{}).open(t.Context(), "../internal/restjson/testdata/"+name, func(_ savedFile, r *bufio.Reader) error {
 		_, err := io.Copy(&text, r)
 		return err
 	}); err != nil {

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"golang.org/x/sys/unix"
 )
 
 // installScript puts a shell script first on PATH, and returns its folder.
@@ -149,5 +151,26 @@ func TestOpenRefuses(t *testing.T) {
 		if _, err := Open(options); err == nil {
 			t.Errorf("%+v was accepted", options)
 		}
+	}
+}
+
+func TestAPipeIsReadOnceAndKept(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "pipe")
+	if err := unix.Mkfifo(path, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	source := savedSource(path)
+	impatient, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
+	defer cancel()
+	if _, err := source.Read(impatient); !errors.Is(err, context.DeadlineExceeded) {
+		t.Errorf("before anything is written: %v", err)
+	}
+	text, written := labText(t, "nodes")+labText(t, "jobs"), make(chan error)
+	go func() { written <- os.WriteFile(path, []byte(text), 0) }()
+	if s := mustRead(t, source); len(s.Nodes) != 12 || len(s.Queue.Jobs) != 19 {
+		t.Errorf("%d nodes and %d jobs", len(s.Nodes), len(s.Queue.Jobs))
+	}
+	if err := <-written; err != nil {
+		t.Error(err)
 	}
 }

@@ -60,7 +60,7 @@ func (s *savedFiles) each(ctx context.Context, read func(savedFile, *bufio.Reade
 			if err := ctx.Err(); err != nil {
 				return err
 			}
-			if err := s.open(file, read); err != nil {
+			if err := s.open(ctx, file, read); err != nil {
 				return fileError(file, err)
 			}
 		}
@@ -101,7 +101,7 @@ func filesIn(path string) ([]string, error) {
 	return files, nil
 }
 
-func (s *savedFiles) open(path string, read func(savedFile, *bufio.Reader) error) error {
+func (s *savedFiles) open(ctx context.Context, path string, read func(savedFile, *bufio.Reader) error) error {
 	info, err := os.Stat(path)
 	if err != nil {
 		return err
@@ -110,7 +110,7 @@ func (s *savedFiles) open(path string, read func(savedFile, *bufio.Reader) error
 	if info.Mode().IsRegular() {
 		raw, err = os.Open(path)
 	} else {
-		raw, err = s.replay(path)
+		raw, err = s.replay(ctx, path)
 	}
 	if err != nil {
 		return err
@@ -124,21 +124,42 @@ func (s *savedFiles) open(path string, read func(savedFile, *bufio.Reader) error
 	return read(describe(path, info.ModTime(), string(head)), text)
 }
 
-func (s *savedFiles) replay(path string) (io.ReadCloser, error) {
-	once, _ := s.piped.LoadOrStore(path, sync.OnceValues(func() ([]byte, error) {
-		pipe, err := os.Open(path)
-		if err != nil {
-			return nil, err
-		}
-		defer func() { _ = pipe.Close() }()
-		data, err := io.ReadAll(io.LimitReader(pipe, maxPiped))
-		if len(data) == maxPiped {
-			return nil, fmt.Errorf("more than the limit of %d MiB came through a pipe: save it to a file", maxPiped>>20)
-		}
-		return data, err
-	}))
-	data, err := once.(func() ([]byte, error))()
-	return io.NopCloser(bytes.NewReader(data)), err
+// pipeContents is all that came through a pipe. It may be read once done is closed.
+type pipeContents struct {
+	done chan struct{}
+	data []byte
+	err  error
+}
+
+// replay drains a pipe in the background, since neither opening nor reading one can be interrupted.
+func (s *savedFiles) replay(ctx context.Context, path string) (io.ReadCloser, error) {
+	stored, known := s.piped.LoadOrStore(path, &pipeContents{done: make(chan struct{})})
+	contents := stored.(*pipeContents)
+	if !known {
+		go func() {
+			defer close(contents.done)
+			contents.data, contents.err = drain(path)
+		}()
+	}
+	select {
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	case <-contents.done:
+		return io.NopCloser(bytes.NewReader(contents.data)), contents.err
+	}
+}
+
+func drain(path string) ([]byte, error) {
+	pipe, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = pipe.Close() }()
+	data, err := io.ReadAll(io.LimitReader(pipe, maxPiped))
+	if len(data) == maxPiped {
+		return nil, fmt.Errorf("more than the limit of %d MiB came through a pipe: save it to a file", maxPiped>>20)
+	}
+	return data, err
 }
 
 // plainText undoes gzip, a byte order mark, UTF-16, and lines that end in a bare carriage return.

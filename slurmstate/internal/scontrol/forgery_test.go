@@ -25,11 +25,11 @@ func freeFields() []string {
 
 // checkForgery puts text into one field of the middle one of three jobs. Each must then be as it was, or be marked as in
 // doubt with its real number among those to ask about.
-func checkForgery(t *testing.T, field, text string) {
+func checkForgery(t *testing.T, record, field, text string) {
 	t.Helper()
 	var records []string
 	for number := 60; number <= 62; number++ {
-		records = append(records, sealed(record61(t, "JobId=61", fmt.Sprint("JobId=", number))))
+		records = append(records, strings.Replace(record, "JobId=61", fmt.Sprint("JobId=", number), 1))
 	}
 	honest := readJobs(t, strings.Join(records, ""), testSecret).Jobs
 	records[1] = strings.Replace(records[1], field, field+text, 1)
@@ -65,9 +65,10 @@ func FuzzForgery(f *testing.F) {
 			f.Add(uint8(i), text)
 		}
 	}
+	record := sealed(record61(f))
 	f.Fuzz(func(t *testing.T, field uint8, text string) {
 		if !strings.Contains(text, testSecret) {
-			checkForgery(t, freeFields()[int(field)%len(freeFields())], text)
+			checkForgery(t, record, freeFields()[int(field)%len(freeFields())], text)
 		}
 	})
 }
