@@ -13,24 +13,35 @@ func (c *commands) finishedJob(ctx context.Context, last *slurmstate.Snapshot, i
 	if last.Settings != nil && !last.Settings.Accounting {
 		return nil, nil
 	}
-	var jobs []slurmstate.Job
-	secret := newSecret()
-	sacct := call{program: "sacct", args: scontrol.AccountingArgs(accountedAs(id), secret)}
-	err := c.runner.run(ctx, sacct, func(r io.Reader) (err error) {
-		jobs, err = scontrol.ReadAccounted(r, secret, last)
-		return err
+	return fromAccounting(id, func(id slurmstate.JobID) (jobs []slurmstate.Job, err error) {
+		secret := newSecret()
+		err = c.runner.run(ctx, call{program: "sacct", args: scontrol.AccountingArgs(id, secret)}, func(r io.Reader) (err error) {
+			jobs, err = scontrol.ReadAccounted(r, secret, last)
+			return err
+		})
+		if saysAny(err, "accounting storage is disabled") {
+			return nil, nil
+		}
+		return jobs, err
 	})
-	if saysAny(err, "accounting storage is disabled") {
-		return nil, nil
+}
+
+// fromAccounting asks for a task by its own id, as its array may be large. That does not find one that never started,
+// and not every slurmrestd takes a component's id, so the rest are asked for by their plain number.
+func fromAccounting(id slurmstate.JobID, ask func(slurmstate.JobID) ([]slurmstate.Job, error)) ([]slurmstate.Job, error) {
+	var records []slurmstate.Job
+	var err error
+	if id.Form == slurmstate.ArrayTask {
+		records, err = ask(id)
+	}
+	if err == nil && len(records) == 0 {
+		records, err = ask(slurmstate.JobID{Number: id.Number})
 	}
 	if err != nil {
 		return nil, err
 	}
-	return latestRun(jobs, id), nil
+	return latestRun(records, id), nil
 }
-
-// accountedAs is the id to ask accounting for. It does not find a task that never started by the task's own id.
-func accountedAs(id slurmstate.JobID) slurmstate.JobID { return slurmstate.JobID{Number: id.Number} }
 
 // latestRun picks from accounting's records those that id means today. Slurm uses numbers again, and keeps a record of
 // each run of a requeued job. One that accounting holds for running, though the controller knows nothing of it, is not

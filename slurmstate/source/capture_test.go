@@ -23,8 +23,8 @@ func replayedScontrol(t *testing.T) *Source {
 	for _, section := range [...]struct{ what, next string }{
 		{"node", "\nPartitionName="}, {"partition", "\nReservationName="}, {"reservation", "\nConfiguration data"},
 	} {
-		end := strings.Index(cluster, section.next)
-		sections[section.what], cluster = cluster[:end], cluster[end+1:]
+		text, rest, _ := strings.Cut(cluster, section.next)
+		sections[section.what], cluster = text, section.next+rest
 	}
 	sections["config"] = cluster
 	return newSource(Options{}, &commands{runner: runFunc(func(c call) (string, error) {

@@ -227,11 +227,13 @@ func (r *rest) finishedJob(ctx context.Context, last *slurmstate.Snapshot, id sl
 	if !server.accounting.Or(true) {
 		return nil, nil
 	}
-	jobs, err := r.records(ctx, last, fmt.Sprintf("slurmdb/v0.0.%d/job/%s", server.version, accountedAs(id)))
-	if errors.Is(err, errNoEndpoint) {
-		return nil, nil
-	}
-	return latestRun(jobs, id), err
+	return fromAccounting(id, func(id slurmstate.JobID) ([]slurmstate.Job, error) {
+		jobs, err := r.records(ctx, last, fmt.Sprintf("slurmdb/v0.0.%d/job/%s", server.version, id))
+		if errors.Is(err, errNoEndpoint) {
+			return nil, nil
+		}
+		return jobs, err
+	})
 }
 
 func (r *rest) records(ctx context.Context, last *slurmstate.Snapshot, path string) ([]slurmstate.Job, error) {

@@ -9,7 +9,7 @@ import (
 )
 
 // jsonRules is looked up by a value's path, and then by its last key alone. Other strings are emptied.
-var jsonRules = rules(settingKeys+`
+var jsonRules = rules(`
 	nodes.name partitions.name jobs.job_resources.nodes.allocation.name release cluster type data_parser accounting_storage
 
 	architecture state state_flags features active_features partitions gres gres_used tres tres_used version slurmd_version
@@ -22,7 +22,7 @@ var jsonRules = rules(settingKeys+`
 	tres_req_str tres_alloc_str tres_per_job tres_per_node tres_per_socket tres_per_task nodename list status`,
 	map[string]rule{
 		"owner": replaceEach(user), "reason_set_by_user": replace(user), "user_name": replace(user),
-		"users": replaceEach(user), "SlurmUser": replace(user),
+		"users":      replaceEach(user),
 		"group_name": replace(group), "groups": replaceEach(group), "allowed_groups": replaceEach(group),
 		"partitions.groups.allowed": replaceEach(group),
 		"account":                   replace(account), "accounts": replaceEach(account),
@@ -63,8 +63,8 @@ func (n *Names) object(path string, object map[string]any) {
 		object["user_name"] = id.String()
 	}
 	for _, key := range slices.Sorted(maps.Keys(object)) {
-		isSetting := strings.HasPrefix(path, "slurm_conf") && !strings.Contains(path, ".")
-		if key == "user_id" || key == "group_id" || key == "association_id" || isSetting && jsonRules[key] == nil {
+		isSetting := path == "slurm_conf" || path == "slurm_conf_meta"
+		if key == "user_id" || key == "group_id" || key == "association_id" || isSetting && settingRules[key] == nil {
 			delete(object, key)
 		} else {
 			object[key] = n.value(strings.TrimPrefix(path+"."+key, "."), object[key])
@@ -73,6 +73,9 @@ func (n *Names) object(path string, object map[string]any) {
 }
 
 func (n *Names) text(path, value string) string {
+	if change := settingRules[strings.TrimPrefix(path, "slurm_conf.")]; change != nil {
+		return change(n, value)
+	}
 	for _, key := range []string{path, path[strings.LastIndexByte(path, '.')+1:]} {
 		if change := jsonRules[key]; change != nil {
 			return change(n, value)

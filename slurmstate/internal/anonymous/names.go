@@ -90,6 +90,7 @@ func rules(kept string, changed map[string]rule) map[string]rule {
 	return changed
 }
 
-// settingKeys is the keys of slurm.conf that are kept.
-const settingKeys = `SLURM_VERSION SelectType SelectTypeParameters DefMemPerNode DefMemPerCPU MaxMemPerNode MaxMemPerCPU
-	JobDefaults PreemptType PreemptMode PrivateData AccountingStorageType AccountingStorageTRES GresTypes ClusterName `
+// settingRules is for slurm.conf, in either form.
+var settingRules = rules(`SLURM_VERSION SelectType SelectTypeParameters DefMemPerNode DefMemPerCPU MaxMemPerNode MaxMemPerCPU
+	JobDefaults PreemptType PreemptMode PrivateData AccountingStorageType AccountingStorageTRES GresTypes ClusterName`,
+	map[string]rule{"SlurmUser": replaceEach(user)})

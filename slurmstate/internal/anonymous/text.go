@@ -7,14 +7,14 @@ import (
 	"slurmbot/slurmstate"
 )
 
-var textRules = rules(settingKeys+`
+var textRules = rules(`
 	NodeName Arch CoresPerSocket CPUAlloc CPUEfctv CPUTot CPULoad AvailableFeatures ActiveFeatures Gres GresDrain GresUsed
 	Version RealMemory AllocMem FreeMem Sockets Boards CoreSpecCount CPUSpecList MemSpecLimit RestrictedCoresPerGPU State
 	NextState ThreadsPerCore TmpDisk Weight Partitions BootTime SlurmdStartTime LastBusyTime CfgTRES AllocTRES
 
 	PartitionName AllowQos DenyQos Default QoS DefaultTime ExclusiveUser ExclusiveTopo Exclusive Hidden MaxNodes MaxTime
 	MinNodes MaxCPUsPerNode MaxCPUsPerSocket Nodes PriorityJobFactor PriorityTier RootOnly ReqResv OverSubscribe
-	OverTimeLimit TotalCPUs TotalNodes TRES
+	OverTimeLimit TotalCPUs TotalNodes TRES PreemptMode JobDefaults DefMemPerNode DefMemPerCPU MaxMemPerNode MaxMemPerCPU
 
 	StartTime EndTime Duration NodeCnt CoreCnt Features Flags CoreIDs Licenses
 
@@ -24,7 +24,7 @@ var textRules = rules(settingKeys+`
 	ExcNodeList NodeList SchedNodeList BatchHost NumNodes NumCPUs NumTasks CPUs/Task ReqB:S:C:T ReqTRES Socks/Node
 	NtasksPerN:B:S:C CoreSpec JOB_GRES CPU_IDs Mem GRES GRES_IDX MinCPUsNode Reservation Contiguous TresPerJob`,
 	map[string]rule{
-		"Owner": replaceEach(user), "Users": replaceEach(user), "SlurmUser": replaceEach(user),
+		"Owner": replaceEach(user), "Users": replaceEach(user),
 		"AllowGroups": replaceEach(group), "Groups": replaceEach(group),
 		"AllowAccounts": replaceEach(account), "DenyAccounts": replaceEach(account), "Accounts": replaceEach(account),
 		"ReservationName": replace(reservation), "Reason": (*Names).jobReason,
@@ -78,7 +78,7 @@ func (n *Names) reasonLine(reason, who, when string) string {
 // line keeps the known keys of a line. It is empty if there are none.
 func (n *Names) line(line string) string {
 	if parts := settingLine.FindStringSubmatch(line); parts != nil {
-		if change := textRules[parts[1]]; change != nil {
+		if change := settingRules[parts[1]]; change != nil {
 			return parts[1] + " = " + change(n, parts[2]) + "\n"
 		}
 		return ""

@@ -57,12 +57,13 @@ func untold(version int) cmp.Options {
 	node, job := []string{"Load", "FreeMemory"}, []string{"Priority"}
 	partition := []string{"PreemptMode", "DefaultCPUsPerGPU", "DefaultMemory.PerGPU"}
 	var reservation, share []string
-	if version < 39 {
+	switch {
+	case version < 39:
 		partition = append(partition, "Exclusive")
 		reservation, job = append(reservation, "Cores"), append(job, "PlannedNodes")
-	} else if version < 45 {
+	case version < 45:
 		partition = append(partition, "Default", "Hidden", "RootOnly", "NeedsReservation", "ExclusiveUser")
-	} else {
+	default:
 		job = append(job, "Exclusive")
 	}
 	if version == 37 {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -131,7 +132,7 @@ func (r *partitionRecord) exclusive() bool {
 }
 
 func allowed(flat, nested words) []string {
-	if list := append(flat, nested...); !list.has("ALL") {
+	if list := slices.Concat(flat, nested); !list.has("ALL") {
 		return list
 	}
 	return nil
