@@ -99,18 +99,7 @@ func whereabouts(c command.Condition) (place chat.Text) {
 }
 
 // hostlist keeps to about a line, however scattered the names are.
-func hostlist(names []string) chat.Text {
-	const width = 80
-	shown := len(names)
-	for shown > 1 && len(slurmstate.CompressHostlist(names[:shown])) > width {
-		shown /= 2
-	}
-	list := chat.Quote(slurmstate.CompressHostlist(names[:shown]))
-	if shown < len(names) {
-		return chat.Textf("%s and %d more", list, len(names)-shown)
-	}
-	return list
-}
+func hostlist(names []string) chat.Text { return answer.HostsWithin(names, 80) }
 
 func (s *survey) addSupplies(reply *chat.Reply, c command.Condition) {
 	var parts []supply

@@ -28,9 +28,9 @@ type rig struct {
 	dir   string
 	store *store.Store
 	stop  func()
-	log   strings.Builder
 
-	mu sync.Mutex
+	mu  sync.Mutex
+	log strings.Builder
 	// respond decides the fate of each attempt.
 	respond  func(ctx context.Context, m chat.Message) error
 	attempts []attempt
@@ -72,7 +72,7 @@ func failWith(err error) func(context.Context, chat.Message) error {
 
 func (r *rig) start() {
 	r.Deliverer = outbox.New(outbox.Options{
-		Store: r.store, Senders: map[chat.Platform]outbox.Sender{chat.Slack: r}, Clusters: r, Log: slog.New(slog.NewTextHandler(&r.log, nil)),
+		Store: r.store, Senders: map[chat.Platform]outbox.Sender{chat.Slack: r}, Clusters: r, Log: slog.New(slog.NewTextHandler(r, nil)),
 		Viewer: func(context.Context, chat.Destination) (viewer access.Viewer, _ error) {
 			r.locked(func() { viewer = r.viewer })
 			return viewer, nil
@@ -88,6 +88,12 @@ func (r *rig) locked(f func()) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	f()
+}
+
+// Write takes the log.
+func (r *rig) Write(line []byte) (int, error) {
+	r.locked(func() { r.log.Write(line) })
+	return len(line), nil
 }
 
 func (r *rig) Send(ctx context.Context, m chat.Message) error {
@@ -133,6 +139,8 @@ func (r *rig) after(d time.Duration, arrived ...string) {
 	r.t.Helper()
 	time.Sleep(d)
 	synctest.Wait()
+	r.mu.Lock()
+	defer r.mu.Unlock()
 	if !slices.Equal(r.arrived, arrived) {
 		r.t.Fatalf("arrived: %q, want %q\n%s", r.arrived, arrived, &r.log)
 	}
@@ -140,6 +148,8 @@ func (r *rig) after(d time.Duration, arrived ...string) {
 
 func (r *rig) expect(stats outbox.Stats, logged string) {
 	r.t.Helper()
+	r.mu.Lock()
+	defer r.mu.Unlock()
 	got := r.Stats()
 	if got.Retried = stats.Retried; got != stats || !strings.Contains(r.log.String(), logged) {
 		r.t.Errorf("got %+v, want %+v and %q in:\n%s", got, stats, logged, &r.log)
