@@ -104,6 +104,8 @@ func TestRequestsThatDoNotFit(t *testing.T) {
 			s.Partitions[0].MaxMemory.PerCPU, s.Settings.Version = 2000, "26.05.1"
 			s.addNode("n2")
 		}, Want{Tasks: 20, Memory: Memory{PerNode: 8000}}, Shortage{Lack: LacksCPUs, Need: 20, Have: 16}, never, nil},
+		{"a whole node has memory for each of its GPUs", nil, Want{GPUs: 2, Exclusive: true, Memory: Memory{PerGPU: 32000}},
+			Shortage{Lack: LacksMemory, Need: 128000, Have: 64000}, never, nil},
 		{"tasks in all", func(s *testSite) {
 			s.addNode("n2")
 			s.run(0, 8, 1, 0, time.Hour)

@@ -55,6 +55,12 @@ func (z *size) needs(r *room, tasks, gpus int) (cpus int, memory MiB) {
 	if z.taskPerCore {
 		perTask = roundUp(perTask, r.node.cpusPerCore())
 	}
+	if z.wholeNode && gpus > 0 { // it is given every GPU, with what goes with each
+		gpus = 0
+		for _, typed := range r.node.GPUs {
+			gpus += typed.Total
+		}
+	}
 	cpus = roundUp(max(max(tasks, z.leastTasks)*perTask, gpus*z.cpusPerGPU, z.leastCPUs), r.grain)
 	if z.wholeNode {
 		cpus = max(cpus, r.node.UsableCPUs)

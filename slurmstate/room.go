@@ -214,7 +214,7 @@ func (r *room) appendLikeness(key []byte) []byte {
 	key, _ = binary.Append(key, binary.LittleEndian, []bool{r.idle, r.schedulesMemory, n.AllocatedMemory.Known}) // bools always encode
 	for i, gpus := range n.GPUs {
 		text(gpus.Type)
-		numbers(r.gpus[i], gpus.Used.Or(-1))
+		numbers(r.gpus[i], gpus.Total, gpus.Used.Or(-1))
 	}
 	for _, feature := range n.Features {
 		text(feature)

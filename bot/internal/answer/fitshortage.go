@@ -114,7 +114,7 @@ func tooLittleWords(want *slurmstate.Want, v *slurmstate.Verdict) chat.Text {
 		}
 	default:
 		if want.CPUs+want.CPUsPerTask+want.CPUsPerGPU+want.Tasks == 0 && short.Need > 2 {
-			need = chat.Textf("%s (by default)", need)
+			need = chat.Textf("%s (by the partition's rules)", need)
 		}
 	}
 	best, where := chat.Textf("largest"), inPartition(v.Partition)
