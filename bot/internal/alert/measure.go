@@ -69,6 +69,13 @@ func (s *survey) supplies(c command.Condition) iter.Seq[supply] {
 			case c.Subject == command.StrandedGPUCount:
 				part.figure = gpus.Stranded
 			}
+			switch {
+			case !unregistered(node.Node):
+			case c.Subject == command.FreeCPUCount:
+				part.doubt = node.Node.IdleCPUs()
+			default:
+				part.doubt += gpus.Unavailable
+			}
 			if !yield(part) {
 				return
 			}
@@ -91,9 +98,38 @@ func (s *survey) measureCapacity(c command.Condition) reading {
 	return reading{figure: least, doubt: most - least}
 }
 
+// unregistered reports a node that has not been heard from since slurmctld started, as all are for some seconds. It may
+// turn out well or not, so it adds doubt and nothing else.
+func unregistered(node *slurmstate.Node) bool {
+	return node.State.Has(slurmstate.NodeUnknown) && !withoutUnknown(node.State).OutOfService()
+}
+
+func withoutUnknown(state slurmstate.NodeState) slurmstate.NodeState {
+	return slices.DeleteFunc(slices.Clone(state), func(flag slurmstate.NodeFlag) bool { return flag == slurmstate.NodeUnknown })
+}
+
+// onceRegistered returns the snapshot as it would be if all unregistered nodes turned out well.
+func onceRegistered(snapshot *slurmstate.Snapshot) *slurmstate.Snapshot {
+	if !slices.ContainsFunc(snapshot.Nodes, func(node slurmstate.Node) bool { return unregistered(&node) }) {
+		return snapshot
+	}
+	contents := snapshot.Contents
+	contents.Nodes = slices.Clone(contents.Nodes)
+	for i := range contents.Nodes {
+		if node := &contents.Nodes[i]; unregistered(node) {
+			base := slurmstate.NodeIdle
+			if node.AllocatedCPUs > 0 {
+				base = slurmstate.NodeMixed
+			}
+			node.State = slices.Insert(withoutUnknown(node.State), 0, base)
+		}
+	}
+	return slurmstate.NewSnapshot(contents)
+}
+
 func (s *survey) measureFit(c command.Condition) reading {
 	fits := s.Snapshot.Fits(c.Want, s.now)
-	if !fits.Known {
+	if !fits.Known || !fits.Value && s.registered() != s.Snapshot && s.registered().Fits(c.Want, s.now) != fits {
 		return reading{blind: chat.Textf("Slurm's output does not settle whether it fits")}
 	}
 	return truth(fits.Value)
@@ -106,14 +142,17 @@ func (s *survey) measureNodes(c command.Condition) reading {
 	var r reading
 	found := false
 	for node := range s.scope(c) {
-		if found = true; s.troubled(c.Subject, node.Node) && !ignored(node.Node.Reason, c.Ignore) {
+		found = true
+		if unregistered(node.Node) && c.Subject != command.NodesDrained {
+			r.unsure = append(r.unsure, node.Node.Name)
+		} else if s.troubled(c.Subject, node.Node) && !ignored(node.Node.Reason, c.Ignore) {
 			r.members = append(r.members, node.Node.Name)
 		}
 	}
 	if !found {
 		return nothingToCount(chat.Textf("there is no such node"))
 	}
-	r.figure = len(r.members)
+	r.figure, r.doubt = len(r.members), len(r.unsure)
 	return r
 }
 

@@ -127,6 +127,41 @@ func TestUnknownGPUsMatterOnlyWhereTheyCouldDecide(t *testing.T) {
 	r.posts("9 to 13 GPUs are free")
 }
 
+func TestControllerRestartIsNoNews(t *testing.T) {
+	var alerts []config.Alert
+	for i, when := range []string{"free gpus >= 9", "fit 3 h100", "nodes down", "nodes flagged", // these hold
+		"stranded gpus < 7", "free gpus < 9", "free cpus < 10"} {
+		alerts = append(alerts, config.Alert{Name: fmt.Sprint("rule", i), When: when, Recovery: true})
+	}
+	r := newRig(t, alerts...)
+	r.setState("hop03", "bad fan", slurmstate.NodeDown)
+	r.setState("c-0-04", "", slurmstate.NodeIdle, slurmstate.NodeNotResponding)
+	r.says(alice, "watch node hop01", "I will")
+	if r.observe(); len(r.take()) != 4 {
+		t.Fatal("four rules should have fired")
+	}
+	before := r.cluster().Snapshot.Contents
+	for _, node := range before.Nodes {
+		if !node.State.Has(slurmstate.NodeDown, slurmstate.NodeDrain) {
+			r.setState(node.Name, "", slurmstate.NodeUnknown)
+		}
+	}
+	r.silent(3)
+	r.contents = before
+	r.silent(3)
+}
+
+func TestUnregisteredNodeBlindsOnlyWhatItCouldDecide(t *testing.T) {
+	for when, want := range map[string]string{"fit 4 v100": "no room", "free gpus >= 12": "Cleared"} {
+		r := newRig(t, config.Alert{When: when, Recovery: true})
+		r.setState("share01", "", slurmstate.NodeUnknown)
+		r.freeV100s(8)
+		r.posts("junogpu002")
+		r.freeV100s(3)
+		r.posts(want)
+	}
+}
+
 func TestOutageIsReportedOnceAsItself(t *testing.T) {
 	r := newRig(t, config.Alert{When: "slurm unreachable", For: time.Minute, Recovery: true}, config.Alert{Name: "none", When: "no free gpus"})
 	r.failure = errDown

@@ -21,8 +21,9 @@ type observation struct {
 	elapsed time.Duration
 	// Within a rule's margin, a condition neither holds nor is clear.
 	holds, clear bool
-	// members names, in order, the nodes or maintenance windows that count towards the condition.
-	members []string
+	// members names, in order, the nodes or maintenance windows that count towards the condition. Those in unsure
+	// were not observed.
+	members, unsure []string
 	// silent is set in quiet hours and while muted.
 	silent bool
 }
@@ -106,6 +107,11 @@ func advanceMembers(p policy, before map[string]latch, o observation) map[string
 	after := make(map[string]latch, len(o.members))
 	for _, name := range o.members {
 		after[name] = before[name].advance(p, true, false, o.elapsed)
+	}
+	for _, name := range o.unsure {
+		if member, latched := before[name]; latched {
+			after[name] = member
+		}
 	}
 	for name, member := range before {
 		if _, present := after[name]; !present {

@@ -21,6 +21,8 @@ type survey struct {
 	thresholds slurmstate.Thresholds
 	// public is the cluster as anyone may see it. That takes a copy of the queue, so it is made only for a message.
 	public func() answer.Facts
+	// registered is onceRegistered of the snapshot.
+	registered func() *slurmstate.Snapshot
 
 	readings     map[string]reading
 	availability map[string][]slurmstate.Availability
@@ -34,11 +36,11 @@ type reading struct {
 	// absent is set when that is because the cluster has nothing that the condition could be about.
 	absent bool
 	figure int
-	// doubt is how much higher the figure may be, for GPUs that Slurm does not show to be in use or not.
+	// doubt is how much higher the figure may be, for unregistered nodes and GPUs whose use Slurm does not show.
 	doubt int
-	// members names the nodes or maintenance windows that were counted.
-	members        []string
-	longestWaiting *slurmstate.Job
+	// members names the nodes or maintenance windows that were counted, and unsure the nodes that could not be.
+	members, unsure []string
+	longestWaiting  *slurmstate.Job
 }
 
 func nothingToCount(why chat.Text) reading { return reading{blind: why, absent: true} }
@@ -54,6 +56,7 @@ func (e *Engine) survey(cluster slurmstate.Cluster, now time.Time) *survey {
 	return &survey{
 		Cluster: cluster, now: now, thresholds: e.options.Thresholds,
 		readings: map[string]reading{}, availability: map[string][]slurmstate.Availability{}, tallies: map[[2]string]queueTally{},
+		registered: sync.OnceValue(func() *slurmstate.Snapshot { return onceRegistered(cluster.Snapshot) }),
 		public: sync.OnceValue(func() answer.Facts {
 			return access.Viewer{}.Redact(answer.Facts{Now: now, Clusters: []answer.Cluster{{Cluster: cluster}}})
 		}),
@@ -75,7 +78,7 @@ func (s *survey) observe(c command.Condition, margin int) (o observation, known 
 	}
 	o = observation{now: s.now, holds: least >= bound, clear: most <= bound-max(1, margin)}
 	if !c.AtMost {
-		o.members = r.members
+		o.members, o.unsure = r.members, r.unsure
 	}
 	return o, true
 }
