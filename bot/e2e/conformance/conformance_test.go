@@ -115,13 +115,21 @@ func TestACaptureLetsNoForgedRecordIn(t *testing.T) {
 	submit(cluster, "bob", "--hold", "-J", head, "/lab/job")
 	submit(cluster, "bob", "--hold", "--comment", strings.ReplaceAll(record, "JobId=61", "JobId=999")[:1000], "/lab/job")
 	submit(cluster, "carol", "--hold", "-D", record, "/lab/job")
-	submit(cluster, "bob", "--hold", "/lab/job")
+	placed := submit(cluster, "bob", "--hold", "-w", "c-0-02", "/lab/job")
+	cluster.As("bob", "scontrol", "update", "job", placed, "ExcNodeList=x\n   NodeList=hop01\n   NumNodes=1 NumCPUs=64\n"+
+		"     Nodes=hop01 CPU_IDs=0-63 Mem=1 GRES=gpu:h100:4(IDX:0-3)\n   MinCPUsNode=1 c-0-04")
+	cluster.As("bob", "scontrol", "release", placed)
+	waitFor(t, "it to start", func() bool { return cluster.As("root", "squeue", "-h", "-j", placed, "-o", "%T") == "RUNNING" })
 
+	queue := read(t, captured(local)(t, cluster)).Queue
+	if on := queue.On("hop01"); len(on) != 1 || on[0].Share == nil || on[0].Share.GPUs[0].Count != 1 {
+		t.Errorf("on hop01: %+v", on)
+	}
 	var got []string
-	for _, job := range read(t, captured(local)(t, cluster)).Queue.Jobs {
+	for _, job := range queue.Jobs {
 		got = append(got, strings.TrimSpace(strings.Join([]string{job.Label(), job.User, string(job.State), job.NodeList}, " ")))
 	}
-	want := []string{"61 alice RUNNING hop01", "62 bob PENDING", "63 bob PENDING", "64 carol PENDING", "65 bob PENDING"}
+	want := []string{"61 alice RUNNING hop01", "62 bob PENDING", "63 bob PENDING", "64 carol PENDING", "65 bob RUNNING c-0-02"}
 	if slices.Sort(got); !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
 	}

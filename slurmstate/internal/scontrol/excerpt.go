@@ -1,11 +1,9 @@
 package scontrol
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 	"io"
-	"strconv"
 	"strings"
 
 	"slurmbot/slurmstate"
@@ -17,64 +15,101 @@ type Excerpt struct {
 	// id is the first line up to the name, and state the JobState, Requeue and RunTime lines.
 	id    string
 	state [3]string
-	body  []string
+	// times runs from SubmitTime to Partition, and placement from NodeList to the end of the body. The required and
+	// excluded nodes between them are free text, so placement is certain only where nodeLists is 1.
+	times, placement []string
+	nodeLists        int
 }
 
 // Excerpts reads output that was printed with the secret. It leaves out a record that may have been given another's id.
 func Excerpts(r io.Reader, secret string) ([]*Excerpt, error) {
 	scan := jobScan{JobOptions: JobOptions{Secret: secret}}
 	var excerpts []*Excerpt
-	open, ids, isFirst := &Excerpt{}, 0, true
+	var seen body
+	open, next, ids, inBody := &Excerpt{}, &Excerpt{}, 0, false
 	err := eachLine(r, func(line []byte) error {
-		text, key := leadingKey(line)
-		switch {
-		case open.body != nil && string(key) == "MinCPUsNode":
-			if ids == 1 || isFirst { // no job's text comes before the first line
-				excerpts = append(excerpts, open)
+		textBytes, keyBytes := leadingKey(line)
+		text, key := string(textBytes), string(keyBytes)
+		if !inBody && key == "SubmitTime" && scan.startsBody(text) {
+			if ids == 1 || open.times == nil { // no job's text comes before the first line
+				excerpts = append(excerpts, next)
 			}
-			open, ids, isFirst = &Excerpt{}, 0, false
-		case open.body != nil, string(key) == "SubmitTime" && scan.startsBody(string(text)):
-			open.body = append(open.body, string(bytes.TrimRight(line, "\r\n")))
-		case string(key) == "JobId":
-			if ids++; ids == 1 {
-				open.id, _, _ = strings.Cut(string(text), " JobName=")
-				number, _ := strconv.ParseUint(field(open.id, "JobId="), 10, 32)
-				open.Number = uint32(number)
+			open, next, ids, seen, inBody = next, &Excerpt{}, 0, body{}, true
+		}
+		if key == "NodeList" {
+			open.nodeLists++
+		}
+		if !inBody {
+			if key == "JobId" {
+				ids++
 			}
-		case string(key) == "JobState":
-			open.state[0] = string(text)
-		case string(key) == "Requeue":
-			open.state[1] = string(text)
-		case string(key) == "RunTime":
-			open.state[2] = string(text)
+			next.headLine(text, key)
+			return nil
+		}
+		switch inBody = seen.bodyLine(text, key); {
+		case inBody && seen.required == "":
+			open.times = append(open.times, string(line))
+		case inBody && seen.nodeList != "":
+			open.placement = append(open.placement, string(line))
 		}
 		return nil
 	})
 	return excerpts, err
 }
 
+func (e *Excerpt) headLine(text, key string) {
+	switch key {
+	case "JobId":
+		if e.id == "" {
+			e.id, _, _ = strings.Cut(text, " JobName=")
+			e.Number = jobNumber(e.id)
+		}
+	case "JobState":
+		e.state[0] = text
+	case "Requeue":
+		e.state[1] = text
+	case "RunTime":
+		e.state[2] = text
+	}
+}
+
+// placementLines are Slurm's own where they are certain, or where the live read found them to be and kept the shares.
+func (e *Excerpt) placementLines(job *slurmstate.Job) string {
+	if e.nodeLists == 1 || len(job.Shares) > 0 {
+		return strings.Join(e.placement, "\n")
+	}
+	lines := fmt.Sprintf("   NodeList=%s SchedNodeList=%s\n   NumNodes=%d NumCPUs=%d",
+		oneLine(job.NodeList), oneLine(job.PlannedNodes), job.Size.Nodes, job.Size.CPUs)
+	if job.Size.Memory.Known {
+		lines += fmt.Sprintf("\n   TRES=mem=%dM", job.Size.Memory.Value)
+	}
+	return lines
+}
+
+func oneLine(text string) string {
+	return cmp.Or(strings.NewReplacer("\n", " ", "\r", " ").Replace(text), "(null)")
+}
+
 // Record makes a whole record again, in which no text can pass for another line. What a job's owner controls comes
 // from job, which the caller has verified, and only as far as ReadJobs uses it.
 func (e *Excerpt) Record(job *slurmstate.Job) string {
-	value := func(text string) string {
-		return cmp.Or(strings.NewReplacer("\n", " ", "\r", " ").Replace(text), "(null)")
-	}
 	var b strings.Builder
-	fmt.Fprintf(&b, "%s JobName=%s\n", e.id, value(job.Name))
-	fmt.Fprintf(&b, "   UserId=%s GroupId=%s MCS_label=N/A\n", value(job.User), value(job.Group))
-	fmt.Fprintf(&b, "   Priority=%d Account=%s QOS=%s\n", job.Priority, value(job.Account), value(job.QOS))
-	fmt.Fprintf(&b, "   %s\n%s\n", strings.Join(e.state[:], "\n   "), strings.Join(e.body, "\n"))
-	fmt.Fprintf(&b, "   MinCPUsNode=N/A\n   Features=%s\n   Reservation=%s\n", value(job.Features), value(job.Reservation))
+	fmt.Fprintf(&b, "%s JobName=%s\n", e.id, oneLine(job.Name))
+	fmt.Fprintf(&b, "   UserId=%s GroupId=%s MCS_label=N/A\n", oneLine(job.User), oneLine(job.Group))
+	fmt.Fprintf(&b, "   Priority=%d Account=%s QOS=%s\n", job.Priority, oneLine(job.Account), oneLine(job.QOS))
+	fmt.Fprintf(&b, "   %s\n%s\n", strings.Join(e.state[:], "\n   "), strings.Join(e.times, "\n"))
+	fmt.Fprintf(&b, "   ReqNodeList=%s ExcNodeList=%s\n%s\n", oneLine(job.RequiredNodes), oneLine(job.ExcludedNodes), e.placementLines(job))
+	fmt.Fprintf(&b, "   MinCPUsNode=N/A\n   Features=%s\n   Reservation=%s\n", oneLine(job.Features), oneLine(job.Reservation))
 	sharing := "OK"
 	if job.Exclusive {
 		sharing = "NO"
 	}
-	fmt.Fprintf(&b, "   OverSubscribe=%s Contiguous=N/A Licenses=%s\n   StdIn=N/A\n", sharing, value(job.Licenses))
+	fmt.Fprintf(&b, "   OverSubscribe=%s Contiguous=N/A Licenses=%s\n   StdIn=N/A\n", sharing, oneLine(job.Licenses))
 	var gpus []string
 	for _, g := range job.Size.GPUs {
 		gpus = append(gpus, fmt.Sprintf("%s:%d", strings.TrimSuffix("gres/gpu:"+g.Type, ":"), g.Count))
 	}
-	request := "   TresPerJob=" + value(strings.Join(gpus, ",")) + "\n"
+	request := "   TresPerJob=" + oneLine(strings.Join(gpus, ",")) + "\n"
 	if job.Size.GPUsUnknown {
 		request += request // a request that is there twice is not believed
 	}
