@@ -124,8 +124,7 @@ func (p *Poller) Run(ctx context.Context, published func(slurmstate.Cluster)) {
 		if ctx.Err() != nil {
 			break
 		}
-		p.publish(next)
-		published(p.Current())
+		p.announce(next, published)
 	}
 	if reading != nil {
 		<-reading
@@ -162,14 +161,20 @@ func (p *Poller) takeTurn(ctx context.Context) bool {
 
 func (p *Poller) publish(cluster slurmstate.Cluster) {
 	p.mu.Lock()
-	old := p.current.Snapshot
-	replacesLarge := old != nil && old.Queue != cluster.Snapshot.Queue && len(old.Queue.Jobs) >= largeQueue
+	defer p.mu.Unlock()
 	p.current = cluster
-	p.mu.Unlock()
-	// A collection during the read found two queues alive, and would let the heap grow to twice that before the next.
-	if replacesLarge {
+}
+
+// announce publishes and tells the caller. Go lets the heap grow to twice what the last collection found, which during
+// a read is two queues, so a new large queue calls for two more: of the read's garbage, and then of the old queue.
+func (p *Poller) announce(cluster slurmstate.Cluster, published func(slurmstate.Cluster)) {
+	old, next := p.Current().Snapshot, cluster.Snapshot
+	if next != nil && len(next.Queue.Jobs) >= largeQueue && (old == nil || old.Queue != next.Queue) {
 		runtime.GC()
+		defer runtime.GC()
 	}
+	p.publish(cluster)
+	published(p.Current())
 }
 
 func (p *Poller) pollNodes(ctx context.Context, last slurmstate.Cluster) slurmstate.Cluster {

@@ -106,7 +106,7 @@ func (s *clusterScan) line(line []byte) error {
 		if err := s.finish(); err != nil {
 			return err
 		}
-		s.kind = kind
+		s.kind = s.pool.text(string(key))
 	case kind == "JobId":
 		return s.finish()
 	case key == nil:
