@@ -6,7 +6,7 @@ DIST ?= dist
 BUILD = CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X main.version=$(VERSION) -X main.commit=$(COMMIT)'
 NFPM = go run github.com/goreleaser/nfpm/v2/cmd/nfpm@v2.45.2
 
-.PHONY: build test test-slurm test-packages lint bench dist clean
+.PHONY: build test test-slurm test-packages lint bench load soak dist clean
 
 build:
 	$(BUILD) -o slurmbot ./cmd/slurmbot
@@ -26,6 +26,14 @@ lint:
 
 bench:
 	scripts/bench
+
+ENDURANCE = go test -tags slurm -timeout 45m ./bot/e2e -run '^$$' -benchtime 1x -bench
+
+load:
+	$(ENDURANCE) ThousandUsers
+
+soak:
+	$(ENDURANCE) Soak
 
 # For each architecture: a static binary, a deb and an rpm.
 dist: build

@@ -65,8 +65,10 @@ func To(request command.Request, facts Facts) Answer {
 	switch q := request.Question.(type) { // these need no snapshot
 	case command.Help:
 		return Of(help(q, facts), request.Page)
-	case command.Usage, command.Chart:
-		return Of(resultOf(q, facts), request.Page)
+	case command.Usage:
+		return Of(recordedUsage(facts), request.Page)
+	case command.Chart:
+		return Of(recordedTrend(q, facts), request.Page)
 	}
 	all := facts
 	facts.Clusters = readable(facts.Clusters)

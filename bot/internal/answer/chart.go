@@ -107,3 +107,15 @@ func (l TrendLine) demand() chat.Text {
 	return chat.Textf("Waiting jobs wanted %s on average, and %s at the peak.",
 		roundFigure(l.MeanWaiting.Value), roundFigure(float64(l.PeakWaiting.Value)))
 }
+
+func recordedTrend(q command.Chart, facts Facts) Result {
+	if facts.Trend == nil {
+		return noHistory()
+	}
+	if len(facts.Trend.Lines) == 0 && len(readable(facts.Clusters)) == len(facts.Clusters) {
+		if missing := Missing(facts, q.GPUType, "", nil); missing != nil {
+			return missing
+		}
+	}
+	return facts.Trend
+}

@@ -224,3 +224,15 @@ func roundFigure(figure float64) chat.Text {
 	}
 	return chat.Quote(strings.TrimSuffix(strconv.FormatFloat(figure, 'f', 1, 64), ".0") + unit)
 }
+
+func recordedUsage(facts Facts) Result {
+	if facts.Usage == nil {
+		return noHistory()
+	}
+	return UsageOf(facts.Usage)
+}
+
+func noHistory() Failure {
+	return Fail(Unreadable, chat.Textf("No history has been recorded here."),
+		chat.Textf("`slurmbot serve` records it while it runs. Ask as the same user, with the same config."))
+}
