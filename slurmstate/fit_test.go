@@ -106,7 +106,10 @@ func TestRequestsThatDoNotFit(t *testing.T) {
 		}, Want{Tasks: 20, Memory: Memory{PerNode: 8000}}, Shortage{Lack: LacksCPUs, Need: 20, Have: 16}, never, nil},
 		{"a whole node has memory for each of its GPUs", nil, Want{GPUs: 2, Exclusive: true, Memory: Memory{PerGPU: 32000}},
 			Shortage{Lack: LacksMemory, Need: 128000, Have: 64000}, never, nil},
-		{"whole sockets", func(s *testSite) { s.Settings.SelectParameters = []string{"CR_SOCKET_MEMORY"}; s.run(0, 8, 1, 0, time.Hour) },
+		{"whole sockets", func(s *testSite) {
+			s.Settings.SelectParameters = []string{"CR_SOCKET_MEMORY"}
+			s.run(0, 8, 1, 0, time.Hour)
+		},
 			Want{CPUs: 9}, Shortage{Lack: LacksCPUs, Need: 16, Have: 8}, time.Hour, &Want{CPUs: 8}},
 		{"one task to a core", func(s *testSite) { s.Settings.SelectParameters = []string{"CR_CORE_MEMORY", "CR_ONE_TASK_PER_CORE"} },
 			Want{Tasks: 9}, Shortage{Lack: LacksCPUs, Need: 9, Have: 8, InAll: true}, never, &Want{Tasks: 8}},
