@@ -121,9 +121,10 @@ func (g *Gate) ConfiguredLogin(user chat.User, cluster string) string {
 		if link.User != (config.Address{Platform: string(user.Platform), ID: user.ID}) {
 			continue
 		}
-		if link.Cluster == cluster {
+		switch link.Cluster {
+		case cluster:
 			return link.Login
-		} else if link.Cluster == "" {
+		case "":
 			everywhere = link.Login
 		}
 	}

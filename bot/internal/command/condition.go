@@ -161,7 +161,7 @@ func (s *sentence) bound(c *Condition) {
 	case s.take(cNo):
 		c.AtMost = true
 	default: // "3 nodes down", or "free gpus = 0"
-		number = s.takeFirst(func(t *token) bool { return t.kind == numberToken && !(isModelNumber(t) && s.known.isGPUType(t.text)) })
+		number = s.takeFirst(func(t *token) bool { return t.kind == numberToken && (!isModelNumber(t) || !s.known.isGPUType(t.text)) })
 		if c.Count, c.AtMost = number.number, number.used && number.number == 0; !number.used {
 			c.Count = 1
 		}
