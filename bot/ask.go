@@ -146,7 +146,7 @@ func storedAlerts(cfg *config.Config, kept *store.Store) dispatch.Feature {
 		rules, err := alert.ParseRules(cfg.Alerts)
 		var engine *alert.Engine
 		if err == nil {
-			engine, err = alert.New(alert.Options{Store: kept, Rules: rules, Watches: cfg.Watches, Zone: cfg.Timezone})
+			engine, err = alert.New(alert.Options{Store: kept, Rules: rules, Nameless: cfg.Clusters[0].Name == "", Watches: cfg.Watches, Zone: cfg.Timezone})
 		}
 		if err != nil {
 			return answer.Of(answer.Fail(answer.Unreadable, chat.Textf("I cannot read the rules: %s", err)), 0)

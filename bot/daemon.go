@@ -44,8 +44,8 @@ func newDaemon(ctx context.Context, cfg *config.Config, set settings, opened clu
 	past := history.NewReader(kept, cfg.Timezone)
 	options := opened.dispatchOptions(cfg, d.gate, past, log)
 	d.alerts, err = alert.New(alert.Options{
-		Store: kept, Rules: set.rules, Watches: cfg.Watches, Thresholds: options.Thresholds, Zone: cfg.Timezone,
-		Viewer: d.audience, LookUp: d.lookUp, Now: options.Now, Log: log,
+		Store: kept, Rules: set.rules, Nameless: cfg.Clusters[0].Name == "", Watches: cfg.Watches, Thresholds: options.Thresholds,
+		Zone: cfg.Timezone, Viewer: d.audience, LookUp: d.lookUp, Now: options.Now, Log: log,
 	})
 	if err != nil {
 		return nil, err

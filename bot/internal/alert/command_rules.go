@@ -58,12 +58,12 @@ func (e *Engine) listRules(ctx context.Context, facts answer.Facts) (answer.Resu
 	for _, cluster := range facts.Clusters {
 		s := e.survey(cluster.Cluster, facts.Now)
 		for _, rule := range e.currentRules() {
-			if !covers(rule.Condition.Cluster, s.Name) {
+			if !e.applies(rule, s) {
 				continue
 			}
 			o, known := s.observe(rule.Condition, rule.margin)
 			holds := slurmstate.Optional[bool]{Value: o.holds, Known: known}
-			current := rule.furthest(stored, s.Name)
+			current := rule.furthest(stored, e.keyOf(s.Name))
 			list.Alerts = append(list.Alerts, ruleRow{
 				Name: rule.Name, Cluster: s.Name, When: rule.Condition.String(), State: current.phase(holds), Holds: holds,
 				LastPosted: optionalTime(current.ToldAt), MutedUntil: optionalTime(mutes[rule.Name]),

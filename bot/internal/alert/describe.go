@@ -61,7 +61,7 @@ func (s *survey) standing(c command.Condition) chat.Text {
 	case c.Subject == command.LongestWait && r.longestWaiting == nil:
 		return chat.Textf("No job is waiting for its turn%s", place)
 	case c.Subject == command.LongestWait:
-		return chat.Textf("The longest wait%s is %s", place, s.now.Sub(r.longestWaiting.Eligible))
+		return chat.Textf("The longest wait%s is %s", place, s.waited(r.longestWaiting))
 	case c.Subject == command.RequestFits && holds:
 		return chat.Textf("There is room for %s now", command.FitWords(c.Want))
 	case c.Subject == command.RequestFits:

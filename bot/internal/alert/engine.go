@@ -32,6 +32,8 @@ const (
 type Options struct {
 	Store *store.Store
 	Rules []Rule
+	// Nameless is set when the only cluster has no name in the config, so that its name changes when Slurm is first read.
+	Nameless bool
 	// Watches must have its defaults filled in.
 	Watches config.Watches
 	// Thresholds default to pestat's, and Zone, which quiet hours are in, to the machine's.
@@ -153,7 +155,7 @@ func (e *Engine) Withdraw(ctx context.Context, message store.Queued) error {
 	}
 	e.stepping.Lock()
 	defer e.stepping.Unlock()
-	key := store.RuleKey{Rule: premise.Rule, Cluster: premise.Cluster, To: message.To}
+	key := store.RuleKey{Rule: premise.Rule, Cluster: e.keyOf(premise.Cluster), To: message.To}
 	err := e.options.Store.Write(ctx, func(tx *store.Tx) error {
 		return errors.Join(tx.Withdraw(message), tx.SaveRuleState(store.RuleState{RuleKey: key}))
 	})

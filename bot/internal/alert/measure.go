@@ -101,11 +101,19 @@ func (s *survey) measureCapacity(c command.Condition) reading {
 // unregistered reports a node that has not been heard from since slurmctld started, as all are for some seconds. It may
 // turn out well or not, so it adds doubt and nothing else.
 func unregistered(node *slurmstate.Node) bool {
-	return node.State.Has(slurmstate.NodeUnknown) && !withoutUnknown(node.State).OutOfService()
+	return node.State.Has(slurmstate.NodeUnknown) && !without(node.State, slurmstate.NodeUnknown).OutOfService()
 }
 
-func withoutUnknown(state slurmstate.NodeState) slurmstate.NodeState {
-	return slices.DeleteFunc(slices.Clone(state), func(flag slurmstate.NodeFlag) bool { return flag == slurmstate.NodeUnknown })
+func without(state slurmstate.NodeState, unwanted slurmstate.NodeFlag) slurmstate.NodeState {
+	return slices.DeleteFunc(slices.Clone(state), func(flag slurmstate.NodeFlag) bool { return flag == unwanted })
+}
+
+// judgedState excuses the silence of a node that saves power, which does not respond until it has booted.
+func judgedState(node *slurmstate.Node) slurmstate.NodeState {
+	if node.State.Has(slurmstate.NodePoweredDown, slurmstate.NodePoweringUp, slurmstate.NodePoweringDown) {
+		return without(node.State, slurmstate.NodeNotResponding)
+	}
+	return node.State
 }
 
 // onceRegistered returns the snapshot as it would be if all unregistered nodes turned out well.
@@ -121,7 +129,7 @@ func onceRegistered(snapshot *slurmstate.Snapshot) *slurmstate.Snapshot {
 			if node.AllocatedCPUs > 0 {
 				base = slurmstate.NodeMixed
 			}
-			node.State = slices.Insert(withoutUnknown(node.State), 0, base)
+			node.State = slices.Insert(without(node.State, slurmstate.NodeUnknown), 0, base)
 		}
 	}
 	return slurmstate.NewSnapshot(contents)
@@ -140,41 +148,45 @@ func (s *survey) measureNodes(c command.Condition) reading {
 		return reading{blind: chat.Textf("the jobs, which explain a node's load, have not been read")}
 	}
 	var r reading
-	found := false
+	found, graceless := false, s.thresholds
+	graceless.Grace = 0
 	for node := range s.scope(c) {
 		found = true
-		if unregistered(node.Node) && c.Subject != command.NodesDrained {
-			r.unsure = append(r.unsure, node.Node.Name)
-		} else if s.troubled(c.Subject, node.Node) && !ignored(node.Node.Reason, c.Ignore) {
+		switch {
+		case unregistered(node.Node) && c.Subject != command.NodesDrained:
+			r.unsure, r.doubt = append(r.unsure, node.Node.Name), r.doubt+1
+		case ignored(node.Node.Reason, c.Ignore):
+		case s.troubled(c.Subject, node.Node):
 			r.members = append(r.members, node.Node.Name)
+		case c.Subject == command.NodesFlagged && s.seriousProblem(node.Node, graceless) != nil:
+			// A new job hides a finding for a while, which is no recovery.
+			r.unsure = append(r.unsure, node.Node.Name)
 		}
 	}
 	if !found {
 		return nothingToCount(chat.Textf("there is no such node"))
 	}
-	r.figure, r.doubt = len(r.members), len(r.unsure)
+	r.figure = len(r.members)
 	return r
 }
 
 func (s *survey) troubled(subject command.Subject, node *slurmstate.Node) bool {
 	switch subject {
 	case command.NodesDown:
-		// A node that saves power does not respond either, until it has booted.
-		asleep := node.State.Has(slurmstate.NodePoweredDown, slurmstate.NodePoweringUp, slurmstate.NodePoweringDown)
-		return node.State.Has(slurmstate.NodeDown, slurmstate.NodeError, slurmstate.NodeFail, slurmstate.NodeInvalid) ||
-			node.State.Has(slurmstate.NodeNotResponding) && !asleep
+		return judgedState(node).Has(slurmstate.NodeDown, slurmstate.NodeError, slurmstate.NodeFail, slurmstate.NodeInvalid,
+			slurmstate.NodeNotResponding)
 	case command.NodesDrained:
 		return node.State.Has(slurmstate.NodeDrain)
 	case command.NodesFlagged:
-		return s.seriousProblem(node) != nil
+		return s.seriousProblem(node, s.thresholds) != nil
 	}
-	return node.State.OutOfService()
+	return judgedState(node).OutOfService()
 }
 
 // seriousProblem leaves out warnings, and states that pass by themselves such as cleaning up after a job.
-func (s *survey) seriousProblem(node *slurmstate.Node) *slurmstate.Problem {
-	for _, p := range s.Snapshot.Problems(node, s.thresholds, s.now) {
-		if p.Red && (p.Kind != slurmstate.ProblemState || node.State.OutOfService()) {
+func (s *survey) seriousProblem(node *slurmstate.Node, thresholds slurmstate.Thresholds) *slurmstate.Problem {
+	for _, p := range s.Snapshot.Problems(node, thresholds, s.now) {
+		if p.Red && (p.Kind != slurmstate.ProblemState || judgedState(node).OutOfService()) {
 			return &p
 		}
 	}

@@ -3,6 +3,7 @@ package alert
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"slurmbot/bot/internal/answer"
 	"slurmbot/bot/internal/chat"
@@ -26,9 +27,14 @@ func (s *survey) measureQueue(c command.Condition) reading {
 	if c.Subject == command.PendingCount {
 		return reading{figure: tally.count}
 	}
-	r := truth(tally.longest != nil && s.now.Sub(tally.longest.Eligible) >= c.Span)
+	r := truth(tally.longest != nil && s.waited(tally.longest) >= c.Span)
 	r.longestWaiting = tally.longest
 	return r
+}
+
+// waited counts up to the read of the queue, since when the job may have started.
+func (s *survey) waited(job *slurmstate.Job) time.Duration {
+	return s.Snapshot.Queue.At.Sub(job.Eligible)
 }
 
 // queueTally is the waiting jobs of one partition and GPU type.
@@ -50,7 +56,7 @@ func (s *survey) tally(partition, gpuType string) queueTally {
 			continue
 		}
 		t.count += job.Count()
-		eligible := !job.Eligible.IsZero() && !job.Eligible.After(s.now) && !selfImposed(job.Reason)
+		eligible := !job.Eligible.IsZero() && !job.Eligible.After(s.Snapshot.Queue.At) && !selfImposed(job.Reason)
 		if eligible && (t.longest == nil || job.Eligible.Before(t.longest.Eligible)) && !neverStarts(job) {
 			t.longest = job
 		}

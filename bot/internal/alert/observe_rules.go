@@ -32,13 +32,26 @@ func loadProgress(tx *store.Tx) (map[store.RuleKey]progress, error) {
 	return all, err
 }
 
+// keyOf is the name under which a cluster's rules keep their state. An outage must not be forgotten when the name changes.
+func (e *Engine) keyOf(cluster string) string {
+	if e.options.Nameless {
+		return ""
+	}
+	return cluster
+}
+
+// applies gives a rule the benefit of the doubt while the only cluster's name is not yet known.
+func (e *Engine) applies(rule Rule, s *survey) bool {
+	return covers(rule.Condition.Cluster, s.Name) || e.options.Nameless && s.Snapshot == nil
+}
+
 func (e *Engine) observeRules(ctx context.Context, s *survey) error {
 	e.stepping.Lock()
 	defer e.stepping.Unlock()
-	here := func(key store.RuleKey, _ progress) bool { return key.Cluster == s.Name }
+	here := func(key store.RuleKey, _ progress) bool { return key.Cluster == e.keyOf(s.Name) }
 	next, messages, err := e.stepRules(ctx, s)
 	if err == nil {
-		err = e.storeProgress(ctx, s.Name, next, messages)
+		err = e.storeProgress(ctx, e.keyOf(s.Name), next, messages)
 	}
 	if err != nil {
 		// This poll is lost, and may have been a blind one.
@@ -66,14 +79,14 @@ func (e *Engine) stepRules(ctx context.Context, s *survey) (next map[store.RuleK
 	}
 	next = map[store.RuleKey]progress{}
 	for _, rule := range e.currentRules() {
-		if !covers(rule.Condition.Cluster, s.Name) {
+		if !e.applies(rule, s) {
 			continue
 		}
 		o, known := s.observe(rule.Condition, rule.margin)
 		o.silent = !mutes[rule.Name].IsZero() || rule.quietAt(s.now.In(e.options.Zone))
 		e.logBlindness(rule, s)
 		for _, to := range rule.to {
-			key := store.RuleKey{Rule: rule.Name, Cluster: s.Name, To: to}
+			key := store.RuleKey{Rule: rule.Name, Cluster: e.keyOf(s.Name), To: to}
 			var n news
 			if next[key], n = e.progress[key].step(rule, o, known); n.kind != noNews {
 				messages = append(messages, e.ruleMessage(ctx, s, rule, to, n))

@@ -65,7 +65,8 @@ type news struct {
 // step advances a subscriber by one observation and says what, if anything, to announce. A failed or partial read is
 // not an observation: callers skip it, so an outage never reads as a recovery.
 func step(p policy, s state, o observation) (state, news) {
-	s.latch = s.advance(p, o.holds, o.clear, o.elapsed)
+	mayStillHold := slices.ContainsFunc(o.unsure, func(name string) bool { return s.Members[name].On })
+	s.latch = s.advance(p, o.holds, o.clear && !mayStillHold, o.elapsed)
 	s.Members = advanceMembers(p, s.Members, o)
 	n := s.news(p, o)
 	if n.kind != noNews {

@@ -126,6 +126,9 @@ func (s *survey) jobsUnread() bool {
 
 // footer gives a time and not an age, since the message may wait before it is sent and is read later still.
 func (s *survey) footer(source chat.Text) chat.Text {
+	if s.Snapshot != nil && !s.Snapshot.Live && s.Failure == nil {
+		return chat.Textf("%s · %s · saved %s", source, s.Name, s.Snapshot.NodesAt)
+	}
 	return chat.Textf("%s · %s · %s", source, s.Name, s.now)
 }
 
