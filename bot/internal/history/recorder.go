@@ -35,9 +35,14 @@ func NewRecorder(s *store.Store, retention time.Duration) *Recorder {
 	return &Recorder{store: s, retention: retention, clusters: map[string]*clusterRecorder{}}
 }
 
+// observeTimeout bounds the wait for a store that another program is reading, as polling waits for Observe.
+const observeTimeout = time.Minute
+
 // Observe records one poll, good or failed. Clusters may be observed concurrently. What a failed call did not write,
 // the next one does if Slurm still shows it.
 func (r *Recorder) Observe(ctx context.Context, cluster slurmstate.Cluster) error {
+	ctx, cancel := context.WithTimeout(ctx, observeTimeout)
+	defer cancel()
 	c := r.cluster(cluster.Name)
 	c.mu.Lock()
 	defer c.mu.Unlock()
