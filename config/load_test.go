@@ -172,6 +172,15 @@ func TestEnvironmentAlone(t *testing.T) {
 	expect(t, cfg.StateDir, home+"/s")
 }
 
+func TestAnAPIURLVariableAloneTurnsNothingOn(t *testing.T) {
+	isolate(t)
+	t.Setenv("SLURMBOT_SLACK_API_URL", "http://127.0.0.1:1/")
+	t.Setenv("SLURMBOT_DISCORD_API_URL", "http://127.0.0.1:2/")
+	cfg := mustLoad(t, "discord: {token: made-up, guilds: 11}")
+	expect(t, cfg.Slack, nil)
+	expect(t, cfg.Discord.APIURL, "http://127.0.0.1:2/")
+}
+
 func TestEnvironmentBeatsTheFile(t *testing.T) {
 	home := isolate(t)
 	t.Setenv("SLURMBOT_CLUSTERS_0_POLL", "5s")

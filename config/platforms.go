@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -30,7 +31,7 @@ func readSlack(s section) *Slack {
 		Command:       scalar(s, "command", "/slurm", command),
 		AllowExternal: scalar(s, "allow_external", false, boolean),
 	}
-	if !s.present {
+	if !turnedOn(s) {
 		return nil
 	}
 	s.require("bot_token", hasBot, "give the xoxb- token from the app's OAuth & Permissions page, or remove the slack section")
@@ -46,6 +47,12 @@ func readSlack(s section) *Slack {
 	}
 	checkSlackTokens(s, slack)
 	return slack
+}
+
+// turnedOn passes over a variable for api_url alone, which says where a platform is and not that it is wanted.
+func turnedOn(s section) bool {
+	variables := s.doc.setVariables(variableFor(s.key) + "_")
+	return s.present && (s.doc.written(s.key) || !slices.Equal(variables, []string{variableFor(join(s.key, "api_url"))}))
 }
 
 func checkSlackTokens(s section, slack *Slack) {
@@ -74,7 +81,7 @@ func readDiscord(s section) *Discord {
 		APIURL: apiURL(s, "https://discord.com/api/"),
 		Prefix: scalar(s, "prefix", "", word),
 	}
-	if !s.present {
+	if !turnedOn(s) {
 		return nil
 	}
 	s.require("token", given, "give the token from the application's Bot page, or remove the discord section")

@@ -54,10 +54,10 @@ func Run(ctx context.Context, o Options) error {
 	if err := create(o.Path, draft); err != nil {
 		return err
 	}
-	if _, err := config.Load(o.Path); err != nil {
-		return fmt.Errorf("wrote %s; correct this in it, then run `slurmbot doctor`:\n%w", o.Path, err)
-	}
 	o.sayWhatNext(draft)
+	if _, err := config.Load(o.Path); err != nil {
+		return fmt.Errorf("wrote %s, but this must be corrected first:\n%w", o.Path, err)
+	}
 	return nil
 }
 

@@ -177,3 +177,12 @@ func TestNothingIsReplaced(t *testing.T) {
 		}
 	}
 }
+
+func TestAVariableThatIsWrongDoesNotHideTheSteps(t *testing.T) {
+	t.Setenv("SLURMBOT_SLACK_BOT_TOKEN", "xoxb-1")
+	o, out := options(t, nil)
+	err := setup.Run(t.Context(), o)
+	if err == nil || !strings.Contains(err.Error(), "app_token: missing") || !strings.Contains(out.String(), "connections:write") {
+		t.Errorf("got %v after:\n%s", err, out)
+	}
+}
