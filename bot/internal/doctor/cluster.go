@@ -36,7 +36,8 @@ func (o Options) checkCluster(ctx context.Context, r *report, cluster config.Clu
 		r.warn("%s could not be read, and are left out; the first: %s\n`slurmbot capture DIR` saves them for a bug report.",
 			plain(chat.Count(len(skipped), "record")), skipped[0])
 	}
-	checkSettings(r, snapshot)
+	checkRelease(r, snapshot.Settings)
+	o.checkAccounting(ctx, r, cluster, snapshot)
 	checkGPUs(r, snapshot)
 	checkQueue(r, snapshot.Queue)
 	checkPrivacy(r, o.Config.Privacy, snapshot)
@@ -61,12 +62,10 @@ func wayTo(cluster config.Cluster) (way, remedy string) {
 	return "through the local scontrol", "`scontrol ping` must work for this user. For a cluster elsewhere, set ssh or rest under clusters."
 }
 
-func checkSettings(r *report, snapshot *slurmstate.Snapshot) {
-	settings := snapshot.Settings
+func checkRelease(r *report, settings *slurmstate.Settings) {
 	switch {
 	case settings == nil:
-		r.ok("this source does not give slurm.conf, so the release, PrivateData and accounting are not checked")
-		return
+		r.ok("this source does not give slurm.conf, so the release and PrivateData are not checked")
 	case settings.Version == "":
 		r.warn("Slurm does not give its release\nCheck that it is %s or later.", oldestRelease)
 	case settings.Version < oldestRelease:
@@ -74,10 +73,22 @@ func checkSettings(r *report, snapshot *slurmstate.Snapshot) {
 	default:
 		r.ok("Slurm %s", settings.Version)
 	}
-	if settings.Accounting {
-		r.ok("accounting is configured, so jobs that the controller has forgotten are looked up there")
-	} else {
-		r.ok("no accounting, so old jobs are known only from what the bot has recorded")
+}
+
+// checkAccounting looks up a job that the controller does not have, as the bot does for one that has vanished.
+func (o Options) checkAccounting(ctx context.Context, r *report, cluster config.Cluster, snapshot *slurmstate.Snapshot) {
+	if !snapshot.Live || snapshot.Settings != nil && !snapshot.Settings.Accounting {
+		r.ok("no accounting to ask, so old jobs are known only from what the bot has recorded")
+		return
+	}
+	forgotten := slurmstate.JobID{Number: 1}
+	for len(snapshot.Queue.Find(forgotten)) > 0 {
+		forgotten.Number++
+	}
+	if err := o.LookUp(ctx, cluster, forgotten); err != nil {
+		r.warn("old jobs cannot be looked up: %v\nCheck that slurmdbd is up, and that `sacct -j %s` works for this user.", err, forgotten)
+	} else if snapshot.Settings != nil {
+		r.ok("accounting answers, so jobs that the controller has forgotten are looked up there")
 	}
 }
 

@@ -22,8 +22,10 @@ type Platform interface {
 
 // Options is what Run needs.
 type Options struct {
-	Config    *config.Config
-	Read      func(context.Context, config.Cluster) (*slurmstate.Snapshot, error)
+	Config *config.Config
+	Read   func(context.Context, config.Cluster) (*slurmstate.Snapshot, error)
+	// LookUp asks the controller, then accounting, for a job. One that does not exist is no error.
+	LookUp    func(context.Context, config.Cluster, slurmstate.JobID) error
 	Platforms map[chat.Platform]Platform
 	// Send posts a test message to each destination.
 	Send bool

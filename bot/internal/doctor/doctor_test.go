@@ -52,6 +52,7 @@ func options(t *testing.T, text string, snapshot *slurmstate.Snapshot) doctor.Op
 	}
 	return doctor.Options{
 		Config: cfg, Platforms: map[chat.Platform]doctor.Platform{chat.Slack: &platform{}},
+		LookUp: func(context.Context, config.Cluster, slurmstate.JobID) error { return nil },
 		Read: func(context.Context, config.Cluster) (*slurmstate.Snapshot, error) {
 			if snapshot == nil {
 				return nil, errors.New("no route\x1b[2J")
@@ -85,6 +86,18 @@ func TestTheLabIsWell(t *testing.T) {
 			t.Error("the doctor made the state folder")
 		}
 	}
+}
+
+func TestAccountingIsTried(t *testing.T) {
+	contents := fixture.Lab(t, "24.11").Contents
+	contents.Live, contents.Settings.Accounting = true, true
+	contents.Queue = slurmstate.NewQueue(slurmstate.QueueContents{
+		Coverage: slurmstate.AllJobs, Jobs: []slurmstate.Job{{ID: slurmstate.JobID{Number: 1}, Number: 1}},
+	})
+	o := options(t, "", slurmstate.NewSnapshot(contents))
+	expect(t, o, "ok    accounting answers")
+	o.LookUp = func(context.Context, config.Cluster, slurmstate.JobID) error { return errors.New("connection refused") }
+	expect(t, o, "warn  old jobs cannot be looked up: connection refused", "sacct -j 2")
 }
 
 func TestClusterFindings(t *testing.T) {
