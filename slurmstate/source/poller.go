@@ -3,7 +3,7 @@ package source
 import (
 	"context"
 	"log/slog"
-	"runtime"
+	"runtime/debug"
 	"slices"
 	"sync"
 	"time"
@@ -170,8 +170,8 @@ func (p *Poller) publish(cluster slurmstate.Cluster) {
 func (p *Poller) announce(cluster slurmstate.Cluster, published func(slurmstate.Cluster)) {
 	old, next := p.Current().Snapshot, cluster.Snapshot
 	if next != nil && len(next.Queue.Jobs) >= largeQueue && (old == nil || old.Queue != next.Queue) {
-		runtime.GC()
-		defer runtime.GC()
+		debug.FreeOSMemory()
+		defer debug.FreeOSMemory()
 	}
 	p.publish(cluster)
 	published(p.Current())

@@ -90,18 +90,13 @@ func (p process) run(parent context.Context, timeout time.Duration, read func(io
 	cmd := exec.CommandContext(ctx, p.argv[0], p.argv[1:]...)
 	var stderr, stdoutEnd lastBytes
 	cmd.Env, cmd.Stdin, cmd.Stderr, cmd.WaitDelay = append(inherited(), p.env...), p.stdin, &stderr, time.Second
-	detach(cmd)
-	stdout, err := cmd.StdoutPipe()
-	if err == nil {
-		err = cmd.Start()
-	}
+	stdout, err := start(ctx, cmd)
 	if err != nil {
 		return cmp.Or(parent.Err(), fmt.Errorf("starting %s: %w", p.name, err))
 	}
-	// A child that outlives the program could hold the pipe open for ever.
-	defer context.AfterFunc(ctx, func() { _ = stdout.Close() })()
+	defer stdout.Close()
 
-	output := io.TeeReader(limit(&unhurried{pipe: stdout}), &stdoutEnd)
+	output := io.TeeReader(limit(stdout), &stdoutEnd)
 	readErr := read(output)
 	if readErr == nil {
 		_, readErr = io.Copy(io.Discard, output)
@@ -124,23 +119,6 @@ func (p process) run(parent context.Context, timeout time.Duration, read func(io
 		return fmt.Errorf("%s: %w", p.name, readErr)
 	}
 	return nil
-}
-
-// unhurried lets a pipe fill between reads. scontrol writes 4 KiB at a time, and waking for each write of a large
-// queue costs more CPU than parsing it.
-type unhurried struct {
-	pipe        io.Reader
-	total, last int
-}
-
-func (u *unhurried) Read(p []byte) (n int, err error) {
-	const longOutput, halfAPipe, fillTime = 1 << 20, 32 << 10, 2 * time.Millisecond
-	if u.total > longOutput && u.last < halfAPipe && len(p) > halfAPipe {
-		time.Sleep(fillTime)
-	}
-	n, err = u.pipe.Read(p)
-	u.total, u.last = u.total+n, n
-	return n, err
 }
 
 // lastBytes keeps the end of a stream.
