@@ -53,7 +53,7 @@ var phrasings = []struct {
 	texts    []string
 }{
 	{c.FreeGPUs{}, []string{"free gpus", "FREE GPUS!", "gpus", "free", "gpu free?", "Are there any free GPUs right now?", "idle gpus",
-		"what GPUs are available", "how many gpus are free", "fre gpus", "free gpsu", "avalable gpus", "`free gpus`",
+		"what GPUs are available", "how many gpus are free", "fre gpus", "free gpsu", "availablr gpus", "`free gpus`",
 		"free\u00a0gpus", "hi, any spare cards please?", "which nodes have free gpus", "when will gpus be free", "what’s free?",
 		"can you tell me if any gpus are free"}},
 	{c.FreeGPUs{GPUType: "a100"}, []string{"free a100", "free A100s", "a100 free?", "a100", "any a100 gpus available", "free gpus a100",
