@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 
 	"slurmbot/bot/internal/chat"
@@ -85,6 +86,23 @@ func TestTheLabIsWell(t *testing.T) {
 		if _, err := os.Stat(o.Config.StateDir); err == nil {
 			t.Error("the doctor made the state folder")
 		}
+	}
+}
+
+// A limit on the size of files stands in for a full disk or quota.
+func TestNoRoomIsAFailure(t *testing.T) {
+	o := options(t, "", fixture.Lab(t, "24.11"))
+	var before syscall.Rlimit
+	if err := syscall.Getrlimit(syscall.RLIMIT_FSIZE, &before); err != nil {
+		t.Fatal(err)
+	}
+	if err := syscall.Setrlimit(syscall.RLIMIT_FSIZE, &syscall.Rlimit{Cur: 128 << 10, Max: before.Max}); err != nil {
+		t.Fatal(err)
+	}
+	defer syscall.Setrlimit(syscall.RLIMIT_FSIZE, &before) //nolint:errcheck // the hard limit is unchanged
+	expect(t, o, "FAIL  there is no room", "Free some space")
+	if left, _ := os.ReadDir(filepath.Dir(o.Config.File)); len(left) != 1 {
+		t.Errorf("beside the config are %v", left)
 	}
 }
 

@@ -2,6 +2,7 @@ package doctor
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io/fs"
 	"os"
@@ -47,9 +48,13 @@ func holdsSecret(cfg *config.Config) bool {
 func checkStore(r *report, dir string) {
 	r.heading("Store")
 	path := filepath.Join(dir, store.FileName)
-	if blocked, err := firstUnwritable(path); err != nil {
-		r.fail("%s: %v\nRun this as the user who runs `slurmbot serve`, or set state_dir to a folder that this user can write to.", blocked, err)
+	folder, err := writableFolder(path)
+	if err != nil {
+		r.fail("%s: %v\nRun this as the user who runs `slurmbot serve`, or set state_dir to a folder that this user can write to.", folder, err)
 		return
+	}
+	if err := tryWriting(folder); err != nil {
+		r.fail("there is no room in %s, so alerts, watches and history wait: %v\nFree some space or quota, or set state_dir to another disk.", folder, err)
 	}
 	switch err := store.Verify(dir); {
 	case errors.Is(err, store.ErrNoStore):
@@ -69,14 +74,26 @@ func checkStore(r *report, dir string) {
 	}
 }
 
-// firstUnwritable checks a file and its folder or, where they do not exist yet, the folder in which they would be made.
-func firstUnwritable(file string) (string, error) {
+// tryWriting leaves nothing behind. Only a write shows a used-up quota, which the disk's free space does not.
+func tryWriting(folder string) error {
+	const size = 256 << 10
+	file, err := os.CreateTemp(folder, ".slurmbot-doctor-")
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(make([]byte, size))
+	return cmp.Or(err, file.Sync(), file.Close(), os.Remove(file.Name()))
+}
+
+// writableFolder checks a file and its folder or, where they do not exist yet, the folder in which they would be made.
+// With an error comes the path at fault.
+func writableFolder(file string) (string, error) {
 	for path := file; ; path = filepath.Dir(path) {
 		switch err := unix.Access(path, unix.W_OK); {
 		case err != nil && !errors.Is(err, fs.ErrNotExist):
 			return path, err
 		case err == nil && path != file, path == filepath.Dir(path):
-			return "", nil
+			return path, nil
 		}
 	}
 }
