@@ -3,8 +3,8 @@
 package history
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"sync"
 	"time"
@@ -28,6 +28,8 @@ type clusterRecorder struct {
 	mu     sync.Mutex
 	jobs   jobRecorder
 	levels levelRecorder
+	// failure is the text of the previous poll's error, if it had one.
+	failure string
 }
 
 // NewRecorder keeps history for the retention, or for ever if that is 0.
@@ -39,7 +41,7 @@ func NewRecorder(s *store.Store, retention time.Duration) *Recorder {
 const observeTimeout = time.Minute
 
 // Observe records one poll, good or failed. Clusters may be observed concurrently. What a failed call did not write,
-// the next one does if Slurm still shows it.
+// the next one does if Slurm still shows it. A failure that lasts is returned only when it begins or changes.
 func (r *Recorder) Observe(ctx context.Context, cluster slurmstate.Cluster) error {
 	ctx, cancel := context.WithTimeout(ctx, observeTimeout)
 	defer cancel()
@@ -51,7 +53,11 @@ func (r *Recorder) Observe(ctx context.Context, cluster slurmstate.Cluster) erro
 		snapshot = nil
 	}
 	// A full disk fails the first two, and pruning may be what makes room.
-	if err := errors.Join(c.jobs.observe(ctx, snapshot), c.levels.observe(ctx, snapshot), r.prune(ctx, time.Now())); err != nil {
+	err := cmp.Or(c.jobs.observe(ctx, snapshot), c.levels.observe(ctx, snapshot), r.prune(ctx, time.Now()))
+	if err == nil {
+		c.failure = ""
+	} else if c.failure != err.Error() {
+		c.failure = err.Error()
 		return fmt.Errorf("recording the history of %s: %w", cluster.Name, err)
 	}
 	return nil

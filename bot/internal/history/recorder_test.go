@@ -223,6 +223,9 @@ func TestFailedWriteIsMadeUpByTheNextPoll(t *testing.T) {
 	if err := r.recorder.Observe(cancelled, cluster); err == nil {
 		t.Fatal("the write did not fail")
 	}
+	if err := r.recorder.Observe(cancelled, cluster); err != nil {
+		t.Errorf("the same failure would be logged at every poll: %v", err)
+	}
 	r.observe(cluster)
 	r.equal(job61(noon).Shares, r.runs("61")[0].Shares)
 	r.equal([]string{"76_0  12:00-12:10"}, r.outline("76"))
