@@ -1,6 +1,7 @@
 package bot_test
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -10,6 +11,7 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"slurmbot/bot"
+	"slurmbot/bot/internal/discord"
 )
 
 // lookahead runs the schema's patterns, which Go's regexp refuses.
@@ -18,6 +20,13 @@ type lookahead struct{ *regexp2.Regexp }
 func (l lookahead) MatchString(text string) bool {
 	matched, err := l.Regexp.MatchString(text)
 	return matched && err == nil
+}
+
+func TestTheManualsInvitationAsksForWhatTheBotNeeds(t *testing.T) {
+	page, err := os.ReadFile("../docs/discord.md")
+	if want := fmt.Sprintf("&permissions=%d\n", discord.Permissions); err != nil || !strings.Contains(string(page), want) {
+		t.Errorf("the page lacks %q (%v)", want, err)
+	}
 }
 
 func TestTheManifestFollowsSlacksSchema(t *testing.T) {
