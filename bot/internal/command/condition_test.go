@@ -63,9 +63,11 @@ func TestConditionSurvivesItsWords(t *testing.T) {
 		switch condition.Subject {
 		case c.Unreachable:
 		case c.RequestFits:
+			amount := memory.Draw(t, "memory")
+			wanted := rapid.SampledFrom([]slurmstate.Memory{{PerNode: amount}, {PerCPU: amount}, {PerGPU: amount}}).Draw(t, "for each")
 			condition.Want = want{Nodes: count.Draw(t, "nodes"), GPUs: 1 + count.Draw(t, "gpus"), GPUType: name.Draw(t, "type"),
 				CPUs: count.Draw(t, "cpus"), Time: span.Draw(t, "time"), Partition: name.Draw(t, "partition"),
-				Memory:        slurmstate.Memory{PerNode: memory.Draw(t, "memory"), PerGPU: memory.Draw(t, "per GPU")},
+				Memory:        wanted,
 				RequiredNodes: hosts.Draw(t, "nodelist"), Exclusive: rapid.Bool().Draw(t, "exclusive")}
 		case c.LongestWait, c.MaintenanceAhead:
 			condition.Span, condition.Partition = span.Draw(t, "span"), name.Draw(t, "partition")

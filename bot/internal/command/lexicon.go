@@ -43,6 +43,7 @@ const (
 	cIdle        concept = "idle"
 	cIgnoring    concept = "ignoring"
 	cJob         concept = "job"
+	cLimit       concept = "limit"
 	cMaintenance concept = "maintenance"
 	cMemory      concept = "memory"
 	cMine        concept = "mine"
@@ -105,14 +106,14 @@ var spellings = map[concept]string{
 	cCan:         "can,could,need,want,would,get,have",
 	cChange:      "cancel,scancel,kill,stop,delete,remove,hold,release,requeue,suspend,resume,drain,undrain,reboot,restart,extend",
 	cChart:       "chart,charts,graph,plot,trend",
-	cCluster:     "cluster,clusters,slurm",
+	cCluster:     "cluster,clusters,slurm,scontrol",
 	cCompleting:  "completing",
 	cCPU:         "cpu,cpus,core,cores,processor,processors",
 	cDetails:     "details,detail,detailed",
 	cDown:        "down,offline,dead,broken,out of service,unavailable",
-	cDrained:     "drained,draining",
+	cDrained:     "drained,draining,in drain",
 	cElapsed:     "elapsed",
-	cEnd:         "end,ends,ended,finish,finishes,finished,done,fail,fails,failed,complete,completes,completed,die,died",
+	cEnd:         "end,ends,ended,finish,finishes,finished,done,fail,fails,failed,complete,completes,completed,die,died,killed,cancelled,canceled",
 	cExclusive:   "exclusive,exclusively,whole",
 	cFeature:     "feature,features,constraint",
 	cFit:         "fit,fits,room",
@@ -125,6 +126,7 @@ var spellings = map[concept]string{
 	cIdle:        "idle",
 	cIgnoring:    "ignoring,ignore,except",
 	cJob:         "job,jobs,jobid",
+	cLimit:       "limit,limits,time limit,walltime,max time,max walltime",
 	cMaintenance: "maintenance,maint,downtime",
 	cMemory:      "memory,mem,ram",
 	cMine:        "my,mine,am i,do i have",
@@ -174,7 +176,7 @@ var spellings = map[concept]string{
 		"what,whats,which,how,hows,many,much,do,does,did,doing,will,now,right now,currently,current,at the moment,still,yet," +
 		"show,list,tell,give,check,see,display,find,look,looking,info,information,about,happened,happening," +
 		"going,of,for,with,and,to,in,on,at,by,from,per,each,total,if,once,goes,go,gets,become,becomes,comes,got,just," +
-		"last,past,next,within,ahead,upcoming,coming,scheduled,time,limit,walltime,number,id,anything,something,here,x,like",
+		"last,past,next,within,ahead,upcoming,coming,scheduled,time,number,id,anything,something,here,x,like",
 }
 
 // longestPhrase is the most words in any spelling.

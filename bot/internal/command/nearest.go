@@ -8,7 +8,8 @@ import (
 
 // Nearest returns the candidate that the fewest edits separate from word, or "" if there is none.
 func Nearest(word string, candidates []string) string {
-	word = strings.ToLower(word)
+	const longestName = 64 // the work grows with the word, for each of thousands of nodes
+	word = strings.ToLower(word[:min(len(word), longestName)])
 	nearest, least := "", 0
 	for _, candidate := range candidates {
 		if edits := levenshtein.ComputeDistance(word, strings.ToLower(candidate)); nearest == "" || edits < least {

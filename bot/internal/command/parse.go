@@ -21,8 +21,12 @@ func (e *Error) Error() string {
 
 // Parse reads a question. Its error is an *Error.
 func Parse(text string, known Vocabulary) (Request, error) {
-	if login, ok := readLink(text); ok {
-		return Request{Question: Link{Login: login}, Traits: Personal}, nil
+	claim, cluster := strings.Fields(strings.Trim(typography.Replace(text), " \n.!?")), ""
+	if on := len(claim) - 2; on > 0 && strings.EqualFold(claim[on], "on") {
+		claim, cluster = claim[:on], strings.Trim(claim[on+1], `"'`)
+	}
+	if login, ok := readLink(claim); ok {
+		return Request{Question: Link{Login: login}, Cluster: cluster, Traits: Personal}, nil
 	}
 	return understand(text, known, readRequest)
 }
@@ -34,13 +38,13 @@ func understand[T Request | Condition](text string, known Vocabulary, read func(
 	if len(text) > MaxLength {
 		return nothing, &Error{Problem: chat.Textf("That is too long for me: a question can have %d characters.", MaxLength)}
 	}
-	words, options, err := readOptions(fields(text))
+	words, options, err := readOptions(fields(text), known)
 	if err != nil {
 		return nothing, err
 	}
 	words = pieces(words, known)
 	attempt := func(typosFrom int) (T, *sentence) {
-		s := &sentence{tokens: tokenize(words, known, typosFrom), known: known, options: options}
+		s := &sentence{tokens: tokenize(words, known, typosFrom), words: words, known: known, options: options}
 		s.takePlaces()
 		return read(s), s
 	}
@@ -140,7 +144,7 @@ func (s *sentence) asksForChange() bool {
 
 // finish fails on whatever is left that could have changed the meaning.
 func (s *sentence) finish() {
-	s.take(cCan, cAll, cCluster, cHelp, cStatus, cDetails)
+	s.tolerate(cCan, cAll, cCluster, cHelp, cStatus, cDetails, cLimit)
 	if t := s.find(func(*token) bool { return true }); t != nil {
 		s.fail(chat.Textf("I don't know what to make of “%.40s” there.", t.text))
 	} else if s.partition != "" {
@@ -164,8 +168,7 @@ func (s *sentence) notUnderstood() {
 }
 
 // readLink reads "i am alice" before anything else, as a login can be any word.
-func readLink(text string) (login string, ok bool) {
-	words := strings.Fields(strings.Trim(typography.Replace(text), " \n.!?"))
+func readLink(words []string) (login string, ok bool) {
 	if len(words) == 0 || len(words) > 4 {
 		return "", false
 	}

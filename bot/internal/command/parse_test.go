@@ -241,18 +241,21 @@ func TestRefusals(t *testing.T) {
 
 func TestClusterAndPage(t *testing.T) {
 	for text, wanted := range map[string]c.Request{
-		"free gpus on far":        {Question: c.FreeGPUs{}, Cluster: "far"},
-		"on lab free gpus":        {Question: c.FreeGPUs{}, Cluster: "lab"},
-		"lab free gpus":           {Question: c.FreeGPUs{}, Cluster: "lab"},
-		"free gpus on nowhere":    {Question: c.FreeGPUs{}, Cluster: "nowhere"},
-		"status of cluster far":   {Question: c.Status{}, Cluster: "far"},
-		"job 61 page 2":           {Question: c.Job{Job: id("61")}, Page: 1},
-		"nodes page 2 page 3":     {Question: c.Nodes{}, Page: 2},
-		"nodes on lab in full":    {Question: c.Nodes{}, Cluster: "lab", Page: chat.AllPages},
-		"fit 2 cpus page 2":       {Question: c.Fit{Want: want{CPUs: 2}}, Page: 1},
-		"fit -c 2 on far page 2":  {Question: c.Fit{Want: want{CPUs: 2}}, Cluster: "far", Page: 1},
-		"free gpus -- page 2":     {Question: c.FreeGPUs{}, Page: 1},
-		"where is job 61 on far?": {Question: c.Where{Job: id("61")}, Cluster: "far"},
+		"i am alice on far":                  {Question: c.Link{Login: "alice"}, Cluster: "far"},
+		"whoami on far":                      {Question: c.Link{}, Cluster: "far"},
+		"srun -c 2 a.out -n 9 on far page 2": {Question: c.Fit{Want: want{CPUs: 2}}, Cluster: "far", Page: 1},
+		"free gpus on far":                   {Question: c.FreeGPUs{}, Cluster: "far"},
+		"on lab free gpus":                   {Question: c.FreeGPUs{}, Cluster: "lab"},
+		"lab free gpus":                      {Question: c.FreeGPUs{}, Cluster: "lab"},
+		"free gpus on nowhere":               {Question: c.FreeGPUs{}, Cluster: "nowhere"},
+		"status of cluster far":              {Question: c.Status{}, Cluster: "far"},
+		"job 61 page 2":                      {Question: c.Job{Job: id("61")}, Page: 1},
+		"nodes page 2 page 3":                {Question: c.Nodes{}, Page: 2},
+		"nodes on lab in full":               {Question: c.Nodes{}, Cluster: "lab", Page: chat.AllPages},
+		"fit 2 cpus page 2":                  {Question: c.Fit{Want: want{CPUs: 2}}, Page: 1},
+		"fit -c 2 on far page 2":             {Question: c.Fit{Want: want{CPUs: 2}}, Cluster: "far", Page: 1},
+		"free gpus -- page 2":                {Question: c.FreeGPUs{}, Page: 1},
+		"where is job 61 on far?":            {Question: c.Where{Job: id("61")}, Cluster: "far"},
 	} {
 		request, err := c.Parse(text, vocabulary())
 		request.Traits = 0

@@ -39,8 +39,8 @@ func readStrandedGPUs(s *sentence) Question {
 // typeAndPartition reads "gpus a100 short". In "gpus gpu", the second word is the partition.
 func (s *sentence) typeAndPartition() (gpuType, partition string) {
 	s.takeFirst(means(cGPU))
+	gpuType = s.gpuType() // first, as many sites name a partition after its GPUs
 	partition = s.takePartition()
-	gpuType = s.gpuType()
 	if partition == "" {
 		partition = s.partitionLikeKeyword()
 	}
@@ -52,8 +52,9 @@ func (s *sentence) typeAndPartition() (gpuType, partition string) {
 }
 
 // partitionLikeKeyword takes a partition whose name is also a command word, once the command has taken its own.
+// "All jobs" is not about a partition called all.
 func (s *sentence) partitionLikeKeyword() string {
-	return s.takeFirst(func(t *token) bool { return s.known.isPartition(t.text) }).text
+	return s.takeFirst(func(t *token) bool { return t.concept != cAll && s.known.isPartition(t.text) }).text
 }
 
 func readFreeCPUs(s *sentence) Question {
@@ -76,7 +77,7 @@ func readWhere(s *sentence) Question {
 }
 
 func readWhy(s *sentence) Question {
-	s.take(cWhy, cWhen, cStart, cMine, cNo, cPending, cRunning, cWait, cQueue, cEnd, cChange)
+	s.take(cWhy, cWhen, cStart, cMine, cNo, cPending, cRunning, cWait, cQueue, cEnd, cChange, cUsing)
 	return Why{s.jobID()}
 }
 
@@ -98,8 +99,17 @@ func readJobs(s *sentence) Question {
 	if q.Partition == "" {
 		q.Partition = s.partitionLikeKeyword()
 	}
-	// "queue bob" is a user's only if the queue shows that; otherwise the word names a partition.
-	if q.User = s.user(!queue && !q.Mine); queue && q.Partition == "" {
+	if s.saysFiller("last") || s.saysFiller("past") {
+		s.fail(chat.Textf("I list only the jobs that are in the queue. `job ID` tells how one ended."))
+	}
+	if q.Account == "" {
+		q.Account = s.name(func(name string) bool { return s.known.isAccount(name) && !s.known.isUser(name) })
+	}
+	if !q.Mine {
+		// "queue bob" is a user's only if the queue shows that; otherwise the word names a partition.
+		q.User = s.user(!queue)
+	}
+	if queue && q.Partition == "" {
 		q.Partition = s.strangeName()
 	}
 	return q
@@ -157,7 +167,7 @@ func readNodes(s *sentence) Question {
 
 func readProblems(s *sentence) Question {
 	q := Problems{Filter: s.labelledNodeFilter(), OutOfService: s.take(cDown, cDrained)}
-	s.take(cProblems, cFlagged, cWhy)
+	s.take(cProblems, cFlagged, cWhy, cWhere)
 	s.bareNodeFilter(&q.Filter)
 	return q
 }
@@ -184,8 +194,8 @@ func (s *sentence) labelledNodeFilter() NodeFilter {
 func (s *sentence) bareNodeFilter(f *NodeFilter) {
 	s.take(cNode, cUsing)
 	f.Mine, f.Red, f.InService = s.take(cMine), s.take(cRed), s.take(cUp) || f.InService
-	f.Partition, f.Names = s.takePartition(), s.nodes(false)
-	f.GPUType = strings.ToLower(s.name(s.known.isGPUType))
+	f.Names, f.GPUType = s.nodes(false), strings.ToLower(s.name(s.known.isGPUType))
+	f.Partition = s.takePartition()
 	if f.GPUs = s.take(cGPU) || f.GPUType != ""; f.Partition == "" {
 		f.Partition = s.partitionLikeKeyword()
 	}
@@ -198,11 +208,13 @@ func (s *sentence) bareNodeFilter(f *NodeFilter) {
 	if f.User == "" {
 		f.User = s.user(false)
 	}
-	f.Names = append(f.Names, s.nodes(true)...)
+	if s.hasName(modelName.MatchString) { // "without" is no node's name
+		f.Names = append(f.Names, s.nodes(true)...)
+	}
 }
 
 func readPartitions(s *sentence) Question {
-	s.take(cPartition)
+	s.take(cPartition, cLimit)
 	q := Partitions{Name: s.takePartition()}
 	if q.Name == "" {
 		q.Name = s.partitionLikeKeyword()

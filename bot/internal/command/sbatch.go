@@ -8,7 +8,6 @@ import (
 	"time"
 	"unicode"
 
-	"slurmbot/bot/internal/chat"
 	"slurmbot/slurmstate"
 )
 
@@ -16,6 +15,8 @@ import (
 type sbatchOptions struct {
 	slurmstate.Want
 	tasksPerNode, gpusPerTask int
+	// nodeRange is the value of --nodes=2-4, and gpuOption the last option that asked for GPUs.
+	nodeRange, gpuOption string
 }
 
 var shortOptions = map[byte]string{
@@ -35,48 +36,6 @@ var (
 		open-mode output parsable pty quiet requeue signal test-only unbuffered verbose wait wrap x11`)
 )
 
-// readOptions takes sbatch's options out of the words. The request is nil if there are none.
-func readOptions(words []word) (rest []word, want *slurmstate.Want, err error) {
-	var options sbatchOptions
-	found := false
-	for i := 0; i < len(words); i++ {
-		name, value, valued := splitOption(words[i])
-		switch {
-		case words[i].text == "#SBATCH" || strings.HasPrefix(words[i].text, "#!/") || words[i].text == `\`:
-			continue
-		case name == "help":
-			rest = append(rest, word{text: name})
-			continue
-		case name == "" && found && isScript(words[i]):
-			// Its #SBATCH lines could ask for anything.
-			options.Unjudged = append(options.Unjudged, words[i].text)
-			continue
-		case name == "":
-			rest = append(rest, words[i])
-			continue
-		}
-		if !valued && !slices.Contains(switches, name) && i+1 < len(words) {
-			if next, _, _ := splitOption(words[i+1]); next == "" {
-				value, i = words[i+1].text, i+1
-			}
-		}
-		found = true
-		if value = strings.TrimRight(value, ",?"); !options.set(name, value) {
-			return nil, nil, &Error{Problem: chat.Textf("I cannot read `--%s=%.40s`.", name, value),
-				Advice: chat.Textf("Write it as sbatch takes it.")}
-		}
-	}
-	if !found {
-		return rest, nil, nil
-	}
-	options.resolveTasks()
-	return rest, &options.Want, nil
-}
-
-func isScript(w word) bool {
-	return slices.ContainsFunc([]string{".sh", ".sbatch", ".slurm", ".job"}, func(end string) bool { return strings.HasSuffix(w.text, end) })
-}
-
 // splitOption reads --name=value, --name, -Nvalue or -N. The name is "" for any other word.
 func splitOption(w word) (name, value string, valued bool) {
 	switch text := w.text; {
@@ -86,26 +45,35 @@ func splitOption(w word) (name, value string, valued bool) {
 		return strings.ToLower(strings.TrimRight(name, ",?")), value, valued
 	case shortOptions[text[1]] != "":
 		return shortOptions[text[1]], strings.TrimPrefix(text[2:], "="), len(text) > 2
+	case unicode.IsLetter(rune(text[1])) && len(text) == 2: // not sbatch's, but surely no name
+		return text[1:], "", true
 	}
 	return "", "", false
 }
 
 // set reads one option, and reports whether its value was well formed.
 func (o *sbatchOptions) set(name, value string) (ok bool) {
-	counts := map[string]*int{"nodes": &o.Nodes, "ntasks": &o.Tasks, "cpus-per-task": &o.CPUsPerTask,
+	counts := map[string]*int{"ntasks": &o.Tasks, "cpus-per-task": &o.CPUsPerTask,
 		"cpus-per-gpu": &o.CPUsPerGPU, "ntasks-per-node": &o.tasksPerNode, "tasks-per-node": &o.tasksPerNode}
 	gpus := map[string]*int{"gpus": &o.TotalGPUs, "gpus-per-node": &o.GPUs, "gpus-per-task": &o.gpusPerTask}
 	memory := map[string]*slurmstate.MiB{"mem": &o.Memory.PerNode, "mem-per-cpu": &o.Memory.PerCPU, "mem-per-gpu": &o.Memory.PerGPU}
 	hosts := map[string]*[]string{"nodelist": &o.RequiredNodes, "exclude": &o.ExcludedNodes}
 	several := strings.Contains(value, ",")
 	switch {
+	case name == "nodes":
+		least, most, ranged := strings.Cut(value, "-")
+		if o.nodeRange = ""; ranged && least != most {
+			o.nodeRange = value
+		}
+		o.Nodes, ok = parseCount(least)
 	case counts[name] != nil:
-		least, _, _ := strings.Cut(value, "-") // --nodes=2-4 starts with two
-		*counts[name], ok = parseCount(least)
+		*counts[name], ok = parseCount(value)
 	case gpus[name] != nil && !several:
-		o.GPUType, *gpus[name], ok = parseGPUs(value)
+		ok = o.setGPUs(name, value, value, gpus[name])
+	case name == "gres" && value == "none":
+		ok = o.setGPUs(name, value, "0", &o.GPUs)
 	case name == "gres" && !several && (value == "gpu" || strings.HasPrefix(value, "gpu:")):
-		o.GPUType, o.GPUs, ok = parseGPUs(cmp.Or(strings.TrimPrefix(value[len("gpu"):], ":"), "1"))
+		ok = o.setGPUs(name, value, cmp.Or(strings.TrimPrefix(value[len("gpu"):], ":"), "1"), &o.GPUs)
 	case memory[name] != nil && value != "0":
 		if decimal.MatchString(value) {
 			value += "m"
@@ -125,8 +93,33 @@ func (o *sbatchOptions) set(name, value string) (ok bool) {
 		o.Exclusive, ok = true, true
 	default:
 		if ok = true; !slices.Contains(harmless, name) {
-			o.Unjudged = append(o.Unjudged, strings.TrimSuffix("--"+name+"="+value, "="))
+			o.cannotJudge(name, value)
 		}
+	}
+	return ok
+}
+
+func (o *sbatchOptions) cannotJudge(name, value string) {
+	dashes := "--"
+	if len(name) == 1 {
+		dashes = "-"
+	}
+	o.Unjudged = append(o.Unjudged, strings.TrimSuffix(dashes+name+"="+value, "="))
+}
+
+// setGPUs reads the GPUs of one option. A request has one type and one count for each node, so an option that would
+// replace what another has given is not judged.
+func (o *sbatchOptions) setGPUs(name, value, gpus string, part *int) bool {
+	gpuType, count, ok := parseGPUs(gpus)
+	switch {
+	case count == 0:
+		if *part = 0; o.GPUs+o.TotalGPUs+o.gpusPerTask == 0 {
+			o.GPUType, o.gpuOption = "", ""
+		}
+	case o.gpuOption != "" && o.gpuOption != name && (gpuType != o.GPUType || *part > 0 && *part != count):
+		o.cannotJudge(name, value)
+	default:
+		o.GPUType, *part, o.gpuOption = gpuType, count, name
 	}
 	return ok
 }
@@ -145,11 +138,11 @@ func parseGPUs(text string) (gpuType string, count int, ok bool) {
 		digits = "1"
 	}
 	count, ok = parseCount(digits)
-	return strings.ToLower(gpuType), count, ok && text != ""
+	return strings.ToLower(gpuType), count, (ok || digits == "0") && text != ""
 }
 
 func parseTimeLimit(text string) (time.Duration, bool) {
-	if text == "0" || text == "unlimited" || text == "infinite" {
+	if slurmTime.MatchString(text) && strings.Trim(text, "0:-") == "" || text == "-1" || text == "unlimited" || text == "infinite" {
 		return slurmstate.Unlimited, true
 	}
 	if limit, ok := parseSlurmTime(text); ok {
@@ -160,14 +153,20 @@ func parseTimeLimit(text string) (time.Duration, bool) {
 
 // resolveTasks turns what is given for each task into what each node needs, where the options fix how tasks are spread.
 func (o *sbatchOptions) resolveTasks() {
+	if o.nodeRange != "" && o.Tasks+o.TotalGPUs > 0 { // otherwise more nodes than the least are no help
+		o.Nodes = 0
+		o.cannotJudge("nodes", o.nodeRange)
+	}
 	perNode := o.tasksPerNode
 	switch {
 	case perNode > 0 && o.Tasks > 0 && (o.Tasks%perNode != 0 || o.Nodes > 0 && o.Nodes*perNode != o.Tasks):
-		o.Unjudged, perNode = append(o.Unjudged, "--ntasks-per-node="+strconv.Itoa(perNode)), 0
+		o.cannotJudge("ntasks-per-node", strconv.Itoa(perNode))
+		perNode = 0
 	case perNode > 0 && o.Tasks > 0:
 		o.Nodes = o.Tasks / perNode
 	case perNode == 0 && (o.Tasks == 1 || o.Tasks > 0 && o.Nodes == 1):
 		perNode = o.Tasks
+	case perNode == 0 && o.gpusPerTask > 0 && o.TotalGPUs+o.GPUs > o.gpusPerTask: // Slurm works the tasks out from the GPUs
 	case perNode == 0 && o.Tasks == 0 && o.CPUsPerTask+o.gpusPerTask > 0:
 		perNode = 1
 	}
@@ -179,6 +178,6 @@ func (o *sbatchOptions) resolveTasks() {
 		}
 		o.GPUs = min(max(o.GPUs, perNode*o.gpusPerTask), largestCount)
 	case o.gpusPerTask > 0:
-		o.Unjudged = append(o.Unjudged, "--gpus-per-task="+strconv.Itoa(o.gpusPerTask))
+		o.cannotJudge("gpus-per-task", strconv.Itoa(o.gpusPerTask))
 	}
 }

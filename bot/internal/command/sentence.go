@@ -12,9 +12,11 @@ import (
 // sentence is tokens in any order. A command takes the ones that it can place; any that is left is an error.
 type sentence struct {
 	tokens []token
-	known  Vocabulary
+	// words is what the tokens were made from, fillers and all.
+	words []word
+	known Vocabulary
 	// options is what pasted sbatch options asked for, or nil.
-	options *slurmstate.Want
+	options *sbatchOptions
 	// These labelled values mean the same in every command, so they are taken out first.
 	cluster, partition string
 	// guessed is set once a name that no cluster knows has been placed.
@@ -153,7 +155,12 @@ func (s *sentence) count(of func(*token) bool) int {
 	if !number.used {
 		_, number = s.pair(of, ofKind(numberToken))
 	}
-	if number.used && (number.number == 0 || number.number > largestCount) {
+	return s.askable(number)
+}
+
+// askable returns the number of a token that has been taken, and fails if no job can ask for that many.
+func (s *sentence) askable(number token) int {
+	if number.text != "" && (number.number == 0 || number.number > largestCount) {
 		s.fail(chat.Textf("%s is not a number that a job can ask for.", number.text))
 	}
 	return number.number
@@ -265,6 +272,10 @@ func (s *sentence) user(strange bool) string {
 // saysWord reports whether that very word was typed, in any case, even as a filler.
 func (s *sentence) saysWord(text string) bool {
 	return slices.ContainsFunc(s.tokens, func(t token) bool { return strings.EqualFold(t.text, text) || t.after == text })
+}
+
+func (s *sentence) saysFiller(text string) bool {
+	return slices.ContainsFunc(s.words, func(w word) bool { return !w.quoted && strings.EqualFold(w.text, text) })
 }
 
 func (s *sentence) isBareUser() bool {

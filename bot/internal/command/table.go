@@ -142,7 +142,7 @@ var table = []Command{
 		Name: "job", Usage: "job ID", Summary: "How a job is doing, or how it ended", Examples: []string{"job {job}"},
 		Menu: menu("job", "job", jobOption), read: readJob,
 		matches: func(s *sentence) bool {
-			return s.hasJobID() && !s.has(cNode) && (s.has(cJob) || !s.has(cFree, cGPU, cTop))
+			return s.hasJobID() && !s.has(cNode) && (s.has(cJob) || s.saysWord("left") || !s.has(cFree, cGPU, cTop))
 		},
 	},
 	{
@@ -178,7 +178,11 @@ var table = []Command{
 	{
 		Name: "top", Usage: "top [users | accounts] [gpus | TYPE | cpus] [PARTITION]", Summary: "Who holds and waits for the most",
 		Examples: []string{"who has the gpus", "top accounts"}, read: readTop,
-		matches: func(s *sentence) bool { return s.has(cTop) || s.has(cWho) && !s.has(cJob, cQueue, cPending, cRunning) },
+		matches: func(s *sentence) bool {
+			inUse := s.has(cUsing) && !s.saysWord("has") && !s.has(cFree, cIdle, cCan, cWhere, cWhen) &&
+				(s.has(cGPU, cCPU) || s.hasName(s.known.isGPUType))
+			return s.has(cTop) || (s.has(cWho) || inUse) && !s.has(cJob, cQueue, cPending, cRunning)
+		},
 	},
 	{
 		Name: "jobs", Usage: "my jobs | jobs [USER] [account NAME] | queue [PARTITION] | pending | running",
@@ -192,7 +196,7 @@ var table = []Command{
 		Name: "partitions", Usage: "partitions [NAME]", Summary: "Each partition's capacity, limits and demand",
 		Examples: []string{"partitions"}, read: readPartitions,
 		matches: func(s *sentence) bool {
-			return s.has(cPartition) || (s.partition != "" || s.hasName(s.known.isPartition)) && !s.has(cFree, cIdle, cGPU, cCPU) &&
+			return s.has(cPartition, cLimit) || (s.partition != "" || s.hasName(s.known.isPartition)) && !s.has(cFree, cIdle, cGPU, cCPU) &&
 				!s.hasName(s.known.isGPUType)
 		},
 	},
@@ -212,7 +216,7 @@ var table = []Command{
 	},
 	{
 		Name: "status", Usage: "status", Summary: "The cluster at a glance", Examples: []string{"status"}, Common: 8,
-		Menu: menu("status", "status"), read: alone(Status{}, cAllocated, cUp),
-		matches: func(s *sentence) bool { return s.has(cStatus, cCluster) || s.hasName(s.known.isCluster) },
+		Menu: menu("status", "status"), read: alone(Status{}, cStatus, cCluster, cAllocated, cUp, cUnreachable),
+		matches: func(s *sentence) bool { return s.has(cStatus, cCluster, cUnreachable) || s.hasName(s.known.isCluster) },
 	},
 }

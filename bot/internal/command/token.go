@@ -43,16 +43,19 @@ const certainTypo = 6
 var (
 	numberWords = []string{"zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"}
 	decimal     = regexp.MustCompile(`^\d+(\.\d+)?$`)
-	arrayRange  = regexp.MustCompile(`_\[.*\]$`)
+	arrayRange  = regexp.MustCompile(`_(\[.*\])?$`)
 )
 
 // tokenize gives words their meanings and drops fillers. It corrects typos in words of at least typosFrom letters.
 func tokenize(words []word, known Vocabulary, typosFrom int) []token {
 	var tokens []token
-	after := ""
+	after, previous := "", ""
 	for len(words) > 0 {
 		t, length := nextToken(words, known, typosFrom)
-		words = words[length:]
+		if t.kind == conceptToken && length == 1 && standsAsName(t, previous, words, known) {
+			t = token{word: words[0]}
+		}
+		previous, words = strings.ToLower(words[length-1].text), words[length:]
 		switch lower := strings.ToLower(t.text); {
 		case t.kind != conceptToken && len(tokens) > 0 && after == "" && strings.EqualFold(tokens[len(tokens)-1].text, "type"):
 			tokens[len(tokens)-1] = token{word: t.word} // in "type 3090" the number is a name
@@ -65,6 +68,33 @@ func tokenize(words []word, known Vocabulary, typosFrom int) []token {
 	}
 	settleMinutes(tokens)
 	return tokens
+}
+
+// standsAsName reports whether the first of words, though a command word or a filler, is a name where it stands: the
+// partition of "in a", or the user of "jobs will".
+func standsAsName(t token, previous string, words []word, known Vocabulary) bool {
+	text := words[0].text
+	switch previous {
+	case "in", "partition", "queue":
+		return known.isPartition(text)
+	case "node":
+		return known.isNodes(text)
+	case "user", "jobs":
+		last := len(words) == 1 || slices.Contains([]string{"in", "on", "partition", "page"}, strings.ToLower(words[1].text))
+		// Will is a common name, and as a verb it would not come last. Nor is Thanos a typo of thanks.
+		return last && (strings.EqualFold(text, "will") || t.typo && t.concept == filler || known.isUser(text))
+	}
+	return false
+}
+
+// isTypeInTwoWords reports whether "a100 80gb" or "rtx 3090" is one GPU type's name.
+func isTypeInTwoWords(words []word, known Vocabulary) bool {
+	if len(words) < 2 || words[1].quoted || len(words) > 2 && concepts[strings.ToLower(words[2].text)] == cMemory {
+		return false
+	}
+	first, second := quantity(words[0].text), quantity(words[1].text)
+	return first.kind == nameToken && (second.kind == nameToken || isModelNumber(&second) || strings.HasSuffix(strings.ToLower(second.text), "gb")) &&
+		known.isGPUType(first.text+"_"+second.text)
 }
 
 func nextToken(words []word, known Vocabulary, typosFrom int) (t token, length int) {
@@ -80,6 +110,9 @@ func nextToken(words []word, known Vocabulary, typosFrom int) (t token, length i
 		if meaning, found := concepts[strings.ToLower(text)]; found && !words[length-1].quoted {
 			return token{word: word{text: text}, kind: conceptToken, concept: meaning}, length
 		}
+	}
+	if isTypeInTwoWords(words, known) {
+		return token{word: word{text: words[0].text + "_" + words[1].text}}, 2
 	}
 	if len(words) > 1 && !words[1].quoted { // 8 hours, 200 GB
 		if t := quantity(words[0].text + words[1].text); t.kind != nameToken && decimal.MatchString(words[0].text) &&

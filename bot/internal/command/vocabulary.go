@@ -90,6 +90,17 @@ func (v Vocabulary) isUser(name string) bool {
 	return found
 }
 
+func (v Vocabulary) isAccount(name string) bool {
+	return v.anywhere(func(s *slurmstate.Snapshot) bool {
+		for i := range s.Queue.Jobs {
+			if s.Queue.Jobs[i].Account == name {
+				return name != ""
+			}
+		}
+		return false
+	})
+}
+
 // isKnown makes only the cheap checks.
 func isKnown(v Vocabulary, name string) bool {
 	return v.isNodes(name) || v.isGPUType(name) || v.isCluster(name) || v.isPartition(name)

@@ -3,6 +3,7 @@ package command
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -27,24 +28,32 @@ func readFit(s *sentence) Question { return Fit{s.want()} }
 
 // want reads a request in words, on top of any sbatch options.
 func (s *sentence) want() slurmstate.Want {
-	var w slurmstate.Want
+	var options sbatchOptions
 	if s.options != nil {
-		w, s.options = *s.options, nil
+		options, s.options = *s.options, nil
 	}
-	w.Exclusive = s.has(cExclusive) || w.Exclusive
+	options.Exclusive = s.has(cExclusive) || options.Exclusive
 	// Deleted, not just taken, so that "4 free a100" has its number beside its type.
-	aside := means(cFit, cCan, cFree, cIdle, cWhere, cWhen, cRunning, cSubmit, cJob, cStart, cUsing, cMine, cExclusive, cAtLeast)
+	aside := means(cFit, cCan, cFree, cIdle, cWhere, cWhen, cRunning, cSubmit, cJob, cStart, cUsing, cMine, cExclusive, cAtLeast, cLimit)
 	s.tokens = slices.DeleteFunc(s.tokens, func(t token) bool { return aside(&t) })
-	if s.take(cOneNode) {
-		settle(s, &w.Nodes, 1)
+	s.refuseLookalikes()
+	s.takeRates(&options)
+	if options.CPUsPerTask > 0 && options.CPUsPerGPU > 0 {
+		s.fail(chat.Textf("sbatch takes CPUs for each task or for each GPU, and not both."))
 	}
+	if s.take(cOneNode) {
+		settle(s, &options.Nodes, 1)
+	}
+	settle(s, &options.Nodes, s.takeKindOfNodes())
+	settle(s, &options.Tasks, s.count(means(cTasks)))
+	options.resolveTasks()
+	w := options.Want
 	if feature := s.labelled(cFeature); feature != "" {
 		w.Features = append(w.Features, feature)
 	}
-	settle(s, &w.Partition, s.takePartition())
 	s.wantGPUs(&w)
+	settle(s, &w.Partition, s.takePartition())
 	settle(s, &w.CPUs, s.count(means(cCPU)))
-	settle(s, &w.Tasks, s.count(means(cTasks)))
 	settle(s, &w.Nodes, s.count(means(cNode)))
 	settle(s, &w.Memory.PerNode, s.takeFirst(ofKind(memoryToken)).memory)
 	settle(s, &w.Time, s.duration(0))
@@ -59,27 +68,37 @@ func (s *sentence) want() slurmstate.Want {
 	if w.Partition == "" {
 		w.Partition = s.partitionLikeKeyword()
 	}
+	s.checkWant(w)
+	return w
+}
+
+func (s *sentence) checkWant(w slurmstate.Want) {
+	s.refuseOtherScopes(w.Nodes, w.Tasks)
+	if m := w.Memory; m.PerNode+m.PerCPU+m.PerGPU > max(m.PerNode, m.PerCPU, m.PerGPU) {
+		s.fail(chat.Textf("sbatch takes memory for each node, each CPU or each GPU, and only one of them."))
+	}
 	if len(wantWords(w)) == 0 {
 		s.fail(chat.Textf("Say what you need: GPUs, CPUs, memory, time or nodes."))
 	}
-	return w
 }
+
+var modelName = regexp.MustCompile(`^[\w-]*\d[\w-]*$`)
 
 func (s *sentence) wantGPUs(w *slurmstate.Want) {
 	gpuType, count := "", 0
 	if t := s.findGPUType(); t != nil {
-		gpuType = strings.ToLower(t.text)
 		number, _ := s.pair(ofKind(numberToken), func(other *token) bool { return other == t })
-		if t.used = true; number.used && (number.number == 0 || number.number > largestCount) {
-			s.fail(chat.Textf("%s is not a number that a job can ask for.", number.text))
+		// With no count, a word that no cluster knows is a type only if it looks like a model's name.
+		if number.used || len(s.known) == 0 || s.known.isGPUType(t.text) || modelName.MatchString(t.text) {
+			gpuType, count, t.used = strings.ToLower(t.text), s.askable(number), true
 		}
-		count = number.number
 	}
-	if count == 0 {
-		count = s.count(means(cGPU))
-	}
-	if named := s.takeFirst(means(cGPU)).used; count == 0 && w.GPUs+w.TotalGPUs == 0 && (named || gpuType != "") {
-		count = 1
+	if count > 0 {
+		s.takeFirst(means(cGPU)) // 4 a100 gpus
+	} else if count = s.count(means(cGPU)); count == 0 {
+		if named := s.takeFirst(means(cGPU)).used; w.GPUs+w.TotalGPUs == 0 && (named || gpuType != "") {
+			count = 1
+		}
 	}
 	settle(s, &w.GPUType, gpuType)
 	settle(s, &w.GPUs, count)
@@ -112,7 +131,8 @@ func wantWords(w slurmstate.Want) []string {
 	add(w.Nodes > 0, "%s", chat.Count(w.Nodes, "node").Plain(chat.Clock{}))
 	add(w.GPUs > 0 && w.GPUType == "", "%s", chat.Count(w.GPUs, "gpu").Plain(chat.Clock{}))
 	add(w.GPUs > 0 && w.GPUType != "", "%d %s", w.GPUs, nameWord(w.GPUType))
-	add(w.TasksPerNode > 0, "--ntasks-per-node=%d --cpus-per-task=%d", w.TasksPerNode, w.CPUs/max(1, w.TasksPerNode))
+	add(w.TasksPerNode > 0, "--ntasks-per-node=%d", w.TasksPerNode)
+	add(w.TasksPerNode > 0 && w.CPUsPerGPU == 0, "--cpus-per-task=%d", w.CPUs/max(1, w.TasksPerNode))
 	add(w.CPUs > 0 && w.TasksPerNode == 0, "%s", chat.Count(w.CPUs, "cpu").Plain(chat.Clock{}))
 	add(w.Memory.PerNode > 0, "%s", memoryWord(w.Memory.PerNode))
 	add(w.Time > 0 && w.Time != slurmstate.Unlimited, "%s", durationWord(w.Time))

@@ -11,11 +11,13 @@ type word struct {
 	text string
 	// quoted words are names, whatever they look like.
 	quoted bool
+	// opensLine is set on the first word after a line break.
+	opensLine bool
 }
 
 // typography undoes what phones and word processors do to typed text.
 var typography = strings.NewReplacer("“", `"`, "”", `"`, "„", `"`, "‘", "'", "’", "'", "—", "--", "–", "--",
-	"`", " ", "≥", ">=", "≤", "<=", "×", "x", "\\\n", " ", "\u200b", "", "\ufeff", "", "…", " ")
+	"```bash", " ", "```sh\n", "\n", "`", " ", "≥", ">=", "≤", "<=", "×", "x", "\\\n", " ", "\u200b", "", "\ufeff", "", "…", " ")
 
 // fields splits at spaces outside quotes. A quote opens only where a word or an option's value begins, so that
 // apostrophes are no quotes.
@@ -23,23 +25,27 @@ func fields(text string) []word {
 	var words []word
 	text = typography.Replace(text)
 	for {
-		if text = strings.TrimLeftFunc(text, unicode.IsSpace); text == "" {
+		trimmed := strings.TrimLeftFunc(text, unicode.IsSpace)
+		opensLine := strings.Contains(text[:len(text)-len(trimmed)], "\n")
+		if text = trimmed; text == "" {
 			return words
 		}
 		end := strings.IndexFunc(text+" ", unicode.IsSpace)
-		if open := strings.IndexAny(text[:end], `"'`); open == 0 || open > 0 && text[open-1] == '=' {
+		if open := strings.IndexAny(text[:end], `"'`); open == 0 || open > 0 && text[open-1] == '=' || open == 2 && text[0] == '-' {
 			if inside, rest, closed := strings.Cut(text[open+1:], text[open:open+1]); closed {
-				words, text = append(words, word{text[:open] + inside, open == 0}), rest
+				words, text = append(words, word{text[:open] + inside, open == 0, opensLine}), rest
 				continue
 			}
 		}
-		words, text = append(words, word{text: text[:end]}), text[end:]
+		words, text = append(words, word{text: text[:end], opensLine: opensLine}), text[end:]
 	}
 }
 
 var (
 	// A piece is a comparison, or a run of anything but separators, in which brackets may hold commas.
 	piece = regexp.MustCompile(`[<>]=?|=[<>]|(?:\[[^\]]*\]|[^<>=,;?!()"*])+`)
+	// .5h must not lose its point with the punctuation.
+	bareFraction = regexp.MustCompile(`^\.\d`)
 	// 4xa100, a100x4 and 4x; gpu:a100:4 and a100:4; 32cpus.
 	countTimesName = regexp.MustCompile(`(?i)^(\d+)(?:x(.*)|(gpus?|cpus?|cores?|nodes?|tasks?))$`)
 	nameTimesCount = regexp.MustCompile(`(?i)^(?:gpu:)?(?:([a-z][\w.-]*):|([a-z]\w*\d|)x)(\d{1,3})$`)
@@ -61,6 +67,9 @@ func pieces(words []word, known Vocabulary) []word {
 			continue
 		}
 		for _, text := range piece.FindAllString(w.text, -1) {
+			if bareFraction.MatchString(text) {
+				text = "0" + text
+			}
 			text = strings.TrimSuffix(strings.TrimSuffix(strings.Trim(text, ".:'-"), "'s"), "'S")
 			text = strings.ReplaceAll(text, "'", "")
 			counted, named := countTimesName.FindStringSubmatch(text), nameTimesCount.FindStringSubmatch(text)

@@ -1,0 +1,135 @@
+package command_test
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	c "slurmbot/bot/internal/command"
+	"slurmbot/slurmstate"
+)
+
+// These tests hold words that are easily taken for another question, with no sign of it in the reply.
+
+func expectReadings(t *testing.T, known c.Vocabulary, readings map[string]c.Question) {
+	t.Helper()
+	for text, wanted := range readings {
+		if request, err := c.Parse(text, known); err != nil || !cmp.Equal(wanted, request.Question) {
+			t.Errorf("%q: %v\n got %T%+[3]v\nwant %T%+[4]v", text, err, request.Question, wanted)
+		}
+	}
+}
+
+func expectRequests(t *testing.T, requests map[string]want) {
+	t.Helper()
+	for text, wanted := range requests {
+		fit := c.Fit{Want: wanted}
+		expectReadings(t, vocabulary(), map[string]c.Question{text: fit, "fit " + c.FitWords(wanted): fit})
+	}
+}
+
+func TestPastedCommandsAreReadAsSbatchReadsThem(t *testing.T) {
+	const script = "```bash\n#!/bin/bash -l\n# for 2 days on 8 gpus\n#SBATCH -c 4   # 8 is too many\n##SBATCH --gres=gpu:4\n" +
+		"# SBATCH -N 9\n#SBATCH --mem=16G\n\nmodule load cuda\n#SBATCH -t 5\nsrun -n 500 ./a.out\n```"
+	expectRequests(t, map[string]want{
+		script: {CPUs: 4, Memory: perNode(16)},
+		"#SBATCH -c 4 # 2 gpus #SBATCH --mem=16G srun -n 500 a.out": {CPUs: 4, Memory: perNode(16)},
+		"srun -p gpu --gres=gpu:1 --pty /bin/bash -l":               {GPUs: 1, Partition: "gpu"},
+		"srun -c 4 python train.py -n 500":                          {CPUs: 4},
+		"will sbatch -c 4 fit in short?":                            {CPUs: 4, Partition: "short"},
+		`sbatch -J"4 gpus" -c 2`:                                    {CPUs: 2},
+		"fit --mem 16 GB -t 2 days":                                 {Memory: perNode(16), Time: 2 * day},
+		"sbatch -c 2 --gres=gpu:0 --time=00:00:00":                  {CPUs: 2, Time: slurmstate.Unlimited},
+		"sbatch -c 2 --gres=gpu:a100:2 --gres=none":                 {CPUs: 2},
+		"sbatch -N 2-4 --gres=gpu:1":                                {Nodes: 2, GPUs: 1},
+		"sbatch -N 2-4 -n 150":                                      {Tasks: 150, Unjudged: []string{"--nodes=2-4"}},
+		"sbatch --gpus=2 --gpus-per-task=1":                         {TotalGPUs: 2, Unjudged: []string{"--gpus-per-task=1"}},
+	})
+	expectReadings(t, vocabulary(), map[string]c.Question{
+		"fit --gres=gpu:1 run.sh -n 500 -t 3":           c.Fit{Want: want{GPUs: 1, Unjudged: []string{"run.sh"}}},
+		"sbatch --gres=gpu:1 train.py --epochs 10":      c.Fit{Want: want{GPUs: 1, Unjudged: []string{"train.py"}}},
+		"sbatch --gres=gpu:a100:1 --gpus-per-node=t4:2": c.Fit{Want: want{GPUs: 1, GPUType: "a100", Unjudged: []string{"--gpus-per-node=t4:2"}}},
+	})
+}
+
+func TestAmountsKeepWhatTheyAreFor(t *testing.T) {
+	expectRequests(t, map[string]want{
+		"fit 4 gpus 8 cpus per gpu":          {GPUs: 4, CPUsPerGPU: 8},
+		"fit 2 gpus, 16G of ram per gpu":     {GPUs: 2, Memory: slurmstate.Memory{PerGPU: 16384}},
+		"fit 4 cpus with 4G for each core":   {CPUs: 4, Memory: slurmstate.Memory{PerCPU: 4096}},
+		"fit 4 tasks 8 cpus per task":        {Tasks: 4, CPUsPerTask: 8},
+		"fit 2 nodes 4 tasks per node":       {Nodes: 2, CPUs: 4, TasksPerNode: 4},
+		"fit 2 nodes, 4 gpus on each node":   {Nodes: 2, GPUs: 4},
+		"fit 2 h100 nodes with 8 cpus each":  {Nodes: 2, GPUs: 1, GPUType: "h100", CPUs: 8},
+		"fit a 4 gpu node":                   {GPUs: 4},
+		"fit 1 gpu .5h":                      {GPUs: 1, Time: 30 * time.Minute},
+		"fit 2 a100 80GB":                    {GPUs: 2, GPUType: "a100_80gb"},
+		"fit 2 a100 80GB ram":                {GPUs: 2, GPUType: "a100", Memory: perNode(80)},
+		"fit 1 gpu gpu with a time limit 2h": {GPUs: 1, Partition: "gpu", Time: 2 * time.Hour},
+	})
+}
+
+func TestLookalikesAreRefused(t *testing.T) {
+	for text, told := range map[string]string{
+		"fit 4 gpus with 8 cpus each":           "Each of what",
+		"fit 2 nodes 8 gpus total":              "--gpus",
+		"fit 4 tasks 1 gpu per task":            "sbatch option",
+		"fit 8 gpus across 2 nodes":             "across",
+		"fit 1 gpu for half an hour":            "half",
+		"can I get a gpu in 2 hours":            "start now",
+		"fit 1 gpu by 17:00":                    "start now",
+		"fit 1 gpu today":                       "start now",
+		"fit 2-4 gpus":                          "range",
+		"fit 1 gpu with 32G gpu memory":         "type of GPU",
+		"sbatch -n 2-4":                         "--ntasks",
+		"sbatch --mem=4G --mem-per-cpu=2G":      "only one",
+		"sbatch -G 1 -c 4 --cpus-per-gpu=2":     "not both",
+		"sbatch -c 2 : -c 4":                    "heterogeneous",
+		"#SBATCH -c 2\n#SBATCH hetjob\n#SBATCH": "heterogeneous",
+		"squeue -u bob":                         "options of squeue",
+		"my jobs bob":                           "bob",
+		"my last job":                           "in the queue",
+		"nodes without gpus":                    "without",
+	} {
+		if request, err := c.Parse(text, vocabulary()); err == nil || !strings.Contains(err.Error(), told) {
+			t.Errorf("%q: got %T%+[2]v and error %v; want an error with %q", text, request.Question, err, told)
+		}
+	}
+}
+
+func TestNamesThatAreAlsoWords(t *testing.T) {
+	awkward := slurmstate.NewSnapshot(slurmstate.Contents{ // made up
+		Nodes: []slurmstate.Node{{Name: "down", GPUs: []slurmstate.NodeGPUs{{Type: "A100", Total: 4}}}}, HasPartitions: true,
+		Partitions: []slurmstate.Partition{{Name: "a"}, {Name: "all"}, {Name: "top"}, {Name: "a100"}, {Name: "gpu"}},
+		Queue:      slurmstate.NewQueue(slurmstate.QueueContents{Jobs: []slurmstate.Job{{User: "ram", Account: "physics"}}}),
+	})
+	expectReadings(t, c.Vocabulary{{Name: "lab", Snapshot: awkward}}, map[string]c.Question{
+		"free gpus in a":        c.FreeGPUs{Partition: "a"},
+		"is there a free gpu":   c.FreeGPUs{},
+		"show all free gpus":    c.FreeGPUs{},
+		"all jobs":              c.Jobs{},
+		"all partitions":        c.Partitions{},
+		"queue all":             c.Jobs{Partition: "all"},
+		"queue top":             c.Jobs{Partition: "top"},
+		"queue fall":            c.Jobs{Partition: "fall"},
+		"fit 2 a100":            c.Fit{Want: want{GPUs: 2, GPUType: "a100"}},
+		"free a100":             c.FreeGPUs{GPUType: "a100"},
+		"free gpus in a100":     c.FreeGPUs{Partition: "a100"},
+		"queue a100":            c.Jobs{Partition: "a100"},
+		"node down":             c.Node{Names: []string{"down"}},
+		"jobs ram":              c.Jobs{User: "ram"},
+		"jobs will":             c.Jobs{User: "will"},
+		"jobs thanos":           c.Jobs{User: "thanos"},
+		"jobs physics":          c.Jobs{Account: "physics"},
+		"job 76_*":              c.Job{Job: id("76")},
+		"gpus in use":           c.Top{By: c.ByUser},
+		"gpu time limit":        c.Partitions{Name: "gpu"},
+		"is slurm down?":        c.Status{},
+		"was 73 cancelled?":     c.Job{Job: id("73")},
+		"time left on 61":       c.Job{Job: id("61")},
+		"scontrol show job 61":  c.Job{Job: id("61")},
+		"which nodes in drain?": nodes(c.NodeFilter{States: []slurmstate.NodeFlag{slurmstate.NodeDrain}}),
+	})
+}
