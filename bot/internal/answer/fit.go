@@ -148,7 +148,7 @@ func (r *fitResult) Reply(chat.Page) chat.Reply {
 	reply := chat.Reply{Headline: r.headline()}
 	if r.placed() {
 		reply.Add(r.whereWords())
-		reply.Addf("`sbatch %s`", strings.Join(append(shellWords(r.SbatchArgs), r.Unjudged...), " "))
+		reply.Addf("`sbatch %s`", strings.Join(shellWords(slices.Concat(r.SbatchArgs, r.Unjudged)), " "))
 	} else {
 		r.addRefusal(&reply)
 	}

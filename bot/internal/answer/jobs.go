@@ -22,7 +22,7 @@ type jobList struct {
 	// rows has the running jobs, longest first, and then the waiting ones in the scheduler's order.
 	rows []listedJob
 	// running and waiting count each of an array's tasks, and take in the withheld jobs, which have no row.
-	running, waiting, withheld int
+	running, suspended, waiting, withheld int
 }
 
 type listedJob struct {
@@ -67,7 +67,9 @@ func (l *jobList) add(cluster *Cluster, job *slurmstate.Job) {
 	switch {
 	case job.State.Waiting() && (both || l.question.Waiting):
 		l.waiting += job.Count()
-	case job.State.Active() && (both || l.question.Running):
+	case job.State == slurmstate.JobSuspended && both:
+		l.suspended++
+	case job.State != slurmstate.JobSuspended && job.State.Active() && (both || l.question.Running):
 		l.running++
 	default:
 		return
@@ -97,12 +99,13 @@ func (l *jobList) MarshalJSON() ([]byte, error) {
 		jobs[i] = newJobJSON(row.cluster.Name, row.Job, asOf(*row.cluster, l.now))
 	}
 	return json.Marshal(struct {
-		Jobs     []jobJSON `json:"jobs"`
-		Running  int       `json:"running"`
-		Waiting  int       `json:"waiting"`
-		Withheld int       `json:"withheld"`
-		Complete bool      `json:"complete"`
-	}{jobs, l.running, l.waiting, l.withheld, len(l.caveats) == 0})
+		Jobs      []jobJSON `json:"jobs"`
+		Running   int       `json:"running"`
+		Suspended int       `json:"suspended"`
+		Waiting   int       `json:"waiting"`
+		Withheld  int       `json:"withheld"`
+		Complete  bool      `json:"complete"`
+	}{jobs, l.running, l.suspended, l.waiting, l.withheld, len(l.caveats) == 0})
 }
 
 func (l *jobList) Reply(page chat.Page) chat.Reply {
@@ -134,7 +137,7 @@ func (l *jobList) oneUser() bool     { return l.question.Mine || l.question.User
 func (l *jobList) onlyWaiting() bool { return l.question.Waiting && !l.question.Running }
 
 func (l *jobList) headline() chat.Text {
-	q, total := l.question, l.running+l.waiting
+	q, total := l.question, l.running+l.suspended+l.waiting
 	var scope []chat.Text
 	if q.Account != "" {
 		scope = append(scope, chat.Textf("under account %s", q.Account))
@@ -151,6 +154,8 @@ func (l *jobList) headline() chat.Text {
 		kind = chat.Textf("waiting")
 	case q.Running && !q.Waiting:
 		kind = chat.Textf("running")
+	case l.suspended > 0:
+		split = chat.Textf("%d running, %d suspended, %d waiting", l.running, l.suspended, l.waiting)
 	case total > 0:
 		split = chat.Textf("%d running, %d waiting", l.running, l.waiting)
 	}

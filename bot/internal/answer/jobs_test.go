@@ -191,3 +191,14 @@ func BenchmarkJobsAndNodes(b *testing.B) {
 		})
 	}
 }
+
+func TestASuspendedJobIsNotCountedAsRunning(t *testing.T) {
+	s := labScene(t).withJob(62, func(job *slurmstate.Job) { job.State = slurmstate.JobSuspended })
+	s.expect("jobs user bob in cpu", answer.Answered, "running, 1 suspended")
+	s.expect("running", answer.Answered, "11 running jobs", "NOT suspended")
+	s.expect("status", answer.Answered, "11 running")
+}
+
+func TestTheLineToPasteQuotesWhatIsNotJudged(t *testing.T) {
+	labScene(t).expect(`fit -c 2 -C "bigmem|nvlink"`, answer.Answered, `--cpus-per-task=2 '--constraint=bigmem|nvlink'`)
+}

@@ -61,7 +61,7 @@ func glanceAtClusters(_ command.Status, facts Facts) Result {
 		}
 		g.Running.Known = g.Waiting != nil
 		for i := range s.Queue.Jobs {
-			if s.Queue.Jobs[i].State.Active() {
+			if state := s.Queue.Jobs[i].State; state.Active() && state != slurmstate.JobSuspended {
 				g.Running.Value++
 			}
 		}
