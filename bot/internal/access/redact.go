@@ -1,6 +1,7 @@
 package access
 
 import (
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -33,9 +34,7 @@ func (v Viewer) Vocabulary(clusters []slurmstate.Cluster) command.Vocabulary {
 	clusters = slices.Clone(clusters)
 	for i, c := range clusters {
 		if c.Snapshot != nil && !v.Open[c.Name] {
-			contents := c.Snapshot.Contents
-			contents.Queue = nil
-			clusters[i].Snapshot = slurmstate.NewSnapshot(contents)
+			clusters[i].Snapshot = c.Snapshot.WithQueue(slurmstate.NewQueue(slurmstate.QueueContents{}))
 		}
 	}
 	return clusters
@@ -48,7 +47,8 @@ func redactCluster(c *answer.Cluster) {
 	c.Lookup.Jobs = slices.DeleteFunc(slices.Clone(c.Lookup.Jobs), others)
 	c.Lookup.Runs = slices.DeleteFunc(slices.Clone(c.Lookup.Runs), others)
 	if len(c.Lookup.Jobs) == 0 {
-		c.Lookup.Forgotten, c.Processes = false, nil
+		// Whether Slurm had to be asked, and so when it answered or that it failed, would tell the two apart as well.
+		c.Lookup, c.Processes = answer.Lookup{}, nil
 	}
 	if c.Snapshot == nil {
 		return
@@ -88,9 +88,12 @@ func (r redactor) name(login *string) {
 	}
 }
 
+// jobInReason matches what Slurm itself adds to a drain reason, as in "Kill task failed (JobId=61 StepId=0)".
+var jobInReason = regexp.MustCompile(` ?\(?JobId=\d[^)]*\)?`)
+
 func (r redactor) node(node *slurmstate.Node) {
 	r.name(&node.Owner)
-	node.ReasonBy = ""
+	node.ReasonBy, node.Reason = "", jobInReason.ReplaceAllString(node.Reason, "")
 }
 
 func (r redactor) reservation(res *slurmstate.Reservation) {

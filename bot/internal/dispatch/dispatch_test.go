@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -136,6 +137,42 @@ func TestWhoMayListProcesses(t *testing.T) {
 			if reached != may || strings.Contains(plain(reply), "python") != may || len(reply.Buttons) > 0 {
 				t.Errorf("privacy %s, %+v: nodes reached %t, want %t; buttons %v:\n%s", privacy, in, reached, may, reply.Buttons, plain(reply))
 			}
+		}
+	}
+}
+
+// cached answers as a poller does: from the queue for a job that is in it, and otherwise by asking Slurm.
+type cached struct {
+	*still
+	failure error
+}
+
+func (c cached) Job(ctx context.Context, id slurmstate.JobID) ([]slurmstate.Job, time.Time, error) {
+	if jobs, at, err := c.still.Job(ctx, id); len(jobs) > 0 {
+		return jobs, at, err
+	}
+	return nil, c.Snapshot.NodesAt.Add(time.Minute), c.failure
+}
+
+func TestAnothersJobLooksLikeNoJob(t *testing.T) {
+	contents := fixture.Lab(t, "24.11").Contents
+	contents.Live, contents.Nodes = true, slices.Clone(contents.Nodes)
+	for i := range contents.Nodes {
+		if node := &contents.Nodes[i]; node.Reason != "" {
+			node.Reason = "Kill task failed (JobId=4711 StepId=0)" // made up, in Slurm's wording
+		}
+	}
+	for _, failure := range []error{nil, errors.New("too many lookups")} {
+		o, source := options(slurmstate.NewSnapshot(contents), access.Policy{Privacy: config.PrivacyOwn})
+		o.Clusters[0].Source = cached{source, failure}
+		ask := func(text string) string { return plain(dispatch.New(o).Ask(t.Context(), from("U1", text))) }
+		for _, question := range []string{"job ", "why ", "where "} {
+			if others, none := ask(question+"61"), ask(question+"99"); others != strings.ReplaceAll(none, "99", "61") {
+				t.Errorf("another's job gives:\n%s\nand no job:\n%s", others, none)
+			}
+		}
+		if reply := ask("node hop02"); strings.Contains(reply, "4711") || !strings.Contains(reply, "Kill task failed") {
+			t.Errorf("a node that a job has drained reads:\n%s", reply)
 		}
 	}
 }

@@ -115,7 +115,9 @@ func (b *Book) Command(ctx context.Context, policy Policy, in chat.Incoming, que
 	for _, c := range facts.Clusters {
 		l := b.get(in.User, c.Name)
 		configured := policy.ConfiguredLogin(in.User, c.Name)
-		if !claiming || claim.Login != "" && configured == "" && (l.Login != claim.Login || !l.Proved) {
+		// A slip such as "im stuck" must not cost a proof.
+		result.kept = result.kept || claim.Login != "" && claim.Login != l.Login && l.Proved && configured == ""
+		if !claiming || claim.Login != "" && configured == "" && !l.Proved {
 			l = store.Link{User: in.User, Cluster: c.Name, Login: claim.Login}
 			// Whoever sees the code in a channel could ask the login's owner to run it for them.
 			if claiming && in.Private && (c.Snapshot == nil || c.Snapshot.Live) {

@@ -111,6 +111,7 @@ func TestACodeIsGoodOnce(t *testing.T) {
 	if reply, again := b.say(command.Link{Login: "alice"}, true); again != "" || !strings.Contains(reply, "proved") {
 		t.Errorf("saying it again gives: %s", reply)
 	}
+	b.say(command.Unlink{}, true)
 	b.say(command.Link{Login: "bob"}, true)
 	if b.provedAfter(lab(true, held("alice", name), held("bob", name)), 0) {
 		t.Error("the old code proves another login")
@@ -121,6 +122,16 @@ func TestACodeIsGoodOnce(t *testing.T) {
 	}
 	if login, _ := b.book.Claim(user, "lab"); login != "" {
 		t.Errorf("after forget me the login is %q", login)
+	}
+}
+
+func TestASlipDoesNotCostAProof(t *testing.T) {
+	b := newBench(t)
+	_, name := b.say(command.Link{Login: "alice"}, true)
+	b.provedAfter(lab(true, held("alice", name)), 0)
+	reply, _ := b.say(command.Link{Login: "stuck"}, true)
+	if login, proved := b.book.Claim(user, "lab"); login != "alice" || !proved || !strings.Contains(reply, "forget me") {
+		t.Errorf("the link is now %q, proved %t, and the reply: %s", login, proved, reply)
 	}
 }
 

@@ -17,6 +17,8 @@ type standing struct {
 	// unproved is set where a link must be proved before it counts; proof is the name of the job that would do so.
 	unproved bool
 	proof    string
+	// kept is set where a proved link was not given up for a new claim.
+	kept bool
 }
 
 func (s *standing) add(c answer.Cluster, l store.Link, configured string, open bool) {
@@ -54,6 +56,9 @@ func (s standing) Reply(chat.Page) chat.Reply {
 	}
 	reply.Headline = s.rows[0]
 	reply.Add(s.rows[1:]...)
+	if s.kept {
+		reply.Addf("To change a login that you have proved, first say `forget me`.")
+	}
 	switch {
 	case s.proof != "" && s.unproved:
 		reply.Addf("To prove it, run this on the cluster within %s. The job is held, and never runs.", codeLifetime)
