@@ -132,8 +132,14 @@ func (e *Engine) lastSeen(cluster string) slurmstate.Cluster {
 	return e.latest[cluster]
 }
 
-// Known reports whether a cluster has been read since the start.
-func (e *Engine) Known(cluster string) bool { return e.lastSeen(cluster).Snapshot != nil }
+// settingsPatience is how long after the start a cluster's settings may still come. Over REST they never do.
+const settingsPatience = 5 * time.Minute
+
+// Known reports whether enough of a cluster has been read since the start to tell who may see its jobs.
+func (e *Engine) Known(cluster string) bool {
+	s := e.lastSeen(cluster).Snapshot
+	return s != nil && (s.Settings != nil || !s.Live || e.options.Now().Sub(e.started) >= settingsPatience)
+}
 
 // Holds judges a waiting message's premise by the latest poll.
 func (e *Engine) Holds(premise store.Premise) slurmstate.Optional[bool] {

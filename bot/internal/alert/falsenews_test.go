@@ -81,3 +81,23 @@ func TestSavedOutputFiresAfterItsWaitAndSaysItsAge(t *testing.T) {
 	}
 	r.contains(r.plain(got[0].Reply), "3 v100 GPUs are free", "saved", "09:15")
 }
+
+func TestWatchOutlastsAStartWithoutSlurmsSettings(t *testing.T) {
+	r := newRig(t)
+	r.says(bob, "watch job 61", "watch 1")
+	r.restart(time.Minute)
+	r.end(r.job("61"), slurmstate.JobCompleted, 0)
+	settings := r.contents.Settings
+	r.contents.Settings, r.private = nil, true // in doubt, jobs are private
+	r.silent(2)
+	if r.engine.Known("lab") {
+		t.Error("the outbox would drop messages on a guess")
+	}
+	r.contents.Settings, r.private = settings, false
+	r.posts("Job 61", "COMPLETED")
+
+	r.says(alice, "watch job 62", "watch 2")
+	r.end(r.job("62"), slurmstate.JobCompleted, 0)
+	r.contents.Settings, r.private, r.now = nil, true, r.now.Add(time.Hour) // as over REST, which never has them
+	r.posts("stopped watching")
+}

@@ -86,6 +86,8 @@ func (e *Engine) withJobNews(ctx context.Context, s *survey, t turn, events []jo
 	switch {
 	case err != nil:
 		return t, err
+	case !viewer.Sees(s.Name, login) && !e.Known(s.Name):
+		return t, errors.New("news of a job waits for Slurm's settings, which say who may see it")
 	case !viewer.Sees(s.Name, login), t.watch.Kind == store.WatchMyJobs && viewer.Logins[s.Name] != login:
 		return farewell(t.watch, chat.Textf("You are no longer linked to that login on %s. Say `i am LOGIN`, then watch again.", s.Name)), nil
 	}
