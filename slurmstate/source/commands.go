@@ -98,6 +98,9 @@ func (c *commands) jobs(ctx context.Context, last *slurmstate.Snapshot) (slurmst
 	if err != nil {
 		return slurmstate.QueueContents{}, err
 	}
+	if !read.Found {
+		return slurmstate.QueueContents{}, errors.New("scontrol printed no job, nor that there are none: try scontrol -a -d show job")
+	}
 	c.mu.Lock()
 	account := c.standing.account
 	c.mu.Unlock()

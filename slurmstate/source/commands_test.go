@@ -228,3 +228,12 @@ func TestCoverageUnderPrivateData(t *testing.T) {
 		}
 	}
 }
+
+func TestSilenceIsNotAnEmptyQueue(t *testing.T) {
+	for output, isQueue := range map[string]bool{"": false, "sudo: a password is required\n": false, "No jobs in the system\n": true} {
+		slurm := &commands{runner: runFunc(func(call) (string, error) { return output, nil })}
+		if _, err := slurm.jobs(t.Context(), slurmstate.NewSnapshot(slurmstate.Contents{})); (err == nil) != isQueue {
+			t.Errorf("%q gave %v", output, err)
+		}
+	}
+}

@@ -2,10 +2,12 @@ package source
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -114,13 +116,19 @@ func eachRow(read func(fields []string) error) func(io.Reader) error {
 // parseProcess reads a row of ps. The program comes last, as it can hold spaces.
 func parseProcess(fields []string) (Process, error) {
 	const figures = 6
-	var p Process
-	var kib int64
-	var cpuTime string
-	row := strings.Join(fields[:min(figures, len(fields))], " ")
-	if _, err := fmt.Sscan(row, &p.PID, &p.State, &p.Threads, &p.CPUPercent, &kib, &cpuTime); err != nil {
-		return p, fmt.Errorf("a row does not have the columns that were asked for: %w", err)
+	if len(fields) < figures {
+		return Process{}, errors.New("a row does not have the columns that were asked for")
 	}
-	p.Program, p.Memory, p.CPUTime = strings.Join(fields[figures:], " "), slurmstate.MiB((kib+512)/1024), scontrol.Duration(cpuTime).Value
-	return p, nil
+	pid, pidErr := strconv.ParseUint(fields[0], 10, 31)
+	threads, threadsErr := strconv.ParseUint(fields[2], 10, 31)
+	percent, percentErr := strconv.ParseFloat(fields[3], 64)
+	kib, kibErr := strconv.ParseUint(fields[4], 10, 62)
+	cpuTime := scontrol.Duration(fields[5])
+	if cmp.Or(pidErr, threadsErr, percentErr, kibErr) != nil || math.IsNaN(percent) || math.IsInf(percent, 0) || percent < 0 || !cpuTime.Known {
+		return Process{}, fmt.Errorf("a row does not have the figures that were asked for: %.80q", strings.Join(fields[:figures], " "))
+	}
+	return Process{
+		PID: int(pid), Program: strings.Join(fields[figures:], " "), State: fields[1], Threads: int(threads),
+		CPUPercent: percent, Memory: slurmstate.MiB((kib + 512) / 1024), CPUTime: cpuTime.Value,
+	}, nil
 }

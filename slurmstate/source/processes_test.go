@@ -1,6 +1,7 @@
 package source
 
 import (
+	"encoding/json"
 	"strings"
 	"testing"
 	"time"
@@ -37,4 +38,18 @@ func TestOnlyAHostsNameReachesSSH(t *testing.T) {
 			t.Errorf("%q gave %v", node, err)
 		}
 	}
+}
+
+func FuzzProcessRow(f *testing.F) {
+	f.Add("  500 Rl   12  987 2097152 1-02:03:04 my solver")
+	f.Add("1 S 1 NaN -5000 00:00 sh")
+	f.Fuzz(func(t *testing.T, row string) {
+		p, err := parseProcess(strings.Fields(row))
+		if err != nil {
+			return
+		}
+		if _, err := json.Marshal(p); err != nil || p.PID < 0 || p.Threads < 0 || p.CPUPercent < 0 || p.Memory < 0 || p.CPUTime < 0 {
+			t.Errorf("%q gave %+v, %v", row, p, err)
+		}
+	})
 }

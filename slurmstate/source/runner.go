@@ -112,6 +112,8 @@ func (p process) run(parent context.Context, timeout time.Duration, read func(io
 		return parent.Err()
 	case (waitErr != nil || readErr != nil) && errors.Is(ctx.Err(), context.DeadlineExceeded):
 		return fmt.Errorf("%s gave no answer within %s: Slurm is down or busy, or the cluster's timeout is too short", p.name, timeout)
+	case errors.As(waitErr, &exit) && !exit.Exited() && ctx.Err() == nil:
+		return fmt.Errorf("%s did not finish (%w): it crashed, or the host is short of memory", p.name, exit)
 	case errors.As(waitErr, &exit) && (readErr == nil || ctx.Err() == nil):
 		// Some of scontrol's failures are told on its standard output.
 		return &exitError{program: p.name, code: exit.ExitCode(), stderr: cmp.Or(stderr.lastLine(), stdoutEnd.lastLine())}

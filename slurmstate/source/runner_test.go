@@ -174,3 +174,11 @@ func TestAPipeIsReadOnceAndKept(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+func TestAKilledCommandsLastLineIsNotItsError(t *testing.T) {
+	installScript(t, "scontrol", "echo NodeName=n1; kill -9 $$")
+	_, err := outputOf(t.Context(), local{time.Minute}, scontrolShow("node"))
+	if err == nil || !strings.Contains(err.Error(), "did not finish (signal: killed)") {
+		t.Errorf("got %v", err)
+	}
+}

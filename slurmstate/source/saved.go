@@ -80,7 +80,7 @@ func (s saved) jobs(ctx context.Context, last *slurmstate.Snapshot) (slurmstate.
 	err := s.each(ctx, func(file savedFile, r *bufio.Reader) error {
 		read, err := readSavedJobs(file, r, last)
 		queue.Skipped = append(queue.Skipped, read.Skipped...)
-		if !read.Found {
+		if !read.Found || len(read.Jobs) == 0 && len(read.Skipped) > 0 {
 			return err
 		}
 		if queue.Jobs == nil {

@@ -21,13 +21,18 @@ func readJSON(r *bufio.Reader, cluster *slurmstate.Snapshot) (doc restjson.Docum
 	if _, err = r.Discard(offset); err == nil {
 		doc, err = restjson.Read(r, cluster)
 	}
-	if len(doc.Problems) == 0 {
-		return doc, true, err
+	if err != nil {
+		return doc, true, fmt.Errorf("%w: %s", err, howToSave)
 	}
-	// Beside an error, an empty list does not mean that there are none.
+	if len(doc.Problems) == 0 && len(doc.Skipped) == 0 {
+		return doc, true, nil
+	}
+	// Beside an error or a record that cannot be read, an empty list does not mean that there are none.
 	doc.HasNodes, doc.HasJobs = len(doc.Nodes) > 0, len(doc.Jobs) > 0
 	doc.HasPartitions, doc.HasReservations = len(doc.Partitions) > 0, len(doc.Reservations) > 0
-	doc.Skipped = append(doc.Skipped, fmt.Sprint("Slurm's reply is an error: ", doc.Problems[0]))
+	if len(doc.Problems) > 0 {
+		doc.Skipped = append(doc.Skipped, fmt.Sprint("Slurm's reply is an error: ", doc.Problems[0]))
+	}
 	return doc, true, nil
 }
 

@@ -104,6 +104,7 @@ func TestHeld(t *testing.T) {
 	for list, want := range map[string]string{
 		"":                                      "",
 		"(null)":                                "",
+		"gpu(IDX:)":                             "",
 		"gpu(IDX:0,2)":                          "=2[0,2]",
 		"gpu:v100(IDX:0)":                       "v100=1[0]",
 		"gpu:3090(IDX:0)":                       "3090=1[0]",

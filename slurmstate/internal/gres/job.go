@@ -15,7 +15,7 @@ func Held(list string) (gpus []slurmstate.HeldGPUs, others []slurmstate.HeldGRES
 		indices := e.indices()
 		e = e.withHeldCount(indices)
 		switch {
-		case e.name == "", e.counted() && e.count == 0:
+		case e.name == "", e.counted() && e.count == 0, !e.counted() && e.detail == "IDX:":
 		case e.name == gpu:
 			held := slurmstate.HeldGPUs{Type: e.kind, Count: deviceCount(e.countOrOne())}
 			if indices.Len() == held.Count {

@@ -29,6 +29,11 @@ type stock struct {
 // Resources works out the node's GPUs and its other resources, in the order of Gres.
 func (n Node) Resources() ([]slurmstate.NodeGPUs, []slurmstate.NodeGRES) {
 	stocks := parseStocks(n.Gres)
+	if n.Gres == "" { // trimmed from what was pasted
+		for _, gpus := range Size(n.CfgTRES).GPUs {
+			stocks = append(stocks, stock{name: gpu, kind: gpus.Type, total: int64(gpus.Count)})
+		}
+	}
 	usage := parseEntries(n.Used)
 	for i := range stocks {
 		n.findUse(&stocks[i], stocks, usage)

@@ -56,7 +56,7 @@ func (p Problem) Error() string {
 
 // opening is a line that starts a JSON object or, failing that, one that starts a record of scontrol's, whose free text
 // could go on to imitate JSON.
-var opening = regexp.MustCompile(`(?m)^(?:(\{\s*")|[A-Z]\w+=\S+ .*=)`)
+var opening = regexp.MustCompile(`(?m)^[ \t]*(?:(\{\s*")|[A-Z]\w+=\S+ .*=)`)
 
 // Find says where JSON starts in the head of a file, below any prompt or banner.
 func Find(head []byte) (offset int, found bool) {
@@ -118,7 +118,7 @@ func (doc *Document) readSection(decoder *json.Decoder, key string, cluster *slu
 		err = decodeLeniently(decoder, &problems)
 		doc.Problems = append(doc.Problems, problems...)
 	case "sinfo":
-		err = errors.New("this is sinfo --json, which merges nodes: save `scontrol -a --json show nodes` instead")
+		err = errors.New("this is sinfo --json, which merges nodes")
 	default:
 		err = decodeLeniently(decoder, &struct{}{})
 	}

@@ -42,8 +42,8 @@ type nodeRecord struct {
 func (r nodeRecord) label() string { return "node " + r.Name }
 
 func (r *nodeRecord) node() (slurmstate.Node, error) {
-	if r.Name == "" || len(r.State) == 0 || !r.CPUs.set {
-		return slurmstate.Node{}, errors.New("it lacks a name, a state or a count of CPUs")
+	if r.Name == "" || len(r.State) == 0 || !r.CPUs.set || !r.AllocatedCPUs.set || !r.Memory.set {
+		return slurmstate.Node{}, errors.New("it lacks one of name, state, cpus, alloc_cpus and real_memory")
 	}
 	node := slurmstate.Node{
 		Name: r.Name, State: r.state(), Owner: r.Owner, Partitions: r.Partitions, Features: r.Features,

@@ -20,7 +20,7 @@ func readJob(t *testing.T, fields string) slurmstate.Job {
 
 func TestADrainedNodeIsNotIdleInAnyVersion(t *testing.T) {
 	for _, state := range []string{`"state":"mixed","state_flags":["DRAIN"]`, `"state":["MIXED","DRAIN","NEW_IN_2030"]`} {
-		doc := readWhole(t, strings.NewReader(`{"nodes":[{"name":"n1","cpus":8,"gres":"gpu:4","gres_used":"gpu:1","tres_used":null,`+state+`}]}`), nil)
+		doc := readWhole(t, strings.NewReader(`{"nodes":[{"name":"n1","cpus":8,"alloc_cpus":1,"real_memory":9000,"gres":"gpu:4","gres_used":"gpu:1","tres_used":null,`+state+`}]}`), nil)
 		got := slurmstate.NewSnapshot(doc.Contents).Availability("")[0].GPUs[0].GPUClasses
 		if want := (slurmstate.GPUClasses{Total: 4, Used: 1, Unavailable: 3}); got != want {
 			t.Errorf("%s: got %+v", state, got)
@@ -78,7 +78,7 @@ func TestEachFormOfANumber(t *testing.T) {
 
 func TestVersion39(t *testing.T) {
 	doc := readWhole(t, strings.NewReader(`{"meta":{"Slurm":{"version":{"major":23}}},
-		"nodes":[{"name":"n1","state":["IDLE"],"cpus":96,"effective_cpus":92,"cpu_load":{"set":true,"number":150}}],
+		"nodes":[{"name":"n1","state":["IDLE"],"cpus":96,"alloc_cpus":0,"real_memory":1,"effective_cpus":92,"cpu_load":{"set":true,"number":150}}],
 		"partitions":[{"name":"p","nodes":{"configured":"n1"},"defaults":{"memory_per_cpu":-9223372036854773808}}],
 		"jobs":[{"job_id":61,"job_state":"FAILED","user_id":1234,"exit_code":{"set":true,"infinite":false,"number":768}}]}`), nil)
 	node, partition, job := doc.Nodes[0], doc.Partitions[0], doc.Jobs[0]
@@ -128,7 +128,7 @@ func TestRefusals(t *testing.T) {
 		"cut short":                          strings.NewReader(`{"jobs":[{"job_id":1,"job_state":"RUNNING"},`),
 		"damaged":                            strings.NewReader(`{"jobs":[{"job_id":1,,}]}`),
 		"not Slurm's JSON":                   strings.NewReader(`{"nodes":3}`),
-		"scontrol -a --json show nodes":      strings.NewReader(`{"sinfo":[]}`),
+		"sinfo --json":                       strings.NewReader(`{"sinfo":[]}`),
 	} {
 		if _, err := restjson.Read(input, nil); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
@@ -142,7 +142,7 @@ func TestRefusals(t *testing.T) {
 func TestFind(t *testing.T) {
 	for head, want := range map[string]int{
 		`{"jobs":[]}`: 0, "$ squeue --json\r\n{\r\n  \"meta\": {": 17, "{banner}\nNodeName=n1 Arch=x86_64\n": -1,
-		"JobId=61 JobName=x\n{\"jobs\":[]}": -1,
+		"JobId=61 JobName=x\n{\"jobs\":[]}": -1, "    {\n      \"jobs\": [": 0, "  JobId=61 JobName=x\n  {\"jobs\":[]}": -1,
 	} {
 		if offset, found := restjson.Find([]byte(head)); found != (want >= 0) || found && offset != want {
 			t.Errorf("%q: got %d %v, want %d", head, offset, found, want)

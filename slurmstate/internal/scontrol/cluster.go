@@ -203,12 +203,16 @@ func (s *clusterScan) finish() error {
 	return nil
 }
 
-// require names the first of the keys that a record lacks.
+// require names the keys that a record lacks.
 func (r record) require(keys ...string) error {
+	var lacking []string
 	for _, key := range keys {
 		if _, ok := r[key]; !ok {
-			return errors.New("it has no " + key)
+			lacking = append(lacking, key)
 		}
+	}
+	if lacking != nil {
+		return errors.New("it has no " + strings.Join(lacking, ", "))
 	}
 	return nil
 }

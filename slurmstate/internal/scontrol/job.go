@@ -88,7 +88,7 @@ func (b *builder) job(r *jobRecord) (slurmstate.Job, error) {
 		job.Shares, err = b.shares(r, job.Size)
 	}
 	b.setGPUs(&job, r)
-	return job, cmp.Or(r.complete(), b.setID(&job, r.id), err)
+	return job, cmp.Or(b.setID(&job, r.id), err)
 }
 
 // setID reads the first line, in which only the name, which comes last, is free text.
@@ -215,4 +215,5 @@ func (b *builder) setGPUs(job *slurmstate.Job, r *jobRecord) {
 		PerSocket: b.word(firstValue(r.perSocket)), PerTask: b.word(firstValue(r.perTask)),
 		Nodes: size.Nodes, SocketsPerNode: number(firstValue(r.sockets)).Value, Tasks: least(field(r.size, "NumTasks=")),
 	}.Refine(size.GPUs)
+	size.GPUsUnknown = size.GPUs == nil && r.sharing == "" // the tail, which has the request, is missing
 }

@@ -1,6 +1,7 @@
 package scontrol
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"strings"
@@ -51,6 +52,9 @@ func ReadJobs(r io.Reader, options JobOptions) (Jobs, error) {
 	} else if s.finish(); s.Secret == "" && s.next.id != "" && !s.strayTail {
 		s.skip(&s.next, errors.New("its record lacks a real job's fields"))
 	}
+	if len(s.result.Jobs) == 0 && len(s.trimmed.lines) > 0 {
+		s.readTrimmed()
+	}
 	s.result.Skipped = s.skipped.list()
 	return s.result, nil
 }
@@ -60,6 +64,7 @@ type jobScan struct {
 	builder *builder
 	result  Jobs
 	skipped notes
+	trimmed trimmedText
 
 	// open is the record whose body was met last.
 	open   jobRecord
@@ -115,6 +120,9 @@ func (s *jobScan) recall(line []byte) (text, key string) {
 
 func (s *jobScan) part(line []byte) {
 	text, key := s.recall(line)
+	if s.Secret == "" && len(s.result.Jobs) == 0 {
+		s.trimmed.add(text, key)
+	}
 	if s.inBody && s.Secret == "" && key == "JobId" {
 		s.skip(&s.open.head, errors.New("its record is cut short"))
 		s.open, s.inBody = jobRecord{}, false
@@ -219,6 +227,7 @@ func (s *jobScan) finish() {
 		r.numbers = []uint32{jobNumber(r.id)}
 	}
 	job, err := s.builder.job(r)
+	err = cmp.Or(r.complete(), err)
 	// With a secret the job is real, and a forger's nonsense must not hide it: settling the doubt mends it.
 	if err != nil && (s.Secret == "" || r.numbers == nil) {
 		s.skip(&r.head, err)

@@ -1,6 +1,7 @@
 package scontrol
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"regexp"
@@ -13,6 +14,8 @@ import (
 )
 
 func (c *Cluster) addNode(r record) error {
+	r.fillFromTRES("CfgTRES", "CPUTot", "RealMemory")
+	r.fillFromTRES("AllocTRES", "CPUAlloc", "AllocMem")
 	if err := r.require("CPUTot", "CPUAlloc", "RealMemory", "State"); err != nil {
 		return err
 	}
@@ -51,6 +54,21 @@ func (c *Cluster) addNode(r record) error {
 	c.lastEvent = later(c.lastEvent, later(Time(r["SlurmdStartTime"]), Time(r["LastBusyTime"])))
 	c.contents.Nodes, c.contents.HasNodes = append(c.contents.Nodes, node), true
 	return nil
+}
+
+// fillFromTRES gives a trimmed record the CPUs and memory that one of its TRES tells.
+func (r record) fillFromTRES(tresKey, cpusKey, memoryKey string) {
+	tres, printed := r[tresKey]
+	if !printed || r[cpusKey] != "" && r[memoryKey] != "" {
+		return
+	}
+	size := gres.Size(tres)
+	if size.CPUs > 0 || tres == "" {
+		r[cpusKey] = cmp.Or(r[cpusKey], strconv.Itoa(size.CPUs))
+	}
+	if size.Memory.Known {
+		r[memoryKey] = cmp.Or(r[memoryKey], strconv.FormatInt(int64(size.Memory.Value), 10))
+	}
 }
 
 func load(text string) slurmstate.Optional[float64] {
