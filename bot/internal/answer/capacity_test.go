@@ -174,6 +174,7 @@ func TestNothingSpansClusters(t *testing.T) {
 	s.prints("fit --gpus=h100:8", "fits", "false") // 3 here and 7 there
 	s.says("free h100", "10 of 24", "annex  hop02", "lab    hop01")
 	s.says("status", "lab: 9 of 38", "annex: 13 of 38")
+	s.says("reservations", "lab: deadline: for carol", "annex: deadline: for carol")
 }
 
 func TestMaintenanceComesInDateOrder(t *testing.T) {

@@ -86,7 +86,7 @@ func (r *reservationList) Reply(page chat.Page) chat.Reply {
 	reply.AddTable(columns, len(r.Reservations), page, func(i int) []chat.Text {
 		row := &r.Reservations[i]
 		if note := row.note(); len(note) > 0 {
-			notes = append(notes, chat.Textf("%s: %s", row.Name, note))
+			notes = append(notes, labelled(row.label, chat.Textf("%s: %s", row.Name, note)))
 		}
 		starts, from := chat.Textf("in %s", row.Start.Sub(row.now)), row.Start
 		if row.Active {

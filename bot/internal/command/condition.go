@@ -214,7 +214,7 @@ func (c Condition) String() string {
 	}
 	add(c.OnOneNode, "on one node")
 	add(len(c.Nodes) > 0, "on node", nameWord(slurmstate.CompressHostlist(c.Nodes)))
-	add(c.Partition != "", "in", nameWord(c.Partition))
+	add(c.Partition != "", "in", partitionWord(c.Partition))
 	add(c.Cluster != "", "on", nameWord(c.Cluster))
 	add(len(c.Ignore) > 0, "ignoring")
 	for _, reason := range c.Ignore {

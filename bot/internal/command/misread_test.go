@@ -63,6 +63,9 @@ func TestAmountsKeepWhatTheyAreFor(t *testing.T) {
 		"fit 2 nodes 4 tasks per node":       {Nodes: 2, CPUs: 4, TasksPerNode: 4},
 		"fit 2 nodes, 4 gpus on each node":   {Nodes: 2, GPUs: 4},
 		"fit 2 h100 nodes with 8 cpus each":  {Nodes: 2, GPUs: 1, GPUType: "h100", CPUs: 8},
+		"fit 2 h100 gpu nodes":               {Nodes: 2, GPUs: 1, GPUType: "h100"},
+		"fit 2 cpu nodes":                    {Nodes: 2, Partition: "cpu"},
+		"fit 1 task 8 cpus":                  {Tasks: 1, CPUs: 8},
 		"fit a 4 gpu node":                   {GPUs: 4},
 		"fit 1 gpu .5h":                      {GPUs: 1, Time: 30 * time.Minute},
 		"fit 2 a100 80GB":                    {GPUs: 2, GPUType: "a100_80gb"},
@@ -89,6 +92,8 @@ func TestLookalikesAreRefused(t *testing.T) {
 		"sbatch -c 2 : -c 4":                    "heterogeneous",
 		"#SBATCH -c 2\n#SBATCH hetjob\n#SBATCH": "heterogeneous",
 		"squeue -u bob":                         "options of squeue",
+		"jobs" + strings.Repeat(" z", 900):      "60 words",
+		"fit titan":                             "titan",
 		"my jobs bob":                           "bob",
 		"my last job":                           "in the queue",
 		"nodes without gpus":                    "without",
@@ -96,6 +101,12 @@ func TestLookalikesAreRefused(t *testing.T) {
 		if request, err := c.Parse(text, vocabulary()); err == nil || !strings.Contains(err.Error(), told) {
 			t.Errorf("%q: got %T%+[2]v and error %v; want an error with %q", text, request.Question, err, told)
 		}
+	}
+}
+
+func TestTheUsualPartitionsAreWrittenBare(t *testing.T) {
+	if words := c.FitWords(want{GPUs: 2, Partition: "gpu"}); words != "2 gpus in gpu" {
+		t.Errorf("the request is written as %s", words)
 	}
 }
 
@@ -124,6 +135,7 @@ func TestNamesThatAreAlsoWords(t *testing.T) {
 		"jobs thanos":           c.Jobs{User: "thanos"},
 		"jobs physics":          c.Jobs{Account: "physics"},
 		"job 76_*":              c.Job{Job: id("76")},
+		"nodes in use":          nodes(c.NodeFilter{States: []slurmstate.NodeFlag{slurmstate.NodeMixed, slurmstate.NodeAllocated}}),
 		"gpus in use":           c.Top{By: c.ByUser},
 		"gpu time limit":        c.Partitions{Name: "gpu"},
 		"is slurm down?":        c.Status{},

@@ -10,6 +10,9 @@ import (
 // MaxLength is the most bytes that a question may have: room for a pasted batch script's options.
 const MaxLength = 2000
 
+// mostWords bounds the words other than nodes' names and options, as each can cost a pass over every job.
+const mostWords = 60
+
 // Error says why words were not understood, and what to type instead.
 type Error struct {
 	Problem, Advice chat.Text
@@ -43,6 +46,9 @@ func understand[T Request | Condition](text string, known Vocabulary, read func(
 		return nothing, err
 	}
 	words = pieces(words, known)
+	if len(slices.DeleteFunc(slices.Clone(words), func(w word) bool { return known.isNodes(w.text) })) > mostWords {
+		return nothing, &Error{Problem: chat.Textf("That is too long for me: a question can have %d words.", mostWords)}
+	}
 	attempt := func(typosFrom int) (T, *sentence) {
 		s := &sentence{tokens: tokenize(words, known, typosFrom), words: words, known: known, options: options}
 		s.takePlaces()
@@ -86,10 +92,7 @@ func (s *sentence) takePlaces() {
 	isPlace := func(is func(string) bool) func(*token) bool {
 		return func(t *token) bool { return t.kind == nameToken || is(t.text) }
 	}
-	// Most clusters have partitions called gpu or cpu, and a rule is read before any cluster is.
-	isPartition := func(name string) bool {
-		return s.known.isPartition(name) || strings.EqualFold(name, "gpu") || strings.EqualFold(name, "cpu")
-	}
+	isPartition := func(name string) bool { return s.known.isPartition(name) || isUsualPartition(name) }
 	follows := func(is func(string) bool) func(*token) bool {
 		return func(t *token) bool { return t.after == "" && isPlace(is)(t) }
 	}
@@ -110,6 +113,11 @@ func (s *sentence) takePlaces() {
 		})
 	}
 	s.cluster, s.partition = cluster.text, partition.text
+}
+
+// isUsualPartition holds for the partitions that most clusters have, since a rule is read before any cluster is.
+func isUsualPartition(name string) bool {
+	return strings.EqualFold(name, "gpu") || strings.EqualFold(name, "cpu")
 }
 
 func (s *sentence) takeCluster() string {

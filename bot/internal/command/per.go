@@ -49,15 +49,20 @@ func (s *sentence) takeRates(o *sbatchOptions) {
 func (s *sentence) takeKindOfNodes() int {
 	for i := 2; i < len(s.tokens); i++ {
 		number, kind, nodes := &s.tokens[i-2], &s.tokens[i-1], &s.tokens[i]
-		if number.kind == numberToken && !number.used && (means(cGPU)(kind) || kind.kind == nameToken) && !kind.used &&
-			means(cNode)(nodes) && nodes.after == "" && strings.HasSuffix(strings.ToLower(nodes.text), "s") &&
-			(i+1 == len(s.tokens) || s.tokens[i+1].kind != numberToken || s.tokens[i+1].after != "" || i+2 < len(s.tokens)) {
+		if i > 2 && number.kind == nameToken && kind.concept == cGPU { // 2 h100 gpu nodes
+			number = &s.tokens[i-3]
+		}
+		countFollows := i+2 == len(s.tokens) && s.tokens[i+1].kind == numberToken // 4 gpus nodes=2
+		if number.kind == numberToken && !number.used && (means(cGPU, cCPU)(kind) || kind.kind == nameToken) && !kind.used &&
+			means(cNode)(nodes) && nodes.after == "" && isPlural(nodes) && (kind.kind == nameToken || !isPlural(kind)) && !countFollows {
 			number.used, nodes.used = true, true
 			return s.askable(*number)
 		}
 	}
 	return 0
 }
+
+func isPlural(t *token) bool { return strings.HasSuffix(strings.ToLower(t.text), "s") }
 
 // refuseLookalikes fails on what would pass for a job's length or its memory, and is neither.
 func (s *sentence) refuseLookalikes() {

@@ -157,6 +157,9 @@ func readNodes(s *sentence) Question {
 			q.Filter.States = append(q.Filter.States, state.flag)
 		}
 	}
+	if s.takeFirst(func(t *token) bool { return t.concept == cUsing && t.after == "in" }).used {
+		q.Filter.States = append(q.Filter.States, slurmstate.NodeMixed, slurmstate.NodeAllocated)
+	}
 	if s.take(cFree) {
 		q.Filter.States, q.Filter.InService = append(q.Filter.States, slurmstate.NodeIdle), true
 	}

@@ -45,7 +45,9 @@ func (s *sentence) want() slurmstate.Want {
 		settle(s, &options.Nodes, 1)
 	}
 	settle(s, &options.Nodes, s.takeKindOfNodes())
-	settle(s, &options.Tasks, s.count(means(cTasks)))
+	if options.CPUsPerTask+options.tasksPerNode > 0 { // these are worked out from the tasks
+		settle(s, &options.Tasks, s.count(means(cTasks)))
+	}
 	options.resolveTasks()
 	w := options.Want
 	if feature := s.labelled(cFeature); feature != "" {
@@ -54,6 +56,7 @@ func (s *sentence) want() slurmstate.Want {
 	s.wantGPUs(&w)
 	settle(s, &w.Partition, s.takePartition())
 	settle(s, &w.CPUs, s.count(means(cCPU)))
+	settle(s, &w.Tasks, s.count(means(cTasks)))
 	settle(s, &w.Nodes, s.count(means(cNode)))
 	settle(s, &w.Memory.PerNode, s.takeFirst(ofKind(memoryToken)).memory)
 	settle(s, &w.Time, s.duration(0))
@@ -77,7 +80,7 @@ func (s *sentence) checkWant(w slurmstate.Want) {
 	if m := w.Memory; m.PerNode+m.PerCPU+m.PerGPU > max(m.PerNode, m.PerCPU, m.PerGPU) {
 		s.fail(chat.Textf("sbatch takes memory for each node, each CPU or each GPU, and only one of them."))
 	}
-	if len(wantWords(w)) == 0 {
+	if len(wantWords(w)) == 0 && s.find(ofKind(nameToken)) == nil {
 		s.fail(chat.Textf("Say what you need: GPUs, CPUs, memory, time or nodes."))
 	}
 }
@@ -137,8 +140,9 @@ func wantWords(w slurmstate.Want) []string {
 	add(w.Memory.PerNode > 0, "%s", memoryWord(w.Memory.PerNode))
 	add(w.Time > 0 && w.Time != slurmstate.Unlimited, "%s", durationWord(w.Time))
 	add(w.Time == slurmstate.Unlimited, "--time=UNLIMITED")
-	add(w.Partition != "", "in %s", nameWord(w.Partition))
-	add(w.Tasks > 0, "--ntasks=%d", w.Tasks)
+	add(w.Partition != "", "in %s", partitionWord(w.Partition))
+	add(w.Tasks > 0 && w.CPUs == 0, "--ntasks=%d", w.Tasks)
+	add(w.Tasks > 0 && w.CPUs > 0, "%s", chat.Count(w.Tasks, "task").Plain(chat.Clock{})) // the option would set the CPUs too
 	add(w.TotalGPUs > 0, "--gpus=%s", strings.TrimPrefix(fmt.Sprintf("%s:%d", w.GPUType, w.TotalGPUs), ":"))
 	add(w.CPUsPerTask > 0, "--cpus-per-task=%d", w.CPUsPerTask)
 	add(w.CPUsPerGPU > 0, "--cpus-per-gpu=%d", w.CPUsPerGPU)
@@ -158,6 +162,14 @@ func nameWord(name string) string {
 		return name
 	}
 	return quoted(name)
+}
+
+// partitionWord writes a partition's name, to follow "in".
+func partitionWord(name string) string {
+	if isUsualPartition(name) {
+		return name
+	}
+	return nameWord(name)
 }
 
 func quoted(text string) string {
