@@ -33,7 +33,8 @@ func endingLength(words []word, known Vocabulary) int {
 	length := 0
 	for ; len(words) > 2; words, length = words[:len(words)-2], length+2 {
 		first, last := strings.ToLower(words[len(words)-2].text), strings.TrimRight(words[len(words)-1].text, "?")
-		if !(first == "on" && known.isCluster(last) || first == "page" && decimal.MatchString(last) || first == "in" && last == "full") {
+		ours := first == "on" && known.isCluster(last) || first == "page" && decimal.MatchString(last) || first == "in" && last == "full"
+		if !ours {
 			break
 		}
 	}
