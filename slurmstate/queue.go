@@ -1,6 +1,10 @@
 package slurmstate
 
-import "time"
+import (
+	"cmp"
+	"slices"
+	"time"
+)
 
 // Coverage says how much of the queue a source could see.
 type Coverage uint8
@@ -30,9 +34,15 @@ type QueueContents struct {
 // Queue is the jobs of a cluster, indexed. It is immutable, and successive snapshots share one until jobs are read anew.
 type Queue struct {
 	QueueContents
-	byNumber map[uint32][]*Job
+	// byNumber is in order. A map of lists would take several times the memory.
+	byNumber []numbered
 	byNode   map[string][]Tenant
 	waiting  []*Job
+}
+
+// numbered says that someone who types the number may mean the job at that place in Jobs.
+type numbered struct {
+	number, at uint32
 }
 
 // Tenant is a job on a node. Share is nil where Slurm names the node without saying what the job holds there.
@@ -45,15 +55,15 @@ type Tenant struct {
 func NewQueue(contents QueueContents) *Queue {
 	q := &Queue{
 		QueueContents: contents,
-		byNumber:      make(map[uint32][]*Job, len(contents.Jobs)),
+		byNumber:      make([]numbered, 0, len(contents.Jobs)),
 		byNode:        map[string][]Tenant{},
 	}
 	for i := range q.Jobs {
 		job := &q.Jobs[i]
 		if job.ID != (JobID{}) {
-			q.byNumber[job.ID.Number] = append(q.byNumber[job.ID.Number], job)
+			q.byNumber = append(q.byNumber, numbered{job.ID.Number, uint32(i)})
 			if job.Number != job.ID.Number {
-				q.byNumber[job.Number] = append(q.byNumber[job.Number], job)
+				q.byNumber = append(q.byNumber, numbered{job.Number, uint32(i)})
 			}
 		}
 		switch {
@@ -63,6 +73,7 @@ func NewQueue(contents QueueContents) *Queue {
 			q.addTenant(job)
 		}
 	}
+	slices.SortFunc(q.byNumber, func(a, b numbered) int { return cmp.Or(cmp.Compare(a.number, b.number), cmp.Compare(a.at, b.at)) })
 	return q
 }
 
@@ -89,8 +100,9 @@ func (q *Queue) Failed(why error) *Queue {
 // Find returns the records that someone who types id means.
 func (q *Queue) Find(id JobID) []*Job {
 	var jobs []*Job
-	for _, job := range q.byNumber[id.Number] {
-		if job.Matches(id) {
+	i, _ := slices.BinarySearchFunc(q.byNumber, id.Number, func(n numbered, number uint32) int { return cmp.Compare(n.number, number) })
+	for ; i < len(q.byNumber) && q.byNumber[i].number == id.Number; i++ {
+		if job := &q.Jobs[q.byNumber[i].at]; job.Matches(id) {
 			jobs = append(jobs, job)
 		}
 	}

@@ -3,7 +3,6 @@ package source
 import (
 	"context"
 	"log/slog"
-	"runtime/debug"
 	"slices"
 	"sync"
 	"time"
@@ -19,8 +18,6 @@ const (
 	// While reads fail, the wait doubles up to maxDoublings times, and to no more than maxBackOff.
 	maxDoublings = 3
 	maxBackOff   = 5 * time.Minute
-	// largeQueue is the number of jobs from which a queue is most of the program's memory.
-	largeQueue = 10_000
 )
 
 // Poller keeps a source's latest snapshot, and is gentle on Slurm: it reads nodes at an interval, and all jobs no more
@@ -124,7 +121,8 @@ func (p *Poller) Run(ctx context.Context, published func(slurmstate.Cluster)) {
 		if ctx.Err() != nil {
 			break
 		}
-		p.announce(next, published)
+		p.publish(next)
+		published(p.Current())
 	}
 	if reading != nil {
 		<-reading
@@ -163,18 +161,6 @@ func (p *Poller) publish(cluster slurmstate.Cluster) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.current = cluster
-}
-
-// announce publishes and tells the caller. Go lets the heap grow to twice what the last collection found, which during
-// a read is two queues, so a new large queue calls for two more: of the read's garbage, and then of the old queue.
-func (p *Poller) announce(cluster slurmstate.Cluster, published func(slurmstate.Cluster)) {
-	old, next := p.Current().Snapshot, cluster.Snapshot
-	if next != nil && len(next.Queue.Jobs) >= largeQueue && (old == nil || old.Queue != next.Queue) {
-		debug.FreeOSMemory()
-		defer debug.FreeOSMemory()
-	}
-	p.publish(cluster)
-	published(p.Current())
 }
 
 func (p *Poller) pollNodes(ctx context.Context, last slurmstate.Cluster) slurmstate.Cluster {

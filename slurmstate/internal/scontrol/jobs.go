@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"io"
+	"slices"
 	"strings"
 
 	"slurmbot/slurmstate"
@@ -54,6 +55,9 @@ func ReadJobs(r io.Reader, options JobOptions) (Jobs, error) {
 	}
 	if len(s.result.Jobs) == 0 && len(s.trimmed.lines) > 0 {
 		s.readTrimmed()
+	}
+	if jobs := s.result.Jobs; cap(jobs) > 2*len(jobs) {
+		s.result.Jobs = slices.Clone(jobs) // it is kept until the next read
 	}
 	s.result.Skipped = s.skipped.list()
 	return s.result, nil
@@ -239,15 +243,20 @@ func (s *jobScan) finish() {
 	s.result.Jobs = append(s.withRoom(s.result.Jobs), job)
 }
 
-// withRoom grows a long list straight to the size of the last queue, as append would leave several times that as garbage.
+// withRoom grows a long list straight to the size of the last queue, or failing that in large steps. append would leave
+// several times the list as garbage, and touching that memory costs more than parsing.
 func (s *jobScan) withRoom(jobs []slurmstate.Job) []slurmstate.Job {
-	const long = 512
+	const long, step = 1024, 4
 	if len(jobs) < max(long, cap(jobs)) {
 		return jobs
 	}
-	size := len(s.builder.cluster.Queue.Jobs) * 17 / 16
-	if size <= len(jobs) {
-		size = 2 * len(jobs)
+	last := len(s.builder.cluster.Queue.Jobs)
+	size := last * 17 / 16
+	switch {
+	case last == 0:
+		size = step * len(jobs)
+	case size <= len(jobs):
+		size = len(jobs) * 3 / 2
 	}
 	return append(make([]slurmstate.Job, 0, size), jobs...)
 }
