@@ -46,6 +46,7 @@ func Serve(ctx context.Context, configPath string, reload <-chan os.Signal, log 
 }
 
 func (d *daemon) run(ctx context.Context, cfg *config.Config, reload <-chan os.Signal) error {
+	keepHeapSmall()
 	parts, ctx := errgroup.WithContext(ctx)
 	start := func(part func()) { parts.Go(func() error { part(); return nil }) }
 	if address := cfg.Metrics.Listen; address != "" {
@@ -56,7 +57,7 @@ func (d *daemon) run(ctx context.Context, cfg *config.Config, reload <-chan os.S
 		parts.Go(func() error { return d.serveMetrics(ctx, listener) })
 	}
 	for _, c := range d.clusters {
-		start(func() { c.poller.Run(ctx, func(polled slurmstate.Cluster) { d.observe(ctx, polled) }) })
+		start(func() { c.poller.Run(ctx, collectingOldQueues(func(polled slurmstate.Cluster) { d.observe(ctx, polled) })) })
 	}
 	start(func() { d.summaries.Run(ctx) })
 	start(func() { d.deliverer.Run(ctx) })
