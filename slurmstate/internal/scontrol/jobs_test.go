@@ -280,6 +280,7 @@ func TestTimesAndDurations(t *testing.T) {
 }
 
 func FuzzJobs(f *testing.F) {
+	f.Add("JobId=61 JobName=trimmed\n UserId=alice JobState=RUNNING NumNodes=1\n Nodes=n1 CPU_IDs=0-2 GRES=gpu:3(IDX:0-2)\n")
 	f.Add(record61(f))
 	f.Add(oldJob)
 	f.Add(strings.ReplaceAll(oldJob, "\n   ", " "))

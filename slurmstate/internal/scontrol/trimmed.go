@@ -73,7 +73,9 @@ func (r *trimmedRecord) addLine(line string) {
 				r.placement[len(r.placement)-1] += " " + token
 			}
 		default:
-			r.fields[key] = cmp.Or(r.fields[key], value)
+			if value != "" && r.fields[key] == "" {
+				r.fields[key] = value
+			}
 		}
 	}
 }
