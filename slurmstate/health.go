@@ -49,7 +49,14 @@ type Problem struct {
 // OutOfService reports whether the node is down, drained, failing or in maintenance, rather than briefly busy,
 // reserved or saving power.
 func (s NodeState) OutOfService() bool {
-	return s.Has(NodeDown, NodeError, NodeUnknown, NodeDrain, NodeFail, NodeNotResponding, NodeInvalid, NodeMaintenance)
+	return s.Failed() || s.Has(NodeUnknown, NodeDrain, NodeMaintenance)
+}
+
+// Failed reports whether the node is down, failing or silent. One that saves power does not respond until it has
+// booted, which is no failure.
+func (s NodeState) Failed() bool {
+	return s.Has(NodeDown, NodeError, NodeFail, NodeInvalid) ||
+		s.Has(NodeNotResponding) && !s.Has(NodePoweredDown, NodePoweringUp, NodePoweringDown)
 }
 
 // Problems lists what pestat would flag about a node, its state first. Figures that Slurm does not give raise nothing.

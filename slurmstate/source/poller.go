@@ -158,6 +158,11 @@ func (p *Poller) takeTurn(ctx context.Context) bool {
 }
 
 func (p *Poller) publish(cluster slurmstate.Cluster) {
+	if s := cluster.Snapshot; s != nil && s.Queue.Coverage != slurmstate.NoJobs {
+		// A snapshot works these out once. Better now than while its first asker waits.
+		s.Availability("")
+		s.Demand()
+	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.current = cluster

@@ -121,8 +121,8 @@ func (e *Engine) unwatch(ctx context.Context, asker chat.User, q command.Unwatch
 
 func pickWatches(own []store.Watch, q command.Unwatch) ([]store.Watch, answer.Result) {
 	const listThem = "`watches` lists yours."
-	onJob := func(id string) []store.Watch {
-		return slices.DeleteFunc(own, func(w store.Watch) bool { return w.Kind != store.WatchJob || w.Target != id })
+	only := func(kind store.WatchKind, target string) []store.Watch {
+		return slices.DeleteFunc(own, func(w store.Watch) bool { return w.Kind != kind || w.Target != target })
 	}
 	switch {
 	case len(own) == 0:
@@ -134,8 +134,12 @@ func pickWatches(own []store.Watch, q command.Unwatch) ([]store.Watch, answer.Re
 		return nil, answer.Fail(answer.NotFound, chat.Textf("You have no watch %d.", q.Number),
 			chat.Textf(listThem+" For a watch on a job, say `unwatch job ID`."))
 	case q.Job != slurmstate.JobID{}:
-		if own = onJob(q.Job.String()); len(own) == 0 {
+		if own = only(store.WatchJob, q.Job.String()); len(own) == 0 {
 			return nil, answer.Fail(answer.NotFound, chat.Textf("You have no watch on job %s.", q.Job), chat.Textf(listThem))
+		}
+	case q.MyJobs:
+		if own = only(store.WatchMyJobs, ""); len(own) == 0 {
+			return nil, answer.Fail(answer.NotFound, chat.Textf("You have no watch on all your jobs."), chat.Textf(listThem))
 		}
 	case !q.All && len(own) > 1:
 		return nil, answer.Fail(answer.NotUnderstood, chat.Textf("You have %d watches: say which by its number, or `unwatch all`.", len(own)),

@@ -57,7 +57,7 @@ func troubleWord(subject command.Subject) chat.Text {
 // trouble leaves out who gave Slurm's reason, which not every audience may know, and when, so that nodes that failed
 // alike read alike.
 func (s *survey) trouble(subject command.Subject, node *slurmstate.Node) chat.Text {
-	if subject == command.NodesFlagged && !judgedState(node).OutOfService() {
+	if subject == command.NodesFlagged && !node.State.OutOfService() {
 		return chat.Textf("flagged: %s", answer.ProblemWords(node, *s.seriousProblem(node, s.thresholds)))
 	}
 	anonymous := slurmstate.Node{State: node.State, AllocatedCPUs: node.AllocatedCPUs, Reason: node.Reason}

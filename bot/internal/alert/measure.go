@@ -108,14 +108,6 @@ func without(state slurmstate.NodeState, unwanted slurmstate.NodeFlag) slurmstat
 	return slices.DeleteFunc(slices.Clone(state), func(flag slurmstate.NodeFlag) bool { return flag == unwanted })
 }
 
-// judgedState excuses the silence of a node that saves power, which does not respond until it has booted.
-func judgedState(node *slurmstate.Node) slurmstate.NodeState {
-	if node.State.Has(slurmstate.NodePoweredDown, slurmstate.NodePoweringUp, slurmstate.NodePoweringDown) {
-		return without(node.State, slurmstate.NodeNotResponding)
-	}
-	return node.State
-}
-
 // onceRegistered returns the snapshot as it would be if all unregistered nodes turned out well.
 func onceRegistered(snapshot *slurmstate.Snapshot) *slurmstate.Snapshot {
 	if !slices.ContainsFunc(snapshot.Nodes, func(node slurmstate.Node) bool { return unregistered(&node) }) {
@@ -173,20 +165,19 @@ func (s *survey) measureNodes(c command.Condition) reading {
 func (s *survey) troubled(subject command.Subject, node *slurmstate.Node) bool {
 	switch subject {
 	case command.NodesDown:
-		return judgedState(node).Has(slurmstate.NodeDown, slurmstate.NodeError, slurmstate.NodeFail, slurmstate.NodeInvalid,
-			slurmstate.NodeNotResponding)
+		return node.State.Failed()
 	case command.NodesDrained:
 		return node.State.Has(slurmstate.NodeDrain)
 	case command.NodesFlagged:
 		return s.seriousProblem(node, s.thresholds) != nil
 	}
-	return judgedState(node).OutOfService()
+	return node.State.OutOfService()
 }
 
 // seriousProblem leaves out warnings, and states that pass by themselves such as cleaning up after a job.
 func (s *survey) seriousProblem(node *slurmstate.Node, thresholds slurmstate.Thresholds) *slurmstate.Problem {
 	for _, p := range s.Snapshot.Problems(node, thresholds, s.now) {
-		if p.Red && (p.Kind != slurmstate.ProblemState || judgedState(node).OutOfService()) {
+		if p.Red && (p.Kind != slurmstate.ProblemState || node.State.OutOfService()) {
 			return &p
 		}
 	}

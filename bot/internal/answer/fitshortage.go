@@ -73,9 +73,9 @@ func fewNodesWords(want *slurmstate.Want, v *slurmstate.Verdict) chat.Text {
 	state := chat.Plural(max(1, short.Have), "exists", "exist")
 	switch verb := chat.Plural(max(1, short.Have), "is", "are"); short.Lack {
 	case slurmstate.LacksNodesInService:
-		state = chat.Textf("%s in service", verb)
+		state = chat.Textf("%s taking jobs now", verb)
 	case slurmstate.LacksUnreservedNodes:
-		state = chat.Textf("%s in service and not reserved", verb)
+		state = chat.Textf("%s taking jobs and not reserved", verb)
 	case slurmstate.LacksIdleNodes:
 		state = chat.Textf("%s wholly idle, as this job needs", verb)
 	}

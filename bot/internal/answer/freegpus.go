@@ -20,7 +20,8 @@ type freeGPUs struct {
 	Preemptible []spareGRES  `json:"preemptible"`
 	NextFree    []nextFreeAt `json:"next_free"`
 
-	question command.FreeGPUs
+	question        command.FreeGPUs
+	severalClusters bool
 	// slicesOnly is set where all that was asked about is MIG slices, which then take the place of whole GPUs.
 	slicesOnly bool
 	caveats    []chat.Text
@@ -84,6 +85,7 @@ func findFreeGPUs(q command.FreeGPUs, facts Facts) Result {
 	r := &freeGPUs{
 		GPUs: []gpuStock{}, Nodes: []freeGPUNode{}, OutOfReach: reachCounts{}, Waiting: []gpuRivals{},
 		Shares: []spareGRES{}, Preemptible: []spareGRES{}, NextFree: []nextFreeAt{}, question: q,
+		severalClusters: len(facts.Clusters) > 1,
 	}
 	for _, c := range facts.Clusters {
 		r.GPUs = append(r.GPUs, stockOfGPUs(c, q.GPUType, q.Partition)...)

@@ -2,6 +2,7 @@ package answer
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"slurmbot/bot/internal/chat"
@@ -162,22 +163,30 @@ func (r *freeGPUs) slicesLine() chat.Text {
 }
 
 // addUpSpare gives the amount of a resource, and the nodes that it is on.
-func addUpSpare(spare []spareGRES, name string) (total int, nodes chat.Text) {
-	var names []string
+func (r *freeGPUs) addUpSpare(spare []spareGRES, name string) (total int, nodes chat.Text) {
+	names := map[string][]string{}
 	for _, s := range spare {
 		if s.Name == name {
-			total, names = total+int(s.Count), append(names, s.Node)
+			total, names[s.Cluster] = total+int(s.Count), append(names[s.Cluster], s.Node)
 		}
 	}
-	return total, HostsWithin(slices.Compact(names), hostsInLine)
+	var parts []chat.Text
+	for _, cluster := range slices.Sorted(maps.Keys(names)) {
+		part := HostsWithin(slices.Compact(names[cluster]), hostsInLine)
+		if r.severalClusters {
+			part = chat.Textf("%s (%s)", part, cluster)
+		}
+		parts = append(parts, part)
+	}
+	return total, chat.Join(parts, ", ")
 }
 
 func (r *freeGPUs) sharesLine() chat.Text {
 	var parts []chat.Text
-	if shards, nodes := addUpSpare(r.Shares, "shard"); shards > 0 {
+	if shards, nodes := r.addUpSpare(r.Shares, "shard"); shards > 0 {
 		parts = append(parts, chat.Textf("%s on %s", chat.Count(shards, "shard"), nodes))
 	}
-	if mps, nodes := addUpSpare(r.Shares, "mps"); mps > 0 {
+	if mps, nodes := r.addUpSpare(r.Shares, "mps"); mps > 0 {
 		parts = append(parts, chat.Textf("%d MPS on %s", mps, nodes))
 	}
 	if len(parts) == 0 {
@@ -187,7 +196,7 @@ func (r *freeGPUs) sharesLine() chat.Text {
 }
 
 func (r *freeGPUs) preemptibleLine() chat.Text {
-	gpus, nodes := addUpSpare(r.Preemptible, "gpu")
+	gpus, nodes := r.addUpSpare(r.Preemptible, "gpu")
 	if gpus == 0 {
 		return nil
 	}

@@ -95,7 +95,11 @@ func readJobs(s *sentence) Question {
 	q := Jobs{Account: s.labelled(cAccount), Partition: s.takePartition()}
 	q.Mine, q.Waiting, q.Running = s.take(cMine), s.take(cPending), s.take(cRunning)
 	queue := s.take(cQueue)
-	s.take(cJob, cWho, cWhere)
+	if !s.take(cJob) && !queue && !q.Waiting && s.isBareUser() && s.take(cGPU, cCPU) { // "bob's gpus": his jobs show them
+		q.Running = true
+		s.take(cUsing)
+	}
+	s.take(cWho, cWhere)
 	if q.Partition == "" {
 		q.Partition = s.partitionLikeKeyword()
 	}
@@ -271,8 +275,10 @@ func readChart(s *sentence) Question {
 }
 
 func readUnwatch(s *sentence) Question {
-	s.take(cUnwatch, cChange, cWatch, cMine)
-	switch {
+	s.take(cUnwatch, cChange, cWatch)
+	switch mine := s.take(cMine); {
+	case mine && !s.hasJobID() && s.take(cJob):
+		return Unwatch{MyJobs: true}
 	case s.take(cAll, cWatches):
 		return Unwatch{All: true}
 	case s.has(cJob) || s.find(func(t *token) bool { return isJobID(t) && t.job.Form != slurmstate.PlainID }) != nil:

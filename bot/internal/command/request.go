@@ -195,12 +195,12 @@ type Watch struct {
 // Watches asks for the asker's watches.
 type Watches struct{}
 
-// Unwatch ends watches of the asker's: the one with that number, the one on that job, or all. With none of these set,
+// Unwatch ends watches of the asker's: the one with that number, the one on that job or on their jobs, or all. With none of these set,
 // it means the only one that they have.
 type Unwatch struct {
-	Number int64
-	Job    slurmstate.JobID
-	All    bool
+	Number      int64
+	Job         slurmstate.JobID
+	MyJobs, All bool
 }
 
 // Alerts asks for each rule's state.

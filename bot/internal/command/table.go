@@ -78,7 +78,7 @@ var table = []Command{
 		Examples: []string{"unmute v100s-free"}, Traits: Personal | Admin | NoQueue, matches: says(cUnmute), read: readUnmute,
 	},
 	{
-		Name: "unwatch", Usage: "unwatch NUMBER | job ID | all", Summary: "End your watches",
+		Name: "unwatch", Usage: "unwatch NUMBER | job ID | my jobs | all", Summary: "End your watches",
 		Examples: []string{"unwatch 3", "unwatch all"}, Traits: Personal | NoQueue, read: readUnwatch,
 		matches: func(s *sentence) bool { return s.has(cUnwatch) || s.has(cChange) && s.has(cWatch, cWatches) },
 	},
@@ -181,7 +181,7 @@ var table = []Command{
 		matches: func(s *sentence) bool {
 			inUse := s.has(cUsing) && !s.saysWord("has") && !s.has(cFree, cIdle, cCan, cWhere, cWhen) &&
 				(s.has(cGPU, cCPU) || s.hasName(s.known.isGPUType))
-			return s.has(cTop) || (s.has(cWho) || inUse) && !s.has(cJob, cQueue, cPending, cRunning)
+			return s.has(cTop) || (s.has(cWho) || inUse && !s.isBareUser()) && !s.has(cJob, cQueue, cPending, cRunning)
 		},
 	},
 	{
@@ -189,7 +189,8 @@ var table = []Command{
 		Summary: "Jobs with their CPUs, GPUs, state and time", Examples: []string{"my jobs", "jobs bob", "queue", "pending"},
 		Common: 6, read: readJobs, Menu: menu("jobs", "jobs", chat.Option{Name: "user", Description: "A login", Prefix: "user "}, partitionOption),
 		matches: func(s *sentence) bool {
-			return s.has(cJob, cQueue, cPending, cRunning) || len(s.tokens) == 1 && (s.has(cMine) || s.isBareUser())
+			return s.has(cJob, cQueue, cPending, cRunning) || len(s.tokens) == 1 && s.has(cMine) ||
+				(len(s.tokens) == 1 || s.has(cGPU, cCPU) && !s.has(cFree, cIdle)) && s.isBareUser()
 		},
 	},
 	{

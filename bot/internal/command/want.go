@@ -1,7 +1,6 @@
 package command
 
 import (
-	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -121,7 +120,11 @@ func settle[T comparable](s *sentence, part *T, value T) {
 
 // FitWords writes a request so that `fit` and `watch` read it back the same on any cluster.
 func FitWords(w slurmstate.Want) string {
-	return cmp.Or(strings.Join(wantWords(w), " "), "1 cpu")
+	words := wantWords(w)
+	if len(words) == 0 || len(words) == 1 && w.Partition != "" {
+		words = slices.Insert(words, 0, "1 cpu") // what Slurm gives a job that asks for nothing
+	}
+	return strings.Join(words, " ")
 }
 
 func wantWords(w slurmstate.Want) []string {

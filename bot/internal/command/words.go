@@ -46,6 +46,8 @@ var (
 	piece = regexp.MustCompile(`[<>]=?|=[<>]|(?:\[[^\]]*\]|[^<>=,;?!()"*])+`)
 	// .5h must not lose its point with the punctuation.
 	bareFraction = regexp.MustCompile(`^\.\d`)
+	// nodes=2 is turned into 2nodes, lest its number go to the word after it.
+	keyAndCount = regexp.MustCompile(`(?i)\b(gpus?|cpus?|cores?|nodes?|tasks?)=([1-9]\d*)\b`)
 	// 4xa100, a100x4 and 4x; gpu:a100:4 and a100:4; 32cpus.
 	countTimesName = regexp.MustCompile(`(?i)^(\d+)(?:x(.*)|(gpus?|cpus?|cores?|nodes?|tasks?))$`)
 	nameTimesCount = regexp.MustCompile(`(?i)^(?:gpu:)?(?:([a-z][\w.-]*):|([a-z]\w*\d|)x)(\d{1,3})$`)
@@ -66,7 +68,7 @@ func pieces(words []word, known Vocabulary) []word {
 			out = append(out, w)
 			continue
 		}
-		for _, text := range piece.FindAllString(w.text, -1) {
+		for _, text := range piece.FindAllString(keyAndCount.ReplaceAllString(w.text, "$2$1"), -1) {
 			if bareFraction.MatchString(text) {
 				text = "0" + text
 			}

@@ -11,6 +11,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"slurmbot/bot/internal/access"
 	"slurmbot/bot/internal/answer"
 	"slurmbot/bot/internal/chat"
@@ -54,11 +56,12 @@ type Dispatcher struct {
 	Options
 	underWay atomic.Int64
 	working  chan struct{}
+	listing  *semaphore.Weighted
 }
 
 // New returns a Dispatcher.
 func New(options Options) *Dispatcher {
-	return &Dispatcher{Options: options, working: make(chan struct{}, workers)}
+	return &Dispatcher{Options: options, working: make(chan struct{}, workers), listing: semaphore.NewWeighted(mostListings)}
 }
 
 // Ask implements chat.Handler.

@@ -177,6 +177,26 @@ func TestAnothersJobLooksLikeNoJob(t *testing.T) {
 	}
 }
 
+func TestFewListProcessesAtOnce(t *testing.T) {
+	snapshot := fixture.Lab(t, "24.11")
+	synctest.Test(t, func(t *testing.T) {
+		o, _ := options(snapshot, access.Policy{Access: config.Access{Admins: []config.Address{{Platform: "slack", ID: "UADMIN"}}}})
+		o.Clusters[0].Processes = func(context.Context, slurmstate.Job) []answer.NodeProcesses {
+			time.Sleep(time.Second)
+			return []answer.NodeProcesses{{Node: "junogpu001", Processes: []answer.Process{{PID: 7, Program: "python"}}}}
+		}
+		d := dispatch.New(o)
+		var listing sync.WaitGroup
+		for range 2 {
+			listing.Go(func() { wantTold(t, d.Ask(t.Context(), from("UADMIN", "processes 61")), "python") })
+		}
+		synctest.Wait()
+		wantTold(t, d.Ask(t.Context(), from("UADMIN", "processes 61")), "ask again")
+		listing.Wait()
+		wantTold(t, d.Ask(t.Context(), from("UADMIN", "processes 61")), "python")
+	})
+}
+
 // recorded is a history that holds only runs.
 type recorded struct {
 	dispatch.History

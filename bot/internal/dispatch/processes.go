@@ -10,8 +10,12 @@ import (
 	"slurmbot/slurmstate"
 )
 
-// mostPartsListed keeps an array's id from fanning out over all its tasks' nodes.
-const mostPartsListed = 4
+const (
+	// mostPartsListed keeps an array's id from fanning out over all its tasks' nodes.
+	mostPartsListed = 4
+	// mostListings bounds the logins on nodes, however many people ask.
+	mostListings = 2
+)
 
 // fetchProcesses lists the processes of the job in facts, if the asker may see them, and lets an admin see that job.
 func (d *Dispatcher) fetchProcesses(ctx context.Context, in chat.Incoming, clusters []Cluster, facts answer.Facts, viewer access.Viewer) answer.Result {
@@ -22,6 +26,10 @@ func (d *Dispatcher) fetchProcesses(ctx context.Context, in chat.Incoming, clust
 	if !in.Private {
 		return answer.Fail(answer.Refused, chat.Textf("I list processes only in private. Use the slash command or a direct message."))
 	}
+	if !d.listing.TryAcquire(1) {
+		return answer.Fail(answer.Refused, chat.Textf("I am listing processes for others. Please ask again in a minute."))
+	}
+	defer d.listing.Release(1)
 	admin, allowed := d.Gate.IsAdmin(in.User), false
 	for i, cluster := range clusters {
 		c := &facts.Clusters[i]
