@@ -57,7 +57,9 @@ func (d *daemon) run(ctx context.Context, cfg *config.Config, reload <-chan os.S
 		parts.Go(func() error { return d.serveMetrics(ctx, listener) })
 	}
 	for _, c := range d.clusters {
-		start(func() { c.poller.Run(ctx, collectingOldQueues(func(polled slurmstate.Cluster) { d.observe(ctx, polled) })) })
+		start(func() {
+			c.poller.Run(ctx, collectingOldQueues(func(polled slurmstate.Cluster) { d.observe(ctx, polled) }))
+		})
 	}
 	start(func() { d.summaries.Run(ctx) })
 	start(func() { d.deliverer.Run(ctx) })

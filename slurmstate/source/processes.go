@@ -11,7 +11,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"slurmbot/slurmstate"
 	"slurmbot/slurmstate/internal/scontrol"
@@ -23,23 +22,11 @@ type NodeAccess struct {
 	User, Jump string
 }
 
-// Process is one process of a job. Its arguments can hold secrets, and are never read.
-type Process struct {
-	PID        int
-	Program    string
-	State      string
-	Threads    int
-	CPUPercent float64
-	// Memory is the resident size.
-	Memory  slurmstate.MiB
-	CPUTime time.Duration
-}
-
 // maxProcesses keeps ps's argument below the 128 KiB that Linux allows.
 const maxProcesses = 10_000
 
 // Processes lists what a job runs on one node, which must be a name that Slurm gave. number is the job's Number.
-func (a NodeAccess) Processes(ctx context.Context, node string, number uint32) ([]Process, error) {
+func (a NodeAccess) Processes(ctx context.Context, node string, number uint32) ([]slurmstate.Process, error) {
 	if node == "" || strings.ContainsFunc(node, notInHostName) {
 		return nil, fmt.Errorf("%.40q is not a host's name", node)
 	}
@@ -61,7 +48,7 @@ func notInHostName(r rune) bool {
 	return !strings.ContainsRune("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-", r)
 }
 
-func jobProcesses(ctx context.Context, r runner, node string, number uint32) ([]Process, error) {
+func jobProcesses(ctx context.Context, r runner, node string, number uint32) ([]slurmstate.Process, error) {
 	job := strconv.FormatUint(uint64(number), 10)
 	var pids []string
 	listPIDs := call{program: "scontrol", args: []string{"listpids", job, node}}
@@ -81,7 +68,7 @@ func jobProcesses(ctx context.Context, r runner, node string, number uint32) ([]
 	if len(pids) == 0 {
 		return nil, nil
 	}
-	var processes []Process
+	var processes []slurmstate.Process
 	ps := call{program: "ps", env: []string{"LC_ALL=C"}, args: []string{
 		"-o", "pid=,stat=,nlwp=,pcpu=,rss=,time=,comm=", "-p", strings.Join(slices.Compact(slices.Sorted(slices.Values(pids))), ","),
 	}}
@@ -114,10 +101,10 @@ func eachRow(read func(fields []string) error) func(io.Reader) error {
 }
 
 // parseProcess reads a row of ps. The program comes last, as it can hold spaces.
-func parseProcess(fields []string) (Process, error) {
+func parseProcess(fields []string) (slurmstate.Process, error) {
 	const figures = 6
 	if len(fields) < figures {
-		return Process{}, errors.New("a row does not have the columns that were asked for")
+		return slurmstate.Process{}, errors.New("a row does not have the columns that were asked for")
 	}
 	pid, pidErr := strconv.ParseUint(fields[0], 10, 31)
 	threads, threadsErr := strconv.ParseUint(fields[2], 10, 31)
@@ -125,9 +112,9 @@ func parseProcess(fields []string) (Process, error) {
 	kib, kibErr := strconv.ParseUint(fields[4], 10, 62)
 	cpuTime := scontrol.Duration(fields[5])
 	if cmp.Or(pidErr, threadsErr, percentErr, kibErr) != nil || math.IsNaN(percent) || math.IsInf(percent, 0) || percent < 0 || !cpuTime.Known {
-		return Process{}, fmt.Errorf("a row does not have the figures that were asked for: %.80q", strings.Join(fields[:figures], " "))
+		return slurmstate.Process{}, fmt.Errorf("a row does not have the figures that were asked for: %.80q", strings.Join(fields[:figures], " "))
 	}
-	return Process{
+	return slurmstate.Process{
 		PID: int(pid), Program: strings.Join(fields[figures:], " "), State: fields[1], Threads: int(threads),
 		CPUPercent: percent, Memory: slurmstate.MiB((kib + 512) / 1024), CPUTime: cpuTime.Value,
 	}, nil

@@ -6,6 +6,8 @@ import (
 	"testing"
 	"time"
 
+	"slurmbot/slurmstate"
+
 	"github.com/google/go-cmp/cmp"
 )
 
@@ -22,7 +24,7 @@ func TestProcessesAreAskedForByNumberAndWithoutArguments(t *testing.T) {
 		}
 	})
 	got, err := jobProcesses(t.Context(), node, "n1", 61)
-	want := []Process{
+	want := []slurmstate.Process{
 		{PID: 437, Program: "sh", State: "S", Threads: 1, Memory: 2},
 		{PID: 500, Program: "my solver", State: "Rl", Threads: 12, CPUPercent: 987, Memory: 2048, CPUTime: 26*time.Hour + 184*time.Second},
 	}

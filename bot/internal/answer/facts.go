@@ -53,17 +53,6 @@ type Lookup struct {
 // NodeProcesses is a job's processes on one node, or why they could not be listed.
 type NodeProcesses struct {
 	Node      string
-	Processes []Process
+	Processes []slurmstate.Process
 	Failure   error
-}
-
-// Process is one process of a job. Its arguments can hold secrets, and are never read.
-type Process struct {
-	PID        int
-	Program    string
-	State      string
-	Threads    int
-	CPUPercent float64
-	Memory     slurmstate.MiB
-	CPUTime    time.Duration
 }

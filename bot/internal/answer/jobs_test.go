@@ -121,7 +121,7 @@ func TestHiddenJobsAreNotCalledNone(t *testing.T) {
 func TestProcessesAreWorded(t *testing.T) {
 	s := labScene(t)
 	down := answer.NodeProcesses{Node: "junogpu002", Failure: errors.New("ssh timed out")}
-	nodes := []answer.NodeProcesses{{Node: "junogpu001", Processes: []answer.Process{
+	nodes := []answer.NodeProcesses{{Node: "junogpu001", Processes: []slurmstate.Process{
 		{PID: 10, Program: "bash", State: "S", Threads: 1, Memory: 4},
 		{PID: 11, Program: "python", State: "Dl", Threads: 8, CPUPercent: 250, Memory: 2044},
 	}}, down}

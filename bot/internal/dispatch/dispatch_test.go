@@ -124,7 +124,7 @@ func TestWhoMayListProcesses(t *testing.T) {
 		reached := false
 		o.Clusters[0].Processes = func(context.Context, slurmstate.Job) []answer.NodeProcesses {
 			reached = true
-			return []answer.NodeProcesses{{Node: "junogpu001", Processes: []answer.Process{{PID: 7, Program: "python"}}}}
+			return []answer.NodeProcesses{{Node: "junogpu001", Processes: []slurmstate.Process{{PID: 7, Program: "python"}}}}
 		}
 		inChannel := from("UALICE", "processes 61")
 		inChannel.Private = false
@@ -183,7 +183,7 @@ func TestFewListProcessesAtOnce(t *testing.T) {
 		o, _ := options(snapshot, access.Policy{Access: config.Access{Admins: []config.Address{{Platform: "slack", ID: "UADMIN"}}}})
 		o.Clusters[0].Processes = func(context.Context, slurmstate.Job) []answer.NodeProcesses {
 			time.Sleep(time.Second)
-			return []answer.NodeProcesses{{Node: "junogpu001", Processes: []answer.Process{{PID: 7, Program: "python"}}}}
+			return []answer.NodeProcesses{{Node: "junogpu001", Processes: []slurmstate.Process{{PID: 7, Program: "python"}}}}
 		}
 		d := dispatch.New(o)
 		var listing sync.WaitGroup

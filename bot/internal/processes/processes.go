@@ -33,7 +33,7 @@ func List(ctx context.Context, access config.Processes, job slurmstate.Job) []an
 	return list(ctx, source.NodeAccess(access).Processes, job)
 }
 
-type askNode func(ctx context.Context, node string, number uint32) ([]source.Process, error)
+type askNode func(ctx context.Context, node string, number uint32) ([]slurmstate.Process, error)
 
 func list(ctx context.Context, ask askNode, job slurmstate.Job) []answer.NodeProcesses {
 	if !job.State.Active() {
@@ -67,9 +67,5 @@ func onNode(ctx context.Context, ask askNode, name string, number uint32) answer
 	if errors.Is(err, context.DeadlineExceeded) {
 		err = errSlow
 	}
-	node := answer.NodeProcesses{Node: name, Failure: err}
-	for _, p := range found {
-		node.Processes = append(node.Processes, answer.Process(p))
-	}
-	return node
+	return answer.NodeProcesses{Node: name, Processes: found, Failure: err}
 }

@@ -9,13 +9,12 @@ import (
 	"time"
 
 	"slurmbot/slurmstate"
-	"slurmbot/slurmstate/source"
 )
 
 func TestALargeJobWithAHungNodeStaysWithinBounds(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var asked, open atomic.Int32
-		ask := func(ctx context.Context, node string, number uint32) ([]source.Process, error) {
+		ask := func(ctx context.Context, node string, number uint32) ([]slurmstate.Process, error) {
 			asked.Add(1)
 			defer open.Add(-1)
 			if open.Add(1) > 8 {
@@ -26,7 +25,7 @@ func TestALargeJobWithAHungNodeStaysWithinBounds(t *testing.T) {
 				return nil, ctx.Err()
 			}
 			time.Sleep(time.Second)
-			return []source.Process{{PID: int(number)}}, nil
+			return []slurmstate.Process{{PID: int(number)}}, nil
 		}
 		began := time.Now()
 		nodes := list(t.Context(), ask, slurmstate.Job{Number: 77, State: slurmstate.JobRunning, NodeList: "n[1-500]"})
