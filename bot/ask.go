@@ -48,6 +48,8 @@ func Ask(ctx context.Context, console Console, where Where, question string, asJ
 		answered := d.Answer(ctx, typedHere(question))
 		var err error
 		switch {
+		case ctx.Err() != nil: // whoever interrupted needs no telling
+			return ErrNoAnswer
 		case asJSON:
 			encoder := json.NewEncoder(console.Out)
 			encoder.SetIndent("", "  ")

@@ -73,7 +73,7 @@ func To(request command.Request, facts Facts) Answer {
 	all := facts
 	facts.Clusters = readable(facts.Clusters)
 	if len(facts.Clusters) == 0 {
-		return Of(Fail(Unreadable, chat.Textf("I have nothing from Slurm yet."), Unread(all)...), request.Page)
+		return Of(Fail(Unreadable, chat.Textf("I have nothing from Slurm to answer with."), Unread(all)...), request.Page)
 	}
 	answer := Of(resultOf(request.Question, facts), request.Page)
 	answer.addFreshness(all)

@@ -37,11 +37,11 @@ func resultOf(question command.Question, facts Facts) Result {
 	case command.Top:
 		return topHolders(q, facts)
 	case command.Node:
-		return describeNodes(q, facts)
+		return fromNodes(q, facts, describeNodes)
 	case command.Nodes:
-		return listNodes(q, facts)
+		return fromNodes(q, facts, listNodes)
 	case command.Problems:
-		return listProblems(q, facts)
+		return fromNodes(q, facts, listProblems)
 	}
 	return Fail(NotUnderstood, chat.Textf("%T is not a question about a cluster.", question))
 }

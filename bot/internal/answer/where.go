@@ -98,13 +98,14 @@ func (f foundJob) whereHeadline(placements []jobPlacements) chat.Text {
 	if recorded := placements[0].latest.run.Size; len(recorded.GPUs) > 0 {
 		size.GPUs = recorded.GPUs
 	}
+	nodes = chat.Join([]chat.Text{nodes, JobHolding(size)}, ": ")
 	switch {
 	case job.State == slurmstate.JobRunning:
-		return chat.Textf("%s runs on %s: %s", f.subject(), nodes, JobHolding(size))
+		return chat.Textf("%s runs on %s", f.subject(), nodes)
 	case job.State.Active():
-		return chat.Textf("%s %s on %s: %s", f.subject(), JobOutcome(job), nodes, JobHolding(size))
+		return chat.Textf("%s %s on %s", f.subject(), JobOutcome(job), nodes)
 	}
-	return chat.Textf("%s %s. It had %s: %s", f.subject(), JobOutcome(job), nodes, JobHolding(size))
+	return chat.Textf("%s %s. It had %s", f.subject(), JobOutcome(job), nodes)
 }
 
 func waitingSummary(job *slurmstate.Job) chat.Text {
@@ -161,7 +162,10 @@ func (f foundJob) addPlacements(reply *chat.Reply, placements []jobPlacements, p
 	if grouped && f.has(slurmstate.JobState.Active) {
 		reply.Buttons = append(reply.Buttons, f.button("Node by node", "nodes with gpus job"))
 	}
-	if slices.ContainsFunc(rows, func(r placementRow) bool { return !r.gpusKnown }) {
+	switch {
+	case !f.Snapshot.Live && slices.ContainsFunc(f.Lookup.Jobs, func(j slurmstate.Job) bool { return j.State.Active() && len(j.Shares) == 0 }):
+		reply.Addf("The saved output lacks its share of each node. Save it with `scontrol -a -d show job`.")
+	case slices.ContainsFunc(rows, func(r placementRow) bool { return !r.gpusKnown }):
 		reply.Addf("Its GPUs on each node are unknown: Slurm tells them only while a job runs, and I have no record of them.")
 	}
 	if f.only() != nil {

@@ -74,7 +74,7 @@ func TestWhileSlurmIsDown(t *testing.T) {
 	source.Failure = errors.New("the controller does not answer")
 	wantTold(t, d.Ask(t.Context(), from("U1", "free gpus")), "9 of 38", "as it was 5m ago", "does not answer")
 	source.Snapshot = nil
-	wantTold(t, d.Ask(t.Context(), from("U1", "free gpus")), "nothing from Slurm yet", "does not answer")
+	wantTold(t, d.Ask(t.Context(), from("U1", "free gpus")), "nothing from Slurm", "does not answer")
 	source.Failure = nil
 	wantTold(t, d.Ask(t.Context(), from("U1", "free gpus")), "for the first time")
 }
