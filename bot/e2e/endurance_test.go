@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -29,52 +30,60 @@ func (f footprint) String() string {
 	return fmt.Sprintf("%.0f goroutines, %.1f MB live heap, %.0f MB resident", f.goroutines, f.heap, f.resident)
 }
 
-// BenchmarkThousandUsers has 1,000 people ask at once while the controller is frozen. The fakes fail it for an
-// acknowledgement that is later than the platforms allow.
+// BenchmarkThousandUsers has 1,000 people ask at once while the controller is frozen. It does so twice, since Go keeps
+// a little for each goroutine that it has ever needed at one time, and only further growth is a leak.
 func BenchmarkThousandUsers(b *testing.B) {
-	const users, settle = 1000, 5 * time.Minute // the Go runtime collects an idle heap every two minutes
+	const settle = 11 * time.Minute // for ten, the adapters remember each question, so as to answer a repeat only once
 	cluster := lab.Start(b, "26.05")
 	cluster.Workload()
 	r := newRig(b, "PATH="+cluster.Path())
 	r.configure(liveLab)
 	r.start(b)
-	for _, p := range r.platforms {
-		wantThreeAnswers(b, p)
-		p.SetAckDeadline(3 * time.Second)
-	}
-	b.Log("before:", r.footprint())
-	thaw := cluster.FreezeController()
-	time.Sleep(2 * time.Second) // so that the queue is too old to answer for a job without asking
-	questions := []string{"free gpus", "where is job 61", "node c-0-03", "why 79"}
-	for _, p := range r.platforms {
-		acks, waits := make([]time.Duration, users), make([]time.Duration, users)
-		var asking sync.WaitGroup
-		var busy sync.Map
-		for n := range users {
-			asking.Go(func() {
-				began := time.Now()
-				reply := p.Slash(p.Member(10+n), questions[n%len(questions)])
-				acks[n], waits[n] = reply.Acked, time.Since(began)
-				if strings.Contains(reply.Text, "busy with many") {
-					busy.Store(n, true)
-				} else {
-					wantText(b, "an answer", reply.Text, "lab ·")
-				}
-			})
+	atRest := func() footprint {
+		for _, p := range r.platforms {
+			wantThreeAnswers(b, p)
 		}
-		asking.Wait()
-		turnedAway := 0
-		for range busy.Range {
-			turnedAway++
-		}
-		slices.Sort(waits)
-		b.Logf("%s: slowest acknowledgement %v; median answer %v, slowest %v; %d told busy; then %s",
-			p.Name(), slices.Max(acks), waits[users/2], waits[users-1], turnedAway, r.footprint())
+		collections := r.Metric("go_gc_duration_seconds_count")
+		harness.Eventually(b, "garbage is collected", func() bool { return r.Metric("go_gc_duration_seconds_count") > collections+2 })
+		return r.footprint()
 	}
-	thaw()
-	time.Sleep(settle)
-	b.Log("afterwards:", r.footprint())
+	b.Log("before:", atRest())
+	for round := range 2 {
+		thaw := cluster.FreezeController()
+		time.Sleep(2 * time.Second) // so that the queue is too old to answer for a job without asking
+		for _, p := range r.platforms {
+			b.Logf("%s: %s; then %s", p.Name(), crowd(b, p, 10+round*crowdSize), r.footprint())
+		}
+		thaw()
+		time.Sleep(settle)
+		b.Log("afterwards:", atRest())
+	}
 	r.Stop()
+}
+
+const crowdSize = 1000
+
+// crowd has many members ask at once. The fake fails the run for an acknowledgement that is later than the platforms allow.
+func crowd(b *testing.B, p chatfake.Platform, firstMember int) (figures string) {
+	p.SetAckDeadline(3 * time.Second)
+	questions := []string{"free gpus", "where is job 61", "node c-0-03", "why 79"}
+	acks, waits := make([]time.Duration, crowdSize), make([]time.Duration, crowdSize)
+	var asking sync.WaitGroup
+	var busy atomic.Int64
+	for n := range crowdSize {
+		asking.Go(func() {
+			began := time.Now()
+			reply := p.Slash(p.Member(firstMember+n), questions[n%len(questions)])
+			acks[n], waits[n] = reply.Acked, time.Since(began)
+			if strings.Contains(reply.Text, "busy with many") {
+				busy.Add(1)
+			} else {
+				wantText(b, "an answer", reply.Text, "lab ·")
+			}
+		})
+	}
+	asking.Wait()
+	return fmt.Sprintf("slowest acknowledgement %v, slowest answer %v, %d told busy", slices.Max(acks), slices.Max(waits), busy.Load())
 }
 
 var soakTime = flag.Duration("soak", 30*time.Minute, "how long BenchmarkSoak runs")

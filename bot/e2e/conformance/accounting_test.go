@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"slurmbot/bot/e2e/harness"
 	"slurmbot/bot/internal/lab"
 	"slurmbot/slurmstate"
 	"slurmbot/slurmstate/source"
@@ -24,7 +25,7 @@ func finishJobs(t *testing.T, cluster *lab.Cluster) {
 	submit(cluster, "carol", "-J", "pair", "-w", "c-0-03", "--wrap", "true", ":", "-p", "gpu", "-w", "hop02", "--gres=gpu:1")
 	submit(cluster, "bob", "-J", "tasks", "-w", "c-0-04", "--array=1-2", "--wrap", "true")
 	waitForQueue(t, cluster, "")
-	waitFor(t, "accounting to catch up", func() bool {
+	harness.Eventually(t, "accounting to catch up", func() bool {
 		return strings.Count(cluster.As("root", "sacct", "-aXn", "-j", "64,66", "-o", "state"), "COMPLETED") == 4
 	})
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"slurmbot/bot/e2e/harness"
 	"slurmbot/bot/internal/lab"
 	"slurmbot/bot/internal/processes"
 	"slurmbot/config"
@@ -103,7 +104,7 @@ func submit(cluster *lab.Cluster, user string, options ...string) string {
 
 func waitForQueue(t *testing.T, cluster *lab.Cluster, states string) {
 	t.Helper()
-	waitFor(t, "the queue to be "+states, func() bool { return cluster.As("root", "squeue", "-h", "-t", "all", "-o", "%T") == states })
+	harness.Eventually(t, "the queue to be "+states, func() bool { return cluster.As("root", "squeue", "-h", "-t", "all", "-o", "%T") == states })
 }
 
 func TestACaptureLetsNoForgedRecordIn(t *testing.T) {
@@ -119,7 +120,7 @@ func TestACaptureLetsNoForgedRecordIn(t *testing.T) {
 	cluster.As("bob", "scontrol", "update", "job", placed, "ExcNodeList=x\n   NodeList=hop01\n   NumNodes=1 NumCPUs=64\n"+
 		"     Nodes=hop01 CPU_IDs=0-63 Mem=1 GRES=gpu:h100:4(IDX:0-3)\n   MinCPUsNode=1 c-0-04")
 	cluster.As("bob", "scontrol", "release", placed)
-	waitFor(t, "it to start", func() bool { return cluster.As("root", "squeue", "-h", "-j", placed, "-o", "%T") == "RUNNING" })
+	harness.Eventually(t, "it to start", func() bool { return cluster.As("root", "squeue", "-h", "-j", placed, "-o", "%T") == "RUNNING" })
 
 	queue := read(t, captured(local)(t, cluster)).Queue
 	if on := queue.On("hop01"); len(on) != 1 || on[0].Share == nil || on[0].Share.GPUs[0].Count != 1 {
@@ -160,7 +161,7 @@ func TestProcessesThroughSSH(t *testing.T) {
 			cluster := lab.Start(t, release)
 			submit(cluster, "alice", "-N", "2", "-w", "c-0-[02-03]", "--wrap", "exec sleep 86400")
 			waitForQueue(t, cluster, "RUNNING")
-			waitFor(t, "the job's program", func() bool {
+			harness.Eventually(t, "the job's program", func() bool {
 				return strings.Contains(cluster.Script("enter", "ps", "-e", "-o", "args="), "sleep 86400")
 			})
 			job := read(t, local(t, cluster)).Queue.Jobs[0]

@@ -4,14 +4,13 @@ package conformance
 
 import (
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
+	"slurmbot/bot/e2e/harness"
 	"slurmbot/bot/internal/lab"
 )
 
@@ -28,7 +27,7 @@ func startSSHD(t *testing.T, cluster *lab.Cluster, shell string) sshd {
 			t.Fatalf("ssh-keygen: %v: %s", err, out)
 		}
 	}
-	port := freePort(t)
+	port := lab.FreePort(t)
 	s.writeServerFiles(t, cluster, port, program(t, shell))
 	s.writeClientFiles(t, port)
 
@@ -46,7 +45,7 @@ func startSSHD(t *testing.T, cluster *lab.Cluster, shell string) sshd {
 			t.Log(s.read("log"))
 		}
 	})
-	waitFor(t, "sshd to listen", func() bool { return strings.Contains(s.read("log"), "Server listening") })
+	harness.Eventually(t, "sshd to listen", func() bool { return strings.Contains(s.read("log"), "Server listening") })
 	return s
 }
 
@@ -111,23 +110,4 @@ func program(t *testing.T, name string) string {
 		t.Fatalf("%v: install Debian's openssh-server, openssh-client and tcsh", err)
 	}
 	return path
-}
-
-func freePort(t *testing.T) int {
-	t.Helper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer func() { _ = listener.Close() }()
-	return listener.Addr().(*net.TCPAddr).Port
-}
-
-func waitFor(t *testing.T, what string, holds func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(3 * time.Minute); !holds(); time.Sleep(300 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatal("gave up waiting for " + what)
-		}
-	}
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"slurmbot/bot/e2e/harness"
 	"slurmbot/bot/internal/lab"
 	"slurmbot/slurmstate"
 )
@@ -75,7 +76,7 @@ func startWorkload(t *testing.T, release string, env ...string) *lab.Cluster {
 	t.Helper()
 	cluster := lab.Start(t, release, append(env, "SLURM_LAB_MIN_JOB_AGE=3600")...)
 	cluster.Workload()
-	waitFor(t, "the workload to settle", func() bool {
+	harness.Eventually(t, "the workload to settle", func() bool {
 		queue := cluster.As("root", "squeue", "-h", "-o", "%T %r")
 		started, _ := filepath.Glob(filepath.Join(cluster.Root, "lab/seen/[67][0-9]"))
 		return strings.Count(queue, "RUNNING") == 12 && len(started) >= 11 && strings.Contains(queue, "PENDING Resources") &&

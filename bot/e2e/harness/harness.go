@@ -18,7 +18,7 @@ import (
 )
 
 // Patience is how long a test waits for what must happen. It is long, as it only passes in full when a test fails.
-const Patience = 90 * time.Second
+const Patience = 3 * time.Minute
 
 // binaryDir is removed by Main.
 var binaryDir = sync.OnceValues(func() (string, error) { return os.MkdirTemp("", "slurmbot-e2e-") })

@@ -253,3 +253,28 @@ func BenchmarkAskOnTheLargeCluster(b *testing.B) {
 		}
 	}
 }
+
+// BenchmarkGrowth reports how many times longer each question takes on a cluster ten times the size.
+func BenchmarkGrowth(b *testing.B) {
+	sized := func(nodes int) *dispatch.Dispatcher {
+		o, _ := options(fixture.Large(nodes, 10*nodes), access.Policy{Privacy: config.PrivacyOpen})
+		return dispatch.New(o)
+	}
+	small, large := sized(500), sized(5000)
+	for _, question := range []string{"free gpus", "free cpus", "stranded gpus", "fit 4 h100 8h", "fit 60 nodes 8 h100", "where 1", "job 1",
+		"why 4900", "jobs", "pending", "jobs bob", "top", "node gh0002", "nodes", "nodes with jobs", "problems", "partitions", "status"} {
+		b.Run(question, func(b *testing.B) {
+			took := map[*dispatch.Dispatcher]time.Duration{}
+			for _, d := range []*dispatch.Dispatcher{small, large} {
+				d.Ask(b.Context(), from("U1", question)) // the first pays for what a snapshot works out once
+				began := time.Now()
+				for range b.N {
+					d.Ask(b.Context(), from("U1", question))
+				}
+				took[d] = time.Since(began)
+			}
+			b.ReportMetric(float64(took[large])/float64(b.N), "ns/op")
+			b.ReportMetric(float64(took[large])/float64(took[small]), "times")
+		})
+	}
+}

@@ -14,8 +14,6 @@ import (
 	"strings"
 	"testing"
 	"time"
-
-	"github.com/gofrs/flock"
 )
 
 const (
@@ -40,7 +38,7 @@ type Cluster struct {
 func Start(t testing.TB, release string, env ...string) *Cluster {
 	t.Helper()
 	c := &Cluster{Release: release, t: t, env: append(os.Environ(), env...)}
-	c.env = append(c.env, "SLURM_LAB_INSTANCE="+strconv.Itoa(claimInstance(t)))
+	c.env = append(c.env, "SLURM_LAB_INSTANCE="+strconv.Itoa(claim(t, "lab", 1, maxInstances, nil)))
 	t.Cleanup(func() { c.Script("down") })
 	c.Script("up")
 	exports := map[string]string{}
@@ -51,20 +49,6 @@ func Start(t testing.TB, release string, env ...string) *Cluster {
 	c.Bin = strings.TrimSuffix(exports["PATH"], ":$PATH")
 	c.Root, c.REST, c.JWT = exports["SLURM_LAB_ROOT"], exports["SLURM_LAB_REST"], exports["SLURM_LAB_JWT"]
 	return c
-}
-
-// claimInstance takes an instance number that no other test holds, in this process or another.
-func claimInstance(t testing.TB) int {
-	t.Helper()
-	for instance := 1; instance <= maxInstances; instance++ {
-		lock := flock.New(filepath.Join(os.TempDir(), fmt.Sprintf("slurm-lab-%d.lock", instance)))
-		if claimed, err := lock.TryLock(); err == nil && claimed {
-			t.Cleanup(func() { _ = lock.Unlock() })
-			return instance
-		}
-	}
-	t.Fatal("every lab instance is in use")
-	return 0
 }
 
 // Path is a PATH on which this cluster's commands come first.

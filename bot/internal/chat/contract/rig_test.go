@@ -5,7 +5,7 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
-	"net"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -15,6 +15,7 @@ import (
 	"slurmbot/bot/internal/chat/chatfake"
 	"slurmbot/bot/internal/discord"
 	"slurmbot/bot/internal/discord/discordfake"
+	"slurmbot/bot/internal/lab"
 	"slurmbot/bot/internal/slack"
 	"slurmbot/bot/internal/slack/slackfake"
 )
@@ -75,14 +76,7 @@ func slackRig(t testing.TB, adjust ...func(*slack.Options)) (*rig, *slackfake.Fa
 }
 
 func slackHTTPRig(t testing.TB) (r *rig, eventsURL string) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	address := listener.Addr().String()
-	if err := listener.Close(); err != nil {
-		t.Fatal(err)
-	}
+	address := "127.0.0.1:" + strconv.Itoa(lab.FreePort(t))
 	r, fake := slackRig(t, func(o *slack.Options) { o.AppToken, o.SigningSecret, o.Listen = "", slackfake.SigningSecret, address })
 	eventsURL = "http://" + address + "/slack/events"
 	fake.UseHTTP(eventsURL)
