@@ -59,11 +59,13 @@ func joinRuns(job *slurmstate.Job, runs []*slurmstate.Job) jobPlacements {
 	if !job.State.Waiting() {
 		p.latest = placementOf(job)
 	}
-	if len(runs) == 0 {
+	// Ids get reused. A requeue or a resize changes a job's times, and accounting does not count restarts.
+	if len(runs) == 0 || runs[0].User != job.User {
 		return p
 	}
 	last := runs[len(runs)-1]
-	sameRun := last.Started.Equal(job.Started) || last.Restarts == job.Restarts && last.Submitted.Equal(job.Submitted)
+	sameRun := last.Started.Equal(job.Started) || last.Restarts == job.Restarts && last.Submitted.Equal(job.Submitted) ||
+		job.State.Ended() && last.State == job.State && last.Ends.Equal(job.Ends)
 	switch {
 	case sameRun && !job.State.Waiting():
 		runs = runs[:len(runs)-1]
@@ -71,7 +73,7 @@ func joinRuns(job *slurmstate.Job, runs []*slurmstate.Job) jobPlacements {
 			p.latest = recorded
 		}
 	case job.Restarts == 0:
-		return p // those runs were another job's, which had the same id
+		return p // those runs were another job's
 	}
 	for _, run := range runs {
 		p.earlier = append(p.earlier, placementOf(run))

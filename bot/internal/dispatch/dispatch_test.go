@@ -213,7 +213,7 @@ func TestHistoryOfAReusedIDIsNotTheJobs(t *testing.T) {
 	run := failed
 	run.Shares = []slurmstate.Share{{Node: "m-4-06", GPUs: []slurmstate.HeldGPUs{{Type: "k80", Count: 2}}}}
 	older := run
-	older.Submitted, older.Started = run.Submitted.AddDate(-1, 0, 0), run.Started.AddDate(-1, 0, 0)
+	older.Submitted, older.Started, older.Ends = run.Submitted.AddDate(-1, 0, 0), run.Started.AddDate(-1, 0, 0), run.Ends.AddDate(-1, 0, 0)
 	for want, run := range map[bool]slurmstate.Job{true: run, false: older} {
 		o, _ := options(snapshot, access.Policy{})
 		o.History = recorded{runs: []slurmstate.Job{run}}
@@ -221,6 +221,18 @@ func TestHistoryOfAReusedIDIsNotTheJobs(t *testing.T) {
 			t.Errorf("the recorded run should show: %t\n%s", want, reply)
 		}
 	}
+}
+
+// As accounting gives it, a job that was requeued and then resized has no restarts, and the times of its last part.
+func TestEarlierRunsShowBesideAccountingsRecord(t *testing.T) {
+	snapshot := fixture.Lab(t, "24.11")
+	last := *snapshot.Queue.Find(slurmstate.JobID{Number: 73})[0]
+	last.Restarts, last.Submitted, last.Started = 1, last.Submitted.Add(-time.Hour), last.Started.Add(-time.Hour)
+	first := last
+	first.Restarts, first.State, first.Shares = 0, "REQUEUED", []slurmstate.Share{{Node: "hop01"}}
+	o, _ := options(snapshot, access.Policy{})
+	o.History = recorded{runs: []slurmstate.Job{first, last}}
+	wantTold(t, dispatch.New(o).Ask(t.Context(), from("U1", "where is job 73")), "hop01", "m-4-06", "requeued")
 }
 
 func TestButtonsKeepTheQuestionsCluster(t *testing.T) {

@@ -96,21 +96,13 @@ func (d *Dispatcher) lookUp(ctx context.Context, source Source, cluster string, 
 	if d.History == nil || len(found.Jobs) > 0 && !slices.ContainsFunc(found.Jobs, hasPast) {
 		return found
 	}
-	runs, err := d.History.Runs(ctx, cluster, id)
-	if err != nil {
+	var err error
+	if found.Runs, err = d.History.Runs(ctx, cluster, id); err != nil {
 		d.Log.Warn("cannot read a job's history", "cluster", cluster, "error", err)
 	}
 	if len(found.Jobs) == 0 {
-		found.Runs, found.Jobs, found.Forgotten = runs, lastRuns(runs), len(runs) > 0
-		return found
+		found.Jobs, found.Forgotten = lastRuns(found.Runs), len(found.Runs) > 0
 	}
-	// Ids get reused, so a run counts only if it can be this job's. A requeue changes the time of submission.
-	found.Runs = slices.DeleteFunc(runs, func(run slurmstate.Job) bool {
-		return !slices.ContainsFunc(found.Jobs, func(job slurmstate.Job) bool {
-			return job.ID == run.ID && job.User == run.User && (job.Restarts > 0 || job.Submitted.Equal(run.Submitted) ||
-				job.Started.Equal(run.Started))
-		})
-	})
 	return found
 }
 
