@@ -75,7 +75,8 @@ func TestSlurmJudgesFit(t *testing.T) {
 	if total.fitsWaited > 0 {
 		t.Error(`every "fits" must start`)
 	}
-	if float64(total.refusalsStarted) > mostMisses*float64(total.refusals) {
+	// A short run has too few refusals for that share to come to one, and one says nothing about the rate.
+	if float64(total.refusalsStarted) > max(1, mostMisses*float64(total.refusals)) {
 		t.Errorf(`at most %.0f%% of "does not fit" may start`, 100*mostMisses)
 	}
 }
