@@ -95,8 +95,11 @@ func TestJobsAndNodes(t *testing.T) {
 			admin("requeue", long)
 			s.hears(onLong, "put back in the queue", 1)
 			harness.Eventually(t, "the requeued job may start", func() bool {
+				if s.cluster.As("root", "squeue", "-h", "-t", "CG") != "" {
+					return false // the end of its clean-up would put it off for two minutes again
+				}
 				_, err := s.cluster.Try("root", "scontrol", "update", "job", long, "StartTime=now")
-				return err == nil && s.cluster.As("root", "squeue", "-h", "-t", "CG") == ""
+				return err == nil
 			})
 			s.hears(onLong, "has started on junogpu", 2)
 			onCapacity := s.watch("free v100 >= 16")
