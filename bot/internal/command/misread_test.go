@@ -145,3 +145,13 @@ func TestNamesThatAreAlsoWords(t *testing.T) {
 		"which nodes in drain?": nodes(c.NodeFilter{States: []slurmstate.NodeFlag{slurmstate.NodeDrain}}),
 	})
 }
+
+func TestAGPUTypeIsNeverATime(t *testing.T) {
+	expectRequests(t, map[string]want{
+		"can i get 2 h100s right now": {GPUs: 2, GPUType: "h100"},
+		"fit 4 H100s for 2 h":         {GPUs: 4, GPUType: "h100", Time: 2 * time.Hour},
+		"fit 2h100s":                  {GPUs: 2, GPUType: "h100"},
+		"fit 2 h200s":                 {GPUs: 2, GPUType: "h200s"}, // which the cluster lacks, as the answer says
+		"fit 1 m60s":                  {GPUs: 1, GPUType: "m60s"},
+	})
+}

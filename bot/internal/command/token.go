@@ -114,9 +114,8 @@ func nextToken(words []word, known Vocabulary, typosFrom int) (t token, length i
 	if isTypeInTwoWords(words, known) {
 		return token{word: word{text: words[0].text + "_" + words[1].text}}, 2
 	}
-	if len(words) > 1 && !words[1].quoted { // 8 hours, 200 GB
-		if t := quantity(words[0].text + words[1].text); t.kind != nameToken && decimal.MatchString(words[0].text) &&
-			!decimal.MatchString(words[1].text[:1]) && t.kind != jobToken {
+	if len(words) > 1 && decimal.MatchString(words[0].text) && isUnit(words[1]) { // 8 hours, 200 GB
+		if t := quantity(words[0].text + words[1].text); t.kind != nameToken {
 			return t, 2
 		}
 	}
@@ -127,6 +126,12 @@ func nextToken(words []word, known Vocabulary, typosFrom int) (t token, length i
 		}
 	}
 	return t, 1
+}
+
+// isUnit holds only for a unit alone: the "h100s" of "2 h100s" is no hours and seconds.
+func isUnit(w word) bool {
+	lower := strings.ToLower(w.text)
+	return !w.quoted && (timeUnits[lower] > 0 || memoryUnits[lower] > 0)
 }
 
 // quantity reads a number, job id, duration or amount of memory. Anything else is a name.

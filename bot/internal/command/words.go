@@ -48,8 +48,8 @@ var (
 	bareFraction = regexp.MustCompile(`^\.\d`)
 	// nodes=2 is turned into 2nodes, lest its number go to the word after it.
 	keyAndCount = regexp.MustCompile(`(?i)\b(gpus?|cpus?|cores?|nodes?|tasks?)=([1-9]\d*)\b`)
-	// 4xa100, a100x4 and 4x; gpu:a100:4 and a100:4; 32cpus.
-	countTimesName = regexp.MustCompile(`(?i)^(\d+)(?:x(.*)|(gpus?|cpus?|cores?|nodes?|tasks?))$`)
+	// 4xa100, a100x4 and 4x; gpu:a100:4 and a100:4; 32cpus; 2h100s.
+	countTimesName = regexp.MustCompile(`(?i)^(\d+)(?:x(.*)|(gpus?|cpus?|cores?|nodes?|tasks?|[ah]\d00s?))$`)
 	nameTimesCount = regexp.MustCompile(`(?i)^(?:gpu:)?(?:([a-z][\w.-]*):|([a-z]\w*\d|)x)(\d{1,3})$`)
 )
 
