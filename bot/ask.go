@@ -17,8 +17,8 @@ import (
 	"slurmbot/bot/internal/command"
 	"slurmbot/bot/internal/dispatch"
 	"slurmbot/bot/internal/history"
+	"slurmbot/bot/internal/platform/terminal"
 	"slurmbot/bot/internal/store"
-	"slurmbot/bot/internal/terminal"
 	"slurmbot/config"
 )
 

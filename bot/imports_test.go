@@ -19,11 +19,11 @@ var mayImport = map[string][]string{
 	"slurmstate/internal/": {"slurmstate", "slurmstate/internal/"},
 	"slurmstate/source":    {"slurmstate", "slurmstate/internal/"},
 
-	"chat":         nil,
-	"chat/adapter": {"chat"},
-	"slack":        {"chat", "chat/adapter"},
-	"discord":      {"chat", "chat/adapter"},
-	"terminal":     {"chat"},
+	"chat":              nil,
+	"platform/adapter":  {"chat"},
+	"platform/slack":    {"chat", "platform/adapter"},
+	"platform/discord":  {"chat", "platform/adapter"},
+	"platform/terminal": {"chat"},
 
 	"command":  {"chat", "slurmstate"},
 	"pending":  {"chat"},
@@ -35,7 +35,7 @@ var mayImport = map[string][]string{
 }
 
 // Every other package is a feature, which only the wiring may hand a platform.
-var platforms = []string{"slack", "slack/", "discord", "discord/", "chat/adapter"}
+var platforms = []string{"platform/slack", "platform/discord", "platform/adapter"}
 
 func among(name string, patterns []string) bool {
 	return slices.ContainsFunc(patterns, func(p string) bool { return p == name || strings.HasSuffix(p, "/") && strings.HasPrefix(name, p) })

@@ -6,9 +6,9 @@ import (
 	"errors"
 	"os"
 
-	"slurmbot/bot/internal/discord"
+	"slurmbot/bot/internal/platform/discord"
+	"slurmbot/bot/internal/platform/slack"
 	"slurmbot/bot/internal/setup"
-	"slurmbot/bot/internal/slack"
 	"slurmbot/config"
 )
 

@@ -11,7 +11,7 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"slurmbot/bot"
-	"slurmbot/bot/internal/discord"
+	"slurmbot/bot/internal/platform/discord"
 )
 
 // lookahead runs the schema's patterns, which Go's regexp refuses.

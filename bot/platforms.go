@@ -6,8 +6,8 @@ import (
 
 	"slurmbot/bot/internal/chat"
 	"slurmbot/bot/internal/command"
-	"slurmbot/bot/internal/discord"
-	"slurmbot/bot/internal/slack"
+	"slurmbot/bot/internal/platform/discord"
+	"slurmbot/bot/internal/platform/slack"
 	"slurmbot/config"
 )
 

@@ -9,8 +9,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"slurmbot/bot/e2e/harness"
-	"slurmbot/bot/internal/fixture"
+	"slurmbot/bot/internal/testkit/fixture"
+	"slurmbot/bot/internal/testkit/harness"
 )
 
 func TestCommandLine(t *testing.T) {

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"testing"
 
-	"slurmbot/bot/e2e/harness"
-	"slurmbot/bot/internal/fixture"
-	"slurmbot/bot/internal/lab"
+	"slurmbot/bot/internal/testkit/fixture"
+	"slurmbot/bot/internal/testkit/harness"
+	"slurmbot/bot/internal/testkit/lab"
 )
 
 // eachPage reads the README and the other pages of the manual.

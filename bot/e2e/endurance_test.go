@@ -12,9 +12,9 @@ import (
 	"testing"
 	"time"
 
-	"slurmbot/bot/e2e/harness"
-	"slurmbot/bot/internal/chat/chatfake"
-	"slurmbot/bot/internal/lab"
+	"slurmbot/bot/internal/testkit/chatfake"
+	"slurmbot/bot/internal/testkit/harness"
+	"slurmbot/bot/internal/testkit/lab"
 )
 
 // footprint is what the daemon holds. Its heap is what was live after the last collection, in MB.

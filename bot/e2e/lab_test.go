@@ -13,8 +13,8 @@ import (
 	"testing"
 	"time"
 
-	"slurmbot/bot/e2e/harness"
-	"slurmbot/bot/internal/lab"
+	"slurmbot/bot/internal/testkit/harness"
+	"slurmbot/bot/internal/testkit/lab"
 )
 
 func TestFromRealSlurmToBothPlatforms(t *testing.T) {

@@ -9,9 +9,9 @@ import (
 	"strings"
 	"testing"
 
-	"slurmbot/bot/e2e/harness"
-	"slurmbot/bot/internal/chat/chatfake"
-	"slurmbot/bot/internal/fixture"
+	"slurmbot/bot/internal/testkit/chatfake"
+	"slurmbot/bot/internal/testkit/fixture"
+	"slurmbot/bot/internal/testkit/harness"
 )
 
 // Job ids that cannot be mistaken for any other figure, so that a leak is found wherever it stands.

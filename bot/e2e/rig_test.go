@@ -5,12 +5,12 @@ import (
 	"strings"
 	"testing"
 
-	"slurmbot/bot/e2e/harness"
-	"slurmbot/bot/internal/chat/chatfake"
 	"slurmbot/bot/internal/command"
-	"slurmbot/bot/internal/discord/discordfake"
-	"slurmbot/bot/internal/fixture"
-	"slurmbot/bot/internal/slack/slackfake"
+	"slurmbot/bot/internal/testkit/chatfake"
+	"slurmbot/bot/internal/testkit/discordfake"
+	"slurmbot/bot/internal/testkit/fixture"
+	"slurmbot/bot/internal/testkit/harness"
+	"slurmbot/bot/internal/testkit/slackfake"
 )
 
 func TestMain(m *testing.M) { harness.Main(m) }

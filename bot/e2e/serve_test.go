@@ -7,7 +7,7 @@ import (
 	"syscall"
 	"testing"
 
-	"slurmbot/bot/internal/chat/chatfake"
+	"slurmbot/bot/internal/testkit/chatfake"
 )
 
 const unhurried = "questions_per_minute: 6000"

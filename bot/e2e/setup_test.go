@@ -7,9 +7,9 @@ import (
 	"strings"
 	"testing"
 
-	"slurmbot/bot/internal/discord/discordfake"
-	"slurmbot/bot/internal/fixture"
-	"slurmbot/bot/internal/slack/slackfake"
+	"slurmbot/bot/internal/testkit/discordfake"
+	"slurmbot/bot/internal/testkit/fixture"
+	"slurmbot/bot/internal/testkit/slackfake"
 )
 
 // This follows what init prints, as a new user without a terminal would.

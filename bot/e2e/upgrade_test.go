@@ -8,9 +8,9 @@ import (
 	"strings"
 	"testing"
 
-	"slurmbot/bot/e2e/harness"
-	"slurmbot/bot/internal/chat/chatfake"
 	"slurmbot/bot/internal/store"
+	"slurmbot/bot/internal/testkit/chatfake"
+	"slurmbot/bot/internal/testkit/harness"
 )
 
 var keepStore = flag.String("keep-store", "", "write a store as this release leaves it to this `file`, to add to testdata/stores")

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"testing"
 
-	"slurmbot/bot/e2e/harness"
-	"slurmbot/bot/internal/lab"
 	"slurmbot/bot/internal/processes"
+	"slurmbot/bot/internal/testkit/harness"
+	"slurmbot/bot/internal/testkit/lab"
 	"slurmbot/config"
 	"slurmbot/slurmstate"
 	"slurmbot/slurmstate/source"

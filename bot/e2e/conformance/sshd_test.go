@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
-	"slurmbot/bot/e2e/harness"
-	"slurmbot/bot/internal/lab"
+	"slurmbot/bot/internal/testkit/harness"
+	"slurmbot/bot/internal/testkit/lab"
 )
 
 // sshd is a real server on loopback, with keys and accounts of its own. While its test runs, the ssh on PATH takes

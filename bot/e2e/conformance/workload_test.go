@@ -14,8 +14,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"slurmbot/bot/e2e/harness"
-	"slurmbot/bot/internal/lab"
+	"slurmbot/bot/internal/testkit/harness"
+	"slurmbot/bot/internal/testkit/lab"
 	"slurmbot/slurmstate"
 )
 

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"slurmbot/bot/internal/fixture"
+	"slurmbot/bot/internal/testkit/fixture"
 )
 
 // cluster is made-up saved output with a node and a job for each round. But for the v100s, each thing changes once and

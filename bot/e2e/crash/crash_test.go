@@ -12,12 +12,12 @@ import (
 	"testing"
 	"time"
 
-	"slurmbot/bot/e2e/harness"
 	"slurmbot/bot/internal/chat"
-	"slurmbot/bot/internal/chat/chatfake"
-	"slurmbot/bot/internal/discord/discordfake"
-	"slurmbot/bot/internal/slack/slackfake"
 	"slurmbot/bot/internal/store"
+	"slurmbot/bot/internal/testkit/chatfake"
+	"slurmbot/bot/internal/testkit/discordfake"
+	"slurmbot/bot/internal/testkit/harness"
+	"slurmbot/bot/internal/testkit/slackfake"
 )
 
 var (

@@ -16,8 +16,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"slurmbot/bot/e2e/harness"
-	"slurmbot/bot/internal/lab"
+	"slurmbot/bot/internal/testkit/harness"
+	"slurmbot/bot/internal/testkit/lab"
 )
 
 func TestMain(m *testing.M) { harness.Main(m) }

@@ -14,7 +14,7 @@ import (
 	"testing"
 	"time"
 
-	"slurmbot/bot/internal/lab"
+	"slurmbot/bot/internal/testkit/lab"
 	"slurmbot/slurmstate"
 	"slurmbot/slurmstate/source"
 )

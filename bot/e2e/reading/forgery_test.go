@@ -10,8 +10,8 @@ import (
 	"testing"
 	"time"
 
-	"slurmbot/bot/e2e/harness"
-	"slurmbot/bot/internal/lab"
+	"slurmbot/bot/internal/testkit/harness"
+	"slurmbot/bot/internal/testkit/lab"
 	"slurmbot/slurmstate"
 	"slurmbot/slurmstate/source"
 )

@@ -15,7 +15,7 @@ import (
 
 	"slurmbot/bot/internal/answer"
 	"slurmbot/bot/internal/command"
-	"slurmbot/bot/internal/terminal"
+	"slurmbot/bot/internal/platform/terminal"
 	"slurmbot/slurmstate"
 	"slurmbot/slurmstate/source"
 )

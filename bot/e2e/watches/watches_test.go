@@ -13,11 +13,11 @@ import (
 	"syscall"
 	"testing"
 
-	"slurmbot/bot/e2e/harness"
 	"slurmbot/bot/internal/chat"
-	"slurmbot/bot/internal/chat/chatfake"
-	"slurmbot/bot/internal/lab"
-	"slurmbot/bot/internal/slack/slackfake"
+	"slurmbot/bot/internal/testkit/chatfake"
+	"slurmbot/bot/internal/testkit/harness"
+	"slurmbot/bot/internal/testkit/lab"
+	"slurmbot/bot/internal/testkit/slackfake"
 )
 
 func TestMain(m *testing.M) { harness.Main(m) }

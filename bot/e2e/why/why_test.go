@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"slurmbot/bot/e2e/harness"
-	"slurmbot/bot/internal/lab"
+	"slurmbot/bot/internal/testkit/harness"
+	"slurmbot/bot/internal/testkit/lab"
 )
 
 func TestMain(m *testing.M) { harness.Main(m) }

@@ -12,7 +12,7 @@ import (
 	"slurmbot/bot/internal/answer"
 	"slurmbot/bot/internal/chat"
 	"slurmbot/bot/internal/command"
-	"slurmbot/bot/internal/fixture"
+	"slurmbot/bot/internal/testkit/fixture"
 	"slurmbot/config"
 	"slurmbot/slurmstate"
 	"slurmbot/slurmstate/source"

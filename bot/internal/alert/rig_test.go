@@ -14,8 +14,8 @@ import (
 	"slurmbot/bot/internal/answer"
 	"slurmbot/bot/internal/chat"
 	"slurmbot/bot/internal/command"
-	"slurmbot/bot/internal/fixture"
 	"slurmbot/bot/internal/store"
+	"slurmbot/bot/internal/testkit/fixture"
 	"slurmbot/config"
 	"slurmbot/slurmstate"
 )

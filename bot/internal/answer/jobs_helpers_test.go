@@ -11,7 +11,7 @@ import (
 	"slurmbot/bot/internal/answer"
 	"slurmbot/bot/internal/chat"
 	"slurmbot/bot/internal/command"
-	"slurmbot/bot/internal/fixture"
+	"slurmbot/bot/internal/testkit/fixture"
 	"slurmbot/slurmstate"
 )
 

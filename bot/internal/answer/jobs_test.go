@@ -10,7 +10,7 @@ import (
 
 	"slurmbot/bot/internal/answer"
 	"slurmbot/bot/internal/chat"
-	"slurmbot/bot/internal/fixture"
+	"slurmbot/bot/internal/testkit/fixture"
 	"slurmbot/slurmstate"
 )
 

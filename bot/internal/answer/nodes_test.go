@@ -9,8 +9,8 @@ import (
 
 	"slurmbot/bot/internal/answer"
 	"slurmbot/bot/internal/command"
-	"slurmbot/bot/internal/fixture"
-	"slurmbot/bot/internal/lab"
+	"slurmbot/bot/internal/testkit/fixture"
+	"slurmbot/bot/internal/testkit/lab"
 	"slurmbot/slurmstate"
 )
 

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"slurmbot/bot/internal/answer"
-	"slurmbot/bot/internal/fixture"
+	"slurmbot/bot/internal/testkit/fixture"
 	"slurmbot/slurmstate"
 )
 

@@ -17,9 +17,9 @@ import (
 	"slurmbot/bot/internal/chat"
 	"slurmbot/bot/internal/dispatch"
 	"slurmbot/bot/internal/outbox"
+	"slurmbot/bot/internal/platform/terminal"
 	"slurmbot/bot/internal/store"
 	"slurmbot/bot/internal/summary"
-	"slurmbot/bot/internal/terminal"
 	"slurmbot/config"
 )
 

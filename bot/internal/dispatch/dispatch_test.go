@@ -16,7 +16,7 @@ import (
 	"slurmbot/bot/internal/chat"
 	"slurmbot/bot/internal/command"
 	"slurmbot/bot/internal/dispatch"
-	"slurmbot/bot/internal/fixture"
+	"slurmbot/bot/internal/testkit/fixture"
 	"slurmbot/config"
 	"slurmbot/slurmstate"
 )

@@ -13,8 +13,8 @@ import (
 
 	"slurmbot/bot/internal/chat"
 	"slurmbot/bot/internal/doctor"
-	"slurmbot/bot/internal/fixture"
 	"slurmbot/bot/internal/store"
+	"slurmbot/bot/internal/testkit/fixture"
 	"slurmbot/config"
 	"slurmbot/slurmstate"
 )

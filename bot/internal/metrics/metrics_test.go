@@ -13,9 +13,9 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus/testutil/promlint"
 
-	"slurmbot/bot/internal/fixture"
 	"slurmbot/bot/internal/metrics"
 	"slurmbot/bot/internal/outbox"
+	"slurmbot/bot/internal/testkit/fixture"
 	"slurmbot/slurmstate"
 	"slurmbot/slurmstate/source"
 )

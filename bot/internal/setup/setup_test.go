@@ -14,8 +14,8 @@ import (
 
 	"slurmbot/bot/internal/alert"
 	"slurmbot/bot/internal/command"
-	"slurmbot/bot/internal/fixture"
 	"slurmbot/bot/internal/setup"
+	"slurmbot/bot/internal/testkit/fixture"
 	"slurmbot/config"
 	"slurmbot/slurmstate"
 )

@@ -15,9 +15,9 @@ import (
 	"slurmbot/bot/internal/access"
 	"slurmbot/bot/internal/answer"
 	"slurmbot/bot/internal/chat"
-	"slurmbot/bot/internal/fixture"
 	"slurmbot/bot/internal/history"
 	"slurmbot/bot/internal/store"
+	"slurmbot/bot/internal/testkit/fixture"
 	"slurmbot/config"
 	"slurmbot/slurmstate"
 )

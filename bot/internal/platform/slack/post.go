@@ -1,0 +1,122 @@
+package slack
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"regexp"
+	"strconv"
+	"time"
+
+	slackapi "github.com/slack-go/slack"
+
+	"slurmbot/bot/internal/chat"
+	"slurmbot/bot/internal/platform/adapter"
+)
+
+// Send posts once. Slack has no way to drop a repeat, so after a server error the message may or may not be there.
+func (a *Adapter) Send(ctx context.Context, outgoing chat.Message) error {
+	return a.deliver(ctx, outgoing.Reply, route{
+		try:  func(_ context.Context, call func() error) error { return call() },
+		post: func(content message) (string, error) { return a.postMessage(ctx, outgoing.To.ID, "", content) },
+	})
+}
+
+// postReply answers a mention or a DM.
+func (a *Adapter) postReply(ctx context.Context, channel, thread string, reply chat.Reply) error {
+	return a.deliver(ctx, reply, route{
+		thread: thread,
+		try:    func(ctx context.Context, call func() error) error { return a.lanes.Retry(ctx, channel, call) },
+		post:   func(content message) (string, error) { return a.postMessage(ctx, channel, thread, content) },
+	})
+}
+
+// postMessage returns the id of the channel, which for a DM is not the id that it was given.
+func (a *Adapter) postMessage(ctx context.Context, to, thread string, content message) (channel string, err error) {
+	options := []slackapi.MsgOption{
+		slackapi.MsgOptionText(content.Text, false), slackapi.MsgOptionBlocks(content.Blocks...), slackapi.MsgOptionParse(false),
+		slackapi.MsgOptionDisableLinkUnfurl(), slackapi.MsgOptionDisableMediaUnfurl(),
+	}
+	if thread != "" {
+		options = append(options, slackapi.MsgOptionTS(thread))
+	}
+	channel, stamp, err := a.api.PostMessageContext(ctx, to, options...)
+	if err == nil && stamp == "" {
+		err = errUnconfirmed
+	}
+	return channel, a.explain("chat.postMessage", err)
+}
+
+// response is what a response_url takes. slack-go's senders either ignore its answer or cannot turn unfurling off.
+type response struct {
+	message
+	Type string `json:"response_type,omitempty"`
+	// Replace is always sent, as it defaults to true after a click.
+	Replace     bool   `json:"replace_original"`
+	Thread      string `json:"thread_ts,omitempty"`
+	Parse       string `json:"parse"`
+	UnfurlLinks bool   `json:"unfurl_links"`
+	UnfurlMedia bool   `json:"unfurl_media"`
+}
+
+// respond answers a command or a click, which works even in channels that the bot is not in.
+func (a *Adapter) respond(ctx context.Context, url string, in chat.Incoming, thread string, effect chat.Effect, reply chat.Reply) error {
+	body := response{Type: slackapi.ResponseTypeEphemeral, Thread: thread, Parse: "none"}
+	way := route{try: adapter.Retry, filesFor: in.User.ID}
+	switch effect {
+	case chat.Share:
+		body.Type, way.filesFor, way.thread = slackapi.ResponseTypeInChannel, "", thread
+	case chat.Replace:
+		body.Type, body.Thread, body.Replace = "", "", true
+	}
+	way.post = func(content message) (string, error) {
+		body.message = content
+		if err := a.postResponse(ctx, url, body); err != nil {
+			return "", a.explain("response_url", err)
+		}
+		if body.Replace {
+			// Anything further is a note beside the answer, not in its place.
+			body.Type, body.Replace = slackapi.ResponseTypeEphemeral, false
+		}
+		return in.Channel, nil
+	}
+	return a.deliver(ctx, reply, way)
+}
+
+var errorCode = regexp.MustCompile(`^[a-z_]{3,40}$`)
+
+func (a *Adapter) postResponse(ctx context.Context, url string, body response) error {
+	encoded, err := json.Marshal(body)
+	if err != nil {
+		return err
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, url, bytes.NewReader(encoded))
+	if err != nil {
+		return err
+	}
+	request.Header.Set("Content-Type", "application/json")
+	answer, err := a.client.Do(request)
+	if err != nil {
+		return err
+	}
+	defer answer.Body.Close()
+	// The reason comes as JSON or as a bare word. Anything else may be a proxy's page, quoting the URL.
+	text, _ := io.ReadAll(io.LimitReader(answer.Body, 4096))
+	var outcome struct{ Error string }
+	if json.Unmarshal(text, &outcome) != nil {
+		outcome.Error = string(text)
+	}
+	switch {
+	case answer.StatusCode == http.StatusTooManyRequests:
+		seconds, _ := strconv.Atoi(answer.Header.Get("Retry-After"))
+		return &slackapi.RateLimitedError{RetryAfter: time.Duration(seconds) * time.Second}
+	case errorCode.MatchString(outcome.Error):
+		return slackapi.SlackErrorResponse{Err: outcome.Error}
+	case answer.StatusCode != http.StatusOK:
+		return fmt.Errorf("HTTP status %d", answer.StatusCode)
+	}
+	return nil
+}

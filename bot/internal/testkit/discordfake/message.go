@@ -1,0 +1,162 @@
+package discordfake
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"slices"
+	"strings"
+
+	"slurmbot/bot/internal/testkit/chatfake"
+)
+
+const (
+	maxFileBytes    = 10 << 20
+	maxRequestBytes = 25 << 20
+)
+
+type content struct {
+	Content    string
+	Flags      int
+	Embeds     []embed
+	Components []struct {
+		Type       int
+		Components []button
+	}
+	Attachments []struct {
+		ID       json.Number
+		Filename string
+	}
+	AllowedMentions *struct {
+		Parse, Users, Roles []string
+		RepliedUser         bool `json:"replied_user"`
+	} `json:"allowed_mentions"`
+}
+
+type embed struct {
+	Title, Description string
+	Fields             []struct{ Name, Value string }
+	Footer             struct{ Text string }
+	Author             struct{ Name string }
+}
+
+type button struct {
+	Type, Style int
+	Label       string
+	ID          string `json:"custom_id"`
+}
+
+type reading struct{ chatfake.Reading }
+
+// read decodes a request's JSON, which comes alone or beside files, and checks it against the operation's schema.
+func (f *Fake) read(request *http.Request, operation string, into any) *reading {
+	r := &reading{}
+	r.Require(request.ContentLength <= maxRequestBytes, "a request of %d bytes", request.ContentLength)
+	var payload []byte
+	if parts, err := request.MultipartReader(); err != nil {
+		r.Require(request.Header.Get("Content-Type") == "application/json", "a body that is not said to be JSON")
+		payload, _ = io.ReadAll(request.Body)
+	} else {
+		for part, err := parts.NextPart(); err == nil; part, err = parts.NextPart() {
+			data, _ := io.ReadAll(part)
+			if part.FormName() == "payload_json" {
+				payload = data
+				continue
+			}
+			r.Require(part.FormName() == fmt.Sprintf("files[%d]", len(r.Files)), "a part named %s", part.FormName())
+			r.Require(len(data) <= maxFileBytes, "a file of %d bytes", len(data))
+			r.Files = append(r.Files, chatfake.File{Name: part.FileName(), Data: data})
+		}
+	}
+	err := json.Unmarshal(payload, into)
+	r.Require(err == nil, "unreadable JSON: %v", err)
+	err = f.schemas.validate(operation, payload)
+	r.Require(err == nil, "against the OpenAPI schema: %v", err)
+	return r
+}
+
+func (r *reading) message(c content, channel string) {
+	r.Channel, r.Private = channel, isDM(channel)
+	r.Require(c.Content != "" || len(c.Embeds) > 0 || len(r.Files) > 0, "an empty message")
+	r.Length("the content", c.Content, 0, 2000)
+	allowed := c.AllowedMentions
+	silent := allowed != nil && allowed.Parse != nil && len(slices.Concat(allowed.Parse, allowed.Users, allowed.Roles)) == 0
+	r.Require(silent && !allowed.RepliedUser, "allowed_mentions does not forbid every ping")
+	r.AddLine(r.Read(c.Content, markup))
+	r.embeds(c.Embeds)
+	r.buttons(c)
+	r.Require(len(r.Files) <= 10 && (c.Attachments == nil || len(c.Attachments) == len(r.Files)),
+		"%d files, of which %d are listed", len(r.Files), len(c.Attachments))
+	for i := range r.Files {
+		r.Files[i].Channel = channel
+	}
+}
+
+func (r *reading) embeds(embeds []embed) {
+	total := 0
+	part := func(what, text string, most int) {
+		if total += r.Length(what, text, 0, most); text != "" {
+			r.AddLine(r.Read(text, markup))
+		}
+	}
+	for _, e := range embeds {
+		before := total
+		part("an author", e.Author.Name, 256)
+		part("a title", e.Title, 256)
+		part("a description", e.Description, 4096)
+		for _, field := range e.Fields {
+			part("a field's name", field.Name, 256)
+			part("a field's value", field.Value, 1024)
+		}
+		part("a footer", e.Footer.Text, 2048)
+		r.Require(total > before && len(e.Fields) <= 25, "an embed that is empty or has too many fields")
+	}
+	r.Require(len(embeds) <= 10 && total <= 6000, "%d embeds of %d characters", len(embeds), total)
+}
+
+func (r *reading) buttons(c content) {
+	r.Require(len(c.Components) <= 5, "%d rows of buttons", len(c.Components))
+	for _, row := range c.Components {
+		r.Require(row.Type == 1 && len(row.Components) >= 1 && len(row.Components) <= 5, "a row of %d buttons", len(row.Components))
+		for _, b := range row.Components {
+			r.Require(b.Type == 2 && b.Style >= 1 && b.Style <= 4, "a component of type %d and style %d", b.Type, b.Style)
+			r.Require(!slices.ContainsFunc(r.Buttons, func(other chatfake.Button) bool { return other.Value == b.ID }), "custom_id %q twice", b.ID)
+			r.Length("a label", b.Label, 1, 80)
+			r.Length("a custom_id", b.ID, 1, 100)
+			r.Buttons = append(r.Buttons, chatfake.Button{Label: r.Read(b.Label, nil), Value: b.ID})
+		}
+	}
+}
+
+// markup follows "Message Formatting" in Discord's documentation and its help page on Markdown. Nothing here is a
+// ping, as a message that allows any is refused.
+var markup = []chatfake.Rule{
+	// Of an escape, a fence, code and a tag, whichever starts first hides the others.
+	chatfake.NewRule("(?s)\\\\([^0-9A-Za-z\\s])|```\n?(.+?)\n?```|(`+)(.*?[^`])\\3(?!`)|<t:(\\d+)(?::[tTdDfFR])?>|<((?:[@#/:]|a:|\\w+:)[^>\n]+)>", readLiteral),
+	chatfake.Marking(chatfake.Mention, `@(?:everyone|here)`),
+	chatfake.Marking(chatfake.Link, `\[(.+?)\]\(.+?\)`),
+	chatfake.Marking(chatfake.Link, `(?i)\b(?:[a-z]+://|discord\.gg/|discord(?:app)?\.com/)\S+|\w+@\w+\.\w+`),
+	chatfake.Marking(chatfake.Emoji, `:[a-z0-9_+-]+:`),
+	chatfake.Marking(chatfake.Small, `^-# (.*)`),
+	chatfake.Marking(chatfake.Layout, `^ *(?:#{1,3} |>>> |> |[-*] |\d+\. )(.*)`),
+	chatfake.Marking(chatfake.Bold, `(?s)\*\*(.+?)\*\*(?!\*)`),
+	chatfake.Marking(chatfake.Style, `(?s)(__|~~|\|\||\*|_)(.+?)\1`),
+}
+
+func readLiteral(r *chatfake.Reading, groups []string) string {
+	switch escaped, table, code, epoch, tag := groups[1], groups[2], groups[4], groups[5], groups[6]; {
+	case escaped != "":
+		return r.Hold(escaped)
+	case table != "":
+		return r.Hold(r.Mark(chatfake.Table, table))
+	case code != "":
+		return r.Hold(r.Mark(chatfake.Code, code))
+	case epoch != "":
+		return r.MarkTime(epoch)
+	case strings.ContainsAny(tag[:1], "@#/"):
+		return r.Hold(r.Mark(chatfake.Mention, tag))
+	default:
+		return r.Hold(r.Mark(chatfake.Link, tag))
+	}
+}
