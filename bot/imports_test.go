@@ -14,7 +14,7 @@ var pure = []string{"slurmstate", "slurmstate/internal/", "chat", "command", "an
 // stands for all below it. Packages that only tests use are not held to it.
 var mayImport = map[string][]string{
 	"cmd/slurmbot":         {"bot", "config"},
-	"config":               nil,
+	"config":               {"slurmstate"},
 	"slurmstate":           nil,
 	"slurmstate/internal/": {"slurmstate", "slurmstate/internal/"},
 	"slurmstate/source":    {"slurmstate", "slurmstate/internal/"},

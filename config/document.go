@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"slurmbot/slurmstate"
+
 	"github.com/agnivade/levenshtein"
 	"github.com/spf13/viper"
 )
@@ -111,7 +113,7 @@ func (d *document) askedUnder(key string) []string {
 }
 
 func (d *document) suggestKey(name string, siblings []string) string {
-	closest := nearest(name, siblings)
+	closest := slurmstate.NearestName(name, siblings)
 	if levenshtein.ComputeDistance(name, closest) <= min(2, len(name)/2) {
 		return fmt.Sprintf("did you mean %q?", closest)
 	}
@@ -134,17 +136,11 @@ func (d *document) reportUnknownVariables() {
 	for _, top := range d.askedUnder("") {
 		for _, name := range d.setVariables(variableFor(top) + "_") {
 			if !slices.Contains(known, name) {
-				text := fmt.Sprintf("$%s: unknown variable; did you mean %s?", name, nearest(name, known))
+				text := fmt.Sprintf("$%s: unknown variable; did you mean %s?", name, slurmstate.NearestName(name, known))
 				d.mistakes = append(d.mistakes, mistake{key: name, text: text})
 			}
 		}
 	}
-}
-
-func nearest(word string, candidates []string) string {
-	return slices.MinFunc(candidates, func(a, b string) int {
-		return cmp.Compare(levenshtein.ComputeDistance(word, a), levenshtein.ComputeDistance(word, b))
-	})
 }
 
 func join(key, name string) string { return strings.TrimPrefix(key+"."+name, ".") }

@@ -11,35 +11,28 @@ import (
 	"strings"
 	"time"
 	"unicode"
+
+	"slurmbot/slurmstate"
 )
 
 const day = 24 * time.Hour
 
-var (
-	leadingDays = regexp.MustCompile(`^(\d{1,5}(?:\.\d+)?)d`)
-	sshWord     = regexp.MustCompile(`^[\w\[][\w.@:,/%\[\]-]*$`)
-)
+var sshWord = regexp.MustCompile(`^[\w\[][\w.@:,/%\[\]-]*$`)
 
-// duration parses Go's durations with days in front, such as 1d12h.
 func duration(least time.Duration) func(string) (time.Duration, error) {
 	return func(text string) (time.Duration, error) {
 		if n, err := strconv.ParseUint(text, 10, 32); err == nil && n != 0 {
 			return 0, fmt.Errorf("%d has no unit; write %[1]ds, %[1]dm, %[1]dh or %[1]dd", n)
 		}
-		span, err := time.ParseDuration(leadingDays.ReplaceAllStringFunc(strings.ReplaceAll(text, " ", ""), daysAsHours))
+		span, ok := slurmstate.ParseDuration(text)
 		switch {
-		case err != nil:
+		case !ok:
 			return 0, fmt.Errorf("%s is not a duration; write one like 30s, 5m, 1h30m or 7d", quoted(text))
 		case span < least:
 			return 0, fmt.Errorf("%s is too short; the least is %v", text, least)
 		}
 		return span, nil
 	}
-}
-
-func daysAsHours(days string) string {
-	n, _ := strconv.ParseFloat(strings.TrimSuffix(days, "d"), 64) // leadingDays matched a number.
-	return strconv.FormatFloat(n*24, 'f', -1, 64) + "h"
 }
 
 func count(least int) func(string) (int, error) {
@@ -98,7 +91,7 @@ func oneOf[T ~string](choices ...T) func(string) (T, error) {
 				return choice, nil
 			}
 		}
-		return "", fmt.Errorf("%s is unknown; the nearest is %q, of %s", quoted(text), nearest(text, names), strings.Join(names, ", "))
+		return "", fmt.Errorf("%s is unknown; the nearest is %q, of %s", quoted(text), slurmstate.NearestName(text, names), strings.Join(names, ", "))
 	}
 }
 

@@ -73,10 +73,7 @@ func (s *Snapshot) Fit(want Want, now time.Time) Verdict {
 
 // asks lists the ways to submit the request: to each partition, for each type of GPU that its word could mean.
 func (s *Snapshot) asks(want *Want, now time.Time) []ask {
-	v := s.surveyed()
-	if !s.Live {
-		now = s.NodesAt
-	}
+	v, now := s.surveyed(), s.AsOf(now)
 	if want.GPUType != "" && !want.usesGPUs() {
 		want.GPUs = 1
 	}

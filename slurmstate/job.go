@@ -1,6 +1,9 @@
 package slurmstate
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // JobState is a job's state as Slurm spells it. Unknown states are kept.
 type JobState string
@@ -137,6 +140,11 @@ type Share struct {
 	GRES []HeldGRES
 }
 
+// SharesGPU reports whether the job holds shards or MPS there.
+func (s *Share) SharesGPU() bool {
+	return slices.ContainsFunc(s.GRES, func(g HeldGRES) bool { return SharesGPU(g.Name) })
+}
+
 // HeldGPUs is a job's whole GPUs of one type on one node. Indices is empty where Slurm does not give them.
 type HeldGPUs struct {
 	Type    string
@@ -177,3 +185,34 @@ func (j *Job) Matches(id JobID) bool {
 	}
 	return j.ID == id
 }
+
+// Deadline is when its time limit ends a running job, or zero if nothing does. Slurm shows a year for no limit, and a
+// suspended job's clock stands still.
+func (j *Job) Deadline() time.Time {
+	if !j.State.Active() || j.State == JobSuspended || j.TimeLimit.Value == Unlimited {
+		return time.Time{}
+	}
+	return j.Ends
+}
+
+// RunTime leaves out time spent suspended. It is unknown for a job that never ran: Slurm gives one that was cancelled in
+// the queue a start, but no nodes.
+func (j *Job) RunTime(now time.Time) Optional[time.Duration] {
+	end := j.Ends
+	if j.State.Active() {
+		end = now
+	}
+	neverRan := j.State.Waiting() || j.State.Ended() && j.NodeList == "" && len(j.Shares) == 0
+	switch {
+	case neverRan || j.Started.IsZero() || end.IsZero():
+		return Optional[time.Duration]{}
+	case j.SuspendedAt.Before(j.Started):
+		return Some(max(0, end.Sub(j.Started)))
+	case j.State == JobSuspended:
+		return Some(j.RanBefore)
+	}
+	return Some(max(j.RanBefore, end.Sub(j.Started)-j.TimeSuspended()))
+}
+
+// TimeSuspended is how long the job had been suspended in all by SuspendedAt.
+func (j *Job) TimeSuspended() time.Duration { return j.SuspendedAt.Sub(j.Started) - j.RanBefore }

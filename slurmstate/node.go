@@ -55,8 +55,22 @@ type NodeGRES struct {
 	Free Optional[int64]
 }
 
+// SharesGPU reports whether a generic resource of that name is a part of a GPU.
+func SharesGPU(name string) bool { return name == "shard" || name == "mps" }
+
 // IdleCPUs is how many CPUs no job holds, whether or not the node takes jobs.
 func (n *Node) IdleCPUs() int { return max(0, n.UsableCPUs-n.AllocatedCPUs) }
+
+// SpareCPUs splits those that no job holds as sinfo does: idle, or other where they are not open to jobs.
+func (n *Node) SpareCPUs() (idle, other int) {
+	if n.InService() {
+		idle = n.IdleCPUs()
+	}
+	return idle, max(0, n.CPUs-n.AllocatedCPUs-idle)
+}
+
+// InService reports whether the node is installed, and is not down, drained or in maintenance.
+func (n *Node) InService() bool { return !n.State.OutOfService() && !n.State.Has(NodeFuture) }
 
 // UnallocatedMemory is how much memory no job holds.
 func (n *Node) UnallocatedMemory() Optional[MiB] {

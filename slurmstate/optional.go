@@ -11,6 +11,15 @@ type Optional[T comparable] struct {
 // Some returns a known figure.
 func Some[T comparable](value T) Optional[T] { return Optional[T]{value, true} }
 
+// KnownIf returns a figure that is known only on a condition.
+func KnownIf[T comparable](value T, known bool) Optional[T] { return Optional[T]{value, known} }
+
+// UnlessZero is for the fields in which the zero value means that Slurm gave none.
+func UnlessZero[T comparable](value T) Optional[T] {
+	var zero T
+	return KnownIf(value, value != zero)
+}
+
 // Or returns the figure, or fallback when it is unknown.
 func (o Optional[T]) Or(fallback T) T {
 	if o.Known {

@@ -54,6 +54,9 @@ type Reservation struct {
 	Partition string
 }
 
+// IsMaintenance reports whether the nodes are set aside to be worked on.
+func (r *Reservation) IsMaintenance() bool { return slices.Contains(r.Flags, "MAINT") }
+
 // Settings is what slurmbot uses of slurm.conf.
 type Settings struct {
 	ClusterName, Version string

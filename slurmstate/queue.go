@@ -9,7 +9,7 @@ import (
 // Coverage says how much of the queue a source could see.
 type Coverage uint8
 
-// Only under AllJobs does a job's absence prove anything.
+// The coverages. Queue.Whole says whether a job's absence proves anything.
 const (
 	NoJobs      Coverage = iota // not read (yet), or not in the saved output
 	AllJobs                     // everyone's
@@ -50,6 +50,9 @@ type Tenant struct {
 	Job   *Job
 	Share *Share
 }
+
+// Held is the job's share, with unknown figures where Slurm gave none.
+func (t Tenant) Held() *Share { return cmp.Or(t.Share, &Share{}) }
 
 // NewQueue indexes jobs.
 func NewQueue(contents QueueContents) *Queue {
@@ -96,6 +99,42 @@ func (q *Queue) Failed(why error) *Queue {
 	failed.Failure = why
 	return &failed
 }
+
+// Gap is why a queue is not everyone's jobs as they are now.
+type Gap uint8
+
+// The gaps, of which a queue reports the first that it has.
+const (
+	NoGap       Gap = iota
+	JobsStale       // the latest read failed
+	JobsNotRead     // see Coverage for these three
+	JobsTooMany
+	JobsHidden
+	JobsSkipped // a record could not be read
+)
+
+// Gap says why the queue is not whole, if it is not.
+func (q *Queue) Gap() Gap {
+	switch {
+	case q.Failure != nil:
+		return JobsStale
+	case q.Coverage == NoJobs:
+		return JobsNotRead
+	case q.Coverage == TooManyJobs:
+		return JobsTooMany
+	case q.Coverage == OwnJobs:
+		return JobsHidden
+	case len(q.Skipped) > 0:
+		return JobsSkipped
+	}
+	return NoGap
+}
+
+// Whole reports whether a count of the jobs is the true count, and a job's absence proves that it has gone.
+func (q *Queue) Whole() bool { return q.Gap() == NoGap }
+
+// Listed reports whether there is a list of jobs at all, whole or not.
+func (q *Queue) Listed() bool { return q.Coverage == AllJobs || q.Coverage == OwnJobs }
 
 // Find returns the records that someone who types id means.
 func (q *Queue) Find(id JobID) []*Job {

@@ -26,10 +26,8 @@ func (s *Snapshot) listReleases(p *pool) []release {
 	return releases
 }
 
-// ends reports whether the job is sure to be gone at its Ends. A suspended job's clock stands still.
-func (j *Job) ends() bool {
-	return j.State != JobSuspended && !j.Ends.IsZero() && j.TimeLimit != Some(Unlimited)
-}
+// ends reports whether the job is sure to be gone at its Ends.
+func (j *Job) ends() bool { return !j.Deadline().IsZero() }
 
 // appendReleases works back from the last job to end. Jobs are read less often than nodes, so some may be gone
 // already and others missing: what the listed jobs do not explain is never counted as freed, and nothing is freed twice.
@@ -96,7 +94,7 @@ func lastSharer(tenants []Tenant) Tenant {
 	var last Tenant
 	for _, t := range tenants {
 		switch {
-		case t.Share == nil || !slices.ContainsFunc(t.Share.GRES, func(g HeldGRES) bool { return g.Name == "shard" || g.Name == "mps" }):
+		case t.Share == nil || !t.Share.SharesGPU():
 		case !t.Job.ends():
 			return Tenant{}
 		case last.Job == nil || t.Job.Ends.After(last.Job.Ends):

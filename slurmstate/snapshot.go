@@ -103,6 +103,32 @@ func (c *Contents) dropHidden() {
 // Node finds a node by name, or returns nil.
 func (s *Snapshot) Node(name string) *Node { return s.nodes[name] }
 
+// NodesNamed finds each of the nodes that exist, once. With no names it returns every node.
+func (s *Snapshot) NodesNamed(names []string) []*Node {
+	var nodes []*Node
+	for i := 0; len(names) == 0 && i < len(s.Nodes); i++ {
+		nodes = append(nodes, &s.Nodes[i])
+	}
+	seen := map[string]bool{}
+	for _, name := range names {
+		if node := s.Node(name); node != nil && !seen[name] {
+			seen[name], nodes = true, append(nodes, node)
+		}
+	}
+	return nodes
+}
+
+// AsOf is the time from which the cluster's future is reckoned. Saved output is judged as of when it was saved.
+func (s *Snapshot) AsOf(now time.Time) time.Time {
+	if s.Live {
+		return now
+	}
+	return s.NodesAt
+}
+
+// AwaitsJobs reports the moment after a start when nodes have been read and jobs have not.
+func (s *Snapshot) AwaitsJobs() bool { return s.Live && s.Queue.Gap() == JobsNotRead }
+
 // Partition finds a partition by name, whatever its case, or returns nil.
 func (s *Snapshot) Partition(name string) *Partition {
 	at := slices.IndexFunc(s.Partitions, func(p Partition) bool { return p.Name == name })

@@ -62,11 +62,11 @@ func (e *Engine) listRules(ctx context.Context, facts answer.Facts) (answer.Resu
 				continue
 			}
 			o, known := s.observe(rule.Condition, rule.margin)
-			holds := slurmstate.Optional[bool]{Value: o.holds, Known: known}
+			holds := slurmstate.KnownIf(o.holds, known)
 			current := rule.furthest(stored, e.keyOf(s.Name))
 			list.Alerts = append(list.Alerts, ruleRow{
 				Name: rule.Name, Cluster: s.Name, When: rule.Condition.String(), State: current.phase(holds), Holds: holds,
-				LastPosted: optionalTime(current.ToldAt), MutedUntil: optionalTime(mutes[rule.Name]),
+				LastPosted: slurmstate.UnlessZero(current.ToldAt), MutedUntil: slurmstate.UnlessZero(mutes[rule.Name]),
 				Quiet: rule.quietAt(facts.Now.In(e.options.Zone)), standing: s.standing(rule.Condition),
 			})
 		}
@@ -112,7 +112,7 @@ func (l ruleList) Reply(page chat.Page) chat.Reply {
 		}
 	}
 	reply := chat.Reply{Headline: chat.Textf("Alerts firing: %d of %d", firing, len(l.Alerts))}
-	addPagedLines(&reply, len(l.Alerts), page, func(i int) chat.Text { return l.Alerts[i].line(l.several) })
+	reply.AddLines(len(l.Alerts), page, func(i int) chat.Text { return l.Alerts[i].line(l.several) })
 	return reply
 }
 
@@ -180,7 +180,7 @@ func (e *Engine) noSuchRule(name string) answer.Result {
 		names = append(names, rule.Name)
 	}
 	advice := chat.Textf("None is configured.")
-	if nearest := command.Nearest(name, names); nearest != "" {
+	if nearest := slurmstate.NearestName(name, names); nearest != "" {
 		advice = chat.Textf("The nearest name is `%s`, and `alerts` lists them all.", nearest)
 	}
 	return answer.Fail(answer.NotFound, chat.Textf("There is no alert %s.", name), advice)

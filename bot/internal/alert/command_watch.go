@@ -274,7 +274,7 @@ func (e *Engine) storePlan(ctx context.Context, p plan) (result answer.Result, e
 		}
 		done := newNotice(p.promise, p.notes...)
 		done.Watch, done.reply.Footer = id, chat.Textf("watch %d", id)
-		addButton(&done.reply, "Stop watching", unwatchWords(id))
+		done.reply.Offer("Stop watching", unwatchWords(id))
 		result = done
 		return err
 	})

@@ -32,15 +32,11 @@ func (e *Engine) listWatches(ctx context.Context, asker chat.User) (answer.Resul
 	err := e.options.Store.Read(ctx, func(tx *store.Tx) error {
 		watches, err := tx.WatchesOf(asker.DM())
 		for _, w := range watches {
-			list.Watches = append(list.Watches, watchRow{w.ID, w.Kind, w.Target, w.Cluster, optionalTime(w.Expires), subjectOf(w)})
+			list.Watches = append(list.Watches, watchRow{w.ID, w.Kind, w.Target, w.Cluster, slurmstate.UnlessZero(w.Expires), subjectOf(w)})
 		}
 		return err
 	})
 	return list, err
-}
-
-func optionalTime(t time.Time) slurmstate.Optional[time.Time] {
-	return slurmstate.Optional[time.Time]{Value: t, Known: !t.IsZero()}
 }
 
 // Reply implements answer.Result. It has lines and not a table, as conditions are too wide for one.
@@ -52,7 +48,7 @@ func (l watchList) Reply(page chat.Page) chat.Reply {
 	}
 	count := len(l.Watches)
 	reply := chat.Reply{Headline: chat.Textf("You have %d %s, of at most %d", count, chat.Plural(count, "watch", "watches"), l.Limit)}
-	addPagedLines(&reply, count, page, func(i int) chat.Text {
+	reply.AddLines(count, page, func(i int) chat.Text {
 		w := l.Watches[i]
 		if w.Expires.Known {
 			return chat.Textf("#%d %s, until %s", w.Number, w.subject, w.Expires.Value)
@@ -61,19 +57,6 @@ func (l watchList) Reply(page chat.Page) chat.Reply {
 	})
 	reply.Addf("`%s` ends one, and `unwatch all` every one.", unwatchWords(l.Watches[0].Number))
 	return reply
-}
-
-// addPagedLines pages lines as AddTable pages rows.
-func addPagedLines(reply *chat.Reply, count int, page chat.Page, line func(i int) chat.Text) {
-	var paged chat.Reply
-	paged.AddTable(nil, count, page, func(i int) []chat.Text {
-		reply.Add(line(i))
-		return nil
-	})
-	for _, block := range paged.Blocks {
-		reply.Add(block.Line)
-	}
-	reply.More = paged.More
 }
 
 // subjectOf says what a watch is on, in words that its owner typed or could have.

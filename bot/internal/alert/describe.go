@@ -33,7 +33,7 @@ func (s *survey) describe(c command.Condition, n news) chat.Reply {
 		reply.Blocks = s.placement(c)
 	case offersCapacity(c) || c.Subject == command.StrandedGPUCount && !c.AtMost:
 		s.addSupplies(&reply, c)
-		addButton(&reply, "Look now", s.freeWords(c))
+		reply.Offer("Look now", s.freeWords(c))
 	}
 	return reply
 }
@@ -155,12 +155,5 @@ func addCapped(reply *chat.Reply, lines []chat.Text) {
 	reply.Add(lines[:shown]...)
 	if shown < len(lines) {
 		reply.Addf("… and %d more", len(lines)-shown)
-	}
-}
-
-// addButton leaves out a button whose words no platform would take.
-func addButton(reply *chat.Reply, label, words string) {
-	if len(words) <= chat.MaxCommandLength {
-		reply.Buttons = append(reply.Buttons, chat.Button{Label: label, Command: words, Effect: chat.Answer})
 	}
 }

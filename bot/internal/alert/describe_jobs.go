@@ -117,8 +117,8 @@ func (n jobNews) holdings() chat.Text {
 		components = append(components, answer.JobHolding(job.Size))
 	}
 	text := chat.Join(components, " + ")
-	if job := n.telling(); job.TimeLimit.Value != slurmstate.Unlimited && !job.Ends.IsZero() {
-		return chat.Textf("%s; ends by %s", text, job.Ends)
+	if end := n.telling().Deadline(); !end.IsZero() {
+		return chat.Textf("%s; ends by %s", text, end)
 	}
 	return text
 }
@@ -133,8 +133,8 @@ func epitaph(job *slurmstate.Job) chat.Text {
 	default:
 		parts = append(parts, chat.Textf("exit code %d", exit.Code))
 	}
-	if job.NodeList != "" && !job.Started.IsZero() && !job.Ends.Before(job.Started) {
-		parts = append(parts, chat.Textf("after %s on %.80s", job.Ends.Sub(job.Started), job.NodeList))
+	if ran := job.RunTime(job.Ends); ran.Known {
+		parts = append(parts, chat.Textf("after %s on %.80s", ran.Value, job.NodeList))
 	}
 	return chat.Join(parts, ", ")
 }

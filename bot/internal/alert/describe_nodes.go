@@ -37,7 +37,7 @@ func (s *survey) describeNodes(c command.Condition, n news) chat.Reply {
 	reply := chat.Reply{Headline: lines[0]}
 	reply.Add(lines[1:]...)
 	if len(failed) > 1 {
-		addButton(&reply, "Show problems", "problems")
+		reply.Offer("Show problems", "problems")
 	}
 	return reply
 }

@@ -148,7 +148,7 @@ func (e *Engine) Holds(premise store.Premise) slurmstate.Optional[bool] {
 		return slurmstate.Some(false)
 	}
 	o, known := e.survey(e.lastSeen(premise.Cluster), e.options.Now()).observe(condition, 0)
-	return slurmstate.Optional[bool]{Value: o.holds, Known: known}
+	return slurmstate.KnownIf(o.holds, known)
 }
 
 // Withdraw removes a message that was never sent, and puts its watch or rule back as if it had not fired.

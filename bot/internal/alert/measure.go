@@ -20,14 +20,10 @@ func (s *survey) scope(c command.Condition) iter.Seq2[*slurmstate.Availability, 
 		all = s.Snapshot.Availability(c.Partition)
 		s.availability[c.Partition] = all
 	}
-	types := s.typesMeant(c.GPUType)
-	named := make(map[*slurmstate.Node]bool, len(c.Nodes))
-	for _, name := range c.Nodes {
-		named[s.Snapshot.Node(name)] = true
-	}
+	types, named := s.typesMeant(c.GPUType), slurmstate.ScopeOf("", "", c.Nodes)
 	return func(yield func(*slurmstate.Availability, slurmstate.GPUClasses) bool) {
 		for i := range all {
-			if len(named) > 0 && !named[all[i].Node] {
+			if !named.HasNode(all[i].Node) {
 				continue
 			}
 			var gpus slurmstate.GPUClasses
@@ -136,7 +132,7 @@ func (s *survey) measureFit(c command.Condition) reading {
 }
 
 func (s *survey) measureNodes(c command.Condition) reading {
-	if c.Subject == command.NodesFlagged && (s.jobsUnread() || s.Snapshot.Queue.Failure != nil) {
+	if c.Subject == command.NodesFlagged && (s.Snapshot.AwaitsJobs() || s.Snapshot.Queue.Failure != nil) {
 		return reading{blind: chat.Textf("the jobs, which explain a node's load, have not been read")}
 	}
 	var r reading
@@ -205,7 +201,7 @@ func (s *survey) measureMaintenance(c command.Condition) reading {
 func (s *survey) maintenance(c command.Condition) []slurmstate.Reservation {
 	var windows []slurmstate.Reservation
 	for _, r := range s.Snapshot.Reservations {
-		if slices.Contains(r.Flags, "MAINT") && r.End.After(s.now) && r.Start.Sub(s.now) <= c.Span && s.touches(c, r.Nodes) {
+		if r.IsMaintenance() && r.End.After(s.now) && r.Start.Sub(s.now) <= c.Span && s.touches(c, r.Nodes) {
 			windows = append(windows, r)
 		}
 	}

@@ -1,8 +1,6 @@
 package alert
 
 import (
-	"slices"
-	"strings"
 	"time"
 
 	"slurmbot/bot/internal/answer"
@@ -12,14 +10,13 @@ import (
 )
 
 func (s *survey) measureQueue(c command.Condition) reading {
-	queue := s.Snapshot.Queue
-	switch {
-	case queue.Failure != nil:
+	switch gap := s.Snapshot.Queue.Gap(); {
+	case gap == slurmstate.JobsStale:
 		return reading{blind: chat.Textf("the jobs cannot be read")}
-	case queue.Coverage != slurmstate.AllJobs:
-		return reading{blind: chat.Textf("I do not have everyone's jobs")}
-	case len(queue.Skipped) > 0:
+	case gap == slurmstate.JobsSkipped:
 		return reading{blind: chat.Textf("a job's record cannot be read")}
+	case gap != slurmstate.NoGap:
+		return reading{blind: chat.Textf("I do not have everyone's jobs")}
 	case c.Partition != "" && s.Snapshot.HasPartitions && s.Snapshot.Partition(c.Partition) == nil:
 		return nothingToCount(chat.Textf("there is no partition %s", c.Partition))
 	}
@@ -51,8 +48,9 @@ func (s *survey) tally(partition, gpuType string) queueTally {
 	if counted {
 		return t
 	}
+	scope := slurmstate.ScopeOf(partition, gpuType, nil)
 	for _, job := range s.Snapshot.Queue.Waiting() {
-		if !waitsFor(job, partition, gpuType) {
+		if !scope.HasJob(job) {
 			continue
 		}
 		t.count += job.Count()
@@ -63,18 +61,6 @@ func (s *survey) tally(partition, gpuType string) queueTally {
 	}
 	s.tallies[key] = t
 	return t
-}
-
-func waitsFor(job *slurmstate.Job, partition, gpuType string) bool {
-	if gpuType != "" && !slices.ContainsFunc(job.Size.GPUs, func(g slurmstate.GPUCount) bool { return slurmstate.MatchGPUType(gpuType, g.Type) }) {
-		return false
-	}
-	for name := range strings.SplitSeq(job.Partition, ",") {
-		if partition == "" || strings.EqualFold(name, partition) {
-			return true
-		}
-	}
-	return false
 }
 
 func neverStarts(job *slurmstate.Job) bool {

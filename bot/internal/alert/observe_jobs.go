@@ -51,7 +51,7 @@ type jobNews struct {
 }
 
 func (e *Engine) jobTurns(ctx context.Context, s *survey, all []store.Watch) ([]turn, error) {
-	if s.Snapshot == nil || s.Failure != nil || s.Snapshot.Queue.Failure != nil || s.Snapshot.Queue.Coverage == slurmstate.NoJobs {
+	if s.Snapshot == nil || s.Failure != nil || s.Snapshot.Queue.Gap() == slurmstate.JobsStale || s.Snapshot.Queue.Gap() == slurmstate.JobsNotRead {
 		return nil, nil
 	}
 	var watches []jobWatch

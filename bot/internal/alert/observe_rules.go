@@ -146,7 +146,7 @@ func (e *Engine) storeProgress(ctx context.Context, cluster string, next map[sto
 
 // logBlindness tells the administrator of a rule that cannot work, as with a misspelt GPU type. The poller logs outages.
 func (e *Engine) logBlindness(rule Rule, s *survey) {
-	if s.Snapshot == nil || s.Failure != nil || s.jobsUnread() {
+	if s.Snapshot == nil || s.Failure != nil || s.Snapshot.AwaitsJobs() {
 		return
 	}
 	var cause error

@@ -93,7 +93,7 @@ func nodeSubscription(nodes []string) (command.Condition, policy) {
 
 func expiry(w store.Watch) turn {
 	t := farewell(w, chat.Textf("It expired without coming true."))
-	addButton(&t.message.Reply, "Watch again", "watch "+w.Target)
+	t.message.Reply.Offer("Watch again", "watch "+w.Target)
 	return t
 }
 
@@ -165,7 +165,7 @@ func (t turn) store(tx *store.Tx, s *survey) error {
 		if t.over {
 			return tx.FireWatch(t.watch.ID, message)
 		}
-		addButton(&message.Reply, "Stop watching", unwatchWords(t.watch.ID))
+		message.Reply.Offer("Stop watching", unwatchWords(t.watch.ID))
 		if err := tx.Enqueue(message); err != nil {
 			return err
 		}

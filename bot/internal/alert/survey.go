@@ -119,11 +119,6 @@ func (s *survey) measureAnew(c command.Condition) reading {
 	return s.measureCapacity(c)
 }
 
-// jobsUnread reports the moment after a start when nodes have been read and jobs have not.
-func (s *survey) jobsUnread() bool {
-	return s.Snapshot.Live && s.Snapshot.Queue.Coverage == slurmstate.NoJobs && s.Snapshot.Queue.Failure == nil
-}
-
 // footer gives a time and not an age, since the message may wait before it is sent and is read later still.
 func (s *survey) footer(source chat.Text) chat.Text {
 	if s.Snapshot != nil && !s.Snapshot.Live && s.Failure == nil {

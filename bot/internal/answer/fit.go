@@ -110,8 +110,8 @@ func fitCaveats(s *slurmstate.Snapshot, want *slurmstate.Want, v *slurmstate.Ver
 	if !s.HasReservations {
 		unread = append(unread, chat.Textf("coming reservations"))
 	}
-	if s.Queue.Coverage != slurmstate.AllJobs {
-		unread = append(unread, chat.Textf("other people's jobs"))
+	if !s.Queue.Whole() {
+		unread = append(unread, chat.Textf("all of other people's jobs"))
 	}
 	if !v.Never {
 		caveats = append(caveats, chat.Textf("I cannot see %s.", chat.Join(append(unread, chat.Textf("your limits or priority")), ", ")))
@@ -220,7 +220,7 @@ func (r *fitResult) addRefusal(reply *chat.Reply) {
 		reply.Buttons = append(reply.Buttons, tellMeWhen(r.want))
 	}
 	if r.Nearest != "" {
-		reply.Buttons = append(reply.Buttons, chat.Button{Label: "Show the nearest", Command: "fit " + r.Nearest, Effect: chat.Answer})
+		reply.Offer("Show the nearest", "fit "+r.Nearest)
 	}
 }
 

@@ -29,7 +29,7 @@ type cpuCounts struct {
 }
 
 func (c *cpuCounts) add(a *slurmstate.Availability) {
-	idle, other := otherCPUs(a.Node)
+	idle, other := a.Node.SpareCPUs()
 	c.Total += a.Node.CPUs
 	c.Allocated += a.Node.AllocatedCPUs
 	c.Idle += idle
@@ -67,7 +67,7 @@ func findFreeCPUs(q command.FreeCPUs, facts Facts) Result {
 	}
 	r := &freeCPUs{Nodes: []freeCPUNode{}, OutOfReach: reachCounts{}, partition: q.Partition}
 	for _, c := range facts.Clusters {
-		stock, book := cpuStock{Cluster: c.Name}, newTermsBook(asOf(c, facts.Now))
+		stock, book := cpuStock{Cluster: c.Name}, newTermsBook(c.Snapshot.AsOf(facts.Now))
 		nodes := c.Snapshot.Availability(q.Partition)
 		r.Nodes = slices.Grow(r.Nodes, len(nodes))
 		for i := range nodes {

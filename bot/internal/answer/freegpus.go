@@ -129,7 +129,7 @@ func (r *freeGPUs) stockAt(cluster, gpuType string) int {
 func (r *freeGPUs) leads(g *gpuStock) bool { return g.MIG == r.slicesOnly }
 
 func (r *freeGPUs) addCluster(c Cluster, facts Facts) {
-	book, label := newTermsBook(asOf(c, facts.Now)), clusterLabel(c, facts)
+	book, label := newTermsBook(c.Snapshot.AsOf(facts.Now)), clusterLabel(c, facts)
 	nodes := c.Snapshot.Availability(r.question.Partition)
 	for i := range nodes {
 		if a := &nodes[i]; len(a.GPUs) > 0 {
@@ -204,7 +204,7 @@ func (r *freeGPUs) addSpare(cluster string, a *slurmstate.Availability) {
 		}
 	}
 	for _, g := range a.Node.GRES {
-		if g.Name != "shard" && g.Name != "mps" || g.Free.Value == 0 || a.Obstacle != slurmstate.NoObstacle {
+		if !slurmstate.SharesGPU(g.Name) || g.Free.Value == 0 || a.Obstacle != slurmstate.NoObstacle {
 			continue
 		}
 		if slices.ContainsFunc(a.GPUs, func(t slurmstate.TypedGPUs) bool {

@@ -36,7 +36,7 @@ func claimantWords(claim *slurmstate.Claim) chat.Text {
 	switch {
 	case claim.Job != nil:
 		return jobAndOwner(claim.Job)
-	case isMaintenance(claim.Reservation):
+	case claim.Reservation.IsMaintenance():
 		return chat.Textf("maintenance")
 	}
 	return chat.Textf("reservation %s", claim.Reservation.Name)

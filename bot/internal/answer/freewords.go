@@ -1,20 +1,10 @@
 package answer
 
 import (
-	"time"
-
 	"slurmbot/bot/internal/chat"
 	"slurmbot/bot/internal/command"
 	"slurmbot/slurmstate"
 )
-
-// asOf is the time from which a cluster's future is reckoned. Saved output is read as of when it was saved.
-func asOf(c Cluster, now time.Time) time.Time {
-	if c.Snapshot.Live {
-		return now
-	}
-	return c.Snapshot.NodesAt
-}
 
 // clusterLabel is the cluster's name where the question covers several, and otherwise "".
 func clusterLabel(c Cluster, facts Facts) string {

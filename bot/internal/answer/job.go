@@ -49,10 +49,10 @@ func (f foundJob) status(page chat.Page) chat.Reply {
 		reply = f.arrayStatus(page)
 	}
 	if f.has(slurmstate.JobState.Waiting) {
-		reply.Buttons = append(reply.Buttons, f.button("Why does it wait?", "why"))
+		f.offer(&reply, "Why does it wait?", "why")
 	}
 	if f.has(slurmstate.JobState.Active) {
-		reply.Buttons = append(reply.Buttons, f.button("Tell me when it ends", "watch job"))
+		f.offer(&reply, "Tell me when it ends", "watch job")
 	}
 	return reply
 }
@@ -128,7 +128,7 @@ func (f foundJob) addFailures(reply *chat.Reply, page chat.Page) {
 		}
 		indices[seen[how]] = append(indices[seen[how]], these...)
 	}
-	addLines(reply, len(firsts), page, func(i int) chat.Text {
+	reply.AddLines(len(firsts), page, func(i int) chat.Text {
 		slices.Sort(indices[i])
 		noun := chat.Plural(len(indices[i]), "Task", "Each of tasks")
 		if f.heterogeneous() {

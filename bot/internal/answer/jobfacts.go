@@ -37,19 +37,13 @@ type jobJSON struct {
 	GPUs      []slurmstate.GPUCount               `json:"gpus"`
 }
 
-// unlessZero is for the fields in which the zero value means that Slurm gave none.
-func unlessZero[T comparable](value T) slurmstate.Optional[T] {
-	var zero T
-	return slurmstate.Optional[T]{Value: value, Known: value != zero}
-}
-
 func newJobJSON(cluster string, job *slurmstate.Job, now time.Time) jobJSON {
 	j := jobJSON{
-		Cluster: cluster, ID: unlessZero(job.Label()), Name: unlessZero(job.Name), User: unlessZero(job.User),
-		Account: unlessZero(job.Account), QOS: unlessZero(job.QOS), Partition: unlessZero(job.Partition),
-		Count: job.Count(), State: unlessZero(job.State), Submitted: unlessZero(job.Submitted),
-		EndsBy: unlessZero(jobDeadline(job)), NodeList: unlessZero(job.NodeList),
-		NodeCount: unlessZero(job.Size.Nodes), CPUs: unlessZero(job.Size.CPUs), Memory: job.Size.Memory,
+		Cluster: cluster, ID: slurmstate.UnlessZero(job.Label()), Name: slurmstate.UnlessZero(job.Name), User: slurmstate.UnlessZero(job.User),
+		Account: slurmstate.UnlessZero(job.Account), QOS: slurmstate.UnlessZero(job.QOS), Partition: slurmstate.UnlessZero(job.Partition),
+		Count: job.Count(), State: slurmstate.UnlessZero(job.State), Submitted: slurmstate.UnlessZero(job.Submitted),
+		EndsBy: slurmstate.UnlessZero(job.Deadline()), NodeList: slurmstate.UnlessZero(job.NodeList),
+		NodeCount: slurmstate.UnlessZero(job.Size.Nodes), CPUs: slurmstate.UnlessZero(job.Size.CPUs), Memory: job.Size.Memory,
 	}
 	if !job.Size.GPUsUnknown {
 		j.GPUs = append([]slurmstate.GPUCount{}, job.Size.GPUs...)
@@ -58,46 +52,18 @@ func newJobJSON(cluster string, job *slurmstate.Job, now time.Time) jobJSON {
 		j.TimeLimit = slurmstate.Some(int64(limit.Value / time.Second))
 	}
 	if job.State.Waiting() {
-		j.Reason = unlessZero(job.Reason)
+		j.Reason = slurmstate.UnlessZero(job.Reason)
 	}
-	if ran := jobRunTime(job, now); ran.Known {
+	if ran := job.RunTime(now); ran.Known {
 		j.Started, j.Elapsed = slurmstate.Some(job.Started), slurmstate.Some(int64(ran.Value/time.Second))
 	}
 	if job.State.Ended() {
-		j.Ended = unlessZero(job.Ends)
+		j.Ended = slurmstate.UnlessZero(job.Ends)
 		if job.Exit.Known {
 			j.ExitCode, j.Signal = slurmstate.Some(job.Exit.Value.Code), slurmstate.Some(job.Exit.Value.Signal)
 		}
 	}
 	return j
-}
-
-// jobDeadline is when its time limit ends a running job, or zero if nothing does. Slurm shows a year for no limit.
-func jobDeadline(job *slurmstate.Job) time.Time {
-	if !job.State.Active() || job.State == slurmstate.JobSuspended || job.TimeLimit.Value == slurmstate.Unlimited {
-		return time.Time{}
-	}
-	return job.Ends
-}
-
-// jobRunTime leaves out time spent suspended. It is unknown for a job that never ran:
-// Slurm gives one that was cancelled in the queue a start, but no nodes.
-func jobRunTime(job *slurmstate.Job, now time.Time) slurmstate.Optional[time.Duration] {
-	end := job.Ends
-	if job.State.Active() {
-		end = now
-	}
-	neverRan := job.State.Waiting() || job.State.Ended() && job.NodeList == "" && len(job.Shares) == 0
-	if neverRan || job.Started.IsZero() || end.IsZero() {
-		return slurmstate.Optional[time.Duration]{}
-	}
-	switch {
-	case job.SuspendedAt.Before(job.Started):
-		return slurmstate.Some(max(0, end.Sub(job.Started)))
-	case job.State == slurmstate.JobSuspended:
-		return slurmstate.Some(job.RanBefore)
-	}
-	return slurmstate.Some(job.RanBefore + max(0, end.Sub(job.SuspendedAt)))
 }
 
 // jobName is cut short, as its owner can make it a kilobyte long.
@@ -148,7 +114,7 @@ func memoryText(memory slurmstate.Optional[slurmstate.MiB]) chat.Text {
 
 // jobTimes says how far a job that has left the queue has got, or when it ran.
 func jobTimes(job *slurmstate.Job, now time.Time) chat.Text {
-	ran, limit := jobRunTime(job, now), job.TimeLimit
+	ran, limit := job.RunTime(now), job.TimeLimit
 	limited := limit.Known && limit.Value != slurmstate.Unlimited
 	switch {
 	case !ran.Known && job.State.Ended() && !job.Ends.IsZero():

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"slurmbot/bot/internal/chat"
+	"slurmbot/bot/internal/command"
 	"slurmbot/slurmstate"
 )
 
@@ -29,7 +30,7 @@ func searchJob(id slurmstate.JobID, facts Facts) (jobSearch, Result) {
 	var search jobSearch
 	for _, c := range facts.Clusters {
 		if len(c.Lookup.Jobs) > 0 {
-			search.found = append(search.found, foundJob{c, id, asOf(c, facts.Now), len(facts.Clusters) > 1})
+			search.found = append(search.found, foundJob{c, id, c.Snapshot.AsOf(facts.Now), len(facts.Clusters) > 1})
 		}
 		if c.Lookup.Failure != nil {
 			search.failures = append(search.failures, chat.Textf("Asking %s about it failed: %s", c.Name, c.Lookup.Failure))
@@ -100,19 +101,6 @@ func stackReplies(replies []chat.Reply) chat.Reply {
 	return all
 }
 
-// addLines pages sentences as a table's rows are paged, and leaves them free to wrap.
-func addLines(reply *chat.Reply, count int, page chat.Page, line func(i int) chat.Text) {
-	var paged chat.Reply
-	paged.AddTable(nil, count, page, func(i int) []chat.Text { return []chat.Text{line(i)} })
-	for _, block := range paged.Blocks {
-		reply.Add(block.Line)
-		if block.Table != nil {
-			reply.Add(slices.Concat(block.Table.Rows...)...)
-		}
-	}
-	reply.More = reply.More || paged.More
-}
-
 // only returns the record if the id means just one job, and nil for an array or a heterogeneous job.
 func (f foundJob) only() *slurmstate.Job {
 	if job := &f.Lookup.Jobs[0]; len(f.Lookup.Jobs) == 1 && (len(job.Tasks) == 0 || f.id.Form == slurmstate.ArrayTask) {
@@ -150,13 +138,13 @@ func (f foundJob) onCluster(text chat.Text) chat.Text {
 	return text
 }
 
-// button carries words about this job.
-func (f foundJob) button(label, words string) chat.Button {
-	command := words + " " + f.id.String()
+// offer adds a button with words about this job.
+func (f foundJob) offer(reply *chat.Reply, label, words string) {
+	words += " " + f.id.String()
 	if f.several {
-		command += " on " + f.Name
+		words += command.OnCluster(f.Name)
 	}
-	return chat.Button{Label: label, Command: command, Effect: chat.Answer}
+	reply.Offer(label, words)
 }
 
 func (f foundJob) has(state func(slurmstate.JobState) bool) bool {

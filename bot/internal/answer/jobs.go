@@ -40,26 +40,17 @@ func listJobs(q command.Jobs, facts Facts) Result {
 		return failure
 	}
 	list := &jobList{question: q, jobSight: sight, now: facts.Now, several: len(facts.Clusters) > 1}
+	scope := slurmstate.ScopeOf(q.Partition, "", nil)
 	for at := range facts.Clusters {
 		c := &facts.Clusters[at]
 		for i := range c.Snapshot.Queue.Jobs {
-			if job := &c.Snapshot.Queue.Jobs[i]; owners.match(c, job) && jobInPartition(job, q.Partition) {
+			if job := &c.Snapshot.Queue.Jobs[i]; owners.match(c, job) && scope.HasJob(job) {
 				list.add(c, job)
 			}
 		}
 	}
 	slices.SortFunc(list.rows, func(a, b listedJob) int { return compareListed(a.Job, b.Job) })
 	return list
-}
-
-// jobInPartition holds for any job if partition is "".
-func jobInPartition(job *slurmstate.Job, partition string) bool {
-	for name := range strings.SplitSeq(job.Partition, ",") {
-		if partition == "" || strings.EqualFold(name, partition) {
-			return true
-		}
-	}
-	return false
 }
 
 func (l *jobList) add(cluster *Cluster, job *slurmstate.Job) {
@@ -96,7 +87,7 @@ func compareListed(a, b *slurmstate.Job) int {
 func (l *jobList) MarshalJSON() ([]byte, error) {
 	jobs := make([]jobJSON, len(l.rows))
 	for i, row := range l.rows {
-		jobs[i] = newJobJSON(row.cluster.Name, row.Job, asOf(*row.cluster, l.now))
+		jobs[i] = newJobJSON(row.cluster.Name, row.Job, row.cluster.Snapshot.AsOf(l.now))
 	}
 	return json.Marshal(struct {
 		Jobs      []jobJSON `json:"jobs"`
@@ -105,7 +96,7 @@ func (l *jobList) MarshalJSON() ([]byte, error) {
 		Waiting   int       `json:"waiting"`
 		Withheld  int       `json:"withheld"`
 		Complete  bool      `json:"complete"`
-	}{jobs, l.running, l.suspended, l.waiting, l.withheld, len(l.caveats) == 0})
+	}{jobs, l.running, l.suspended, l.waiting, l.withheld, !l.partial})
 }
 
 func (l *jobList) Reply(page chat.Page) chat.Reply {
@@ -161,7 +152,7 @@ func (l *jobList) headline() chat.Text {
 	}
 	jobs := chat.Join(append([]chat.Text{count, kind, chat.Plural(total, "job", "jobs")}, scope...), " ")
 	var line chat.Text
-	switch unsure := len(l.caveats) > 0 && l.withheld == 0; {
+	switch unsure := l.partial && l.withheld == 0; {
 	case unsure && q.Mine:
 		line = chat.Textf("I can see %s of yours", jobs)
 	case unsure && q.User != "":
@@ -193,7 +184,7 @@ func (l *jobList) cells(row listedJob) []chat.Text {
 	}
 	return []chat.Text{
 		clusterCell(row.cluster.Name, l.several), listedID(row.Job), who,
-		chat.Textf("%d", row.Size.CPUs), gpus, state, roughly(asOf(*row.cluster, l.now), since),
+		chat.Textf("%d", row.Size.CPUs), gpus, state, roughly(row.cluster.Snapshot.AsOf(l.now), since),
 	}
 }
 

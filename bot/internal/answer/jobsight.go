@@ -18,7 +18,8 @@ func (o jobOwners) match(c *Cluster, job *slurmstate.Job) bool {
 
 // jobSight is how much of the jobs that a question is about the audience can see.
 type jobSight struct {
-	// caveats says what is missing. An empty answer must not be called "none" unless this is empty.
+	// partial forbids calling an empty answer "none". caveats says what is missing, unless the footer's warnings do.
+	partial bool
 	caveats []chat.Text
 }
 
@@ -32,6 +33,7 @@ func sightOf(owners jobOwners, facts Facts) (jobSight, Result) {
 		if len(caveat) > 0 {
 			sight.caveats = append(sight.caveats, caveat)
 		}
+		sight.partial = sight.partial || len(caveat) > 0 || !c.Snapshot.Queue.Whole()
 		if refusal != nil {
 			blind, failure = blind+1, refusal
 		}
@@ -44,14 +46,14 @@ func sightOf(owners jobOwners, facts Facts) (jobSight, Result) {
 
 func clusterSight(owners jobOwners, c Cluster) (caveat chat.Text, refusal Result) {
 	own := c.Login != "" && (owners.mine || owners.user == c.Login)
-	switch coverage := c.Snapshot.Queue.Coverage; {
+	switch {
 	case owners.mine && c.Login == "":
 		caveat = chat.Textf("I do not know your login on %s.", c.Name)
 		if c.Redacted {
 			return caveat, Fail(Refused, chat.Textf("I cannot show your jobs here."), ownJobsAdvice(c))
 		}
 		return caveat, Fail(Refused, caveat, chat.Textf("Tell me with `i am LOGIN`, or ask for `jobs LOGIN`."))
-	case coverage == slurmstate.NoJobs || coverage == slurmstate.TooManyJobs:
+	case !c.Snapshot.Queue.Listed():
 		return JobsCaveat(c), Fail(Unreadable, chat.Textf("I have no list of jobs."), JobsCaveat(c))
 	case c.Redacted && !own:
 		caveat = chat.Textf("Other people's jobs are hidden on %s.", c.Name)

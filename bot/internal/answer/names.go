@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"slurmbot/bot/internal/chat"
-	"slurmbot/bot/internal/command"
 	"slurmbot/slurmstate"
 )
 
@@ -55,7 +54,7 @@ func noSuchNode(name string, clusters []Cluster) Failure {
 		}
 	}
 	var advice chat.Text
-	if nearest := command.Nearest(name, names); nearest != "" {
+	if nearest := slurmstate.NearestName(name, names); nearest != "" {
 		advice = chat.Textf("The nearest name is `%s`.", nearest)
 	}
 	return Fail(NotFound, chat.Textf("There is no node %s.", name), advice)

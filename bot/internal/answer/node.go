@@ -52,7 +52,7 @@ func (d nodeDescriptions) describe(n pickedNode, page chat.Page) chat.Reply {
 	tenants := n.tenants()
 	columns := []chat.Column{{}, {MaxWidth: 10}, {Right: true}, {Right: true}, {}, {}}
 	reply.AddTable(columns, len(tenants), page, func(i int) []chat.Text {
-		cells := append(tenantNames(tenants[i].Job), shareCells(tenantShare(tenants[i]), true)...)
+		cells := append(tenantNames(tenants[i].Job), shareCells(tenants[i].Held(), true)...)
 		if state := tenants[i].Job.State; state != slurmstate.JobRunning {
 			cells = append(cells, jobStateWord(state))
 		}

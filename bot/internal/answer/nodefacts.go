@@ -65,14 +65,6 @@ type tenantJSON struct {
 	shareJSON
 }
 
-// otherCPUs counts, as sinfo does, those that are neither allocated nor open to jobs.
-func otherCPUs(node *slurmstate.Node) (idle, other int) {
-	if !node.State.OutOfService() && !node.State.Has(slurmstate.NodeFuture) {
-		idle = node.IdleCPUs()
-	}
-	return idle, max(0, node.CPUs-node.AllocatedCPUs-idle)
-}
-
 func (p pickedNodes) MarshalJSON() ([]byte, error) {
 	nodes := make([]nodeJSON, len(p.nodes))
 	for i, n := range p.nodes {
@@ -86,41 +78,33 @@ func (p pickedNodes) MarshalJSON() ([]byte, error) {
 func (n pickedNode) json() nodeJSON {
 	j := nodeJSON{
 		Cluster: n.cluster.Name, Name: n.Name, State: append(slurmstate.NodeState{}, n.State...),
-		Reason: unlessZero(n.Reason), ReasonBy: unlessZero(n.ReasonBy), ReasonAt: unlessZero(n.ReasonAt),
+		Reason: slurmstate.UnlessZero(n.Reason), ReasonBy: slurmstate.UnlessZero(n.ReasonBy), ReasonAt: slurmstate.UnlessZero(n.ReasonAt),
 		Partitions: append([]string{}, n.Partitions...), Features: append([]string{}, n.Features...),
-		Sockets: unlessZero(n.Sockets), CoresPerSocket: unlessZero(n.CoresPerSocket), ThreadsPerCore: unlessZero(n.ThreadsPerCore),
+		Sockets: slurmstate.UnlessZero(n.Sockets), CoresPerSocket: slurmstate.UnlessZero(n.CoresPerSocket), ThreadsPerCore: slurmstate.UnlessZero(n.ThreadsPerCore),
 		CPUs: n.CPUs, AllocatedCPUs: n.AllocatedCPUs, Load: n.Load,
 		Memory: n.Memory, AllocatedMemory: n.AllocatedMemory, UnallocatedMemory: n.UnallocatedMemory(),
 		FreeMemory: n.FreeMemory, TmpDisk: n.TmpDisk,
 		GPUs: append([]slurmstate.TypedGPUs{}, n.cluster.Snapshot.AvailabilityOf(n.Node).GPUs...),
 		GRES: []nodeGRESJSON{}, Problems: []problemJSON{},
 	}
-	j.IdleCPUs, j.OtherCPUs = otherCPUs(n.Node)
+	j.IdleCPUs, j.OtherCPUs = n.Node.SpareCPUs()
 	for _, g := range n.GRES {
 		j.GRES = append(j.GRES, nodeGRESJSON{g.Name, g.Type, g.Total, g.Used, g.Free})
 	}
 	for _, p := range n.problems {
 		j.Problems = append(j.Problems, problemJSON{p, ProblemWords(n.Node, p).Plain(chat.Clock{Now: n.now})})
 	}
-	if coverage := n.cluster.Snapshot.Queue.Coverage; coverage == slurmstate.AllJobs || coverage == slurmstate.OwnJobs {
+	if n.cluster.Snapshot.Queue.Listed() {
 		j.Jobs = []tenantJSON{}
 	}
 	for _, t := range n.tenants() {
 		job := t.Job
 		j.Jobs = append(j.Jobs, tenantJSON{
-			unlessZero(job.Label()), unlessZero(job.Name), unlessZero(job.User), unlessZero(job.Account), job.State,
-			unlessZero(job.Started), unlessZero(jobDeadline(job)), newShareJSON(tenantShare(t), t.Share != nil, t.Share != nil),
+			slurmstate.UnlessZero(job.Label()), slurmstate.UnlessZero(job.Name), slurmstate.UnlessZero(job.User), slurmstate.UnlessZero(job.Account), job.State,
+			slurmstate.UnlessZero(job.Started), slurmstate.UnlessZero(job.Deadline()), newShareJSON(t.Held(), t.Share != nil, t.Share != nil),
 		})
 	}
 	return j
-}
-
-// tenantShare is a share with unknown figures where Slurm gave none.
-func tenantShare(t slurmstate.Tenant) *slurmstate.Share {
-	if t.Share == nil {
-		return &slurmstate.Share{}
-	}
-	return t.Share
 }
 
 // tenantNames writes a job's id and user as two cells.

@@ -44,13 +44,15 @@ func pickNodes(filter command.NodeFilter, facts Facts) (pickedNodes, Result) {
 	if failure != nil {
 		return picked, failure
 	}
+	scope := slurmstate.ScopeOf(filter.Partition, filter.GPUType, nil)
 	thresholds := cmp.Or(facts.Thresholds, slurmstate.DefaultThresholds())
 	for i := range facts.Clusters {
 		c := &facts.Clusters[i]
 		picked.searched += len(c.Snapshot.Nodes)
-		now, reserved := asOf(*c, facts.Now), reservedNodes(c.Snapshot, filter.Reservation)
-		for _, node := range namedNodes(c.Snapshot, filter.Names) {
-			if !nodeMatches(filter, node) || filter.Reservation != "" && !reserved[node.Name] || !hostsMatchingJob(filter, c, node) {
+		now, reserved := c.Snapshot.AsOf(facts.Now), reservedNodes(c.Snapshot, filter.Reservation)
+		for _, node := range c.Snapshot.NodesNamed(filter.Names) {
+			if !scope.HasNode(node) || !nodeMatches(filter, c.Snapshot, node) || !hostsMatchingJob(filter, c, node) ||
+				filter.Reservation != "" && !reserved[node.Name] {
 				continue
 			}
 			n := pickedNode{node, c, now, c.Snapshot.Problems(node, thresholds, now)}
@@ -60,21 +62,6 @@ func pickNodes(filter command.NodeFilter, facts Facts) (pickedNodes, Result) {
 		}
 	}
 	return picked, nil
-}
-
-// namedNodes returns every node if there are no names.
-func namedNodes(s *slurmstate.Snapshot, names []string) []*slurmstate.Node {
-	var nodes []*slurmstate.Node
-	for i := 0; len(names) == 0 && i < len(s.Nodes); i++ {
-		nodes = append(nodes, &s.Nodes[i])
-	}
-	seen := map[string]bool{}
-	for _, name := range names {
-		if node := s.Node(name); node != nil && !seen[name] {
-			seen[name], nodes = true, append(nodes, node)
-		}
-	}
-	return nodes
 }
 
 func reservedNodes(s *slurmstate.Snapshot, reservation string) map[string]bool {
@@ -87,24 +74,27 @@ func reservedNodes(s *slurmstate.Snapshot, reservation string) map[string]bool {
 	return nodes
 }
 
-func nodeMatches(f command.NodeFilter, node *slurmstate.Node) bool {
-	has := func(names []string, name string) bool {
-		return name == "" || slices.ContainsFunc(names, func(n string) bool { return strings.EqualFold(n, name) })
-	}
-	ofType := func(g slurmstate.NodeGPUs) bool { return f.GPUType == "" || slurmstate.MatchGPUType(f.GPUType, g.Type) }
+func nodeMatches(f command.NodeFilter, s *slurmstate.Snapshot, node *slurmstate.Node) bool {
+	isFeature := func(name string) bool { return strings.EqualFold(name, f.Feature) }
 	free := node.FreeMemory
-	return has(node.Partitions, f.Partition) && has(node.Features, f.Feature) &&
-		(!f.GPUs && f.GPUType == "" || slices.ContainsFunc(node.GPUs, ofType)) &&
-		(len(f.States) == 0 || inAnyState(node.State, f.States)) &&
+	return (f.Feature == "" || slices.ContainsFunc(node.Features, isFeature)) &&
+		(!f.GPUs || len(node.GPUs) > 0) &&
+		(len(f.States) == 0 || inAnyState(s, node, f.States)) &&
 		(!f.InService || !node.State.OutOfService()) &&
 		(f.MemoryBelow == 0 || free.Known && free.Value < f.MemoryBelow) &&
 		(f.MemoryAbove == 0 || free.Known && free.Value > f.MemoryAbove)
 }
 
-// inAnyState does not count a drained or reserved node as idle, although Slurm's base state for it is IDLE.
-func inAnyState(state slurmstate.NodeState, flags []slurmstate.NodeFlag) bool {
+// inAnyState goes by the node's class for idle, since Slurm's base state for a drained or reserved node is IDLE too.
+func inAnyState(s *slurmstate.Snapshot, node *slurmstate.Node, flags []slurmstate.NodeFlag) bool {
 	return slices.ContainsFunc(flags, func(flag slurmstate.NodeFlag) bool {
-		return state.Has(flag) && (flag != slurmstate.NodeIdle || state.TakesJobs() && !state.Has(slurmstate.NodeReserved))
+		switch flag {
+		case slurmstate.NodeIdle:
+			return s.ClassOf(node) == slurmstate.ClassIdle
+		case slurmstate.NodeReserved:
+			return node.State.Has(flag) || s.ClassOf(node) == slurmstate.ClassReserved
+		}
+		return node.State.Has(flag)
 	})
 }
 
@@ -125,7 +115,7 @@ func missingForNodes(f command.NodeFilter, facts Facts) Result {
 	for _, id := range f.Jobs {
 		mayHave := func(c Cluster) bool {
 			queue := c.Snapshot.Queue
-			return queue.Coverage == slurmstate.NoJobs || queue.Coverage == slurmstate.TooManyJobs || len(queue.Find(id)) > 0
+			return !queue.Listed() || len(queue.Find(id)) > 0
 		}
 		if !slices.ContainsFunc(facts.Clusters, mayHave) {
 			return noSuchJob(id, facts.Clusters)

@@ -54,7 +54,7 @@ func (l nodeList) Reply(page chat.Page) chat.Reply {
 
 func (l nodeList) headline() chat.Text {
 	switch {
-	case len(l.nodes) == 0 && len(l.caveats) > 0:
+	case len(l.nodes) == 0 && l.partial:
 		return chat.Textf("I can see no such nodes")
 	case len(l.nodes) == 0:
 		return chat.Textf("None of the %s matches", chat.Count(l.searched, "node"))
@@ -90,7 +90,7 @@ func (l nodeList) columns(all bool) (columns []nodeColumn, legend chat.Text) {
 	columns = []nodeColumn{
 		{titled(chat.Column{Title: "cluster"}, l.several), func(n pickedNode) chat.Text { return clusterCell(n.cluster.Name, l.several) }},
 		{chat.Column{Title: "node"}, flaggedName},
-		{chat.Column{Title: "state"}, func(n pickedNode) chat.Text { return nodeStateCell(n.Node) }},
+		{chat.Column{Title: "state"}, nodeStateCell},
 	}
 	load := nodeFigure("load", func(n pickedNode) chat.Text { return loadText(n.Load) })
 	total := nodeFigure("mem", func(n pickedNode) chat.Text { return chat.Textf("%s", n.Memory) })
@@ -104,7 +104,7 @@ func (l nodeList) columns(all bool) (columns []nodeColumn, legend chat.Text) {
 	case all:
 		cores := nodeFigure("cores", func(n pickedNode) chat.Text { return chat.Textf("%d", n.Sockets*n.CoresPerSocket) })
 		cpus := nodeFigure("CPU", func(n pickedNode) chat.Text {
-			idle, other := otherCPUs(n.Node)
+			idle, other := n.Node.SpareCPUs()
 			return chat.Textf("%d/%d/%d/%d", n.AllocatedCPUs, idle, other, n.CPUs)
 		})
 		return append(columns, cores, cpus, load, total, unallocated, free, gpus),
@@ -128,20 +128,20 @@ func flaggedName(n pickedNode) chat.Text {
 	return chat.Quote(n.Name)
 }
 
-// nodeStateCell is a state in one short word.
-func nodeStateCell(node *slurmstate.Node) chat.Text {
-	switch state := node.State; {
+// nodeStateCell is a state in one short word: the node's class, or the flag that says more.
+func nodeStateCell(n pickedNode) chat.Text {
+	switch state, class := n.State, n.cluster.Snapshot.ClassOf(n.Node); {
 	case state.Has(slurmstate.NodeDown):
 		return chat.Textf("down")
 	case state.Has(slurmstate.NodeNotResponding):
 		return chat.Textf("silent")
 	case state.Has(slurmstate.NodeDrain):
-		return nodeFlagWords(node, slurmstate.NodeDrain)
+		return nodeFlagWords(n.Node, slurmstate.NodeDrain)
 	case state.Has(slurmstate.NodeMaintenance):
 		return chat.Textf("maint.")
-	case state.OutOfService():
+	case class == slurmstate.ClassOutOfService:
 		return chat.Textf("faulty")
-	case state.Has(slurmstate.NodeReserved):
+	case class == slurmstate.ClassReserved:
 		return chat.Textf("reserved")
 	case state.Has(slurmstate.NodePoweringUp, slurmstate.NodeRebootIssued):
 		return chat.Textf("booting")
@@ -149,11 +149,11 @@ func nodeStateCell(node *slurmstate.Node) chat.Text {
 		return chat.Textf("off")
 	case state.Has(slurmstate.NodeCompleting):
 		return chat.Textf("cleanup")
-	case !state.TakesJobs():
+	case class == slurmstate.ClassClosed:
 		return chat.Textf("closed")
 	case state.Has(slurmstate.NodeAllocated):
 		return chat.Textf("busy")
-	case state.Has(slurmstate.NodeMixed):
+	case class == slurmstate.ClassBusy:
 		return chat.Textf("mixed")
 	}
 	return chat.Textf("idle")
@@ -210,7 +210,7 @@ func (l nodeList) addJobTable(reply *chat.Reply, page chat.Page) {
 			return append(cells, chat.Textf("-"))
 		}
 		cpus := chat.Textf("?")
-		if held := tenantShare(t).CPUs; held.Known {
+		if held := t.Held().CPUs; held.Known {
 			cpus = chat.Textf("%d", held.Value)
 		}
 		cells = append(append(cells, tenantNames(t.Job)...), cpus)
@@ -222,7 +222,7 @@ func (l nodeList) addJobTable(reply *chat.Reply, page chat.Page) {
 }
 
 func tenantDetail(t slurmstate.Tenant, detail command.JobColumn, now time.Time) chat.Text {
-	ran, end := jobRunTime(t.Job, now), jobDeadline(t.Job)
+	ran, end := t.Job.RunTime(now), t.Job.Deadline()
 	switch {
 	case detail == command.ColumnName:
 		return jobName(t.Job)

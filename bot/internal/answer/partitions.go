@@ -51,7 +51,7 @@ type waitingTotals struct {
 
 // waitingIn adds up the jobs that wait in a partition, or with "" in any. It returns nil if jobs were not read.
 func waitingIn(s *slurmstate.Snapshot, partition string) *waitingTotals {
-	if coverage := s.Queue.Coverage; coverage == slurmstate.NoJobs || coverage == slurmstate.TooManyJobs {
+	if !s.Queue.Listed() {
 		return nil
 	}
 	w := &waitingTotals{}

@@ -25,7 +25,7 @@ func placementOf(run *slurmstate.Job) placement {
 			p.shares[i].Node = name
 		}
 		if len(names) == 1 && run.Size.Nodes <= 1 {
-			p.shares[0].CPUs, p.shares[0].Memory = unlessZero(run.Size.CPUs), run.Size.Memory
+			p.shares[0].CPUs, p.shares[0].Memory = slurmstate.UnlessZero(run.Size.CPUs), run.Size.Memory
 		}
 	}
 	holdsNone := run.Size.TotalGPUs() == 0 && (!run.Size.GPUsUnknown || run.State.Active() && len(run.Shares) > 0)
@@ -157,8 +157,6 @@ func shareDevices(share *slurmstate.Share, withIndices bool) chat.Text {
 	}
 	return chat.Join(parts, ", ")
 }
-
-func sharesGPU(g slurmstate.HeldGRES) bool { return g.Name == "shard" || g.Name == "mps" }
 
 func gresName(name, gresType string) chat.Text {
 	return chat.Join([]chat.Text{chat.Quote(name), chat.Quote(gresType)}, ":")

@@ -51,7 +51,7 @@ func problemSeverity(red bool) chat.Text {
 func (l problemList) Reply(page chat.Page) chat.Reply {
 	reply := chat.Reply{Headline: l.headline()}
 	groups := l.groups()
-	addLines(&reply, len(groups), page, func(i int) chat.Text { return l.line(groups[i]) })
+	reply.AddLines(len(groups), page, func(i int) chat.Text { return l.line(groups[i]) })
 	reply.Add(l.caveats...)
 	return reply
 }

@@ -7,7 +7,6 @@ import (
 
 	"slurmbot/bot/internal/chat"
 	"slurmbot/bot/internal/command"
-	"slurmbot/slurmstate"
 )
 
 // reservationList answers `reservations`, in order of start.
@@ -36,8 +35,6 @@ type reservationRow struct {
 	now   time.Time
 }
 
-func isMaintenance(r *slurmstate.Reservation) bool { return slices.Contains(r.Flags, "MAINT") }
-
 func listReservations(q command.Reservations, facts Facts) Result {
 	r := &reservationList{Reservations: []reservationRow{}, maintenanceOnly: q.MaintenanceOnly}
 	for _, c := range facts.Clusters {
@@ -56,14 +53,14 @@ func listReservations(q command.Reservations, facts Facts) Result {
 // reservationRows lists a cluster's reservations that have not ended.
 func reservationRows(c Cluster, facts Facts, maintenanceOnly bool) []reservationRow {
 	var rows []reservationRow
-	now := asOf(c, facts.Now)
+	now := c.Snapshot.AsOf(facts.Now)
 	for i := range c.Snapshot.Reservations {
 		r := &c.Snapshot.Reservations[i]
-		if maintenanceOnly && !isMaintenance(r) || !r.End.IsZero() && !r.End.After(now) {
+		if maintenanceOnly && !r.IsMaintenance() || !r.End.IsZero() && !r.End.After(now) {
 			continue
 		}
 		row := reservationRow{
-			Cluster: c.Name, Name: r.Name, Start: r.Start, End: r.End, Active: !r.Start.After(now), Maintenance: isMaintenance(r),
+			Cluster: c.Name, Name: r.Name, Start: r.Start, End: r.End, Active: !r.Start.After(now), Maintenance: r.IsMaintenance(),
 			Nodes: append([]string{}, r.Nodes...), Flags: append([]string{}, r.Flags...), For: []string{},
 			label: clusterLabel(c, facts), now: now,
 		}

@@ -26,25 +26,28 @@ type clusterGlance struct {
 	caveat chat.Text
 }
 
-// nodeTotals counts each node once: as out of service, reserved, busy (wholly or partly) or idle.
+// nodeTotals counts each node once, by its class.
 type nodeTotals struct {
 	Total        int `json:"total"`
 	Idle         int `json:"idle"`
 	Busy         int `json:"busy"`
 	Reserved     int `json:"reserved"`
 	OutOfService int `json:"out_of_service"`
+	Closed       int `json:"not_taking_jobs"`
 }
 
-func (t *nodeTotals) add(a *slurmstate.Availability) {
+func (t *nodeTotals) add(class slurmstate.NodeClass) {
 	t.Total++
-	switch state := a.Node.State; {
-	case state.OutOfService() || state.Has(slurmstate.NodeMaintenance):
+	switch class {
+	case slurmstate.ClassOutOfService:
 		t.OutOfService++
-	case a.Obstacle == slurmstate.InReservation:
+	case slurmstate.ClassReserved:
 		t.Reserved++
-	case a.Node.AllocatedCPUs > 0 || state.Has(slurmstate.NodeCompleting):
+	case slurmstate.ClassBusy:
 		t.Busy++
-	default:
+	case slurmstate.ClassClosed:
+		t.Closed++
+	case slurmstate.ClassIdle:
 		t.Idle++
 	}
 }
@@ -57,7 +60,7 @@ func glanceAtClusters(_ command.Status, facts Facts) Result {
 		g.Maintenance = append([]reservationRow{}, reservationRows(c, facts, true)...)
 		g.CPUs, g.GPUs = addUpNodes(s, nodes)
 		for i := range nodes {
-			g.Nodes.add(&nodes[i])
+			g.Nodes.add(s.ClassOf(nodes[i].Node))
 		}
 		g.Running.Known = g.Waiting != nil
 		for i := range s.Queue.Jobs {
@@ -109,8 +112,8 @@ func (g *clusterGlance) gpuLine() chat.Text {
 
 func (g *clusterGlance) nodeLine() chat.Text {
 	n := g.Nodes
-	states := countedParts([]int{n.Busy, n.Idle, n.Reserved, n.OutOfService},
-		chat.Textf("in use"), chat.Textf("idle"), chat.Textf("reserved"), chat.Textf("out of service"))
+	states := countedParts([]int{n.Busy, n.Idle, n.Reserved, n.OutOfService, n.Closed},
+		chat.Textf("in use"), chat.Textf("idle"), chat.Textf("reserved"), chat.Textf("out of service"), chat.Textf("not taking jobs"))
 	return chat.Join([]chat.Text{chat.Count(n.Total, "node"), states}, ": ")
 }
 

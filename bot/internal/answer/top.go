@@ -58,10 +58,10 @@ func topHolders(q command.Top, facts Facts) Result {
 }
 
 func (r *topResult) addCluster(c Cluster) {
-	rows := map[string]int{}
+	rows, scope := map[string]int{}, slurmstate.ScopeOf(r.question.Partition, "", nil)
 	for i := range c.Snapshot.Queue.Jobs {
 		job := &c.Snapshot.Queue.Jobs[i]
-		if !job.State.Active() && !job.State.Waiting() || !jobInPartition(job, r.question.Partition) {
+		if !job.State.Active() && !job.State.Waiting() || !scope.HasJob(job) {
 			continue
 		}
 		if r.holdsPartOfGPU(c.Snapshot, job) {
@@ -101,7 +101,7 @@ func (r *topResult) holdsPartOfGPU(s *slurmstate.Snapshot, job *slurmstate.Job) 
 	}
 	slice := func(g slurmstate.HeldGPUs) bool { return r.question.GPUType == "" && slurmstate.IsMIG(g.Type) }
 	return job.State.Active() && slices.ContainsFunc(job.Shares, func(share slurmstate.Share) bool {
-		if !slices.ContainsFunc(share.GRES, sharesGPU) {
+		if !share.SharesGPU() {
 			return slices.ContainsFunc(share.GPUs, slice)
 		}
 		node := s.Node(share.Node)
@@ -176,11 +176,11 @@ func (r *topResult) headline() chat.Text {
 		total += held(row)
 	}
 	switch {
-	case total == 0 && len(r.caveats) > 0:
+	case total == 0 && r.partial:
 		return chat.Textf("I can see nobody holding %s", noun)
 	case total == 0:
 		return chat.Textf("Nobody holds any %s", noun)
-	case len(r.caveats) > 0 || r.Rows[0].Name == "":
+	case r.partial || r.Rows[0].Name == "":
 		return chat.Textf("%s held by the jobs I can see: %d", noun, total)
 	case len(r.Rows) > 1 && held(r.Rows[1]) == held(r.Rows[0]):
 		return chat.Textf("%s ties for the most %s: %d of the %d held", r.Rows[0].label(), noun, held(r.Rows[0]), total)

@@ -38,9 +38,9 @@ func (s jobSearch) placedJobs() []placedJobJSON {
 		for _, p := range f.placements() {
 			job := placedJobJSON{f.json(p.job), p.latest.json(), []runJSON{}}
 			for _, earlier := range p.earlier {
-				run := runJSON{Started: unlessZero(earlier.run.Started), Nodes: earlier.json()}
+				run := runJSON{Started: slurmstate.UnlessZero(earlier.run.Started), Nodes: earlier.json()}
 				if earlier.run.State != "" {
-					run.Ended = unlessZero(earlier.run.Ends)
+					run.Ended = slurmstate.UnlessZero(earlier.run.Ends)
 				}
 				job.EarlierRuns = append(job.EarlierRuns, run)
 			}
@@ -72,7 +72,7 @@ func (r whereResult) Reply(page chat.Page) chat.Reply {
 		switch job := f.only(); {
 		case job != nil && job.State.Waiting():
 			reply.Add(waitingSummary(job), plannedNodes(job))
-			reply.Buttons = append(reply.Buttons, f.button("Why does it wait?", "why"))
+			f.offer(&reply, "Why does it wait?", "why")
 		case job != nil || f.heterogeneous():
 			reply.Add(chat.Join([]chat.Text{jobTimes(&f.Lookup.Jobs[0], f.now), f.stranding()}, " "))
 		default:
@@ -160,7 +160,7 @@ func (f foundJob) addPlacements(reply *chat.Reply, placements []jobPlacements, p
 		reply.Addf("The figures are for each node.")
 	}
 	if grouped && f.has(slurmstate.JobState.Active) {
-		reply.Buttons = append(reply.Buttons, f.button("Node by node", "nodes with gpus job"))
+		f.offer(reply, "Node by node", "nodes with gpus job")
 	}
 	switch {
 	case !f.Snapshot.Live && slices.ContainsFunc(f.Lookup.Jobs, func(j slurmstate.Job) bool { return j.State.Active() && len(j.Shares) == 0 }):

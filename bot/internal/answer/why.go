@@ -133,7 +133,7 @@ func (r whyResult) Reply(page chat.Page) chat.Reply {
 			reply.Addf("In all: %s.", ArrayCounts(f.Lookup.Jobs))
 		}
 		if slices.ContainsFunc(waits, func(w *wait) bool { return w.Outlook != pending.Never }) {
-			reply.Buttons = append(reply.Buttons, f.button("Tell me when it starts", "watch job"))
+			f.offer(&reply, "Tell me when it starts", "watch job")
 		}
 		return reply
 	})
@@ -156,11 +156,11 @@ func (r whyResult) MarshalJSON() ([]byte, error) {
 		for _, w := range f.waits() {
 			blockers := make([]slurmstate.Optional[string], len(w.blockers))
 			for i, job := range w.blockers {
-				blockers[i] = unlessZero(job.Label())
+				blockers[i] = slurmstate.UnlessZero(job.Label())
 			}
 			waits = append(waits, waitJSON{
-				f.Name, f.label(w.job), unlessZero(w.Code), w.Outlook, w.reply().Plain(chat.Clock{Now: f.now}),
-				blockers, w.place, unlessZero(w.estimate),
+				f.Name, f.label(w.job), slurmstate.UnlessZero(w.Code), w.Outlook, w.reply().Plain(chat.Clock{Now: f.now}),
+				blockers, w.place, slurmstate.UnlessZero(w.estimate),
 			})
 		}
 	}

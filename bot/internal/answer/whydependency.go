@@ -140,7 +140,7 @@ func (w *wait) dependencyState(d dependency, jobs []*slurmstate.Job) chat.Text {
 	}
 	job := jobs[0]
 	subject := chat.Textf("Job %s (%s)", job.Label(), job.User)
-	switch end := jobDeadline(job); {
+	switch end := job.Deadline(); {
 	case job.State.Waiting():
 		return chat.Textf("%s waits too, because %s.", subject, pendingReason(job).Meaning)
 	case !end.IsZero():

@@ -66,7 +66,7 @@ func (n *nodeNeed) relieve(share *slurmstate.Share) bool {
 		}
 	}
 	for _, g := range share.GRES {
-		if sharesGPU(g) && (g.Type == "" || n.wants(g.Type)) {
+		if slurmstate.SharesGPU(g.Name) && (g.Type == "" || n.wants(g.Type)) {
 			gpus += max(1, g.Indices.Len())
 		}
 	}
@@ -89,7 +89,7 @@ func (w *wait) suitableNodes() []*slurmstate.Node {
 	for i := range w.Snapshot.Nodes {
 		node := &w.Snapshot.Nodes[i]
 		if !excluded[node] && w.needOn(node).withinTotalsOf(node) &&
-			slices.ContainsFunc(node.Partitions, func(p string) bool { return jobInPartition(w.job, p) }) &&
+			slices.ContainsFunc(node.Partitions, w.job.InPartition) &&
 			!slices.ContainsFunc(features, func(f string) bool { return !slices.Contains(node.Features, f) }) {
 			nodes = append(nodes, node)
 		}
@@ -116,7 +116,7 @@ func (w *wait) holdersOf(node *slurmstate.Node) nodeHolders {
 	slices.SortFunc(tenants, func(a, b slurmstate.Tenant) int { return compareDeadlines(a.Job, b.Job) })
 	lack := h.lack
 	for _, t := range tenants {
-		if !lack.met() && lack.relieve(tenantShare(t)) {
+		if !lack.met() && lack.relieve(t.Held()) {
 			h.jobs = append(h.jobs, t.Job)
 		}
 	}
@@ -179,7 +179,7 @@ func (w *wait) addHolders() {
 	if others := len(w.blockers) - 1; others > 0 {
 		who = chat.Textf("%s and %s hold", jobAndOwner(last), chat.Count(others, "other"))
 	}
-	if end := jobDeadline(last); !end.IsZero() {
+	if end := last.Deadline(); !end.IsZero() {
 		until = chat.Textf("until %s at the latest", end)
 	}
 	w.add(chat.Textf("On %s, %s the %s it lacks %s.", HostsWithin(names, hostsInLine), who, lack.words(), until))

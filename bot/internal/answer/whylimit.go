@@ -36,7 +36,7 @@ func (w *wait) addLimitUse() {
 	var holder chat.Text
 	sameUser, sameAccount := limit.Scope == pending.PerUser, !limit.QOS || limit.Scope == pending.PerAccount
 	switch {
-	case queue.Coverage != slurmstate.AllJobs && (!sameUser || queue.Coverage != slurmstate.OwnJobs):
+	case !queue.Whole() && (!sameUser || queue.Gap() != slurmstate.JobsHidden):
 		return
 	case sameUser:
 		holder = chat.Quote(job.User)
@@ -104,7 +104,7 @@ func (w *wait) underSameQOS(other *slurmstate.Job) bool {
 
 func firstToEnd(jobs []*slurmstate.Job) chat.Text {
 	first := slices.MinFunc(jobs, compareDeadlines)
-	if jobDeadline(first).IsZero() {
+	if first.Deadline().IsZero() {
 		return nil
 	}
 	return chat.Textf(" The next to end is %s, by %s.", jobAndOwner(first), first.Ends)
@@ -112,7 +112,7 @@ func firstToEnd(jobs []*slurmstate.Job) chat.Text {
 
 // compareDeadlines puts the jobs that nothing will end last.
 func compareDeadlines(a, b *slurmstate.Job) int {
-	aEnd, bEnd := jobDeadline(a), jobDeadline(b)
+	aEnd, bEnd := a.Deadline(), b.Deadline()
 	if aEnd.IsZero() || bEnd.IsZero() {
 		return bEnd.Compare(aEnd)
 	}

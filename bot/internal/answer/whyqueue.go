@@ -39,19 +39,19 @@ func (w *wait) nodesIn(hostlist string) []*slurmstate.Node {
 	if len(names) == 0 {
 		return nil
 	}
-	return namedNodes(w.Snapshot, names)
+	return w.Snapshot.NodesNamed(names)
 }
 
 // addPlace counts the jobs that compete for the same partition, leaving out those that are held back by something else.
 func (w *wait) addPlace() {
-	if w.Snapshot.Queue.Coverage != slurmstate.AllJobs || strings.Contains(w.job.Partition, ",") {
+	if !w.Snapshot.Queue.Whole() || strings.Contains(w.job.Partition, ",") {
 		return
 	}
 	ahead, behind := 0, 0
 	for _, other := range w.Snapshot.Queue.Waiting() {
 		competes := other.Reason == "Priority" || other.Reason == "Resources" || other.Reason == "" || strings.HasPrefix(other.Reason, "Nodes")
 		switch {
-		case !competes || other.ID == w.job.ID || !jobInPartition(other, w.job.Partition):
+		case !competes || other.ID == w.job.ID || !other.InPartition(w.job.Partition):
 		case outranks(other, w.job):
 			ahead += other.Count()
 		default:
@@ -134,7 +134,7 @@ func (w *wait) reservationInTheWay(required []*slurmstate.Node, maintenance bool
 	for i := range w.Snapshot.Reservations {
 		r := &w.Snapshot.Reservations[i]
 		overlaps := r.End.After(w.now) && r.Start.Sub(w.now) < w.job.TimeLimit.Or(slurmstate.Unlimited)
-		if overlaps && r.Name != w.job.Reservation && (!maintenance || isMaintenance(r)) &&
+		if overlaps && r.Name != w.job.Reservation && (!maintenance || r.IsMaintenance()) &&
 			(first == nil || r.Start.Before(first.Start)) && slices.ContainsFunc(r.Nodes, func(n string) bool { return wanted[n] }) {
 			first = r
 		}

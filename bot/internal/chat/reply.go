@@ -61,6 +61,11 @@ func (r *Reply) Add(lines ...Text) {
 // Addf appends a line made as by Textf.
 func (r *Reply) Addf(format wording, args ...any) { r.Add(Textf(format, args...)) }
 
+// Offer appends a button whose words are answered in private.
+func (r *Reply) Offer(label, words string) {
+	r.Buttons = append(r.Buttons, Button{Label: label, Command: words, Effect: Answer})
+}
+
 // Page picks the rows of a long table. The zero Page is the first.
 type Page int
 
@@ -94,6 +99,10 @@ func (r *Reply) AddTable(columns []Column, count int, page Page, row func(i int)
 		}
 		r.Blocks = append(r.Blocks, Block{Table: table})
 	}
+	r.addPosition(from, to, count)
+}
+
+func (r *Reply) addPosition(from, to, count int) {
 	r.More = r.More || to < count
 	switch {
 	case from > 0 && from == to:
@@ -103,6 +112,15 @@ func (r *Reply) AddTable(columns []Column, count int, page Page, row func(i int)
 	case to < count:
 		r.Addf("… and %d more %s", count-to, Plural(count-to, "row", "rows"))
 	}
+}
+
+// AddLines pages sentences as AddTable pages rows, and leaves them free to wrap.
+func (r *Reply) AddLines(count int, page Page, line func(i int) Text) {
+	from, to := page.bounds(count)
+	for i := from; i < to; i++ {
+		r.Add(line(i))
+	}
+	r.addPosition(from, to, count)
 }
 
 // Plain writes the reply without markup or buttons, a line at a time.

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"slurmbot/bot/internal/chat"
+	"slurmbot/slurmstate"
 )
 
 // MaxLength is the most bytes that a question may have: room for a pasted batch script's options.
@@ -172,7 +173,7 @@ func (s *sentence) notUnderstood() {
 	}
 	text := strings.Join(typed, " ")
 	s.err = &Error{Problem: chat.Textf("I don't understand “%.60s”.", text),
-		Advice: chat.Textf("The nearest command is `%s`; `help` lists the rest.", Nearest(text, names))}
+		Advice: chat.Textf("The nearest command is `%s`; `help` lists the rest.", slurmstate.NearestName(text, names))}
 }
 
 // readLink reads "i am alice" before anything else, as a login can be any word.

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"slurmbot/bot/internal/chat"
+	"slurmbot/slurmstate"
 )
 
 const directive = "#SBATCH"
@@ -115,7 +116,7 @@ func (p *pasted) option(words []word) (rest []word, err error) {
 	}
 	if len(rest) > 0 && decimal.MatchString(value) { // --mem 16 GB is not 16 MB
 		unit := strings.ToLower(strings.TrimRight(rest[0].text, ",?"))
-		if name == "time" && timeUnits[unit] > 0 || strings.HasPrefix(name, "mem") && memoryUnits[unit] > 0 {
+		if name == "time" && slurmstate.TimeUnit(unit) > 0 || strings.HasPrefix(name, "mem") && memoryUnits[unit] > 0 {
 			value, rest = value+unit, rest[1:]
 		}
 	}

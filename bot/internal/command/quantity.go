@@ -19,14 +19,6 @@ const (
 	largestCount    = 10_000_000
 )
 
-var timeUnits = map[string]time.Duration{
-	"s": time.Second, "sec": time.Second, "secs": time.Second, "second": time.Second, "seconds": time.Second,
-	"m": time.Minute, "min": time.Minute, "mins": time.Minute, "minute": time.Minute, "minutes": time.Minute,
-	"h": time.Hour, "hr": time.Hour, "hrs": time.Hour, "hour": time.Hour, "hours": time.Hour,
-	"d": day, "day": day, "days": day, "w": 7 * day, "week": 7 * day, "weeks": 7 * day,
-	"month": 30 * day, "months": 30 * day, "year": 365 * day, "years": 365 * day,
-}
-
 var memoryUnits = map[string]float64{
 	"k": 1.0 / 1024, "kb": 1.0 / 1024, "m": 1, "mb": 1, "mib": 1,
 	"g": 1 << 10, "gb": 1 << 10, "gib": 1 << 10, "gig": 1 << 10, "gigs": 1 << 10,
@@ -38,18 +30,10 @@ var (
 	slurmTime     = regexp.MustCompile(`^(?:(\d{1,4})-)?(\d{1,6})(?::(\d{1,2}))?(?::(\d{1,2}))?$`)
 )
 
-// parseDuration reads 2d, 1.5h or 1h30m, in lower case.
+// parseDuration bounds a duration in lower case to what a question can mean.
 func parseDuration(text string) (time.Duration, bool) {
-	var total float64
-	for text != "" {
-		match := amountAndUnit.FindStringSubmatch(text)
-		if match == nil || timeUnits[match[2]] == 0 {
-			return 0, false
-		}
-		amount, _ := strconv.ParseFloat(match[1], 64)
-		total, text = total+amount*float64(timeUnits[match[2]]), text[len(match[0]):]
-	}
-	return time.Duration(total).Round(time.Second), total >= float64(time.Second) && total <= float64(longestDuration)
+	d, ok := slurmstate.ParseDuration(text)
+	return d.Round(time.Second), ok && d >= time.Second && d <= longestDuration
 }
 
 // parseSlurmTime reads sbatch's M, M:S, H:M:S, D-H, D-H:M and D-H:M:S.
@@ -85,9 +69,9 @@ func parseMemory(text string) (slurmstate.MiB, bool) {
 func durationWord(d time.Duration) string {
 	var text strings.Builder
 	for _, unit := range []string{"d", "h", "m", "s"} {
-		if amount := d / timeUnits[unit]; amount > 0 {
+		if amount := d / slurmstate.TimeUnit(unit); amount > 0 {
 			fmt.Fprintf(&text, "%d%s", amount, unit)
-			d %= timeUnits[unit]
+			d %= slurmstate.TimeUnit(unit)
 		}
 	}
 	return text.String()

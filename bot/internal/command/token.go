@@ -131,7 +131,7 @@ func nextToken(words []word, known Vocabulary, typosFrom int) (t token, length i
 // isUnit holds only for a unit alone: the "h100s" of "2 h100s" is no hours and seconds.
 func isUnit(w word) bool {
 	lower := strings.ToLower(w.text)
-	return !w.quoted && (timeUnits[lower] > 0 || memoryUnits[lower] > 0)
+	return !w.quoted && (slurmstate.TimeUnit(lower) > 0 || memoryUnits[lower] > 0)
 }
 
 // quantity reads a number, job id, duration or amount of memory. Anything else is a name.
@@ -162,7 +162,7 @@ func readDuration(lower string) (time.Duration, bool) {
 	if d, ok := parseSlurmTime(lower); ok {
 		return d, true
 	}
-	return timeUnits[lower], len(lower) > 2 && timeUnits[lower] >= time.Hour // "the last week"
+	return slurmstate.TimeUnit(lower), len(lower) > 2 && slurmstate.TimeUnit(lower) >= time.Hour // "the last week"
 }
 
 // settleMinutes decides whether 500M is minutes or megabytes. It is memory beside a word for memory, and where it has

@@ -72,20 +72,16 @@ type gresOfRow struct {
 	Count slurmstate.Optional[int64] `json:"count"`
 }
 
-func knownIf[T comparable](known bool, value T) slurmstate.Optional[T] {
-	return slurmstate.Optional[T]{Value: value, Known: known}
-}
-
 func runRow(run *store.Run, zone *time.Location) exportRow {
-	moment := func(t time.Time) maybeText { return knownIf(!t.IsZero(), t.In(zone).Format(time.RFC3339)) }
+	moment := func(t time.Time) maybeText { return slurmstate.KnownIf(t.In(zone).Format(time.RFC3339), !t.IsZero()) }
 	row := exportRow{
 		Cluster: run.Cluster, JobID: run.ID.String(), JobNumber: run.Number, Restarts: run.Restarts,
 		Name: run.Name, User: run.User, Group: run.Group, Account: run.Account, QOS: run.QOS, Partition: run.Partition,
-		State:    knownIf(run.State != stateUnseen, string(run.State)),
-		ExitCode: knownIf(run.Exit.Known, int(run.Exit.Value.Code)), ExitSignal: knownIf(run.Exit.Known, int(run.Exit.Value.Signal)),
+		State:    slurmstate.KnownIf(string(run.State), run.State != stateUnseen),
+		ExitCode: slurmstate.KnownIf(int(run.Exit.Value.Code), run.Exit.Known), ExitSignal: slurmstate.KnownIf(int(run.Exit.Value.Signal), run.Exit.Known),
 		Submitted: moment(run.Submitted), Started: moment(run.Started),
 		RunSeconds: int(secondsRun(run, run.Started, run.Ends)), SuspendedSeconds: int(run.Suspended / time.Second),
-		JobNodes: run.Size.Nodes, JobCPUs: run.Size.CPUs, JobGPUs: knownIf(!run.Size.GPUsUnknown, run.Size.TotalGPUs()),
+		JobNodes: run.Size.Nodes, JobCPUs: run.Size.CPUs, JobGPUs: slurmstate.KnownIf(run.Size.TotalGPUs(), !run.Size.GPUsUnknown),
 		SplitSeen: run.SplitSeen,
 	}
 	if run.EndedBy.Equal(run.Ends) {
@@ -97,8 +93,8 @@ func runRow(run *store.Run, zone *time.Location) exportRow {
 }
 
 func (row *exportRow) setShare(run *store.Run, share slurmstate.Share) {
-	row.Node, row.CPUs = knownIf(share.Node != "", share.Node), share.CPUs
-	row.MemoryMiB = knownIf(share.Memory.Known, int(share.Memory.Value))
+	row.Node, row.CPUs = slurmstate.KnownIf(share.Node, share.Node != ""), share.CPUs
+	row.MemoryMiB = slurmstate.KnownIf(int(share.Memory.Value), share.Memory.Known)
 	row.GPUCount, row.GPUs, row.GRES = maybeCount{}, nil, nil
 	if !run.SplitSeen {
 		return

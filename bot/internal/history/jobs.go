@@ -39,15 +39,12 @@ type change struct {
 }
 
 func (r *jobRecorder) observe(ctx context.Context, snapshot *slurmstate.Snapshot) error {
-	if snapshot == nil || snapshot.Queue.Failure != nil {
+	if snapshot == nil || !snapshot.Queue.Listed() || snapshot.Queue.Gap() == slurmstate.JobsStale {
 		return r.interrupt(ctx)
 	}
 	queue, subject := snapshot.Queue, store.SubjectJobs
-	switch {
-	case queue.Coverage == slurmstate.OwnJobs:
+	if queue.Gap() == slurmstate.JobsHidden {
 		subject = store.SubjectOwnJobs
-	case queue.Coverage != slurmstate.AllJobs:
-		return r.interrupt(ctx)
 	}
 	if r.lastQueue.Value() == queue {
 		return nil
@@ -65,7 +62,7 @@ func (r *jobRecorder) record(ctx context.Context, queue *slurmstate.Queue, subje
 	}
 	read := reading{
 		cluster: r.cluster, previous: r.lastRead.Truncate(time.Second), at: queue.At.Truncate(time.Second),
-		whole: subject == store.SubjectJobs && len(queue.Skipped) == 0,
+		whole: queue.Whole(),
 	}
 	changes := r.changes(queue)
 	if len(changes) == 0 && !r.due(subject, queue.At) {

@@ -27,7 +27,7 @@ func (r *levelRecorder) observe(ctx context.Context, snapshot *slurmstate.Snapsh
 	}
 	at := snapshot.NodesAt
 	// Nodes are read before jobs, and a first sample that lacks the demand must not stand for long.
-	demandArrived := demandKnown(snapshot) && !r.written[store.Series{Resource: store.CPU}].Waiting.Known
+	demandArrived := snapshot.Queue.Whole() && !r.written[store.Series{Resource: store.CPU}].Waiting.Known
 	if !demandArrived && !r.due(store.SubjectNodes, at) {
 		r.pass(at)
 		return nil
@@ -90,14 +90,10 @@ func (r *levelRecorder) changes(levels map[store.Series]store.Level) map[store.S
 	return levels
 }
 
-func demandKnown(snapshot *slurmstate.Snapshot) bool {
-	return snapshot.Queue.Coverage == slurmstate.AllJobs && snapshot.Queue.Failure == nil
-}
-
 // levelsOf takes use from the nodes, which PrivateData does not hide.
 func levelsOf(snapshot *slurmstate.Snapshot) map[store.Series]store.Level {
 	levels := map[store.Series]store.Level{}
-	waiting := slurmstate.Optional[int]{Known: demandKnown(snapshot)}
+	waiting := slurmstate.KnownIf(0, snapshot.Queue.Whole())
 	add := func(partitions []string, resource store.Resource, gpuType string, more store.Level) {
 		for i := range len(partitions) + 1 {
 			series := store.Series{Resource: resource, Type: gpuType}
@@ -117,7 +113,7 @@ func levelsOf(snapshot *slurmstate.Snapshot) map[store.Series]store.Level {
 	for i := range snapshot.Nodes {
 		node := &snapshot.Nodes[i]
 		level := func(total int, used slurmstate.Optional[int]) store.Level {
-			if node.State.OutOfService() || node.State.Has(slurmstate.NodeFuture) {
+			if !node.InService() {
 				total = used.Value
 			}
 			return store.Level{InService: total, Used: used, Waiting: waiting}

@@ -2,9 +2,9 @@ package history
 
 import (
 	"fmt"
-	"strconv"
-	"strings"
 	"time"
+
+	"slurmbot/slurmstate"
 )
 
 // ParsePeriod reads the bounds of an export. An empty one gives the zero time, and dates are in now's zone.
@@ -22,19 +22,9 @@ func ParsePeriod(sinceText, untilText string, now time.Time) (since, until time.
 }
 
 func parseMoment(text string, now time.Time) (time.Time, error) {
-	if text == "" {
-		return time.Time{}, nil
+	moment, ok := slurmstate.ParseMoment(text, now)
+	if !ok && text != "" {
+		return moment, fmt.Errorf("%q is not a time such as 2026-03-01, 2026-03-01T09:00, 12h or 30d", text)
 	}
-	if days, err := strconv.ParseUint(strings.TrimSuffix(text, "d"), 10, 16); err == nil && strings.HasSuffix(text, "d") {
-		return now.Add(-time.Duration(days) * day), nil
-	}
-	if ago, err := time.ParseDuration(text); err == nil && ago > 0 {
-		return now.Add(-ago), nil
-	}
-	for _, layout := range []string{time.DateOnly, "2006-01-02T15:04", "2006-01-02T15:04:05", time.RFC3339} {
-		if moment, err := time.ParseInLocation(layout, text, now.Location()); err == nil {
-			return moment, nil
-		}
-	}
-	return time.Time{}, fmt.Errorf("%q is not a time such as 2026-03-01, 2026-03-01T09:00, 12h or 30d", text)
+	return moment, nil
 }

@@ -135,7 +135,7 @@ func update(run *store.Run, job *slurmstate.Job, earlier []store.Run) {
 	stillSuspended := run.SuspendedAt
 	run.Started, run.SuspendedAt = job.Started, time.Time{}
 	if !job.SuspendedAt.IsZero() {
-		run.Suspended = job.SuspendedAt.Sub(job.Started) - job.RanBefore
+		run.Suspended = job.TimeSuspended()
 	}
 	for _, part := range earlier {
 		// Until the read that showed the new nodes, the job is known to have held at least those.

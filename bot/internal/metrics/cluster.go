@@ -69,7 +69,7 @@ func addBytes(add family, node string, amount slurmstate.Optional[slurmstate.MiB
 
 // collectJobs reports nothing of a queue that was not read whole, since a part would pass for all of it.
 func collectJobs(in scope, queue *slurmstate.Queue) {
-	if queue.Coverage != slurmstate.AllJobs || queue.Failure != nil {
+	if !queue.Whole() {
 		return
 	}
 	counts := map[slurmstate.JobState]int{slurmstate.JobPending: 0, slurmstate.JobRunning: 0}

@@ -32,7 +32,7 @@ func collectHealth(in scope, cluster slurmstate.Cluster, stats source.Stats, now
 	}
 	age(now.Sub(cluster.Snapshot.NodesAt).Seconds(), "nodes")
 	skipped(float64(len(cluster.Snapshot.Skipped)), "nodes")
-	if queue := cluster.Snapshot.Queue; queue.Coverage == slurmstate.AllJobs || queue.Coverage == slurmstate.OwnJobs {
+	if queue := cluster.Snapshot.Queue; queue.Listed() {
 		age(now.Sub(queue.At).Seconds(), "jobs")
 		skipped(float64(len(queue.Skipped)), "jobs")
 	}

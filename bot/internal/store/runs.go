@@ -198,7 +198,7 @@ func nullUnless[T any](known bool, value T) sql.Null[T] { return sql.Null[T]{V: 
 func unixOrNull(t time.Time) sql.Null[int64] { return nullUnless(!t.IsZero(), t.Unix()) }
 
 func optional[T comparable](stored sql.Null[T]) slurmstate.Optional[T] {
-	return slurmstate.Optional[T]{Value: stored.V, Known: stored.Valid}
+	return slurmstate.KnownIf(stored.V, stored.Valid)
 }
 
 type secondsColumn time.Duration

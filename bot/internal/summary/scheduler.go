@@ -15,7 +15,6 @@ import (
 	"slurmbot/bot/internal/chat"
 	"slurmbot/bot/internal/history"
 	"slurmbot/bot/internal/store"
-	"slurmbot/slurmstate"
 )
 
 const (
@@ -108,7 +107,7 @@ func stillUnread(c answer.Cluster) bool {
 	if c.Failure != nil || c.Snapshot == nil {
 		return c.Failure == nil
 	}
-	return c.Snapshot.Live && c.Snapshot.Queue.Coverage == slurmstate.NoJobs && c.Snapshot.Queue.Failure == nil
+	return c.Snapshot.AwaitsJobs()
 }
 
 // states returns each schedule's. One that is new or has other times starts from now, so it has missed nothing.

@@ -2,7 +2,6 @@ package summary
 
 import (
 	"slices"
-	"strings"
 
 	"slurmbot/bot/internal/answer"
 	"slurmbot/bot/internal/chat"
@@ -78,21 +77,12 @@ func (r *clusterReport) addMaintenance(c clusterMaterial) {
 	r.add(maintenance.Reply.Headline)
 }
 
-// covers reports whether the summary is about any of some partitions.
-func (c clusterMaterial) covers(partitions []string) bool {
-	return len(c.partitions) == 0 || slices.ContainsFunc(partitions, func(name string) bool {
-		return slices.ContainsFunc(c.partitions, func(wanted string) bool { return strings.EqualFold(wanted, name) })
-	})
-}
-
-func (c clusterMaterial) coversJob(job *slurmstate.Job) bool {
-	return len(c.partitions) == 0 || c.covers(strings.Split(job.Partition, ","))
-}
+func (c clusterMaterial) scope() slurmstate.Scope { return slurmstate.Scope{Partitions: c.partitions} }
 
 func (c clusterMaterial) nodes() []string {
 	var names []string
 	for i := range c.Clusters[0].Snapshot.Nodes {
-		if node := &c.Clusters[0].Snapshot.Nodes[i]; c.covers(node.Partitions) {
+		if node := &c.Clusters[0].Snapshot.Nodes[i]; c.scope().HasNode(node) {
 			names = append(names, node.Name)
 		}
 	}
@@ -110,13 +100,13 @@ func (c clusterMaterial) narrowed() answer.Facts {
 	contents, queue := whole.Contents, whole.Queue.QueueContents
 	queue.Jobs = nil
 	for i := range whole.Queue.Jobs {
-		if job := &whole.Queue.Jobs[i]; c.coversJob(job) {
+		if job := &whole.Queue.Jobs[i]; c.scope().HasJob(job) {
 			queue.Jobs = append(queue.Jobs, *job)
 		}
 	}
 	contents.Queue = slurmstate.NewQueue(queue)
 	contents.Reservations = slices.DeleteFunc(slices.Clone(whole.Reservations), func(r slurmstate.Reservation) bool {
-		return !slices.ContainsFunc(r.Nodes, func(name string) bool { return whole.Node(name) != nil && c.covers(whole.Node(name).Partitions) })
+		return !slices.ContainsFunc(r.Nodes, func(name string) bool { return whole.Node(name) != nil && c.scope().HasNode(whole.Node(name)) })
 	})
 	cluster.Snapshot = slurmstate.NewSnapshot(contents)
 	c.Clusters = []answer.Cluster{cluster}

@@ -50,13 +50,13 @@ func (r *clusterReport) addStuck(c clusterMaterial) {
 func (r *clusterReport) findWaiting(c clusterMaterial, pick func(job *slurmstate.Job, never bool) (since time.Time, ok bool)) []waitingJob {
 	r.add(answer.JobsCaveat(c.Clusters[0]))
 	queue := c.Clusters[0].Snapshot.Queue
-	if queue.Coverage != slurmstate.AllJobs && queue.Coverage != slurmstate.OwnJobs {
+	if !queue.Listed() {
 		return nil
 	}
 	found := []waitingJob{}
 	for _, job := range queue.Waiting() {
 		reason, never := answer.PendingReason(job)
-		if since, ok := pick(job, never); ok && c.coversJob(job) {
+		if since, ok := pick(job, never); ok && c.scope().HasJob(job) {
 			found = append(found, waitingJob{r.Cluster, job.Label(), job.User, job.Count(), since, reason.Plain(chat.Clock{}), reason})
 		}
 	}

@@ -38,9 +38,6 @@ func (e entry) countOrOne() int64 {
 	return 1
 }
 
-// sharesGPUs reports whether a resource is a part of a GPU.
-func sharesGPUs(name string) bool { return name == "shard" || name == "mps" }
-
 func isEmpty(list string) bool { return list == "" || list == "(null)" || list == "N/A" }
 
 // cutItem splits a list at its first comma outside parentheses.

@@ -36,7 +36,7 @@ func Held(list string) (gpus []slurmstate.HeldGPUs, others []slurmstate.HeldGRES
 // withHeldCount settles the forms that have no count field: gpu(IDX:0,2), gpu:3090(IDX:0) and tmp(CNT:100).
 func (e entry) withHeldCount(indices slurmstate.Ranges) entry {
 	text, isCount := strings.CutPrefix(e.detail, "CNT:")
-	count, ok := int64(indices.Len()), indices != nil && !sharesGPUs(e.name)
+	count, ok := int64(indices.Len()), indices != nil && !slurmstate.SharesGPU(e.name)
 	if isCount {
 		count, ok = parseCount(text)
 	}

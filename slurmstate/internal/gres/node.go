@@ -44,7 +44,7 @@ func (n Node) Resources() ([]slurmstate.NodeGPUs, []slurmstate.NodeGRES) {
 		switch {
 		case s.name == gpu:
 			gpus = append(gpus, nodeGPUs(s, stocks))
-		case sharesGPUs(s.name):
+		case slurmstate.SharesGPU(s.name):
 			others = append(others, nodeShares(s, stocks))
 		default:
 			free := slurmstate.Optional[int64]{}

@@ -17,7 +17,7 @@ func nodeGPUs(gpus stock, stocks []stock) slurmstate.NodeGPUs {
 	whole := deviceCount(gpus.used.Value)
 	shared := 0
 	for _, shares := range stocks {
-		if !sharesGPUs(shares.name) || whole == result.Total {
+		if !slurmstate.SharesGPU(shares.name) || whole == result.Total {
 			continue
 		}
 		hosts := hostsOf(shares, stocks)

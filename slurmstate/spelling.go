@@ -1,4 +1,4 @@
-package command
+package slurmstate
 
 import (
 	"strings"
@@ -6,8 +6,8 @@ import (
 	"github.com/agnivade/levenshtein"
 )
 
-// Nearest returns the candidate that the fewest edits separate from word, or "" if there is none.
-func Nearest(word string, candidates []string) string {
+// NearestName returns the candidate that the fewest edits separate from word, or "" if there is none.
+func NearestName(word string, candidates []string) string {
 	const longestName = 64 // the work grows with the word, for each of thousands of nodes
 	word = strings.ToLower(word[:min(len(word), longestName)])
 	nearest, least := "", 0

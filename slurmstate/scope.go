@@ -1,0 +1,56 @@
+package slurmstate
+
+import (
+	"slices"
+	"strings"
+)
+
+// Scope is the part of a cluster that a question, a rule or a summary is about. What is left empty does not narrow it.
+type Scope struct {
+	// Partitions are matched whatever their case, and GPUType as by MatchGPUType.
+	Partitions []string
+	GPUType    string
+	// nodes is nil for all. It does not narrow jobs, as those that wait have no nodes.
+	nodes map[string]bool
+}
+
+// ScopeOf returns the scope of at most one partition.
+func ScopeOf(partition, gpuType string, nodes []string) Scope {
+	scope := Scope{GPUType: gpuType}
+	if partition != "" {
+		scope.Partitions = []string{partition}
+	}
+	if len(nodes) > 0 {
+		scope.nodes = make(map[string]bool, len(nodes))
+	}
+	for _, name := range nodes {
+		scope.nodes[name] = true
+	}
+	return scope
+}
+
+// HasJob reports whether the job is in one of the partitions, and holds or asks for the type of GPU.
+func (s Scope) HasJob(job *Job) bool {
+	ofType := func(g GPUCount) bool { return MatchGPUType(s.GPUType, g.Type) }
+	return (len(s.Partitions) == 0 || slices.ContainsFunc(s.Partitions, job.InPartition)) &&
+		(s.GPUType == "" || slices.ContainsFunc(job.Size.GPUs, ofType))
+}
+
+// HasNode reports whether the node is one of those named, is in one of the partitions, and has the type of GPU.
+func (s Scope) HasNode(node *Node) bool {
+	inScope := func(partition string) bool { return containsFold(s.Partitions, partition) }
+	ofType := func(g NodeGPUs) bool { return MatchGPUType(s.GPUType, g.Type) }
+	return (s.nodes == nil || s.nodes[node.Name]) &&
+		(len(s.Partitions) == 0 || slices.ContainsFunc(node.Partitions, inScope)) &&
+		(s.GPUType == "" || slices.ContainsFunc(node.GPUs, ofType))
+}
+
+// InPartition reports whether the job runs in the partition or waits in it, perhaps among others.
+func (j *Job) InPartition(name string) bool {
+	for own := range strings.SplitSeq(j.Partition, ",") {
+		if strings.EqualFold(own, name) {
+			return true
+		}
+	}
+	return false
+}
