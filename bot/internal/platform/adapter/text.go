@@ -73,11 +73,10 @@ func Clip(text string, limit int) string {
 	return strings.ToValidUTF8(text[:max(0, limit-len("…"))], "") + "…"
 }
 
-// Words undoes what keyboards and pasting do to typed words.
-func Words(typed string) string {
-	plain := strings.NewReplacer("`", "", Gap, "", "“", `"`, "”", `"`, "‘", "'", "’", "'", "—", "--").Replace(typed)
-	plain = strings.Join(strings.Fields(plain), " ")
-	// All of it in bold or italics.
+// Unemphasise trims a message, and takes off bold or italics that cover all of it. Line breaks, backticks and typography
+// stay, as the grammar reads those alike for chat and the terminal.
+func Unemphasise(message string) string {
+	plain := strings.TrimSpace(message)
 	for len(plain) > 2 && strings.ContainsRune("*_", rune(plain[0])) && plain[0] == plain[len(plain)-1] {
 		plain = plain[1 : len(plain)-1]
 	}

@@ -119,7 +119,7 @@ func (a *Adapter) commandText(subcommands []givenOption) string {
 			}
 		}
 	}
-	return strings.Join(words, " ")
+	return strings.Join(slices.DeleteFunc(words, func(word string) bool { return word == "" }), " ")
 }
 
 // focused returns what is being typed, and the kind of value that belongs there.

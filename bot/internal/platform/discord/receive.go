@@ -153,9 +153,10 @@ func (a *Adapter) parent(ctx context.Context, id string) string {
 	return parent
 }
 
-// A mention, a custom emoji, a link without its preview, or an escaped character.
-var incomingMarkup = regexp.MustCompile(`<([@#])[!&]?(\d+)>|<a?(:\w+:)\d+>|<(https?://[^\s>]+)>|\\([[:punct:]])`)
+// Code, in which nothing is markup; or a mention, a custom emoji, a link without its preview, or an escaped character.
+var incomingMarkup = regexp.MustCompile("(?s)(```.+?```|``.+?``|`.+?`)|" +
+	`<([@#])[!&]?(\d+)>|<a?(:\w+:)\d+>|<(https?://[^\s>]+)>|\\([[:punct:]])`)
 
 func words(text string) string {
-	return adapter.Words(incomingMarkup.ReplaceAllString(text, "$1$2$3$4$5"))
+	return adapter.Unemphasise(incomingMarkup.ReplaceAllString(text, "$1$2$3$4$5$6"))
 }

@@ -163,5 +163,5 @@ func (w *workspace) words(text string) string {
 			return cmp.Or(label, sigil+target)
 		}
 	})
-	return adapter.Words(strings.NewReplacer("&lt;", "<", "&gt;", ">", "&amp;", "&").Replace(text))
+	return adapter.Unemphasise(strings.NewReplacer("&lt;", "<", "&gt;", ">", "&amp;", "&").Replace(text))
 }

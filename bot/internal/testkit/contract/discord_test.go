@@ -24,6 +24,14 @@ func TestDiscordSubcommandsBecomeWords(t *testing.T) {
 	expect(t, "with one", r.lastQuestion().Text, "free gpus in gpu")
 }
 
+func TestDiscordEscapesAreUndoneOutsideCode(t *testing.T) {
+	t.Parallel()
+	r, _ := discordRig(t)
+	r.start()
+	r.DM(r.Member(1), "76\\_3 `76\\_4` \\`76\\_5\\`")
+	expect(t, "the words", r.lastQuestion().Text, "76_3 `76\\_4` `76_5`")
+}
+
 func TestDiscordConnectsWithoutTheLoginBudget(t *testing.T) {
 	t.Parallel()
 	r, fake := discordRig(t)

@@ -85,18 +85,19 @@ func TestButtonsFollowTheirEffectAfterARestart(t *testing.T) {
 	})
 }
 
-func TestKeyboardsAndPastingAreUndone(t *testing.T) {
+func TestOnlyThePlatformsMarkupIsUndone(t *testing.T) {
 	each(t, socketModes(), func(t *testing.T, r *rig) {
 		r.start()
-		for typed, want := range map[string]string{
-			"`fit —gres=gpu:2`":     "fit --gres=gpu:2",
-			"where\u00a0is  “76_3”": `where is "76_3"`,
-			"*free gpus*":           "free gpus",
-			"a < 4 or b > 2":        "a < 4 or b > 2",
-			"node c-0-[01-03]":      "node c-0-[01-03]",
+		for _, typed := range []string{
+			"`fit —gres=gpu:2`", "where\u00a0is  “76_3”", "a < 4 or b > 2", "node c-0-[01-03]",
+			"fit\r\n```sh\n#SBATCH -J a\\_b\n\n./run \\\n  \\$HOME > log && rm *\n```", "job `a\\_b` ``c`\\_d``",
 		} {
+			r.Mention(r.Member(1), typed)
+			expect(t, typed, r.lastQuestion().Text, typed)
+		}
+		for _, typed := range []string{"*free gpus*", " **_free gpus_**\n"} {
 			r.Slash(r.Member(1), typed)
-			expect(t, typed, r.lastQuestion().Text, want)
+			expect(t, typed, r.lastQuestion().Text, "free gpus")
 		}
 	})
 }
