@@ -54,7 +54,7 @@ func TestStoppingWaitsFiveSecondsAtMost(t *testing.T) {
 		ctx, stop := context.WithCancel(t.Context())
 		start := time.Now()
 		err := serve(ctx, func(desk *Desk) {
-			desk.Go("", func(ctx context.Context) error { return Sleep(ctx, time.Hour) })
+			desk.Go("", func(ctx context.Context) error { <-ctx.Done(); return ctx.Err() })
 			stop()
 		})
 		if took := time.Since(start); err != nil || took != 5*time.Second {
@@ -85,6 +85,30 @@ func TestRetry(t *testing.T) {
 	}
 }
 
+func TestRateLimitsAreWaitedOutAndAreNoFailures(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		passing, limited := errors.New("500"), &chat.DeliveryError{Err: errors.New("429"), RetryAfter: time.Hour}
+		answers := []error{passing, limited, passing, limited, passing, limited, passing, nil}
+		start, calls := time.Now(), 0
+		err := Retry(t.Context(), func() error { calls++; return answers[calls-1] })
+		if waited := time.Since(start).Truncate(time.Minute); err != nil || waited != 3*time.Hour {
+			t.Errorf("got %v after %d calls and %s", err, calls, waited)
+		}
+	})
+}
+
+func TestPersistTellsOfPassingFailuresAndStopsAtAPermanentOne(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		cause := errors.New("refused")
+		answers := []error{cause, &chat.DeliveryError{Err: cause, RetryAfter: time.Hour}, &chat.DeliveryError{Err: cause, Permanent: true}}
+		var told []error
+		err := Persist(t.Context(), func() error { return answers[len(told)] }, func(err error) { told = append(told, err) })
+		if !Permanent(err) || !slices.Equal(told, answers[:2]) {
+			t.Errorf("got %v, and was told of %v", err, told)
+		}
+	})
+}
+
 func TestPersistBacksOffToAMinute(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		ctx, cancel := context.WithTimeout(t.Context(), time.Hour)
@@ -108,7 +132,7 @@ func TestALaneTakesOneReplyAtATimeAndIsThenForgotten(t *testing.T) {
 				if inside.Add(1) > 1 {
 					t.Error("two replies at once")
 				}
-				return lanes.Retry(t.Context(), "another channel is not held up", func() error { return Sleep(t.Context(), time.Millisecond) })
+				return lanes.Retry(t.Context(), "another channel is not held up", func() error { time.Sleep(time.Millisecond); return nil })
 			})
 		})
 	}

@@ -3,6 +3,7 @@ package adapter
 import (
 	"context"
 	"errors"
+	"math"
 	"sync"
 	"time"
 
@@ -21,64 +22,38 @@ func Permanent(err error) bool {
 	return ok && explained.Permanent
 }
 
-// RetryAfter is the pause that the platform asked for, or 0.
-func RetryAfter(err error) time.Duration {
-	if explained, ok := errors.AsType[*chat.DeliveryError](err); ok {
-		return explained.RetryAfter
-	}
-	return 0
-}
-
 // Retry is for calls that no outbox will repeat. It waits out rate limits for as long as ctx lasts, and gives up on a
 // permanent failure or after a few others.
 func Retry(ctx context.Context, call func() error) error {
-	pauses := newBackOff()
-	for failures := 0; ; {
-		err := call()
-		pause := RetryAfter(err)
-		if pause == 0 {
-			failures++
-			pause = pauses.NextBackOff()
-		}
-		if err == nil || Permanent(err) || failures == maxFailures || Sleep(ctx, pause) != nil {
-			return err
-		}
-	}
+	return repeat(ctx, call, maxFailures, func(error) {})
 }
 
 // Persist repeats a call until it succeeds, fails for good or ctx ends. It tells failed of each passing failure.
 func Persist(ctx context.Context, call func() error, failed func(error)) error {
-	pauses := newBackOff()
-	for {
-		err := call()
-		if err == nil || Permanent(err) || ctx.Err() != nil {
-			return err
-		}
-		failed(err)
-		if err := Sleep(ctx, max(RetryAfter(err), pauses.NextBackOff())); err != nil {
-			return err
-		}
-	}
+	return repeat(ctx, call, math.MaxInt, failed)
 }
 
-func newBackOff() *backoff.ExponentialBackOff {
-	return &backoff.ExponentialBackOff{
+// repeat returns the last call's error, which says more than that ctx has ended. A rate limit is not among the failures.
+func repeat(ctx context.Context, call func() error, failuresLeft int, failed func(error)) (last error) {
+	pauses := &backoff.ExponentialBackOff{
 		InitialInterval: 100 * time.Millisecond, MaxInterval: time.Minute, Multiplier: 2, RandomizationFactor: 0.3,
 	}
+	_, _ = backoff.Retry(ctx, func() (any, error) {
+		last = call()
+		if explained, ok := errors.AsType[*chat.DeliveryError](last); ok && explained.RetryAfter > 0 {
+			return nil, &backoff.RetryAfterError{Duration: explained.RetryAfter}
+		}
+		failuresLeft--
+		if Permanent(last) || failuresLeft == 0 {
+			return nil, backoff.Permanent(last)
+		}
+		return nil, last
+	}, backoff.WithBackOff(pauses), backoff.WithMaxElapsedTime(0), backoff.WithNotify(func(error, time.Duration) { failed(last) }))
+	return last
 }
 
 // NewRedialLimit keeps a server that accepts connections and drops them at once from being dialled in a tight loop.
 func NewRedialLimit() *rate.Limiter { return rate.NewLimiter(rate.Every(5*time.Second), 10) }
-
-// Sleep waits for d, or returns ctx's error.
-func Sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}
 
 // Lanes lets one reply at a time into each channel. When a channel is rate limited, one reply then waits it out while
 // the rest queue, where otherwise each would be refused again and again. The zero value is ready to use.

@@ -13,8 +13,6 @@ import (
 
 	"github.com/bwmarrin/discordgo"
 	"github.com/gorilla/websocket"
-
-	"slurmbot/bot/internal/platform/adapter"
 )
 
 // The gateway's opcodes.
@@ -136,8 +134,15 @@ func (c *connection) onDispatch(frame discordgo.Event, url string) error {
 
 // beat starts at a random point in the interval, as Discord asks. If it cannot write, reading soon fails too.
 func (c *connection) beat(ctx context.Context, interval time.Duration) {
-	for pause := rand.N(interval); adapter.Sleep(ctx, pause) == nil && c.heartbeat() == nil; {
-		pause = interval
+	for pause := rand.N(interval); ; pause = interval {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(pause):
+		}
+		if c.heartbeat() != nil {
+			return
+		}
 	}
 }
 
