@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"time"
 
 	"github.com/bwmarrin/discordgo"
@@ -89,12 +88,7 @@ func (g *gateway) connect(ctx context.Context) error {
 // prepareLogin returns the gateway's address, once a new session is within Discord's budget.
 func (g *gateway) prepareLogin(ctx context.Context) (string, error) {
 	var gateway discordgo.GatewayBotResponse
-	err := g.get(ctx, "finding the gateway", "/gateway/bot", &gateway)
-	if refused, ok := errors.AsType[refusal](err); ok && refused.status == http.StatusNotFound {
-		// A stand-in at api_url may serve only what discordgo asks for. The bot's own limit on logins still holds.
-		err = g.get(ctx, "finding the gateway", "/gateway", &gateway)
-	}
-	if err != nil {
+	if err := g.get(ctx, "finding the gateway", "/gateway/bot", &gateway); err != nil {
 		return "", err
 	}
 	if budget := gateway.SessionStartLimit; budget.Total > 0 && budget.Remaining <= loginReserve {

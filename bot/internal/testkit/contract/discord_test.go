@@ -32,14 +32,6 @@ func TestDiscordEscapesAreUndoneOutsideCode(t *testing.T) {
 	expect(t, "the words", r.lastQuestion().Text, "76_3 `76\\_4` `76_5`")
 }
 
-func TestDiscordConnectsWithoutTheLoginBudget(t *testing.T) {
-	t.Parallel()
-	r, fake := discordRig(t)
-	fake.AnswerNext("/gateway/bot", chatfake.Canned{Status: 404})
-	r.start()
-	expect(t, "a retry", strings.Contains(r.log.String(), "trying again"), false)
-}
-
 func TestDiscordRegistrationStaysWithinLimits(t *testing.T) {
 	t.Parallel()
 	r, fake := discordRig(t, func(o *discord.Options) {

@@ -21,7 +21,6 @@ type answer = chatfake.Canned
 func (f *Fake) routes() http.Handler {
 	routes := http.NewServeMux()
 	for pattern, serve := range map[string]func(*http.Request) answer{
-		"GET /gateway":                       f.describeGateway,
 		"GET /gateway/bot":                   f.describeGateway,
 		"GET /users/@me":                     func(*http.Request) answer { return ok(object{"id": Bot, "username": "slurmbot"}) },
 		"GET /applications/@me":              f.describeApplication,
