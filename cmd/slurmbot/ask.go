@@ -54,7 +54,8 @@ func splitFlags(cmd *cobra.Command, args []string) (flags, words []string) {
 		case arg == "--":
 			return flags, append(words, args[i+1:]...)
 		case own != nil && strings.HasPrefix(arg, "--"):
-			if flags = append(flags, arg); !valued && own.NoOptDefVal == "" && i+1 < len(args) {
+			flags = append(flags, arg)
+			if !valued && own.NoOptDefVal == "" && i+1 < len(args) {
 				flags, i = append(flags, args[i+1]), i+1
 			}
 		case len(words) == 0 && strings.HasPrefix(arg, "-"):

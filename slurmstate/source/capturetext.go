@@ -95,7 +95,8 @@ func (c *capture) addJobs(ctx context.Context, recorder commandRecorder, queue *
 		if c.names != nil {
 			c.names.Job(&job)
 		}
-		if delete(left, job.Number); excerpt != nil {
+		delete(left, job.Number)
+		if excerpt != nil {
 			text.WriteString(excerpt.Record(&job))
 		}
 	}

@@ -107,7 +107,8 @@ func (p *Poller) Run(ctx context.Context, published func(slurmstate.Cluster)) {
 			next, reading = p.withJobs(ctx, next, read), nil
 		case <-time.After(time.Until(p.nodes.due)):
 			polled := time.Now()
-			if next = p.pollNodes(ctx, next); next.Failure != nil || reading != nil || polled.Before(p.jobs.due) {
+			next = p.pollNodes(ctx, next)
+			if next.Failure != nil || reading != nil || polled.Before(p.jobs.due) {
 				break
 			}
 			reading = make(chan jobsRead, 1)

@@ -56,7 +56,8 @@ func (s saved) cluster(ctx context.Context) (slurmstate.Contents, error) {
 		}
 		nodesFile.at = queue.At
 	}
-	if contents.NodesAt = nodesFile.at; !nodesFile.captured {
+	contents.NodesAt = nodesFile.at
+	if !nodesFile.captured {
 		contents.NodesAt = text.Moment(nodesFile.at)
 	}
 	markPrivate(&contents)

@@ -84,11 +84,13 @@ func tickSpacing(period time.Duration) (offset func(i int) (months, minutes int)
 		if period > maxTicks*step {
 			continue
 		}
-		switch layout = "2 Jan"; {
+		switch {
 		case step < day:
 			layout = "15:04"
 		case step <= 2*day:
 			layout = "Mon 2"
+		default:
+			layout = "2 Jan"
 		}
 		return func(i int) (int, int) { return 0, i * int(step/minute) }, layout
 	}

@@ -97,7 +97,8 @@ func (i *interview) ask(q question) string {
 	for i.err == nil {
 		var answer string
 		answer, i.err = i.Prompter(q.prompt, q.hidden)
-		if answer = strings.TrimSpace(answer); i.err != nil || form.MatchString(answer) {
+		answer = strings.TrimSpace(answer)
+		if i.err != nil || form.MatchString(answer) {
 			return answer
 		}
 		fmt.Fprintln(i.Out, q.hint)

@@ -57,7 +57,8 @@ func (tx *Tx) LevelsAt(cluster string, s Series, moments []int64) ([]Level, erro
 	return collect(tx, func(rows *sql.Rows, level *Level) error {
 		var inService, used, waiting sql.Null[int]
 		err := rows.Scan(&inService, &used, &waiting)
-		if *level = NoLevel(); inService.Valid {
+		*level = NoLevel()
+		if inService.Valid {
 			*level = Level{inService.V, optional(used), optional(waiting)}
 		}
 		return err

@@ -75,11 +75,13 @@ func scanRun(rows *sql.Rows, r *Run) error {
 	if err != nil {
 		return fmt.Errorf("reading recorded run %d: %w", r.Row, err)
 	}
-	switch r.ID = (slurmstate.JobID{Number: r.Number}); {
+	switch {
 	case task.Valid:
 		r.ID = slurmstate.JobID{Number: parent.V, Index: task.V, Form: slurmstate.ArrayTask}
 	case component.Valid:
 		r.ID = slurmstate.JobID{Number: parent.V, Index: component.V, Form: slurmstate.HetComponent}
+	default:
+		r.ID = slurmstate.JobID{Number: r.Number}
 	}
 	if code.Valid {
 		r.Exit = slurmstate.Some(slurmstate.Exit{Code: code.V, Signal: signal.V})

@@ -52,7 +52,8 @@ func (c *sharesColumn) Value() (driver.Value, error) {
 		share := rest[0]
 		var nodes []string
 		for ; len(rest) > 0; rest = rest[1:] {
-			if share.Node = rest[0].Node; len(nodes) > 0 && !reflect.DeepEqual(share, rest[0]) {
+			share.Node = rest[0].Node
+			if len(nodes) > 0 && !reflect.DeepEqual(share, rest[0]) {
 				break
 			}
 			nodes = append(nodes, share.Node)
@@ -113,7 +114,8 @@ func (c *gpusColumn) Value() (driver.Value, error) {
 }
 
 func (c *gpusColumn) Scan(column any) error {
-	if c.GPUsUnknown = column == nil; c.GPUsUnknown || column == "[]" {
+	c.GPUsUnknown = column == nil
+	if c.GPUsUnknown || column == "[]" {
 		return nil
 	}
 	var stored []storedGPUs

@@ -53,7 +53,8 @@ func JoinWithin(lines []string, limit int) []string {
 // Within reports whether no text is longer than each, and together they are no longer than total.
 func Within(texts []string, each, total int) bool {
 	for _, text := range texts {
-		if total -= len(text); len(text) > each {
+		total -= len(text)
+		if len(text) > each {
 			return false
 		}
 	}

@@ -92,7 +92,8 @@ func (l *Lanes) join(channel string) *lane {
 func (l *Lanes) leave(channel string, own *lane) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if own.users--; own.users == 0 {
+	own.users--
+	if own.users == 0 {
 		delete(l.lanes, channel)
 	}
 }

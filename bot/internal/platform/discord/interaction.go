@@ -104,7 +104,8 @@ func (r *receiver) acknowledge(ctx context.Context, event interaction, body call
 			body: body, interactionToken: event.Token, acknowledges: true,
 		}, nil)
 		// An earlier attempt arrived after all. At the first, it means that another copy of the bot is answering.
-		if attempts++; attempts > 1 && hasCode(err, discordgo.ErrCodeInteractionHasAlreadyBeenAcknowledged) {
+		attempts++
+		if attempts > 1 && hasCode(err, discordgo.ErrCodeInteractionHasAlreadyBeenAcknowledged) {
 			return nil
 		}
 		return err

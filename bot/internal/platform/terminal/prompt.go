@@ -30,7 +30,8 @@ func (s Screen) Converse(ctx context.Context, in io.Reader, ask func(text string
 		} else if err != nil {
 			return err
 		}
-		switch line = strings.TrimSpace(line); strings.ToLower(line) {
+		line = strings.TrimSpace(line)
+		switch strings.ToLower(line) {
 		case "":
 		case "quit", "exit", "q":
 			return nil
