@@ -70,9 +70,6 @@ func (d *Daemon) AwaitLog(text string) {
 	Eventually(d.t, "the log says "+text, func() bool { return strings.Contains(d.Log(), text) })
 }
 
-// PID is the daemon's process id.
-func (d *Daemon) PID() int { return d.cmd.Process.Pid }
-
 // Signal sends a signal, unless the daemon has ended.
 func (d *Daemon) Signal(signal syscall.Signal) { _ = d.cmd.Process.Signal(signal) }
 
