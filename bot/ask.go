@@ -12,12 +12,11 @@ import (
 
 	"slurmbot/bot/internal/access"
 	"slurmbot/bot/internal/alert"
-	"slurmbot/bot/internal/answer"
 	"slurmbot/bot/internal/chat"
-	"slurmbot/bot/internal/command"
 	"slurmbot/bot/internal/dispatch"
 	"slurmbot/bot/internal/history"
 	"slurmbot/bot/internal/platform/terminal"
+	"slurmbot/bot/internal/question"
 	"slurmbot/bot/internal/store"
 	"slurmbot/config"
 )
@@ -43,9 +42,9 @@ var (
 )
 
 // Ask answers one question, as a reply or as the JSON that the reply is made from.
-func Ask(ctx context.Context, console Console, where Where, question string, asJSON bool) error {
+func Ask(ctx context.Context, console Console, where Where, asked string, asJSON bool) error {
 	return withDispatcher(console, where, func(d *dispatch.Dispatcher) error {
-		answered := d.Answer(ctx, typedHere(question))
+		answered := d.Answer(ctx, typedHere(asked))
 		var err error
 		switch {
 		case ctx.Err() != nil: // whoever interrupted needs no telling
@@ -58,15 +57,15 @@ func Ask(ctx context.Context, console Console, where Where, question string, asJ
 			for _, warning := range answered.Warnings {
 				err = errors.Join(err, terminal.Screen{Out: console.Err, Now: d.Now}.Show(chat.Reply{Headline: warning}))
 			}
-		case answered.Outcome == answer.Answered:
+		case answered.Outcome == question.Answered:
 			err = terminal.Screen{Out: console.Out, Now: d.Now}.Show(answered.Reply)
 		default:
 			err = terminal.Screen{Out: console.Err, Now: d.Now}.Show(answered.Reply)
 		}
 		switch {
-		case err != nil || answered.Outcome == answer.Answered:
+		case err != nil || answered.Outcome == question.Answered:
 			return err
-		case answered.Outcome == answer.NotFound || answered.Outcome == answer.Unreadable:
+		case answered.Outcome == question.NotFound || answered.Outcome == question.Unreadable:
 			return ErrNoAnswer
 		}
 		return ErrNotUnderstood
@@ -117,16 +116,13 @@ func withDispatcher(console Console, where Where, use func(*dispatch.Dispatcher)
 		return err
 	}
 	defer opened.close()
-	var past *history.Reader
-	kept := readStore(cfg, console)
-	if kept != nil {
+	var keepers Keepers
+	if kept := readStore(cfg, console); kept != nil {
 		defer kept.Close() //nolint:errcheck // it was only read
-		past = history.NewReader(kept, cfg.Timezone)
+		keepers = Keepers{Alerts: storedAlerts(cfg, kept), History: history.NewReader(kept, cfg.Timezone)}
 	}
-	options := opened.dispatchOptions(cfg, access.NewGate(access.Policy{}, nil), past, slog.Default())
-	if options.Refresh = opened.refresh; kept != nil {
-		options.Alerts = storedAlerts(cfg, kept)
-	}
+	options := opened.dispatchOptions(cfg, access.NewGate(access.Policy{}, nil), keepers, slog.Default())
+	options.ReadSlurm, options.Patient = opened.refresh, true
 	return use(dispatch.New(options))
 }
 
@@ -143,16 +139,12 @@ func readStore(cfg *config.Config, console Console) *store.Store {
 }
 
 // storedAlerts answers `alerts` from the states as they are stored when the question comes.
-func storedAlerts(cfg *config.Config, kept *store.Store) dispatch.Feature {
-	return func(ctx context.Context, in chat.Incoming, request command.Request, facts answer.Facts) answer.Answer {
+func storedAlerts(cfg *config.Config, kept *store.Store) alert.Keeper {
+	return func() (*alert.Engine, error) {
 		rules, err := alert.ParseRules(cfg.Alerts)
-		var engine *alert.Engine
-		if err == nil {
-			engine, err = alert.New(alert.Options{Store: kept, Rules: rules, Nameless: cfg.Clusters[0].Name == "", Watches: cfg.Watches, Zone: cfg.Timezone})
-		}
 		if err != nil {
-			return answer.Of(answer.Fail(answer.Unreadable, chat.Textf("I cannot read the rules: %s", err)), 0)
+			return nil, err
 		}
-		return engine.Command(ctx, in.User, request, facts)
+		return alert.New(alert.Options{Store: kept, Rules: rules, Nameless: cfg.Clusters[0].Name == "", Watches: cfg.Watches, Zone: cfg.Timezone})
 	}
 }

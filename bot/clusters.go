@@ -10,11 +10,9 @@ import (
 	"time"
 
 	"slurmbot/bot/internal/access"
-	"slurmbot/bot/internal/answer"
 	"slurmbot/bot/internal/dispatch"
-	"slurmbot/bot/internal/history"
+	"slurmbot/bot/internal/facts"
 	"slurmbot/bot/internal/processes"
-	"slurmbot/bot/internal/summary"
 	"slurmbot/config"
 	"slurmbot/slurmstate"
 	"slurmbot/slurmstate/source"
@@ -68,21 +66,19 @@ func (cs clusters) refresh(ctx context.Context, withQueue bool) {
 	reads.Wait()
 }
 
-// dispatchOptions returns what the daemon and the terminal have in common. past is nil where no history is kept.
-func (cs clusters) dispatchOptions(cfg *config.Config, gate *access.Gate, past *history.Reader, log *slog.Logger) dispatch.Options {
+// dispatchOptions returns what the daemon and the terminal have in common.
+func (cs clusters) dispatchOptions(cfg *config.Config, gate *access.Gate, kept Keepers, log *slog.Logger) dispatch.Options {
 	options := dispatch.Options{
 		Gate: gate, Thresholds: slurmstate.Thresholds(cfg.Problems), Now: clockIn(cfg.Timezone), Log: log,
-		Summary: func(ctx context.Context, facts answer.Facts, viewer access.Viewer) answer.Answer {
-			return summary.Now(ctx, facts, viewer, past)
-		},
+		Questions: Questions(kept), HomePage: []string{"free gpus", "my jobs", "watches"},
 	}
-	if past != nil {
-		options.History = past
+	if kept.History != nil {
+		options.History = kept.History
 	}
 	for _, c := range cs {
 		asked := dispatch.Cluster{Source: c.poller}
 		if how := c.config.Processes; how != nil {
-			asked.Processes = func(ctx context.Context, job slurmstate.Job) []answer.NodeProcesses {
+			asked.Processes = func(ctx context.Context, job slurmstate.Job) []facts.NodeProcesses {
 				return processes.List(ctx, *how, job)
 			}
 		}

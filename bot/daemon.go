@@ -8,9 +8,7 @@ import (
 
 	"slurmbot/bot/internal/access"
 	"slurmbot/bot/internal/alert"
-	"slurmbot/bot/internal/answer"
 	"slurmbot/bot/internal/chat"
-	"slurmbot/bot/internal/command"
 	"slurmbot/bot/internal/dispatch"
 	"slurmbot/bot/internal/history"
 	"slurmbot/bot/internal/link"
@@ -42,7 +40,9 @@ func newDaemon(ctx context.Context, cfg *config.Config, set settings, opened clu
 	}
 	d.gate = access.NewGate(set.policy, d.links)
 	past := history.NewReader(kept, cfg.Timezone)
-	options := opened.dispatchOptions(cfg, d.gate, past, log)
+	options := opened.dispatchOptions(cfg, d.gate, Keepers{
+		Alerts: func() (*alert.Engine, error) { return d.alerts, nil }, Links: link.Keeper{Book: d.links, Policy: d.gate}, History: past,
+	}, log)
 	d.alerts, err = alert.New(alert.Options{
 		Store: kept, Rules: set.rules, Nameless: cfg.Clusters[0].Name == "", Watches: cfg.Watches, Thresholds: options.Thresholds,
 		Zone: cfg.Timezone, Viewer: d.audience, LookUp: d.lookUp, Now: options.Now, Log: log,
@@ -50,7 +50,7 @@ func newDaemon(ctx context.Context, cfg *config.Config, set settings, opened clu
 	if err != nil {
 		return nil, err
 	}
-	options.Buttons, options.Alerts, options.Links = kept, alertFeature(d.alerts), d.linkFeature
+	options.Buttons = kept
 	d.dispatcher = dispatch.New(options)
 	d.summaries = summary.New(summary.Options{
 		Store: kept, History: past, Schedules: set.schedules, Facts: d.dispatcher.Facts, Viewer: d.audience, Log: log,
@@ -65,16 +65,6 @@ func newDaemon(ctx context.Context, cfg *config.Config, set settings, opened clu
 	}
 	d.deliverer = outbox.New(outbox.Options{Store: kept, Senders: senders, Viewer: d.audience, Clusters: d.alerts, Log: log})
 	return d, nil
-}
-
-func alertFeature(engine *alert.Engine) dispatch.Feature {
-	return func(ctx context.Context, in chat.Incoming, request command.Request, facts answer.Facts) answer.Answer {
-		return engine.Command(ctx, in.User, request, facts)
-	}
-}
-
-func (d *daemon) linkFeature(ctx context.Context, in chat.Incoming, request command.Request, facts answer.Facts) answer.Answer {
-	return answer.Of(d.links.Command(ctx, d.gate, in, request.Question, facts), request.Page)
 }
 
 func (d *daemon) audience(_ context.Context, to chat.Destination) (access.Viewer, error) {

@@ -7,83 +7,120 @@ import (
 	"testing"
 )
 
-// pure packages decide and do nothing else: they start no process and open no file, socket or database.
-var pure = []string{"slurmstate", "slurmstate/internal/", "chat", "command", "answer", "pending", "access", "chart"}
-
-// mayImport says which of the project's packages each may import, leaving out bot/internal/. A name that ends in a slash
-// stands for all below it. Packages that only tests use are not held to it.
-var mayImport = map[string][]string{
-	"cmd/slurmbot":         {"bot", "config"},
-	"config":               {"slurmstate"},
-	"slurmstate":           nil,
-	"slurmstate/internal/": {"slurmstate", "slurmstate/internal/"},
-	"slurmstate/source":    {"slurmstate", "slurmstate/internal/"},
-
-	"chat":              nil,
-	"platform/adapter":  {"chat"},
-	"platform/slack":    {"chat", "platform/adapter"},
-	"platform/discord":  {"chat", "platform/adapter"},
-	"platform/terminal": {"chat"},
-
-	"command":  {"chat", "slurmstate"},
-	"pending":  {"chat"},
-	"answer":   {"chat", "command", "pending", "slurmstate"},
-	"access":   {"answer", "chat", "command", "config", "slurmstate"},
-	"dispatch": {"access", "answer", "chat", "command", "slurmstate", "store"},
-	"store":    {"chat", "slurmstate"},
-	"outbox":   {"access", "chat", "slurmstate", "store"},
+// A rule lists what a package may import. Names leave out slurmbot/ and bot/internal/, and one that ends in a slash
+// stands for all below it.
+type rule struct {
+	imports string
+	// io lets it start processes and open files and sockets. The rest only decide.
+	io bool
 }
 
-// Every other package is a feature, which only the wiring may hand a platform.
-var platforms = []string{"platform/slack", "platform/discord", "platform/adapter"}
+// Each layer takes in those before it.
+const (
+	model     = "slurmstate chat"
+	known     = model + " facts"
+	worded    = known + " grammar phrase phrase/"
+	asking    = worded + " question"
+	platforms = "platform/adapter platform/slack platform/discord"
+)
 
-func among(name string, patterns []string) bool {
-	return slices.ContainsFunc(patterns, func(p string) bool { return p == name || strings.HasSuffix(p, "/") && strings.HasPrefix(name, p) })
+var rules = map[string]rule{
+	"cmd/slurmbot": {"bot config", true},
+	"bot": {asking + " ask/ platform/ config slurmstate/source access alert demo dispatch doctor history link metrics outbox " +
+		"processes setup store summary", true},
+	"config": {"slurmstate", true},
+
+	"slurmstate":           {},
+	"slurmstate/internal/": {imports: "slurmstate slurmstate/internal/"},
+	"slurmstate/source":    {"slurmstate slurmstate/internal/", true},
+
+	"chat":      {},
+	"facts":     {imports: model},
+	"grammar":   {imports: known},
+	"phrase":    {imports: worded},
+	"phrase/":   {imports: model},
+	"question":  {imports: worded},
+	"ask/":      {imports: asking},
+	"access":    {imports: known + " config"},
+	"condition": {imports: asking + " access ask/capacity"},
+	"chart":     {imports: model},
+
+	"dispatch":  {imports: asking + " access store"},
+	"alert":     {imports: asking + " access condition config store"},
+	"link":      {imports: asking + " store"},
+	"summary":   {imports: asking + " access ask/ config history store"},
+	"history":   {imports: known + " chart store"},
+	"outbox":    {imports: model + " access store"},
+	"store":     {model, true},
+	"metrics":   {model + " phrase/ outbox slurmstate/source", true},
+	"processes": {imports: known + " config slurmstate/source"},
+	"setup":     {model + " condition config", true},
+	"doctor":    {asking + " alert condition config store summary", true},
+	"demo":      {asking + " access alert config dispatch outbox platform/terminal slurmstate/source store", true},
+	"platform/": {"chat platform/adapter", true},
+}
+
+func among(name, patterns string) bool {
+	return slices.ContainsFunc(strings.Fields(patterns), func(p string) bool { return p == name || strings.HasSuffix(p, "/") && strings.HasPrefix(name, p) })
+}
+
+func shortName(path string) (name string, ours bool) {
+	name, ours = strings.CutPrefix(path, "slurmbot/")
+	return strings.TrimPrefix(name, "bot/internal/"), ours
+}
+
+// offences checks a line of `go list`: a package's path, and then those that it imports.
+func offences(paths []string) (found []string) {
+	importer, _ := shortName(paths[0])
+	if among(importer, "testkit/ bot/e2e bot/e2e/") {
+		return nil
+	}
+	for pattern, rule := range rules {
+		if !among(importer, pattern) {
+			continue
+		}
+		for _, path := range paths[1:] {
+			if !rule.allows(importer, path) {
+				found = append(found, importer+" imports "+path)
+			}
+		}
+		return found
+	}
+	return []string{importer + " has no rule"}
+}
+
+func (r rule) allows(importer, path string) bool {
+	switch imported, ours := shortName(path); {
+	case ours:
+		return among(imported, r.imports)
+	case among(imported, "database/ modernc.org/"):
+		return importer == "store"
+	case among(imported, "github.com/slack-go/ github.com/bwmarrin/"):
+		return among(importer, platforms)
+	default:
+		return imported != "testing" && (r.io || !among(imported, "os os/ net net/ syscall"))
+	}
 }
 
 func TestPackagesKnowOnlyWhatTheyMay(t *testing.T) {
-	out, err := exec.Command("go", "list", "-deps", "-f", "{{.ImportPath}} {{join .Imports \" \"}}", "slurmbot/cmd/slurmbot").Output()
-	if err != nil {
-		t.Fatal(err)
+	out, err := exec.Command("go", "list", "-f", "{{.ImportPath}} {{join .Imports \" \"}}", "slurmbot/...").Output()
+	if listed := strings.Count(string(out), "\n"); err != nil || listed < len(rules) {
+		t.Fatalf("%d packages are listed: %v", listed, err)
 	}
-	short := func(path string) (string, bool) {
-		name, ours := strings.CutPrefix(path, "slurmbot/")
-		return strings.TrimPrefix(name, "bot/internal/"), ours
-	}
-	checked := 0
 	for line := range strings.Lines(string(out)) {
-		paths := strings.Fields(line)
-		importer, ours := short(paths[0])
-		if !ours {
-			continue
+		for _, offence := range offences(strings.Fields(line)) {
+			t.Error(offence)
 		}
-		checked++
-		for _, path := range paths[1:] {
-			if imported, ours := short(path); !allowed(importer, imported, ours) {
-				t.Errorf("%s imports %s", importer, path)
-			}
-		}
-	}
-	if checked < len(mayImport) {
-		t.Errorf("only %d packages were checked", checked)
 	}
 }
 
-func allowed(importer, imported string, ours bool) bool {
-	switch {
-	case imported == "testing":
-		return false
-	case !ours && among(imported, []string{"database/", "modernc.org/"}):
-		return importer == "store"
-	case !ours && among(imported, []string{"github.com/slack-go/", "github.com/bwmarrin/"}):
-		return among(importer, platforms)
-	case !ours:
-		return !among(importer, pure) || !among(imported, []string{"os", "os/", "net", "net/", "syscall"})
-	}
-	for pattern, list := range mayImport {
-		if among(importer, []string{pattern}) {
-			return among(imported, list)
+func TestTheRulesCatchOffences(t *testing.T) {
+	for _, offence := range [][2]string{
+		{"newcomer", "fmt"}, {"ask/jobs", "slurmbot/bot/internal/ask/nodes"}, {"ask/jobs", "os"}, {"history", "slurmbot/bot/internal/grammar"},
+		{"dispatch", "slurmbot/bot/internal/ask/help"}, {"alert", "slurmbot/bot/internal/platform/slack"}, {"demo", "slurmbot/bot/internal/testkit/lab"},
+	} {
+		if len(offences([]string{"slurmbot/bot/internal/" + offence[0], offence[1]})) == 0 {
+			t.Errorf("%s may import %s", offence[0], offence[1])
 		}
 	}
-	return importer == "bot" || !among(imported, platforms)
 }

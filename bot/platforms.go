@@ -5,7 +5,6 @@ import (
 	"log/slog"
 
 	"slurmbot/bot/internal/chat"
-	"slurmbot/bot/internal/command"
 	"slurmbot/bot/internal/platform/discord"
 	"slurmbot/bot/internal/platform/slack"
 	"slurmbot/config"
@@ -29,7 +28,7 @@ func adapters(cfg *config.Config, log *slog.Logger) map[chat.Platform]adapter {
 	}
 	if d := cfg.Discord; d != nil {
 		all[chat.Discord] = discord.New(discord.Options{
-			Token: d.Token.Reveal(), Guilds: d.Guilds, Prefix: d.Prefix, Subcommands: command.Subcommands(),
+			Token: d.Token.Reveal(), Guilds: d.Guilds, Prefix: d.Prefix, Subcommands: Questions(Keepers{}).Subcommands(),
 			APIURL: d.APIURL, Location: cfg.Timezone, Logger: log,
 		})
 	}

@@ -120,9 +120,9 @@ func TestEveryCommandOnTheLargeCluster(t *testing.T) {
 	questions := append(examples("1", "gh0002", "h100"), "node c[0001-0300]", "nodes with jobs gpus names", "why 4900", "fit 60 nodes 8 h100")
 	for _, p := range r.platforms {
 		walk(t, p, p.Member(1), questions)
-		for _, question := range questions {
-			if reply := p.Slash(p.Member(1), question); strings.Count(reply.Text, "\n") > 24 || len(reply.Text) > 1800 {
-				t.Errorf("%s: %q is not short:\n%s", p.Name(), question, reply.Text)
+		for _, asked := range questions {
+			if reply := p.Slash(p.Member(1), asked); strings.Count(reply.Text, "\n") > 24 || len(reply.Text) > 1800 {
+				t.Errorf("%s: %q is not short:\n%s", p.Name(), asked, reply.Text)
 			}
 		}
 		if whole := p.Slash(p.Member(1), "jobs in full"); len(whole.Files) == 0 {

@@ -86,11 +86,11 @@ func TestUnderOwnNobodyElsesNameOrJobShows(t *testing.T) {
 		}
 		pried = append(pried, p.Slash(claimant, "i am bob").Text)
 		for _, who := range []chatfake.Person{alice, claimant} {
-			for _, question := range prying {
-				reply := p.Slash(who, question).Text
+			for _, asked := range prying {
+				reply := p.Slash(who, asked).Text
 				pried = append(pried, reply)
 				if strings.Contains(reply, "CPU") {
-					t.Errorf("%s: %q tells: %s", p.Name(), question, reply)
+					t.Errorf("%s: %q tells: %s", p.Name(), asked, reply)
 				}
 			}
 		}

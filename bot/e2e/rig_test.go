@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"slurmbot/bot/internal/command"
+	"slurmbot/bot"
 	"slurmbot/bot/internal/testkit/chatfake"
 	"slurmbot/bot/internal/testkit/discordfake"
 	"slurmbot/bot/internal/testkit/fixture"
@@ -75,7 +75,7 @@ func (r *rig) members(n int) string {
 // examples fills in every example of the command table.
 func examples(job, node, gpuType string) (questions []string) {
 	names := strings.NewReplacer("{job}", job, "{node}", node, "{type}", gpuType)
-	for _, c := range command.Commands() {
+	for _, c := range bot.Questions(bot.Keepers{}).Kinds {
 		for _, example := range c.Examples {
 			questions = append(questions, names.Replace(example))
 		}
@@ -107,9 +107,9 @@ func wantThreeAnswers(t testing.TB, p chatfake.Platform) {
 // wantJob67Inert checks the job whose name imitates pings and a fence. The fakes fail the test for any ping.
 func wantJob67Inert(t *testing.T, p chatfake.Platform) {
 	t.Helper()
-	for _, question := range []string{"job 67", "where is job 67", "nodes m-4-06 with names"} {
-		m := p.Mention(p.Member(2), question)
-		wantText(t, question, m.Text, "x JobState", "ago")
+	for _, asked := range []string{"job 67", "where is job 67", "nodes m-4-06 with names"} {
+		m := p.Mention(p.Member(2), asked)
+		wantText(t, asked, m.Text, "x JobState", "ago")
 		for _, mark := range m.Marks {
 			if mark.Kind != chatfake.Bold && mark.Kind != chatfake.Table && strings.Contains(mark.Text, "everyone") ||
 				mark.Kind == chatfake.Table && strings.Contains(mark.Text, "ago") {
@@ -125,14 +125,14 @@ func wantJob67Inert(t *testing.T, p chatfake.Platform) {
 // walk asks every question, and presses every button of each reply.
 func walk(t *testing.T, p chatfake.Platform, who chatfake.Person, questions []string) {
 	t.Helper()
-	for _, question := range questions {
-		reply := p.Slash(who, question)
+	for _, asked := range questions {
+		reply := p.Slash(who, asked)
 		if reply.Text == "" || !reply.Private || strings.Contains(reply.Text, "went wrong") {
-			t.Errorf("%s: %q gets %+v", p.Name(), question, reply)
+			t.Errorf("%s: %q gets %+v", p.Name(), asked, reply)
 		}
 		for _, label := range reply.Labels() {
 			if clicked := p.Click(who, reply, label); clicked.Text == "" || strings.Contains(clicked.Text, "It goes like this") {
-				t.Errorf("%s: the button %s of %q gets %+v", p.Name(), label, question, clicked)
+				t.Errorf("%s: the button %s of %q gets %+v", p.Name(), label, asked, clicked)
 			}
 		}
 	}

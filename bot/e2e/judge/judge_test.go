@@ -12,9 +12,11 @@ import (
 	"testing"
 	"time"
 
-	"slurmbot/bot/internal/answer"
+	"slurmbot/bot"
 	"slurmbot/bot/internal/chat"
-	"slurmbot/bot/internal/command"
+	"slurmbot/bot/internal/facts"
+	"slurmbot/bot/internal/grammar"
+	"slurmbot/bot/internal/question"
 	"slurmbot/slurmstate"
 )
 
@@ -121,11 +123,11 @@ type verdict struct {
 // ask takes the way that a typed question takes.
 func ask(t *testing.T, words string, snapshot *slurmstate.Snapshot) verdict {
 	cluster, now := slurmstate.Cluster{Name: "lab", Snapshot: snapshot}, time.Now()
-	request, err := command.Parse(words, command.Vocabulary{cluster})
+	request, err := bot.Questions(bot.Keepers{}).Parse(words, grammar.Vocabulary{cluster})
 	if err != nil {
 		t.Fatalf("%s: %v", words, err)
 	}
-	got := answer.To(request, answer.Facts{Now: now, Clusters: []answer.Cluster{{Cluster: cluster}}})
+	got := question.Ask(request.Request.(question.Query), facts.Facts{Now: now, Clusters: []facts.Cluster{{Cluster: cluster}}}, 0)
 	v := verdict{reply: strings.Join(got.Reply.Plain(chat.Clock{Now: now}), "\n")}
 	document, err := json.Marshal(got.Result)
 	if err == nil {

@@ -48,9 +48,9 @@ func TestHiddenJobsAreNotNoJobs(t *testing.T) {
 				}
 			}
 			home := harness.NewHome(t, "PATH="+pathAs(t, c, "alice"))
-			for _, question := range []string{"node hop01", "jobs", "where is job " + bobs} {
-				if out := home.Run("ask", question); !strings.Contains(out.Out+out.Err, "hid") {
-					t.Errorf("%q does not say that jobs are hidden: %+v", question, out)
+			for _, asked := range []string{"node hop01", "jobs", "where is job " + bobs} {
+				if out := home.Run("ask", asked); !strings.Contains(out.Out+out.Err, "hid") {
+					t.Errorf("%q does not say that jobs are hidden: %+v", asked, out)
 				}
 			}
 		})

@@ -13,9 +13,11 @@ import (
 	"syscall"
 	"time"
 
-	"slurmbot/bot/internal/answer"
-	"slurmbot/bot/internal/command"
+	"slurmbot/bot"
+	"slurmbot/bot/internal/facts"
+	"slurmbot/bot/internal/grammar"
 	"slurmbot/bot/internal/platform/terminal"
+	"slurmbot/bot/internal/question"
 	"slurmbot/slurmstate"
 	"slurmbot/slurmstate/source"
 )
@@ -110,17 +112,19 @@ func timeAnswers(ctx context.Context, poller *source.Poller, text string, pause 
 
 // ask goes from the words to the rendered reply.
 func ask(ctx context.Context, poller *source.Poller, text string) error {
-	known := answer.Cluster{Cluster: poller.Current()}
-	request, err := command.Parse(text, command.Vocabulary{known.Cluster})
+	known := facts.Cluster{Cluster: poller.Current()}
+	request, err := askable.Parse(text, grammar.Vocabulary{known.Cluster})
 	if err != nil {
 		return err
 	}
-	if id, one := request.Job(); one {
+	if id := request.Request.Needs().Job; id.Number != 0 {
 		known.Lookup.Jobs, known.Lookup.At, known.Lookup.Failure = poller.Job(ctx, id)
 	}
-	answered := answer.To(request, answer.Facts{Now: time.Now(), Clusters: []answer.Cluster{known}})
-	if answered.Outcome != answer.Answered {
+	answered := question.Ask(request.Request.(question.Query), facts.Facts{Now: time.Now(), Clusters: []facts.Cluster{known}}, 0)
+	if answered.Outcome != question.Answered {
 		return fmt.Errorf("%q: %s", text, answered.Outcome)
 	}
 	return terminal.Screen{Out: io.Discard, Now: time.Now}.Show(answered.Reply)
 }
+
+var askable = bot.Questions(bot.Keepers{})

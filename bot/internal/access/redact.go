@@ -1,36 +1,37 @@
 package access
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
-	"slurmbot/bot/internal/answer"
-	"slurmbot/bot/internal/command"
+	"slurmbot/bot/internal/facts"
 	"slurmbot/slurmstate"
 )
 
 // Redact returns the facts without what the audience may not see. Every answer, alert and summary that can name
 // a person or a job is built from what it returns.
-func (v Viewer) Redact(facts answer.Facts) answer.Facts {
-	facts.Clusters = slices.Clone(facts.Clusters)
-	for i := range facts.Clusters {
-		c := &facts.Clusters[i]
-		c.Login, c.Redacted = v.Logins[c.Name], !v.Open[c.Name]
-		if c.Redacted {
+func (v Viewer) Redact(given facts.Facts) facts.Facts {
+	given.Clusters = slices.Clone(given.Clusters)
+	for i := range given.Clusters {
+		c := &given.Clusters[i]
+		done := c.Redacted && c.Login == v.Logins[c.Name]
+		c.Login, c.Redacted = v.Logins[c.Name], c.Redacted || !v.Open[c.Name]
+		if c.Redacted && !done {
 			redactCluster(c)
 		}
 	}
-	if facts.Usage != nil {
-		facts.Usage = v.redactUsage(*facts.Usage)
+	if given.Usage != nil {
+		given.Usage = v.redactUsage(*given.Usage)
 	}
-	return facts
+	return given
 }
 
-// Vocabulary returns the names that may give meaning to the audience's words. Where jobs are private, it holds none,
-// as whether "bob" is understood would tell that bob has jobs.
-func (v Viewer) Vocabulary(clusters []slurmstate.Cluster) command.Vocabulary {
+// Names returns the clusters whose names may give meaning to the audience's words. Where jobs are private, they have
+// none, as whether "bob" is understood would tell that bob has jobs.
+func (v Viewer) Names(clusters []slurmstate.Cluster) []slurmstate.Cluster {
 	clusters = slices.Clone(clusters)
 	for i, c := range clusters {
 		if c.Snapshot != nil && !v.Open[c.Name] {
@@ -40,7 +41,7 @@ func (v Viewer) Vocabulary(clusters []slurmstate.Cluster) command.Vocabulary {
 	return clusters
 }
 
-func redactCluster(c *answer.Cluster) {
+func redactCluster(c *facts.Cluster) {
 	r := redactor{login: c.Login, reservations: map[string]string{}}
 	// Another's job must look like no job: an answer about it would confirm its id.
 	others := func(job slurmstate.Job) bool { return !r.isOwn(job.User) }
@@ -48,7 +49,7 @@ func redactCluster(c *answer.Cluster) {
 	c.Lookup.Runs = slices.DeleteFunc(slices.Clone(c.Lookup.Runs), others)
 	if len(c.Lookup.Jobs) == 0 {
 		// Whether Slurm had to be asked, and so when it answered or that it failed, would tell the two apart as well.
-		c.Lookup, c.Processes = answer.Lookup{}, nil
+		c.Lookup, c.Processes = facts.Lookup{}, nil
 	}
 	if c.Snapshot == nil {
 		return
@@ -84,7 +85,7 @@ func (r redactor) isOwn(login string) bool { return login != "" && login == r.lo
 
 func (r redactor) name(login *string) {
 	if *login != "" && !r.isOwn(strings.TrimPrefix(*login, "-")) {
-		*login = answer.Withheld
+		*login = facts.Withheld
 	}
 }
 
@@ -109,35 +110,39 @@ func (r redactor) reservation(res *slurmstate.Reservation) {
 	res.Groups = slices.Compact(redactEach(res.Groups, r.name))
 }
 
+// job keeps of another's job only what it takes of the cluster. Any field that is not named here is withheld.
 func (r redactor) job(job *slurmstate.Job) {
-	if renamed, found := r.reservations[job.Reservation]; found {
-		job.Reservation = renamed
-	}
+	job.Reservation = cmp.Or(r.reservations[job.Reservation], job.Reservation)
 	if r.isOwn(job.User) {
 		return
 	}
-	job.ID, job.Number = slurmstate.JobID{}, 0
-	job.Name, job.User, job.Group, job.Account, job.Dependency = "", "", "", "", ""
 	// A reason that is a sentence can name a uid, a group or a reservation after its first word.
-	job.Reason, _, _ = strings.Cut(job.Reason, " ")
+	reason, _, _ := strings.Cut(job.Reason, " ")
+	*job = slurmstate.Job{
+		Tasks: job.Tasks, QOS: job.QOS, Partition: job.Partition, Reservation: job.Reservation,
+		State: job.State, CleaningUp: job.CleaningUp, Reason: reason, Priority: job.Priority,
+		Submitted: job.Submitted, Eligible: job.Eligible, Started: job.Started, Ends: job.Ends,
+		SuspendedAt: job.SuspendedAt, RanBefore: job.RanBefore, TimeLimit: job.TimeLimit,
+		Size: job.Size, NodeList: job.NodeList, PlannedNodes: job.PlannedNodes, Shares: job.Shares,
+	}
 }
 
 // redactUsage merges the rows of other people, and of all accounts, into one for each private cluster.
-func (v Viewer) redactUsage(usage answer.Usage) *answer.Usage {
-	if usage.By != command.ByUser && usage.By != command.ByAccount {
+func (v Viewer) redactUsage(usage facts.Usage) *facts.Usage {
+	if usage.By != facts.ByUser && usage.By != facts.ByAccount {
 		return &usage
 	}
-	var rows []answer.UsageRow
+	var rows []facts.UsageRow
 	merged := map[string]int{}
 	for _, row := range usage.Rows {
-		if v.Open[row.Cluster] || usage.By == command.ByUser && v.Sees(row.Cluster, row.Name) {
+		if v.Open[row.Cluster] || usage.By == facts.ByUser && v.Sees(row.Cluster, row.Name) {
 			rows = append(rows, row)
 			continue
 		}
 		at, found := merged[row.Cluster]
 		if !found {
 			at, merged[row.Cluster] = len(rows), len(rows)
-			rows = append(rows, answer.UsageRow{Cluster: row.Cluster, Name: answer.Withheld})
+			rows = append(rows, facts.UsageRow{Cluster: row.Cluster, Name: facts.Withheld})
 		}
 		rows[at].CPUHours += row.CPUHours
 		rows[at].GPUHours += row.GPUHours

@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"slurmbot/bot/internal/alert"
-	"slurmbot/bot/internal/answer"
 	"slurmbot/bot/internal/chat"
-	"slurmbot/bot/internal/command"
+	"slurmbot/bot/internal/facts"
+	"slurmbot/bot/internal/grammar"
 	"slurmbot/bot/internal/testkit/fixture"
 	"slurmbot/config"
 	"slurmbot/slurmstate"
@@ -59,16 +59,17 @@ func benchmarkWatches(b *testing.B) {
 	r.now, r.options.Watches = large.NodesAt, config.Watches{PerUser: 1, Expire: time.Hour}
 	engine, err := alert.New(r.options)
 	must(b, err)
+	r.engine = engine
 	cluster := slurmstate.Cluster{Name: "lab", Snapshot: large}
 	for i := range 1000 {
-		request, err := command.Parse(differentWatch(i), command.Vocabulary{cluster})
+		request, err := r.questions().Parse(differentWatch(i), grammar.Vocabulary{cluster})
 		must(b, err)
-		known := answer.Cluster{Cluster: cluster, Login: "alice"}
-		for _, job := range large.Queue.Find(request.Question.(command.Watch).Job) {
+		known := facts.Cluster{Cluster: cluster, Login: "alice"}
+		for _, job := range large.Queue.Find(request.Request.(alert.Watch).Job) {
 			known.Lookup.Jobs = append(known.Lookup.Jobs, *job)
 		}
-		got := engine.Command(b.Context(), chat.User{Platform: chat.Slack, ID: fmt.Sprint("U", i)}, request,
-			answer.Facts{Now: r.now, Clusters: []answer.Cluster{known}})
+		got := r.do(chat.User{Platform: chat.Slack, ID: fmt.Sprint("U", i)}, request,
+			facts.Facts{Now: r.now, Clusters: []facts.Cluster{known}})
 		if text := r.plain(got.Reply); !strings.HasPrefix(text, "I will") {
 			b.Fatalf("%s: %s", differentWatch(i), text)
 		}

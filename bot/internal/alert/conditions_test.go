@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"slurmbot/bot/internal/command"
+	"slurmbot/bot/internal/grammar"
 	"slurmbot/config"
 	"slurmbot/slurmstate"
 )
@@ -34,7 +34,7 @@ func TestConditionsOnTheLab(t *testing.T) {
 		t.Run(test.holds, func(t *testing.T) {
 			r := newRig(t, config.Alert{When: test.holds}, config.Alert{Name: "never", When: test.fails})
 			for _, button := range r.posts(test.says, "alert test").Reply.Buttons {
-				if _, err := command.Parse(button.Command, command.Vocabulary{r.cluster()}); err != nil {
+				if _, err := r.questions().Parse(button.Command, grammar.Vocabulary{r.cluster()}); err != nil {
 					t.Errorf("button %q: %v", button.Command, err)
 				}
 			}

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"slurmbot/bot/internal/answer"
 	"slurmbot/bot/internal/chat"
+	"slurmbot/bot/internal/phrase"
 	"slurmbot/slurmstate"
 )
 
@@ -43,7 +43,7 @@ func describeJobs(events []jobNews, now time.Time) chat.Reply {
 		part(jobNearLimit, chat.Textf("neared the time limit")), part(jobRequeued, chat.Textf("went back in the queue")),
 		part(jobStarted, chat.Textf("started")),
 	}, ", "))}
-	addCapped(&reply, lines)
+	phrase.AddCapped(&reply, lines)
 	return reply
 }
 
@@ -88,7 +88,7 @@ func (n jobNews) headline(now time.Time) chat.Text {
 	case n.event == jobNearLimit:
 		return chat.Textf("%s reaches its time limit in %s, at %s", n.title(), n.telling().Ends.Sub(now), n.telling().Ends)
 	}
-	return chat.Textf("%s %s", n.title(), answer.JobOutcome(n.telling()))
+	return chat.Textf("%s %s", n.title(), phrase.JobOutcome(n.telling()))
 }
 
 func (n jobNews) details() []chat.Text {
@@ -113,8 +113,8 @@ func (n jobNews) details() []chat.Text {
 
 func (n jobNews) holdings() chat.Text {
 	var components []chat.Text
-	for _, job := range n.records[:min(len(n.records), maxLines)] {
-		components = append(components, answer.JobHolding(job.Size))
+	for _, job := range n.records[:min(len(n.records), phrase.MaxLines)] {
+		components = append(components, phrase.JobHolding(job.Size))
 	}
 	text := chat.Join(components, " + ")
 	if end := n.telling().Deadline(); !end.IsZero() {
@@ -149,7 +149,7 @@ func (n jobNews) outcomes() []slurmstate.Job {
 }
 
 func (n jobNews) arrayCounts() chat.Text {
-	counts := answer.ArrayCounts(n.outcomes())
+	counts := phrase.ArrayCounts(n.outcomes())
 	if unknown := len(n.job.unaccounted()); unknown > 0 {
 		return chat.Join([]chat.Text{counts, chat.Textf("%d with outcome unknown", unknown)}, ", ")
 	}
@@ -160,7 +160,7 @@ func (n jobNews) unsuccessfulTasks() []chat.Text {
 	var lines []chat.Text
 	for _, group := range n.outcomes() {
 		if group.State != slurmstate.JobCompleted {
-			lines = append(lines, chat.Textf("%s: %s", answer.ArrayCounts([]slurmstate.Job{group}), taskList(group.Tasks)))
+			lines = append(lines, chat.Textf("%s: %s", phrase.ArrayCounts([]slurmstate.Job{group}), taskList(group.Tasks)))
 		}
 	}
 	return lines

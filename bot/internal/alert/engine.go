@@ -15,7 +15,7 @@ import (
 
 	"slurmbot/bot/internal/access"
 	"slurmbot/bot/internal/chat"
-	"slurmbot/bot/internal/command"
+	"slurmbot/bot/internal/condition"
 	"slurmbot/bot/internal/store"
 	"slurmbot/config"
 	"slurmbot/slurmstate"
@@ -99,6 +99,10 @@ func (e *Engine) currentRules() []Rule {
 	return e.rules
 }
 
+func (e *Engine) survey(cluster slurmstate.Cluster, now time.Time) *condition.Survey {
+	return condition.NewSurvey(cluster, now, e.options.Thresholds)
+}
+
 // Observe takes the outcome of a poll, good or failed. Calls for one cluster must not overlap.
 func (e *Engine) Observe(ctx context.Context, cluster slurmstate.Cluster) {
 	e.mu.Lock()
@@ -143,12 +147,12 @@ func (e *Engine) Known(cluster string) bool {
 
 // Holds judges a waiting message's premise by the latest poll.
 func (e *Engine) Holds(premise store.Premise) slurmstate.Optional[bool] {
-	condition, err := command.ParseCondition(premise.Condition)
+	when, err := condition.Parse(premise.Condition)
 	if err != nil {
 		return slurmstate.Some(false)
 	}
-	o, known := e.survey(e.lastSeen(premise.Cluster), e.options.Now()).observe(condition, 0)
-	return slurmstate.KnownIf(o.holds, known)
+	o, known := e.survey(e.lastSeen(premise.Cluster), e.options.Now()).Observe(when, 0)
+	return slurmstate.KnownIf(o.Holds, known)
 }
 
 // Withdraw removes a message that was never sent, and puts its watch or rule back as if it had not fired.

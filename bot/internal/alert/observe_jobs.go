@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"slurmbot/bot/internal/chat"
+	"slurmbot/bot/internal/condition"
 	"slurmbot/bot/internal/store"
 	"slurmbot/slurmstate"
 )
@@ -50,7 +51,7 @@ type jobNews struct {
 	records []*slurmstate.Job
 }
 
-func (e *Engine) jobTurns(ctx context.Context, s *survey, all []store.Watch) ([]turn, error) {
+func (e *Engine) jobTurns(ctx context.Context, s *condition.Survey, all []store.Watch) ([]turn, error) {
 	if s.Snapshot == nil || s.Failure != nil || s.Snapshot.Queue.Gap() == slurmstate.JobsStale || s.Snapshot.Queue.Gap() == slurmstate.JobsNotRead {
 		return nil, nil
 	}
@@ -60,7 +61,7 @@ func (e *Engine) jobTurns(ctx context.Context, s *survey, all []store.Watch) ([]
 			watches = append(watches, jobWatch{w, decode[jobsState](w.State)})
 		}
 	}
-	r := &roll{queue: s.Snapshot.Queue, now: s.now}
+	r := &roll{queue: s.Snapshot.Queue, now: s.Now}
 	r.lookups = e.lookUp(ctx, s.Name, r.missing(watches))
 	var turns []turn
 	var lastErr error
@@ -80,7 +81,7 @@ func (e *Engine) jobTurns(ctx context.Context, s *survey, all []store.Watch) ([]
 }
 
 // withJobNews adds the message to a turn, if the watch's owner may still see those jobs.
-func (e *Engine) withJobNews(ctx context.Context, s *survey, t turn, events []jobNews) (turn, error) {
+func (e *Engine) withJobNews(ctx context.Context, s *condition.Survey, t turn, events []jobNews) (turn, error) {
 	login := events[0].job.User
 	viewer, err := e.options.Viewer(ctx, t.watch.Owner)
 	switch {
@@ -93,7 +94,7 @@ func (e *Engine) withJobNews(ctx context.Context, s *survey, t turn, events []jo
 	}
 	t.over = t.watch.Kind == store.WatchJob && events[0].event == jobEnded
 	t.message = &store.Outgoing{
-		To: t.watch.Owner, Reply: describeJobs(events, s.now), Discloses: []store.Disclosure{{Cluster: s.Name, Login: login}},
+		To: t.watch.Owner, Reply: describeJobs(events, s.Now), Discloses: []store.Disclosure{{Cluster: s.Name, Login: login}},
 	}
 	return t, nil
 }

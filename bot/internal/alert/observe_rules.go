@@ -9,9 +9,16 @@ import (
 	"time"
 
 	"slurmbot/bot/internal/chat"
-	"slurmbot/bot/internal/command"
+	"slurmbot/bot/internal/condition"
+	"slurmbot/bot/internal/phrase"
 	"slurmbot/bot/internal/store"
+	"slurmbot/slurmstate"
 )
+
+func whyWaiting(job *slurmstate.Job) chat.Text {
+	reason, _ := phrase.PendingReason(job)
+	return chat.Textf("Job %s (%s) in %s: %s", job.Label(), job.User, job.Partition, reason)
+}
 
 // progress is where a rule stands on one cluster, for one destination.
 type progress struct {
@@ -27,7 +34,7 @@ func loadProgress(tx *store.Tx) (map[store.RuleKey]progress, error) {
 	rows, err := tx.RuleStates()
 	all := make(map[store.RuleKey]progress, len(rows))
 	for _, row := range rows {
-		all[row.RuleKey] = progress{definition: row.Definition, state: decode[state](row.State), stored: row.State}
+		all[row.RuleKey] = progress{definition: respelt(row.Definition), state: decode[state](row.State), stored: row.State}
 	}
 	return all, err
 }
@@ -41,11 +48,11 @@ func (e *Engine) keyOf(cluster string) string {
 }
 
 // applies gives a rule the benefit of the doubt while the only cluster's name is not yet known.
-func (e *Engine) applies(rule Rule, s *survey) bool {
+func (e *Engine) applies(rule Rule, s *condition.Survey) bool {
 	return covers(rule.Condition.Cluster, s.Name) || e.options.Nameless && s.Snapshot == nil
 }
 
-func (e *Engine) observeRules(ctx context.Context, s *survey) error {
+func (e *Engine) observeRules(ctx context.Context, s *condition.Survey) error {
 	e.stepping.Lock()
 	defer e.stepping.Unlock()
 	here := func(key store.RuleKey, _ progress) bool { return key.Cluster == e.keyOf(s.Name) }
@@ -68,10 +75,10 @@ func (e *Engine) observeRules(ctx context.Context, s *survey) error {
 	return nil
 }
 
-func (e *Engine) stepRules(ctx context.Context, s *survey) (next map[store.RuleKey]progress, messages []store.Outgoing, err error) {
+func (e *Engine) stepRules(ctx context.Context, s *condition.Survey) (next map[store.RuleKey]progress, messages []store.Outgoing, err error) {
 	var mutes map[string]time.Time
 	err = e.options.Store.Read(ctx, func(tx *store.Tx) (err error) {
-		mutes, err = tx.Mutes(s.now)
+		mutes, err = tx.Mutes(s.Now)
 		return err
 	})
 	if err != nil {
@@ -82,13 +89,13 @@ func (e *Engine) stepRules(ctx context.Context, s *survey) (next map[store.RuleK
 		if !e.applies(rule, s) {
 			continue
 		}
-		o, known := s.observe(rule.Condition, rule.margin)
-		o.silent = !mutes[rule.Name].IsZero() || rule.quietAt(s.now.In(e.options.Zone))
+		found, known := s.Observe(rule.Condition, rule.margin)
+		o := observation{Finding: found, now: s.Now, silent: !mutes[rule.Name].IsZero() || rule.quietAt(s.Now.In(e.options.Zone))}
 		e.logBlindness(rule, s)
 		for _, to := range rule.to {
 			key := store.RuleKey{Rule: rule.Name, Cluster: e.keyOf(s.Name), To: to}
-			var n news
-			if next[key], n = e.progress[key].step(rule, o, known); n.kind != noNews {
+			var n condition.News
+			if next[key], n = e.progress[key].step(rule, o, known); n.Kind != condition.NoNews {
 				messages = append(messages, e.ruleMessage(ctx, s, rule, to, n))
 			}
 		}
@@ -96,18 +103,18 @@ func (e *Engine) stepRules(ctx context.Context, s *survey) (next map[store.RuleK
 	return next, messages, nil
 }
 
-func (p progress) step(rule Rule, o observation, known bool) (progress, news) {
+func (p progress) step(rule Rule, o observation, known bool) (progress, condition.News) {
 	if definition := rule.definition(); p.definition != definition {
 		p = progress{definition: definition}
 	}
 	if !known {
 		p.observedAt = time.Time{}
-		return p, news{}
+		return p, condition.News{}
 	}
 	if !p.observedAt.IsZero() {
 		o.elapsed = max(0, o.now.Sub(p.observedAt))
 	}
-	var n news
+	var n condition.News
 	p.state, n = step(rule.policy, p.state, o)
 	p.stored, p.observedAt = p.state.stored(rule.policy), o.now
 	return p, n
@@ -145,41 +152,41 @@ func (e *Engine) storeProgress(ctx context.Context, cluster string, next map[sto
 }
 
 // logBlindness tells the administrator of a rule that cannot work, as with a misspelt GPU type. The poller logs outages.
-func (e *Engine) logBlindness(rule Rule, s *survey) {
+func (e *Engine) logBlindness(rule Rule, s *condition.Survey) {
 	if s.Snapshot == nil || s.Failure != nil || s.Snapshot.AwaitsJobs() {
 		return
 	}
 	var cause error
-	if blind := s.measure(rule.Condition).blind; blind != nil {
+	if blind := s.Blind(rule.Condition); blind != nil {
 		cause = errors.New(blind.Plain(chat.Clock{}))
 	}
 	e.logOnce(slog.LevelWarn, fmt.Sprintf("alert %s cannot be judged on %s", rule.Name, s.Name), cause)
 }
 
-func (e *Engine) ruleMessage(ctx context.Context, s *survey, rule Rule, to chat.Destination, n news) store.Outgoing {
+func (e *Engine) ruleMessage(ctx context.Context, s *condition.Survey, rule Rule, to chat.Destination, n condition.News) store.Outgoing {
 	message := e.announce(ctx, s, rule.Condition, to, n)
 	message.Origin = fmt.Sprintf("alert %s on %s", rule.Name, s.Name)
 	source := chat.Textf("alert %s", rule.Name)
-	if n.kind == repeated {
+	if n.Kind == condition.Repeated {
 		source = chat.Textf("%s, reminder", source)
 	}
-	message.Reply.Footer = s.footer(source)
-	if n.kind == fired && message.Premise != nil {
+	message.Reply.Footer = footer(s, source)
+	if n.Kind == condition.Fired && message.Premise != nil {
 		message.Premise.Rule = rule.Name
 	}
 	return message
 }
 
 // announce words news for an audience. Only the longest wait names a job, and only to those who may know of it.
-func (e *Engine) announce(ctx context.Context, s *survey, c command.Condition, to chat.Destination, n news) store.Outgoing {
-	message := store.Outgoing{To: to, At: s.now, Reply: s.describe(c, n)}
-	if n.kind == recovered {
+func (e *Engine) announce(ctx context.Context, s *condition.Survey, c condition.Condition, to chat.Destination, n condition.News) store.Outgoing {
+	message := store.Outgoing{To: to, At: s.Now, Reply: s.Describe(c, n)}
+	if n.Kind == condition.Recovered {
 		return message
 	}
-	if offersCapacity(c) {
+	if c.OffersCapacity() {
 		message.Premise = &store.Premise{Cluster: s.Name, Condition: c.String()}
 	}
-	if job := s.measure(c).longestWaiting; job != nil {
+	if job := s.JobBehind(c); job != nil {
 		if viewer, err := e.options.Viewer(ctx, to); err == nil && viewer.Sees(s.Name, job.User) {
 			message.Reply.Add(whyWaiting(job))
 			message.Discloses = []store.Disclosure{{Cluster: s.Name, Login: job.User}}

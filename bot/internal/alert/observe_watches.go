@@ -7,10 +7,18 @@ import (
 	"slices"
 
 	"slurmbot/bot/internal/chat"
-	"slurmbot/bot/internal/command"
+	"slurmbot/bot/internal/condition"
 	"slurmbot/bot/internal/store"
 	"slurmbot/slurmstate"
 )
+
+// footer gives a time and not an age, since the message may wait before it is sent and is read later still.
+func footer(s *condition.Survey, source chat.Text) chat.Text {
+	if s.Snapshot != nil && !s.Snapshot.Live && s.Failure == nil {
+		return chat.Textf("%s · %s · saved %s", source, s.Name, s.Snapshot.NodesAt)
+	}
+	return chat.Textf("%s · %s · %s", source, s.Name, s.Now)
+}
 
 // turn is what a poll does to one watch.
 type turn struct {
@@ -22,7 +30,7 @@ type turn struct {
 }
 
 // observeWatches stores what the snapshot alone settles before it asks Slurm about any job, which can be slow.
-func (e *Engine) observeWatches(ctx context.Context, s *survey) error {
+func (e *Engine) observeWatches(ctx context.Context, s *condition.Survey) error {
 	var watches []store.Watch
 	err := e.options.Store.Read(ctx, func(tx *store.Tx) (err error) {
 		watches, err = tx.Watches(s.Name)
@@ -38,7 +46,7 @@ func (e *Engine) observeWatches(ctx context.Context, s *survey) error {
 	return errors.Join(err, e.storeTurns(ctx, s, turns))
 }
 
-func (e *Engine) conditionTurns(ctx context.Context, s *survey, watches []store.Watch) []turn {
+func (e *Engine) conditionTurns(ctx context.Context, s *condition.Survey, watches []store.Watch) []turn {
 	var turns []turn
 	var told []interest
 	for _, w := range watches {
@@ -50,23 +58,23 @@ func (e *Engine) conditionTurns(ctx context.Context, s *survey, watches []store.
 		case err != nil:
 			turns = append(turns, farewell(w, chat.Textf("I no longer understand it. Please set it again.")))
 			continue
-		case !w.Expires.IsZero() && !s.now.Before(w.Expires):
+		case !w.Expires.IsZero() && !s.Now.Before(w.Expires):
 			turns = append(turns, expiry(w))
 			continue
 		case !covers(w.Cluster, s.Name):
 			continue
 		}
-		o, known := s.observe(c, 0)
+		found, known := s.Observe(c, 0)
 		if !known {
 			continue
 		}
-		next, n := step(p, decode[state](w.State), o)
+		next, n := step(p, decode[state](w.State), observation{Finding: found, now: s.Now})
 		t := turn{watch: w, state: next.stored(p)}
-		if n.kind != noNews {
+		if n.Kind != condition.NoNews {
 			message := e.announce(ctx, s, c, w.Owner, n)
 			t.message, t.over = &message, w.Kind == store.WatchCondition
-			if t.over && offersCapacity(c) {
-				told = append(told, interest{s.contested(c), w.Owner, &message.Reply})
+			if t.over && c.OffersCapacity() {
+				told = append(told, interest{s.GPUTypesOffered(c), w.Owner, &message.Reply})
 			}
 		}
 		turns = append(turns, t)
@@ -76,19 +84,19 @@ func (e *Engine) conditionTurns(ctx context.Context, s *survey, watches []store.
 }
 
 // subscription puts a watch in a rule's terms.
-func subscription(w store.Watch) (command.Condition, policy, error) {
+func subscription(w store.Watch) (condition.Condition, policy, error) {
 	if w.Kind == store.WatchNodes {
 		nodes, err := slurmstate.ExpandHostlist(w.Target)
 		c, p := nodeSubscription(nodes)
 		return c, p, err
 	}
-	c, err := command.ParseCondition(w.Target)
+	c, err := condition.Parse(w.Target)
 	return c, policy{}, err
 }
 
 // nodeSubscription hears of each failure and each return.
-func nodeSubscription(nodes []string) (command.Condition, policy) {
-	return command.Condition{Subject: nodesOutOfService, Count: 1, Nodes: nodes}, policy{Recovery: true}
+func nodeSubscription(nodes []string) (condition.Condition, policy) {
+	return condition.Condition{Subject: condition.NodesOutOfService, Count: 1, Nodes: nodes}, policy{Recovery: true}
 }
 
 func expiry(w store.Watch) turn {
@@ -112,14 +120,6 @@ type interest struct {
 	reply    *chat.Reply
 }
 
-func (s *survey) contested(c command.Condition) []string {
-	want := c.Want
-	if c.Subject == command.FreeGPUCount || want.GPUs+want.TotalGPUs > 0 || want.GPUType != "" {
-		return s.typesMeant(c.GPUType + want.GPUType)
-	}
-	return nil
-}
-
 // mentionRivals says how many other people hear of the same kind of resource in this poll.
 func mentionRivals(told []interest) {
 	for _, mine := range told {
@@ -138,7 +138,7 @@ func mentionRivals(told []interest) {
 	}
 }
 
-func (e *Engine) storeTurns(ctx context.Context, s *survey, turns []turn) error {
+func (e *Engine) storeTurns(ctx context.Context, s *condition.Survey, turns []turn) error {
 	turns = slices.DeleteFunc(turns, func(t turn) bool { return !t.over && t.message == nil && t.state == t.watch.State })
 	if len(turns) == 0 {
 		return nil
@@ -153,15 +153,15 @@ func (e *Engine) storeTurns(ctx context.Context, s *survey, turns []turn) error 
 	})
 }
 
-func (t turn) store(tx *store.Tx, s *survey) error {
+func (t turn) store(tx *store.Tx, s *condition.Survey) error {
 	// Since it was read, its owner or a poll of another cluster may have ended it.
 	if watching, err := tx.Watching(t.watch.ID); !watching {
 		return err
 	}
 	if t.message != nil {
 		message := *t.message
-		message.At, message.Origin = s.now, fmt.Sprintf("watch %d", t.watch.ID)
-		message.Reply.Footer = s.footer(chat.Quote(message.Origin))
+		message.At, message.Origin = s.Now, fmt.Sprintf("watch %d", t.watch.ID)
+		message.Reply.Footer = footer(s, chat.Quote(message.Origin))
 		if t.over {
 			return tx.FireWatch(t.watch.ID, message)
 		}

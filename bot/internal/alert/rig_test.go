@@ -9,11 +9,13 @@ import (
 	"testing"
 	"time"
 
+	"slurmbot/bot"
 	"slurmbot/bot/internal/access"
 	"slurmbot/bot/internal/alert"
-	"slurmbot/bot/internal/answer"
 	"slurmbot/bot/internal/chat"
-	"slurmbot/bot/internal/command"
+	"slurmbot/bot/internal/facts"
+	"slurmbot/bot/internal/grammar"
+	"slurmbot/bot/internal/question"
 	"slurmbot/bot/internal/store"
 	"slurmbot/bot/internal/testkit/fixture"
 	"slurmbot/config"
@@ -194,16 +196,16 @@ func (r *rig) silent(polls int) {
 }
 
 // says types words as a user, gathering facts as the dispatcher does, and expects all the parts in the reply.
-func (r *rig) says(user chat.User, words string, parts ...string) answer.Answer {
+func (r *rig) says(user chat.User, words string, parts ...string) question.Answer {
 	r.t.Helper()
-	cluster := answer.Cluster{Cluster: r.cluster()}
-	request, err := command.Parse(words, command.Vocabulary{cluster.Cluster})
+	cluster := facts.Cluster{Cluster: r.cluster()}
+	request, err := r.questions().Parse(words, grammar.Vocabulary{cluster.Cluster})
 	must(r.t, err)
-	if watch, isWatch := request.Question.(command.Watch); isWatch && watch.Job != (slurmstate.JobID{}) {
+	if watch, isWatch := request.Request.(alert.Watch); isWatch && watch.Job != (slurmstate.JobID{}) {
 		cluster.Lookup.Jobs, cluster.Lookup.At, cluster.Lookup.Failure = r.lookUp(r.t.Context(), "lab", watch.Job)
 	}
 	viewer, _ := r.viewer(r.t.Context(), user.DM())
-	got := r.engine.Command(r.t.Context(), user, request, viewer.Redact(answer.Facts{Now: r.now, Clusters: []answer.Cluster{cluster}}))
+	got := r.do(user, request, viewer.Redact(facts.Facts{Now: r.now, Clusters: []facts.Cluster{cluster}}))
 	r.contains(r.plain(got.Reply), parts...)
 	return got
 }
@@ -244,4 +246,13 @@ func (r *rig) end(job *slurmstate.Job, state slurmstate.JobState, code int16) {
 
 func (r *rig) forget(label string) {
 	r.queue.Jobs = slices.DeleteFunc(r.queue.Jobs, func(job slurmstate.Job) bool { return job.Label() == label })
+}
+
+func (r *rig) questions() question.List {
+	return bot.Questions(bot.Keepers{Alerts: func() (*alert.Engine, error) { return r.engine, nil }})
+}
+
+func (r *rig) do(user chat.User, parsed question.Parsed, given facts.Facts) question.Answer {
+	asker := question.Asker{Incoming: chat.Incoming{User: user}, Cluster: parsed.Cluster}
+	return question.Of(parsed.Request.(question.Action).Do(r.t.Context(), asker, given), parsed.Page)
 }

@@ -8,14 +8,14 @@ import (
 	"time"
 
 	"slurmbot/bot/internal/chat"
-	"slurmbot/bot/internal/command"
+	"slurmbot/bot/internal/condition"
 	"slurmbot/config"
 )
 
 // Rule is an alert from the config, checked.
 type Rule struct {
 	Name      string
-	Condition command.Condition
+	Condition condition.Condition
 
 	policy policy
 	margin int
@@ -45,21 +45,21 @@ func ParseRules(alerts []config.Alert) ([]Rule, error) {
 }
 
 func parseRule(alert config.Alert) (Rule, error) {
-	condition, err := command.ParseCondition(alert.When)
+	when, err := condition.Parse(alert.When)
 	if err != nil {
 		return Rule{}, fmt.Errorf("when: %w", err)
 	}
 	switch {
-	case alert.Margin > 0 && !counted(condition.Subject):
+	case alert.Margin > 0 && !when.Counted():
 		return Rule{}, fmt.Errorf("margin: %q has no count to apply it to; use rearm, which is a time", alert.When)
-	case len(condition.Want.Unjudged) > 0:
-		return Rule{}, fmt.Errorf("when: slurmbot cannot judge %s; leave that out", strings.Join(condition.Want.Unjudged, " "))
-	case !condition.AtMost && alert.Margin > condition.Count:
+	case len(when.Want.Unjudged) > 0:
+		return Rule{}, fmt.Errorf("when: slurmbot cannot judge %s; leave that out", strings.Join(when.Want.Unjudged, " "))
+	case !when.AtMost && alert.Margin > when.Count:
 		return Rule{}, fmt.Errorf("margin: the count cannot fall %d below %d, so the alert would never re-arm; lower it",
-			alert.Margin, condition.Count)
+			alert.Margin, when.Count)
 	}
 	rule := Rule{
-		Name: alert.Name, Condition: condition, margin: alert.Margin, quiet: alert.Quiet,
+		Name: alert.Name, Condition: when, margin: alert.Margin, quiet: alert.Quiet,
 		policy: policy{For: alert.For, Rearm: alert.Rearm, Repeat: alert.Repeat, Recovery: alert.Recovery},
 	}
 	for _, address := range alert.To {
@@ -85,6 +85,15 @@ func findRule(rules []Rule, name string) *Rule {
 // only its destinations, repeat, recovery or quiet hours do, which would post the same news again.
 func (r Rule) definition() string {
 	return fmt.Sprintf("%s; for %s; margin %d; rearm %s", r.Condition, r.policy.For, r.margin, r.policy.Rearm)
+}
+
+// respelt writes a stored definition as this release would, which may put other names in quotes.
+func respelt(definition string) string {
+	at := max(0, strings.LastIndex(definition, "; for "))
+	if when, err := condition.Parse(definition[:at]); err == nil {
+		return when.String() + definition[at:]
+	}
+	return definition
 }
 
 // quietAt goes by the clock on the wall of now's zone, so quiet hours follow daylight saving.

@@ -12,7 +12,7 @@ import (
 	_ "time/tzdata"
 
 	"slurmbot/bot/internal/alert"
-	"slurmbot/bot/internal/answer"
+	"slurmbot/bot/internal/question"
 	"slurmbot/bot/internal/store"
 	"slurmbot/config"
 	"slurmbot/slurmstate"
@@ -287,7 +287,7 @@ func TestQuietHoursFollowTheWallClock(t *testing.T) {
 
 func TestMuteDelaysOnlyWhatIsStillNews(t *testing.T) {
 	r := newRig(t, config.Alert{Name: "v100s", When: eightV100s, Recovery: true})
-	if got := r.says(alice, "mute v100 2h", "nearest name is v100s"); got.Outcome != answer.NotFound {
+	if got := r.says(alice, "mute v100 2h", "nearest name is v100s"); got.Outcome != question.NotFound {
 		t.Errorf("outcome %s", got.Outcome)
 	}
 	r.says(alice, "mute v100s 10m", "muted until")
@@ -408,5 +408,15 @@ func TestParseRulesNamesEachMistake(t *testing.T) {
 		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), `"fine"`) {
 			t.Errorf("want %q in: %v", want, err)
 		}
+	}
+}
+
+func TestAnAlertKeepsAButtonThatIsTooLongForThePlatform(t *testing.T) {
+	r := newRig(t, config.Alert{When: "free v100 >= 1 in short"})
+	cluster := r.cluster()
+	cluster.Name = strings.Repeat("n", 66)
+	r.engine.Observe(t.Context(), cluster)
+	if buttons := r.take()[0].Reply.Buttons; len(buttons) != 1 || buttons[0].Command != "free gpus v100 in short on "+cluster.Name {
+		t.Errorf("the buttons are %v", buttons)
 	}
 }

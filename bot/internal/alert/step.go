@@ -4,6 +4,8 @@ import (
 	"maps"
 	"slices"
 	"time"
+
+	"slurmbot/bot/internal/condition"
 )
 
 // policy says how readily a subscriber is told. The zero policy tells at once, and only of firings.
@@ -14,16 +16,12 @@ type policy struct {
 	Recovery   bool
 }
 
-// observation is what one good read says about a condition.
+// observation is a finding, with what bears on whether it is news.
 type observation struct {
+	condition.Finding
 	now time.Time
 	// elapsed is the time since the previous observation, or 0 if the bot was blind for any of it.
 	elapsed time.Duration
-	// Within a rule's margin, a condition neither holds nor is clear.
-	holds, clear bool
-	// members names, in order, the nodes or maintenance windows that count towards the condition. Those in unsure
-	// were not observed.
-	members, unsure []string
 	// silent is set in quiet hours and while muted.
 	silent bool
 }
@@ -46,35 +44,19 @@ type state struct {
 	Members map[string]latch `json:"members,omitempty"`
 }
 
-type newsKind uint8
-
-const (
-	noNews newsKind = iota
-	fired
-	changed // it still holds, with other members
-	repeated
-	recovered
-)
-
-// news is what to announce, with the members that have come and gone since the last announcement.
-type news struct {
-	kind        newsKind
-	added, gone []string
-}
-
 // step advances a subscriber by one observation and says what, if anything, to announce. A failed or partial read is
 // not an observation: callers skip it, so an outage never reads as a recovery.
-func step(p policy, s state, o observation) (state, news) {
-	mayStillHold := slices.ContainsFunc(o.unsure, func(name string) bool { return s.Members[name].On })
-	s.latch = s.advance(p, o.holds, o.clear && !mayStillHold, o.elapsed)
+func step(p policy, s state, o observation) (state, condition.News) {
+	mayStillHold := slices.ContainsFunc(o.Unsure, func(name string) bool { return s.Members[name].On })
+	s.latch = s.advance(p, o.Holds, o.Clear && !mayStillHold, o.elapsed)
 	s.Members = advanceMembers(p, s.Members, o)
 	n := s.news(p, o)
-	if n.kind != noNews {
-		s.Told, s.ToldAt = n.kind != recovered, o.now
-		for _, name := range n.added {
+	if n.Kind != condition.NoNews {
+		s.Told, s.ToldAt = n.Kind != condition.Recovered, o.now
+		for _, name := range n.Added {
 			s.Members[name] = latch{On: true, Told: true}
 		}
-		for _, name := range n.gone {
+		for _, name := range n.Gone {
 			delete(s.Members, name)
 		}
 	}
@@ -102,14 +84,14 @@ func (l latch) advance(p policy, holds, isClear bool, elapsed time.Duration) lat
 
 // advanceMembers returns a new map, without the latches that have come to rest.
 func advanceMembers(p policy, before map[string]latch, o observation) map[string]latch {
-	if len(before)+len(o.members) == 0 {
+	if len(before)+len(o.Members) == 0 {
 		return nil
 	}
-	after := make(map[string]latch, len(o.members))
-	for _, name := range o.members {
+	after := make(map[string]latch, len(o.Members))
+	for _, name := range o.Members {
 		after[name] = before[name].advance(p, true, false, o.elapsed)
 	}
-	for _, name := range o.unsure {
+	for _, name := range o.Unsure {
 		if member, latched := before[name]; latched {
 			after[name] = member
 		}
@@ -124,12 +106,12 @@ func advanceMembers(p policy, before map[string]latch, o observation) map[string
 	return after
 }
 
-func (s state) news(p policy, o observation) news {
+func (s state) news(p policy, o observation) condition.News {
 	if o.silent || !s.On && !s.Told {
-		return news{}
+		return condition.News{}
 	}
 	// Members that have not yet held for long enough ride along, so that a failure seen over two polls is told once.
-	added := slices.DeleteFunc(slices.Clone(o.members), func(name string) bool { return s.Members[name].Told })
+	added := slices.DeleteFunc(slices.Clone(o.Members), func(name string) bool { return s.Members[name].Told })
 	var gone []string
 	for name, member := range s.Members {
 		if member.Told && !member.On && !member.Turning {
@@ -138,18 +120,18 @@ func (s state) news(p policy, o observation) news {
 	}
 	slices.Sort(gone)
 	switch {
-	case !s.Told && o.holds:
-		return news{kind: fired, added: added}
-	case !s.On && !o.holds:
-		return news{kind: recovered, gone: gone}
+	case !s.Told && o.Holds:
+		return condition.News{Kind: condition.Fired, Added: added}
+	case !s.On && !o.Holds:
+		return condition.News{Kind: condition.Recovered, Gone: gone}
 	case !s.Told || !s.On:
-		return news{}
+		return condition.News{}
 	case len(gone) > 0 || slices.ContainsFunc(added, func(name string) bool { return s.Members[name].On }):
-		return news{changed, added, gone}
-	case p.Repeat > 0 && o.holds && o.now.Sub(s.ToldAt) >= p.Repeat:
-		return news{kind: repeated, added: added}
+		return condition.News{Kind: condition.Changed, Added: added, Gone: gone}
+	case p.Repeat > 0 && o.Holds && o.now.Sub(s.ToldAt) >= p.Repeat:
+		return condition.News{Kind: condition.Repeated, Added: added}
 	}
-	return news{}
+	return condition.News{}
 }
 
 // forgetTelling makes the next firing start from nothing.

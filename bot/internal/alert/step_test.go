@@ -7,6 +7,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
+
+	"slurmbot/bot/internal/condition"
 )
 
 // A reader who believes every message must never be told what they know, and must end up knowing the truth.
@@ -18,23 +20,23 @@ func TestReaderIsToldEachChangeOnce(t *testing.T) {
 		var firing bool
 		believed := map[string]bool{}
 		poll := func(down []string, silent bool) {
-			var n news
+			var n condition.News
 			holds := len(down) >= least
-			s, n = step(p, s, observation{elapsed: time.Minute, holds: holds, clear: !holds, members: down, silent: silent})
-			if n.kind == noNews {
+			s, n = step(p, s, observation{elapsed: time.Minute, Finding: condition.Finding{Holds: holds, Clear: !holds, Members: down}, silent: silent})
+			if n.Kind == condition.NoNews {
 				return
 			}
-			if silent || firing == (n.kind == fired) || n.kind == fired && !holds || n.kind == recovered && holds {
+			if silent || firing == (n.Kind == condition.Fired) || n.Kind == condition.Fired && !holds || n.Kind == condition.Recovered && holds {
 				t.Fatalf("%+v, with %q down, firing %t and silent %t", n, down, firing, silent)
 			}
-			for _, name := range slices.Concat(n.added, n.gone) {
+			for _, name := range slices.Concat(n.Added, n.Gone) {
 				isDown := slices.Contains(down, name)
-				if believed[name] == isDown || isDown != slices.Contains(n.added, name) {
+				if believed[name] == isDown || isDown != slices.Contains(n.Added, name) {
 					t.Fatalf("%+v, with %q down and %v believed", n, down, believed)
 				}
 				believed[name] = isDown
 			}
-			if firing = n.kind != recovered; !firing {
+			if firing = n.Kind != condition.Recovered; !firing {
 				clear(believed)
 			}
 		}
@@ -73,5 +75,12 @@ func TestStoredStatesKeepTheirMeaning(t *testing.T) {
 		`"warned_of":3,"over":true,"tasks":"0-9","outcomes":{"FAILED":"2"},"private":true,"missing_since":4}}}`
 	if again := encode(decode[jobsState](jobs)); again != jobs {
 		t.Errorf("got %s", again)
+	}
+}
+
+func TestADefinitionOutlivesAChangeOfQuoting(t *testing.T) {
+	const stored, want = `nodes down >= 1 in "charts"; for 1m0s; margin 0; rearm 1m0s`, `nodes down >= 1 in charts; for 1m0s; margin 0; rearm 1m0s`
+	if got := respelt(stored); got != want {
+		t.Errorf("got %s", got)
 	}
 }

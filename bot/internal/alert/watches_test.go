@@ -6,8 +6,8 @@ import (
 	"testing"
 	"time"
 
-	"slurmbot/bot/internal/answer"
 	"slurmbot/bot/internal/chat"
+	"slurmbot/bot/internal/question"
 	"slurmbot/slurmstate"
 )
 
@@ -99,18 +99,22 @@ func TestWatchesThatAreNotSet(t *testing.T) {
 	r := newRig(t)
 	r.private = true
 	for words, want := range map[string]struct {
-		outcome answer.Outcome
+		outcome question.Outcome
 		says    string
 	}{
-		"watch 2 v100":                     {answer.Answered, "true already"},
-		"watch nodes drained":              {answer.Answered, "hop02 is drained"},
-		"watch 4 b200":                     {answer.NotFound, "no b200"},
-		"watch free gpus >= 20 in nowhere": {answer.NotFound, "no partition"},
-		"watch node hop09":                 {answer.NotFound, "nearest name"},
-		"watch job 999":                    {answer.NotFound, "no job 999"},
-		"watch job 62":                     {answer.NotFound, "no job 62"}, // bob's
-		"watch 4 a100":                     {answer.Refused, "watch free a100 >= 4 counts over several"},
-		"watch free a100 >= 5":             {answer.Refused, "at most 4 a100"},
+		"watch 2 v100":                     {question.Answered, "true already"},
+		"watch nodes drained":              {question.Answered, "hop02 is drained"},
+		"watch 4 b200":                     {question.NotFound, "no b200"},
+		"watch free gpus >= 20 in nowhere": {question.NotFound, "no partition"},
+		"watch node hop09":                 {question.NotFound, "nearest name"},
+		"watch job 999":                    {question.NotFound, "no job 999"},
+		"watch job 62":                     {question.NotFound, "no job 62"}, // bob's
+		"watch 4 a100":                     {question.Refused, "watch free a100 >= 4 counts over several"},
+		"watch free a100 >= 5":             {question.Refused, "at most 4 a100"},
+		"watch free cpus >= 5000":          {question.Refused, "at most"},
+		"watch free a100 < 1 in cpu":       {question.Refused, "no node"},
+		"watch nodes down >= 20":           {question.Refused, "only 12 nodes"},
+		"watch stranded gpus >= 50":        {question.Refused, "at most 38 GPUs"},
 	} {
 		if got := r.says(alice, words, want.says); got.Outcome != want.outcome {
 			t.Errorf("%s: %s, want %s", words, got.Outcome, want.outcome)
@@ -303,4 +307,14 @@ func TestJobWatchEndsWithoutDetailsOnceItsOwnerMayNotSee(t *testing.T) {
 		}
 		r.says(alice, "watches", "no watches")
 	}
+}
+
+// Slurm 24.11 gives RunTime=00:00:09 for a job that ran 4s, was suspended for 30s, and ran 5s more.
+func TestTimeSpentSuspendedIsNoRunTime(t *testing.T) {
+	r := newRig(t)
+	r.says(alice, "watch job 61", "I will")
+	job := r.job("61")
+	r.end(job, slurmstate.JobCompleted, 0)
+	job.RanBefore, job.SuspendedAt, job.Ends = 4*time.Second, job.Started.Add(34*time.Second), job.Started.Add(39*time.Second)
+	r.posts("after 9s on")
 }

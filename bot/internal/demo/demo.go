@@ -13,13 +13,12 @@ import (
 
 	"slurmbot/bot/internal/access"
 	"slurmbot/bot/internal/alert"
-	"slurmbot/bot/internal/answer"
 	"slurmbot/bot/internal/chat"
 	"slurmbot/bot/internal/dispatch"
 	"slurmbot/bot/internal/outbox"
 	"slurmbot/bot/internal/platform/terminal"
+	"slurmbot/bot/internal/question"
 	"slurmbot/bot/internal/store"
-	"slurmbot/bot/internal/summary"
 	"slurmbot/config"
 )
 
@@ -34,7 +33,7 @@ const (
 )
 
 // Run shows three answers and an alert. If a person is at the keyboard, it then takes their questions.
-func Run(ctx context.Context, in io.Reader, out io.Writer) error {
+func Run(ctx context.Context, questions question.List, in io.Reader, out io.Writer) error {
 	player, err := load(ctx)
 	if err != nil {
 		return fmt.Errorf("reading the recording: %w", err)
@@ -42,18 +41,16 @@ func Run(ctx context.Context, in io.Reader, out io.Writer) error {
 	screen := terminal.Screen{Out: out, Now: player.now}
 	dispatcher := dispatch.New(dispatch.Options{
 		Clusters: []dispatch.Cluster{{Source: player}}, Gate: access.NewGate(access.Policy{}, nil), Now: player.now, Log: slog.Default(),
-		Summary: func(ctx context.Context, facts answer.Facts, viewer access.Viewer) answer.Answer {
-			return summary.Now(ctx, facts, viewer, nil)
-		},
+		Questions: questions,
 	})
 	ask := func(text string) chat.Reply {
 		return dispatcher.Ask(ctx, chat.Incoming{User: chat.User{Platform: chat.Terminal, ID: "alice"}, Private: true, Direct: true, Text: text})
 	}
 
 	fmt.Fprintln(out, "This is a recording of a real Slurm test cluster with 12 nodes. Nothing here is live.")
-	for _, question := range []string{"free gpus", "where is job 61", "node c-0-03"} {
-		fmt.Fprintf(out, "\nslurm> %s\n", question)
-		if err := screen.Show(ask(question)); err != nil {
+	for _, asked := range []string{"free gpus", "where is job 61", "node c-0-03"} {
+		fmt.Fprintf(out, "\nslurm> %s\n", asked)
+		if err := screen.Show(ask(asked)); err != nil {
 			return err
 		}
 	}

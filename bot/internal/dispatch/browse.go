@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"slurmbot/bot/internal/access"
-	"slurmbot/bot/internal/answer"
 	"slurmbot/bot/internal/chat"
+	"slurmbot/bot/internal/facts"
 )
 
 // mostCompletions is Discord's limit on choices.
@@ -19,7 +19,7 @@ func (d *Dispatcher) Home(ctx context.Context, in chat.Incoming) []chat.Reply {
 		return []chat.Reply{{Headline: refusalWords(refusal)}}
 	}
 	var sections []chat.Reply
-	for _, in.Text = range []string{"free gpus", "my jobs", "watches"} {
+	for _, in.Text = range d.HomePage {
 		sections = append(sections, d.answerAdmitted(ctx, in).Reply)
 	}
 	return sections
@@ -48,7 +48,7 @@ func (d *Dispatcher) Complete(_ context.Context, in chat.Incoming, what chat.Com
 	return values
 }
 
-func offerNames(c answer.Cluster, what chat.Completion, offer func(string)) {
+func offerNames(c facts.Cluster, what chat.Completion, offer func(string)) {
 	var names []string
 	switch what {
 	case chat.CompleteGPUType:

@@ -11,9 +11,10 @@ import (
 	"strings"
 	"time"
 
-	"slurmbot/bot/internal/answer"
 	"slurmbot/bot/internal/chat"
-	"slurmbot/bot/internal/command"
+	"slurmbot/bot/internal/facts"
+	"slurmbot/bot/internal/grammar"
+	"slurmbot/bot/internal/question"
 	"slurmbot/bot/internal/store"
 )
 
@@ -27,33 +28,28 @@ const (
 var pageSuffix = regexp.MustCompile(`(?i)\s+page \d+\s*$`)
 
 // addButtons offers the next page and, where asking again changes nothing, Refresh and Share.
-func (d *Dispatcher) addButtons(answered *answer.Answer, in chat.Incoming, request command.Request) {
+func (d *Dispatcher) addButtons(answered *question.Answer, in chat.Incoming, parsed question.Parsed) {
 	reply := &answered.Reply
 	for i, button := range reply.Buttons {
 		// What an answer offers is about the cluster that was asked about.
-		if on := command.OnCluster(request.Cluster); !strings.HasSuffix(strings.ToLower(button.Command), strings.ToLower(on)) {
+		if on := grammar.OnCluster(parsed.Cluster); !strings.HasSuffix(strings.ToLower(button.Command), strings.ToLower(on)) {
 			reply.Buttons[i].Command += on
 		}
 	}
 	if reply.More {
-		next := fmt.Sprintf("%s page %d", pageSuffix.ReplaceAllString(in.Text, ""), request.Page+2)
+		next := fmt.Sprintf("%s page %d", pageSuffix.ReplaceAllString(in.Text, ""), parsed.Page+2)
 		reply.Buttons = append(reply.Buttons, chat.Button{Label: "More", Command: next, Effect: chat.Replace})
 	}
-	_, isHelp := request.Question.(command.Help)
-	if answered.Outcome != answer.Answered || request.Traits.Has(command.Personal) || isHelp || in.User.Platform == chat.Terminal {
+	needs, personal := parsed.Request.Needs(), parsed.Request.Kind().Traits.Has(question.Personal)
+	unchanging := needs == facts.Needs{}
+	if answered.Outcome != question.Answered || personal || unchanging || in.User.Platform == chat.Terminal {
 		return
 	}
 	reply.Buttons = append(reply.Buttons, chat.Button{Label: "Refresh", Command: in.Text, Effect: chat.Replace})
-	if in.Private && !in.Direct && d.worthSharing(request) {
+	// Where a channel may see nobody's jobs, sharing an answer about someone's would show nothing.
+	if in.Private && !in.Direct && (!needs.People || slices.ContainsFunc(d.Current(), d.Gate.IsOpen)) {
 		reply.Buttons = append(reply.Buttons, chat.Button{Label: "Share", Command: in.Text, Effect: chat.Share})
 	}
-}
-
-// worthSharing is false for a question about particular jobs where a channel may see nobody's.
-func (d *Dispatcher) worthSharing(request command.Request) bool {
-	_, oneJob := request.Job()
-	list, _ := request.Question.(command.Jobs)
-	return !oneJob && !list.Mine && list.User == "" || slices.ContainsFunc(d.Current(), d.Gate.IsOpen)
 }
 
 // ShortenButtons stores the words that a platform cannot carry under a key. A button that cannot be stored is left off.
@@ -65,7 +61,7 @@ func (d *Dispatcher) ShortenButtons(ctx context.Context, reply chat.Reply) chat.
 	keys := map[string]string{}
 	for _, button := range buttons {
 		words := button.Command
-		if d.Refresh == nil && (len(words) > chat.MaxCommandLength || words != chat.Clean(words)) {
+		if len(words) > chat.MaxCommandLength || words != chat.Clean(words) {
 			if _, tried := keys[words]; !tried {
 				keys[words] = d.storeButton(ctx, words)
 			}

@@ -14,9 +14,9 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"slurmbot/bot/internal/access"
-	"slurmbot/bot/internal/answer"
 	"slurmbot/bot/internal/chat"
-	"slurmbot/bot/internal/command"
+	"slurmbot/bot/internal/grammar"
+	"slurmbot/bot/internal/question"
 	"slurmbot/bot/internal/store"
 	"slurmbot/slurmstate"
 )
@@ -30,23 +30,21 @@ const (
 	questionTimeout = 60 * time.Second
 )
 
-// Feature answers the commands that change or show state of its own. Its facts are redacted.
-type Feature func(ctx context.Context, in chat.Incoming, request command.Request, facts answer.Facts) answer.Answer
-
-// Options is what a Dispatcher works with. Clusters, Gate, Summary, Now and Log are required.
+// Options is what a Dispatcher works with. Questions, Clusters, Gate, Now and Log are required.
 type Options struct {
+	Questions question.List
+	// HomePage holds the questions whose answers make up a person's own page.
+	HomePage   []string
 	Clusters   []Cluster
 	Gate       *access.Gate
 	Thresholds slurmstate.Thresholds
 	History    History
-	// Alerts takes watches too. A command whose feature is missing is refused.
-	Alerts, Links Feature
-	// Summary reads history of its own, so it is given the viewer to redact that and the facts with.
-	Summary func(ctx context.Context, facts answer.Facts, viewer access.Viewer) answer.Answer
 	// Buttons keeps the words of long buttons. Without it they are left off.
 	Buttons *store.Store
-	// Refresh, if set, reads Slurm when a question comes, where no poller runs.
-	Refresh func(ctx context.Context, withQueue bool)
+	// ReadSlurm, if set, is called when a question comes, for where no poller runs.
+	ReadSlurm func(ctx context.Context, withQueue bool)
+	// Patient lets a question wait for as long as Slurm takes.
+	Patient bool
 	Now     func() time.Time
 	Log     *slog.Logger
 }
@@ -70,7 +68,7 @@ func (d *Dispatcher) Ask(ctx context.Context, in chat.Incoming) chat.Reply {
 }
 
 // Answer is Ask with the result that the reply was made from.
-func (d *Dispatcher) Answer(ctx context.Context, in chat.Incoming) answer.Answer {
+func (d *Dispatcher) Answer(ctx context.Context, in chat.Incoming) question.Answer {
 	if refusal := d.Gate.Admit(in, d.Now()); refusal != access.Admitted {
 		d.Log.Debug("refused", "user", in.User, "channel", in.Channel, "why", refusalWords(refusal).Plain(chat.Clock{}))
 		return refuse(refusalWords(refusal))
@@ -78,99 +76,81 @@ func (d *Dispatcher) Answer(ctx context.Context, in chat.Incoming) answer.Answer
 	return d.answerAdmitted(ctx, in)
 }
 
-func (d *Dispatcher) answerAdmitted(ctx context.Context, in chat.Incoming) (answered answer.Answer) {
+func (d *Dispatcher) answerAdmitted(ctx context.Context, in chat.Incoming) (answered question.Answer) {
 	defer d.underWay.Add(-1)
 	if d.underWay.Add(1) > QueueLength {
 		return refuse(chat.Textf("I am busy with many questions. Please ask again in a minute."))
 	}
-	defer d.survive(func() { answered = answer.Of(panicked(), 0) })
-	if in.User.Platform != chat.Terminal { // there, people wait for as long as Slurm takes
+	defer d.survive(func() { answered = question.Of(panicked(), 0) })
+	if !d.Patient {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, questionTimeout)
 		defer cancel()
 	}
 	var err error
 	if in.Text, err = d.buttonWords(ctx, in.Text); err != nil {
-		return fail(answer.NotFound, chat.Textf("That button no longer works: %s. Please type the question.", err))
+		return fail(question.NotFound, chat.Textf("That button no longer works: %s. Please type the question.", err))
 	}
-	request, err := d.parse(ctx, in)
-	if misread, found := errors.AsType[*command.Error](err); found {
+	parsed, err := d.parse(ctx, in)
+	if misread, found := errors.AsType[*grammar.Error](err); found {
 		// A node's name is not understood while its cluster cannot be read.
-		return fail(answer.NotUnderstood, misread.Problem, append([]chat.Text{misread.Advice}, answer.Unread(d.Facts())...)...)
+		return fail(question.NotUnderstood, misread.Problem, append([]chat.Text{misread.Advice}, question.Unread(d.Facts())...)...)
 	}
-	answered = d.carryOut(ctx, in, request)
-	d.addButtons(&answered, in, request)
-	answered.Reply = d.ShortenButtons(ctx, answered.Reply)
+	answered = d.carryOut(ctx, in, parsed)
+	d.addButtons(&answered, in, parsed)
+	if in.User.Platform != chat.Terminal { // which prints a button's words
+		answered.Reply = d.ShortenButtons(ctx, answered.Reply)
+	}
 	return answered
 }
 
-func (d *Dispatcher) parse(ctx context.Context, in chat.Incoming) (command.Request, error) {
-	parse := func() (request command.Request, err error) {
+func (d *Dispatcher) parse(ctx context.Context, in chat.Incoming) (question.Parsed, error) {
+	parse := func() (parsed question.Parsed, err error) {
 		d.work(func() {
 			clusters := d.Current()
-			request, err = command.Parse(in.Text, d.Gate.Viewer(in.User, in.Private, clusters).Vocabulary(clusters))
+			parsed, err = d.Questions.Parse(in.Text, d.Gate.Viewer(in.User, in.Private, clusters).Names(clusters))
 		})
-		return request, err
+		return parsed, err
 	}
-	if d.Refresh == nil {
+	if d.ReadSlurm == nil {
 		return parse()
 	}
-	d.Refresh(ctx, false)
-	if request, err := parse(); err == nil && request.Traits.Has(command.NoQueue) {
-		return request, nil
+	d.ReadSlurm(ctx, false)
+	if parsed, err := parse(); err == nil && !parsed.Request.Needs().Queue {
+		return parsed, nil
 	}
-	d.Refresh(ctx, true) // a word can be a user's name, which only the queue knows
+	d.ReadSlurm(ctx, true) // a word can be a user's name, which only the queue knows
 	return parse()
 }
 
-func (d *Dispatcher) carryOut(ctx context.Context, in chat.Incoming, request command.Request) (answered answer.Answer) {
-	if request.Traits.Has(command.Admin) && !d.Gate.IsAdmin(in.User) {
+func (d *Dispatcher) carryOut(ctx context.Context, in chat.Incoming, parsed question.Parsed) (answered question.Answer) {
+	if parsed.Request.Kind().Traits.Has(question.Admin) && !d.Gate.IsAdmin(in.User) {
 		return refuse(chat.Textf("Only this bot's admins may do that."))
 	}
 	clusters := d.Clusters
-	if request.Cluster != "" {
-		at := slices.IndexFunc(d.Current(), func(c slurmstate.Cluster) bool { return strings.EqualFold(c.Name, request.Cluster) })
+	if parsed.Cluster != "" {
+		at := slices.IndexFunc(d.Current(), func(c slurmstate.Cluster) bool { return strings.EqualFold(c.Name, parsed.Cluster) })
 		if at < 0 {
-			return d.noSuchCluster(request.Cluster)
+			return d.noSuchCluster(parsed.Cluster)
 		}
 		clusters = clusters[at : at+1]
 	}
-	facts, failure := d.fetch(ctx, clusters, request)
-	if failure != nil {
-		return answer.Of(failure, 0)
-	}
+	needs := parsed.Request.Needs()
+	given, failure := d.fetch(ctx, clusters, needs)
 	viewer := d.Gate.Viewer(in.User, in.Private, d.Current())
-	switch request.Question.(type) {
-	case command.Summary:
-		return d.Summary(ctx, facts, viewer)
-	case command.Processes:
-		if failure := d.fetchProcesses(ctx, in, clusters, facts, viewer); failure != nil {
-			return answer.Of(failure, 0)
-		}
+	if failure == nil && needs.Processes {
+		failure = d.fetchProcesses(ctx, in, clusters, given, viewer)
 	}
-	feature, stateful := d.featureFor(request.Question)
-	if stateful && feature == nil {
-		return refuse(chat.Textf("That works only in Slack or Discord, with `slurmbot serve` running."))
+	if failure != nil {
+		return question.Of(failure, 0)
 	}
-	d.work(func() {
-		if facts = viewer.Redact(facts); !stateful {
-			answered = answer.To(request, facts)
-		}
-	})
-	if stateful {
-		return feature(ctx, in, request, facts)
+	if query, is := parsed.Request.(question.Query); is {
+		d.work(func() { answered = question.Ask(query, viewer.Redact(given), parsed.Page) })
+		return answered
 	}
-	return answered
-}
-
-func (d *Dispatcher) featureFor(question command.Question) (feature Feature, stateful bool) {
-	switch question.(type) {
-	case command.Watch, command.Watches, command.Unwatch, command.Alerts, command.Mute, command.Unmute:
-		return d.Alerts, true
-	case command.Link, command.Unlink:
-		return d.Links, true
-	}
-	return nil, false
+	d.work(func() { given = viewer.Redact(given) })
+	asker := question.Asker{Incoming: in, Cluster: parsed.Cluster, Redact: viewer.Redact}
+	return question.Of(parsed.Request.(question.Action).Do(ctx, asker, given), parsed.Page)
 }
 
 // survive, when deferred, logs a panic and calls instead, so that it costs one question and not the process.
@@ -183,8 +163,8 @@ func (d *Dispatcher) survive(instead func()) {
 
 var errPanic = errors.New("panic")
 
-func panicked() answer.Failure {
-	return answer.Fail(answer.Unreadable, chat.Textf("Something went wrong in me with that question. The bot's log has the details."))
+func panicked() question.Failure {
+	return question.Fail(question.Unreadable, chat.Textf("Something went wrong in me with that question. The bot's log has the details."))
 }
 
 // work runs compute as one of the workers. It must not wait for anything.
@@ -203,12 +183,12 @@ func (d *Dispatcher) Current() []slurmstate.Cluster {
 	return clusters
 }
 
-func (d *Dispatcher) noSuchCluster(name string) answer.Answer {
+func (d *Dispatcher) noSuchCluster(name string) question.Answer {
 	var names []string
 	for _, c := range d.Current() {
 		names = append(names, c.Name)
 	}
-	return fail(answer.NotFound, chat.Textf("There is no cluster, node or partition %.40s.", name),
+	return fail(question.NotFound, chat.Textf("There is no cluster, node or partition %.40s.", name),
 		chat.Textf("Clusters: %s", strings.Join(names, ", ")))
 }
 
@@ -224,8 +204,8 @@ func refusalWords(refusal access.Refusal) chat.Text {
 	return chat.Textf("Sorry, I answer only members of the workspace or server that I was set up for.")
 }
 
-func refuse(why chat.Text) answer.Answer { return fail(answer.Refused, why) }
+func refuse(why chat.Text) question.Answer { return fail(question.Refused, why) }
 
-func fail(outcome answer.Outcome, headline chat.Text, advice ...chat.Text) answer.Answer {
-	return answer.Of(answer.Fail(outcome, headline, advice...), 0)
+func fail(outcome question.Outcome, headline chat.Text, advice ...chat.Text) question.Answer {
+	return question.Of(question.Fail(outcome, headline, advice...), 0)
 }

@@ -11,11 +11,12 @@ import (
 	"testing/synctest"
 	"time"
 
+	"slurmbot/bot"
 	"slurmbot/bot/internal/access"
-	"slurmbot/bot/internal/answer"
+	"slurmbot/bot/internal/alert"
 	"slurmbot/bot/internal/chat"
-	"slurmbot/bot/internal/command"
 	"slurmbot/bot/internal/dispatch"
+	"slurmbot/bot/internal/facts"
 	"slurmbot/bot/internal/testkit/fixture"
 	"slurmbot/config"
 	"slurmbot/slurmstate"
@@ -44,7 +45,7 @@ func options(snapshot *slurmstate.Snapshot, policy access.Policy) (dispatch.Opti
 	source := &still{Cluster: slurmstate.Cluster{Name: snapshot.Cluster, Snapshot: snapshot}}
 	return dispatch.Options{
 		Clusters: []dispatch.Cluster{{Source: source}}, Gate: access.NewGate(policy, claimsAlice{}), Log: slog.New(slog.DiscardHandler),
-		Now: func() time.Time { return snapshot.NodesAt.Add(5 * time.Minute) },
+		Questions: bot.Questions(bot.Keepers{}), Now: func() time.Time { return snapshot.NodesAt.Add(5 * time.Minute) },
 	}, source
 }
 
@@ -82,10 +83,10 @@ func TestWhileSlurmIsDown(t *testing.T) {
 func TestAPanicCostsOneRequest(t *testing.T) {
 	o, source := options(fixture.Lab(t, "24.11"), access.Policy{})
 	source.lookingUp = func(context.Context) error { panic("in a lookup") }
-	o.Summary = func(context.Context, answer.Facts, access.Viewer) answer.Answer { panic("in a feature") }
+	o.Questions = bot.Questions(bot.Keepers{Alerts: func() (*alert.Engine, error) { panic("in an action") }})
 	d := dispatch.New(o)
 	for range 10 {
-		wantTold(t, d.Ask(t.Context(), from("U1", "summary")), "went wrong")
+		wantTold(t, d.Ask(t.Context(), from("U1", "alerts")), "went wrong")
 		wantTold(t, d.Ask(t.Context(), from("U1", "job 61")), "went wrong")
 	}
 	wantTold(t, d.Ask(t.Context(), from("U1", "free gpus")), "9 of 38")
@@ -122,9 +123,9 @@ func TestWhoMayListProcesses(t *testing.T) {
 		wantTold(t, dispatch.New(o).Ask(t.Context(), from("UADMIN", "processes 61")), "is off")
 
 		reached := false
-		o.Clusters[0].Processes = func(context.Context, slurmstate.Job) []answer.NodeProcesses {
+		o.Clusters[0].Processes = func(context.Context, slurmstate.Job) []facts.NodeProcesses {
 			reached = true
-			return []answer.NodeProcesses{{Node: "junogpu001", Processes: []slurmstate.Process{{PID: 7, Program: "python"}}}}
+			return []facts.NodeProcesses{{Node: "junogpu001", Processes: []slurmstate.Process{{PID: 7, Program: "python"}}}}
 		}
 		inChannel := from("UALICE", "processes 61")
 		inChannel.Private = false
@@ -166,8 +167,8 @@ func TestAnothersJobLooksLikeNoJob(t *testing.T) {
 		o, source := options(slurmstate.NewSnapshot(contents), access.Policy{Privacy: config.PrivacyOwn})
 		o.Clusters[0].Source = cached{source, failure}
 		ask := func(text string) string { return plain(dispatch.New(o).Ask(t.Context(), from("U1", text))) }
-		for _, question := range []string{"job ", "why ", "where "} {
-			if others, none := ask(question+"61"), ask(question+"99"); others != strings.ReplaceAll(none, "99", "61") {
+		for _, asked := range []string{"job ", "why ", "where "} {
+			if others, none := ask(asked+"61"), ask(asked+"99"); others != strings.ReplaceAll(none, "99", "61") {
 				t.Errorf("another's job gives:\n%s\nand no job:\n%s", others, none)
 			}
 		}
@@ -181,9 +182,9 @@ func TestFewListProcessesAtOnce(t *testing.T) {
 	snapshot := fixture.Lab(t, "24.11")
 	synctest.Test(t, func(t *testing.T) {
 		o, _ := options(snapshot, access.Policy{Access: config.Access{Admins: []config.Address{{Platform: "slack", ID: "UADMIN"}}}})
-		o.Clusters[0].Processes = func(context.Context, slurmstate.Job) []answer.NodeProcesses {
+		o.Clusters[0].Processes = func(context.Context, slurmstate.Job) []facts.NodeProcesses {
 			time.Sleep(time.Second)
-			return []answer.NodeProcesses{{Node: "junogpu001", Processes: []slurmstate.Process{{PID: 7, Program: "python"}}}}
+			return []facts.NodeProcesses{{Node: "junogpu001", Processes: []slurmstate.Process{{PID: 7, Program: "python"}}}}
 		}
 		d := dispatch.New(o)
 		var listing sync.WaitGroup
@@ -238,14 +239,14 @@ func TestEarlierRunsShowBesideAccountingsRecord(t *testing.T) {
 func TestButtonsKeepTheQuestionsCluster(t *testing.T) {
 	o, _ := options(fixture.Lab(t, "24.11"), access.Policy{})
 	d := dispatch.New(o)
-	for _, question := range []string{"fit 8 v100 on lab", "why 79 on lab", "nodes on lab"} {
-		reply := d.Ask(t.Context(), from("U1", question))
+	for _, asked := range []string{"fit 8 v100 on lab", "why 79 on lab", "nodes on lab"} {
+		reply := d.Ask(t.Context(), from("U1", asked))
 		if len(reply.Buttons) < 3 {
-			t.Errorf("%q has the buttons %v; want its own, Refresh and Share", question, reply.Buttons)
+			t.Errorf("%q has the buttons %v; want its own, Refresh and Share", asked, reply.Buttons)
 		}
 		for _, button := range reply.Buttons {
-			if request, err := command.Parse(button.Command, d.Current()); err != nil || request.Cluster != "lab" {
-				t.Errorf("%q has the button %+v, which reads as %+v (%v)", question, button, request, err)
+			if request, err := o.Questions.Parse(button.Command, d.Current()); err != nil || request.Cluster != "lab" {
+				t.Errorf("%q has the button %+v, which reads as %+v (%v)", asked, button, request, err)
 			}
 		}
 	}
@@ -256,10 +257,10 @@ func BenchmarkAskOnTheLargeCluster(b *testing.B) {
 	for _, privacy := range []config.Privacy{config.PrivacyOpen, config.PrivacyOwn} {
 		o, _ := options(snapshot, access.Policy{Privacy: privacy})
 		d := dispatch.New(o)
-		for _, question := range []string{"free gpus", "where is job 61", "node gh0002"} {
-			b.Run(string(privacy)+"/"+question, func(b *testing.B) {
+		for _, asked := range []string{"free gpus", "where is job 61", "node gh0002"} {
+			b.Run(string(privacy)+"/"+asked, func(b *testing.B) {
 				for b.Loop() {
-					d.Ask(b.Context(), from("U1", question))
+					d.Ask(b.Context(), from("U1", asked))
 				}
 			})
 		}
@@ -273,15 +274,15 @@ func BenchmarkGrowth(b *testing.B) {
 		return dispatch.New(o)
 	}
 	small, large := sized(500), sized(5000)
-	for _, question := range []string{"free gpus", "free cpus", "stranded gpus", "fit 4 h100 8h", "fit 60 nodes 8 h100", "where 1", "job 1",
+	for _, asked := range []string{"free gpus", "free cpus", "stranded gpus", "fit 4 h100 8h", "fit 60 nodes 8 h100", "where 1", "job 1",
 		"why 4900", "jobs", "pending", "jobs bob", "top", "node gh0002", "nodes", "nodes with jobs", "problems", "partitions", "status"} {
-		b.Run(question, func(b *testing.B) {
+		b.Run(asked, func(b *testing.B) {
 			took := map[*dispatch.Dispatcher]time.Duration{}
 			for _, d := range []*dispatch.Dispatcher{small, large} {
-				d.Ask(b.Context(), from("U1", question)) // the first pays for what a snapshot works out once
+				d.Ask(b.Context(), from("U1", asked)) // the first pays for what a snapshot works out once
 				began := time.Now()
 				for range b.N {
-					d.Ask(b.Context(), from("U1", question))
+					d.Ask(b.Context(), from("U1", asked))
 				}
 				took[d] = time.Since(began)
 			}

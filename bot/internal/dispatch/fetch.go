@@ -7,9 +7,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"slurmbot/bot/internal/answer"
 	"slurmbot/bot/internal/chat"
-	"slurmbot/bot/internal/command"
+	"slurmbot/bot/internal/facts"
+	"slurmbot/bot/internal/question"
 	"slurmbot/slurmstate"
 )
 
@@ -20,7 +20,7 @@ const lookupTimeout = 5 * time.Second
 type Cluster struct {
 	Source Source
 	// Processes lists a job's processes. It is nil unless an admin has said how to reach the nodes.
-	Processes func(ctx context.Context, job slurmstate.Job) []answer.NodeProcesses
+	Processes func(ctx context.Context, job slurmstate.Job) []facts.NodeProcesses
 }
 
 // Source is a polled cluster.
@@ -32,61 +32,61 @@ type Source interface {
 // History is what the daemon has recorded.
 type History interface {
 	Runs(ctx context.Context, cluster string, id slurmstate.JobID) ([]slurmstate.Job, error)
-	Usage(ctx context.Context, clusters []string, from, to time.Time, by command.Grouping) (*answer.Usage, error)
-	Trend(ctx context.Context, clusters []string, chart command.Chart, now time.Time) (*answer.Trend, error)
+	Usage(ctx context.Context, clusters []string, from, to time.Time, by facts.Grouping) (*facts.Usage, error)
+	Trend(ctx context.Context, clusters []string, query facts.TrendQuery, now time.Time) (*facts.Trend, error)
 }
 
 // Facts returns the snapshots of every cluster, not yet redacted.
-func (d *Dispatcher) Facts() answer.Facts { return d.snapshots(d.Clusters) }
+func (d *Dispatcher) Facts() facts.Facts { return d.snapshots(d.Clusters) }
 
-func (d *Dispatcher) snapshots(clusters []Cluster) answer.Facts {
-	facts := answer.Facts{Now: d.Now(), Thresholds: d.Thresholds}
+func (d *Dispatcher) snapshots(clusters []Cluster) facts.Facts {
+	given := facts.Facts{Now: d.Now(), Thresholds: d.Thresholds}
 	for _, c := range clusters {
-		facts.Clusters = append(facts.Clusters, answer.Cluster{Cluster: c.Source.Current()})
+		given.Clusters = append(given.Clusters, facts.Cluster{Cluster: c.Source.Current()})
 	}
-	return facts
+	return given
 }
 
 // fetch gathers what the request needs beyond the snapshots.
-func (d *Dispatcher) fetch(ctx context.Context, clusters []Cluster, request command.Request) (answer.Facts, answer.Result) {
-	facts := d.snapshots(clusters)
-	if id, one := request.Job(); one {
+func (d *Dispatcher) fetch(ctx context.Context, clusters []Cluster, needs facts.Needs) (facts.Facts, question.Result) {
+	given := d.snapshots(clusters)
+	if needs.Job.Number != 0 {
 		var lookups errgroup.Group // so that a cluster that is down holds up no other
 		for i, c := range clusters {
 			lookups.Go(func() (err error) {
 				defer d.survive(func() { err = errPanic })
-				facts.Clusters[i].Lookup = d.lookUp(ctx, c.Source, facts.Clusters[i].Name, id)
+				given.Clusters[i].Lookup = d.lookUp(ctx, c.Source, given.Clusters[i].Name, needs.Job)
 				return nil
 			})
 		}
 		if lookups.Wait() != nil {
-			return facts, panicked()
+			return given, panicked()
 		}
-		facts.Now = d.Now()
+		given.Now = d.Now()
 	}
 	if d.History == nil {
-		return facts, nil
+		return given, nil
 	}
 	var names []string
-	for _, c := range facts.Clusters {
+	for _, c := range given.Clusters {
 		names = append(names, c.Name)
 	}
 	var err error
-	switch q := request.Question.(type) {
-	case command.Usage:
-		facts.Usage, err = d.History.Usage(ctx, names, facts.Now.Add(-q.Period), facts.Now, q.By)
-	case command.Chart:
-		facts.Trend, err = d.History.Trend(ctx, names, q, facts.Now)
+	if q := needs.Usage; q != nil {
+		given.Usage, err = d.History.Usage(ctx, names, given.Now.Add(-q.Period), given.Now, q.By)
+	}
+	if needs.Trend != nil && err == nil {
+		given.Trend, err = d.History.Trend(ctx, names, *needs.Trend, given.Now)
 	}
 	if err != nil {
-		return facts, answer.Fail(answer.Unreadable, chat.Textf("I cannot read the recorded history: %s", err))
+		return given, question.Fail(question.Unreadable, chat.Textf("I cannot read the recorded history: %s", err))
 	}
-	return facts, nil
+	return given, nil
 }
 
-func (d *Dispatcher) lookUp(ctx context.Context, source Source, cluster string, id slurmstate.JobID) (found answer.Lookup) {
+func (d *Dispatcher) lookUp(ctx context.Context, source Source, cluster string, id slurmstate.JobID) (found facts.Lookup) {
 	slurmCtx := ctx
-	if d.Refresh == nil {
+	if !d.Patient {
 		var cancel context.CancelFunc
 		slurmCtx, cancel = context.WithTimeout(ctx, lookupTimeout)
 		defer cancel()

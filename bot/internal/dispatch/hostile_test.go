@@ -15,11 +15,10 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"slurmbot/bot"
 	"slurmbot/bot/internal/access"
 	"slurmbot/bot/internal/alert"
-	"slurmbot/bot/internal/answer"
 	"slurmbot/bot/internal/chat"
-	"slurmbot/bot/internal/command"
 	"slurmbot/bot/internal/dispatch"
 	"slurmbot/bot/internal/history"
 	"slurmbot/bot/internal/link"
@@ -27,7 +26,6 @@ import (
 	"slurmbot/bot/internal/platform/slack"
 	"slurmbot/bot/internal/platform/terminal"
 	"slurmbot/bot/internal/store"
-	"slurmbot/bot/internal/summary"
 	"slurmbot/bot/internal/testkit/chatfake"
 	"slurmbot/bot/internal/testkit/discordfake"
 	"slurmbot/bot/internal/testkit/fixture"
@@ -127,22 +125,16 @@ func hostileBot(t *testing.T, a attacker) (*dispatch.Dispatcher, []chat.Reply) {
 	source.Failure = errors.New(a.spoil("what scontrol printed"))
 	past, links := history.NewReader(kept, time.UTC), must(link.Open(t.Context(), kept))
 	o.History, o.Buttons = past, kept
-	o.Alerts = func(ctx context.Context, in chat.Incoming, request command.Request, facts answer.Facts) answer.Answer {
-		return engine.Command(ctx, in.User, request, facts)
-	}
-	o.Links = func(ctx context.Context, in chat.Incoming, request command.Request, facts answer.Facts) answer.Answer {
-		return answer.Of(links.Command(ctx, o.Gate, in, request.Question, facts), 0)
-	}
-	o.Summary = func(ctx context.Context, facts answer.Facts, viewer access.Viewer) answer.Answer {
-		return summary.Now(ctx, facts, viewer, past)
-	}
+	o.Questions = bot.Questions(bot.Keepers{
+		Alerts: func() (*alert.Engine, error) { return engine, nil }, Links: link.Keeper{Book: links, Policy: o.Gate}, History: past,
+	})
 	return dispatch.New(o), fired
 }
 
 func hostileQuestions(a attacker) (questions []string) {
 	quoted := func(name string) string { return `"` + a.spoil(name) + `"` }
 	names := strings.NewReplacer("{job}", "61", "{node}", quoted("hop02"), "{type}", quoted("a100"))
-	for _, c := range command.Commands() {
+	for _, c := range bot.Questions(bot.Keepers{}).Kinds {
 		for _, example := range c.Examples {
 			questions = append(questions, names.Replace(example))
 		}
@@ -185,8 +177,8 @@ func TestHostileTextStaysTextInEveryAnswer(t *testing.T) {
 	for seed := range *hostileSeeds {
 		a := attacker{rand.New(rand.NewPCG(seed, 0)), map[string]string{}}
 		d, replies := hostileBot(t, a)
-		for _, question := range hostileQuestions(a) {
-			replies = append(replies, d.Ask(t.Context(), from("U1", question)))
+		for _, asked := range hostileQuestions(a) {
+			replies = append(replies, d.Ask(t.Context(), from("U1", asked)))
 		}
 		for _, reply := range replies {
 			wantInertOnATerminal(t, reply)

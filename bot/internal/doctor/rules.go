@@ -4,14 +4,14 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
 	"slurmbot/bot/internal/alert"
-	"slurmbot/bot/internal/answer"
 	"slurmbot/bot/internal/chat"
-	"slurmbot/bot/internal/command"
+	"slurmbot/bot/internal/condition"
+	"slurmbot/bot/internal/facts"
+	"slurmbot/bot/internal/question"
 	"slurmbot/bot/internal/summary"
 	"slurmbot/config"
 	"slurmbot/slurmstate"
@@ -29,11 +29,10 @@ func checkAlerts(r *report, cfg *config.Config, clusters []slurmstate.Cluster) {
 			r.fail("%v", err)
 			continue
 		}
-		name, condition := configured.Name, rules[0].Condition
-		facts, allRead, err := covered(condition.Cluster, clusters)
+		name, when := configured.Name, rules[0].Condition
+		given, allRead, err := covered(when.Cluster, clusters)
 		if err == nil && allRead {
-			err = cmp.Or(missing(facts, cmp.Or(condition.GPUType, condition.Want.GPUType), cmp.Or(condition.Partition, condition.Want.Partition),
-				slices.Concat(condition.Nodes, condition.Want.RequiredNodes)), outOfReach(condition, facts))
+			err = cmp.Or(asError(when.Missing(given)), outOfReach(when, given))
 		}
 		switch {
 		case err != nil:
@@ -41,7 +40,7 @@ func checkAlerts(r *report, cfg *config.Config, clusters []slurmstate.Cluster) {
 		case !allRead:
 			r.warn("%s %s", name, unchecked)
 		default:
-			r.ok("%s: %s", name, condition)
+			r.ok("%s: %s", name, when)
 		}
 	}
 }
@@ -55,10 +54,10 @@ func checkSummaries(r *report, cfg *config.Config, clusters []slurmstate.Cluster
 			r.fail("%v", err)
 			continue
 		}
-		facts, allRead, err := covered(configured.Cluster, clusters)
+		given, allRead, err := covered(configured.Cluster, clusters)
 		for _, partition := range configured.Partitions {
 			if err == nil && allRead {
-				err = missing(facts, "", partition, nil)
+				err = asError(question.Missing(given, "", partition, nil))
 			}
 		}
 		switch {
@@ -73,65 +72,38 @@ func checkSummaries(r *report, cfg *config.Config, clusters []slurmstate.Cluster
 }
 
 // covered picks the named cluster, or all of them.
-func covered(name string, clusters []slurmstate.Cluster) (facts answer.Facts, allRead bool, err error) {
+func covered(name string, clusters []slurmstate.Cluster) (given facts.Facts, allRead bool, err error) {
 	var names []string
 	allRead = true
 	for _, cluster := range clusters {
 		names = append(names, cluster.Name)
 		// A cluster that has no name could not be read, and may be the one.
 		if name == "" || cluster.Name == "" || strings.EqualFold(name, cluster.Name) {
-			facts.Clusters = append(facts.Clusters, answer.Cluster{Cluster: cluster})
+			given.Clusters = append(given.Clusters, facts.Cluster{Cluster: cluster})
 			allRead = allRead && cluster.Snapshot != nil
 		}
 	}
-	if len(facts.Clusters) == 0 {
+	if len(given.Clusters) == 0 {
 		err = fmt.Errorf("there is no cluster %s, only %s", name, strings.Join(names, ", "))
 	}
-	return facts, allRead, err
+	return given, allRead, err
 }
 
-func missing(facts answer.Facts, gpuType, partition string, nodes []string) error {
-	if result := answer.Missing(facts, gpuType, partition, nodes); result != nil {
-		return errors.New(strings.Join(result.Reply(0).Plain(chat.Clock{}), " "))
+func asError(failure question.Result) error {
+	if failure == nil {
+		return nil
 	}
-	return nil
+	return errors.New(strings.Join(failure.Reply(0).Plain(chat.Clock{}), " "))
 }
 
-// outOfReach explains a condition that would not hold even if every cluster were empty.
-func outOfReach(condition command.Condition, facts answer.Facts) error {
-	switch {
-	case condition.Subject == command.RequestFits:
-		if !slices.ContainsFunc(facts.Clusters, func(c answer.Cluster) bool { return !c.Snapshot.Fit(condition.Want, c.Snapshot.NodesAt).Never }) {
-			return fmt.Errorf("it can never fire; `slurmbot ask %s` says why", condition)
-		}
-	case condition.Subject == command.FreeGPUCount && !condition.AtMost:
-		most := 0
-		for _, cluster := range facts.Clusters {
-			most = max(most, mostGPUs(condition, cluster.Snapshot))
-		}
-		if most < condition.Count {
-			return fmt.Errorf("it can never fire, as at most %d such GPUs can be free; restricted partitions count only if named or in open_partitions", most)
+// outOfReach explains a condition that can come true on none of the clusters.
+func outOfReach(when condition.Condition, given facts.Facts) error {
+	var why chat.Text
+	for _, c := range given.Clusters {
+		why = condition.NewSurvey(c.Cluster, c.Snapshot.NodesAt, slurmstate.DefaultThresholds()).Hopeless(when)
+		if why == nil {
+			return nil
 		}
 	}
-	return nil
-}
-
-func mostGPUs(condition command.Condition, snapshot *slurmstate.Snapshot) int {
-	sum, best := 0, 0
-	for _, node := range snapshot.Availability(condition.Partition) {
-		if node.Restricted || len(condition.Nodes) > 0 && !slices.Contains(condition.Nodes, node.Node.Name) {
-			continue
-		}
-		here := 0
-		for _, gpus := range node.GPUs {
-			if slurmstate.MatchGPUType(condition.GPUType, gpus.Type) {
-				here += gpus.Total
-			}
-		}
-		sum, best = sum+here, max(best, here)
-	}
-	if condition.OnOneNode {
-		return best
-	}
-	return sum
+	return fmt.Errorf("it can never fire. %s", plain(why))
 }

@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"slurmbot/bot/internal/command"
+	"slurmbot/bot/internal/facts"
 	"slurmbot/bot/internal/store"
 	"slurmbot/slurmstate"
 )
@@ -93,7 +93,7 @@ func BenchmarkMillionJobs(b *testing.B) {
 		recordJobs(r, finished)
 		r.poll(noon, stillRunning(open)...)
 	}
-	for _, by := range []command.Grouping{command.ByUser, command.ByAccount, command.ByNode, command.ByType} {
+	for _, by := range []facts.Grouping{facts.ByUser, facts.ByAccount, facts.ByNode, facts.ByType} {
 		b.Run("usage 30d by "+string(by), func(b *testing.B) {
 			defer reportCPU(b)()
 			for b.Loop() {
@@ -136,6 +136,6 @@ func BenchmarkChartOf30Days(b *testing.B) {
 	}
 	defer reportCPU(b)()
 	for b.Loop() {
-		r.trend(command.Chart{Period: 30 * day}, noon)
+		r.trend(facts.TrendQuery{Period: 30 * day}, noon)
 	}
 }

@@ -3,13 +3,12 @@ package history
 import (
 	"time"
 
-	"slurmbot/bot/internal/answer"
-	"slurmbot/bot/internal/command"
+	"slurmbot/bot/internal/facts"
 	"slurmbot/bot/internal/store"
 )
 
 // byDoubt adds up the use of runs whose record lacks something. Its names, like all here, are stored and must not change.
-const byDoubt command.Grouping = "doubt"
+const byDoubt facts.Grouping = "doubt"
 
 const (
 	endUnseen   = "end"
@@ -24,19 +23,19 @@ const (
 type rate struct{ cpus, gpus int }
 
 // rates divides a run among the names of a grouping. The parts add up to the run's size.
-func rates(run *store.Run, by command.Grouping, charge func(name string, held rate)) {
+func rates(run *store.Run, by facts.Grouping, charge func(name string, held rate)) {
 	whole := rate{run.Size.CPUs, run.Size.TotalGPUs()}
 	switch by {
-	case command.ByUser:
+	case facts.ByUser:
 		charge(run.User, whole)
-	case command.ByAccount:
+	case facts.ByAccount:
 		charge(run.Account, whole)
-	case command.ByType:
+	case facts.ByType:
 		for _, gpus := range run.Size.GPUs {
 			charge(gpus.Type, rate{gpus: gpus.Count})
 		}
 		charge(cpusOnly, rate{cpus: whole.cpus})
-	case command.ByNode:
+	case facts.ByNode:
 		for i := range run.Shares {
 			part := rate{run.Shares[i].CPUs.Value, heldGPUs(run.Shares[i : i+1])}
 			charge(run.Shares[i].Node, part)
@@ -56,12 +55,12 @@ func rates(run *store.Run, by command.Grouping, charge func(name string, held ra
 }
 
 // shownName is what answers call a stored name.
-func shownName(name string, by command.Grouping) string {
+func shownName(name string, by facts.Grouping) string {
 	switch {
-	case by == command.ByNode && name == unplaced:
-		return answer.NodeNotSeen
-	case by == command.ByType && name == cpusOnly:
-		return answer.NoGPUType
+	case by == facts.ByNode && name == unplaced:
+		return facts.NodeNotSeen
+	case by == facts.ByType && name == cpusOnly:
+		return facts.NoGPUType
 	}
 	return name
 }
@@ -89,7 +88,7 @@ type dailySums map[store.UsageKey]store.Use
 func (sums dailySums) add(run *store.Run, sign int64) {
 	for midnight := run.Started.Truncate(day); midnight.Before(run.Ends); midnight = midnight.Add(day) {
 		seconds := sign * secondsRun(run, midnight, midnight.Add(day))
-		for _, by := range []command.Grouping{command.ByUser, command.ByAccount, command.ByNode, command.ByType, byDoubt} {
+		for _, by := range []facts.Grouping{facts.ByUser, facts.ByAccount, facts.ByNode, facts.ByType, byDoubt} {
 			rates(run, by, func(name string, held rate) {
 				key := store.UsageKey{Grouping: string(by), Name: name, Partition: run.Partition, Day: midnight.Unix()}
 				sums[key] = held.over(seconds, sums[key])

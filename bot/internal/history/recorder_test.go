@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"slurmbot/bot/internal/command"
+	"slurmbot/bot/internal/facts"
 	"slurmbot/bot/internal/store"
 	"slurmbot/slurmstate"
 )
@@ -41,10 +41,10 @@ func TestSplitOutlivesTheJobAndARestart(t *testing.T) {
 	r.Reader = NewReader(beside, time.UTC)
 	job.State, job.Exit, job.Ends = over.State, over.Exit, over.Ends
 	r.equal([]slurmstate.Job{job}, r.runs("61"))
-	r.equal(byName{"alice": {13, 4}}, r.hours(command.ByUser))
-	r.equal(byName{"physics": {13, 4}}, r.hours(command.ByAccount))
-	r.equal(byName{"junogpu001": {12, 2}, "junogpu002": {1, 2}}, r.hours(command.ByNode))
-	r.equal(byName{"v100": {0, 4}, "(CPUs)": {13, 0}}, r.hours(command.ByType))
+	r.equal(byName{"alice": {13, 4}}, r.hours(facts.ByUser))
+	r.equal(byName{"physics": {13, 4}}, r.hours(facts.ByAccount))
+	r.equal(byName{"junogpu001": {12, 2}, "junogpu002": {1, 2}}, r.hours(facts.ByNode))
+	r.equal(byName{"v100": {0, 4}, "(CPUs)": {13, 0}}, r.hours(facts.ByType))
 }
 
 func TestJobFirstSeenEndedHasNoGPUSplit(t *testing.T) {
@@ -52,8 +52,8 @@ func TestJobFirstSeenEndedHasNoGPUSplit(t *testing.T) {
 	unknown := ended(running(62, "bob", noon, share("c-0-02", 2, 0)), minute(30))
 	unknown.Size.GPUsUnknown = true
 	r.poll(minute(31), ended(job61(noon), minute(30)), unknown)
-	r.equal(byName{"junogpu001": {12, 0}, "junogpu002": {1, 0}, "c-0-02": {1, 0}, "(not seen)": {0, 4}}, r.hours(command.ByNode))
-	r.equal(1.0, r.usage(noon, minute(31), command.ByUser).Gaps[0].GPUsUnknownCPUHours)
+	r.equal(byName{"junogpu001": {12, 0}, "junogpu002": {1, 0}, "c-0-02": {1, 0}, "(not seen)": {0, 4}}, r.hours(facts.ByNode))
+	r.equal(1.0, r.usage(noon, minute(31), facts.ByUser).Gaps[0].GPUsUnknownCPUHours)
 	for _, row := range r.rows(ExportOptions{}) {
 		if row.SplitSeen || row.GPUCount.Known || row.GPUs != nil || row.JobGPUs.Known != (row.JobID == "61") {
 			t.Errorf("a split was guessed: %+v", row)
@@ -78,7 +78,7 @@ func TestEachRequeueIsARun(t *testing.T) {
 	r.poll(minute(111), ended(third, minute(110)))
 
 	r.equal([]string{"61 REQUEUED 12:00-12:30", "61 REQUEUED 13:00-13:15", "61 COMPLETED 13:20-13:50"}, r.outline("61"))
-	r.equal(byName{"junogpu001": {12, 2}, "junogpu002": {1, 2}, "hop01": {1, 0.25}, "hop02": {3, 1}}, r.hours(command.ByNode))
+	r.equal(byName{"junogpu001": {12, 2}, "junogpu002": {1, 2}, "hop01": {1, 0.25}, "hop02": {3, 1}}, r.hours(facts.ByNode))
 }
 
 func TestCancelDuringARequeueIsNoSecondRun(t *testing.T) {
@@ -101,19 +101,19 @@ func TestReusedIDMeansTheLatestJob(t *testing.T) {
 	r.equal([]string{"76_5  13:40-14:00"}, r.outline("76"))
 	r.equal([]string{"76_1  12:00-12:30"}, r.outline("76_1"))
 	r.equal([]string(nil), r.outline("76+1"))
-	r.equal([2]float64{14, 4}, r.hours(command.ByUser)["alice"])
+	r.equal([2]float64{14, 4}, r.hours(facts.ByUser)["alice"])
 }
 
 func TestSuspendedTimeIsNotUse(t *testing.T) {
 	r, job := newRig(t), job61(noon)
 	job.State, job.SuspendedAt, job.RanBefore = slurmstate.JobSuspended, minute(30), 30*time.Minute
 	r.poll(minute(45), job)
-	r.equal(byName{"alice": {13, 4}}, r.hours(command.ByUser))
+	r.equal(byName{"alice": {13, 4}}, r.hours(facts.ByUser))
 	job.State, job.SuspendedAt = slurmstate.JobRunning, minute(60)
 	r.poll(minute(75), job)
-	r.equal(byName{"alice": {19.5, 6}}, r.hours(command.ByUser))
+	r.equal(byName{"alice": {19.5, 6}}, r.hours(facts.ByUser))
 	r.poll(minute(91), ended(job, minute(90)))
-	r.equal(byName{"alice": {26, 8}}, r.hours(command.ByUser))
+	r.equal(byName{"alice": {26, 8}}, r.hours(facts.ByUser))
 	r.equal(1800, r.rows(ExportOptions{})[0].SuspendedSeconds)
 }
 
@@ -125,7 +125,7 @@ func TestShrunkJobCountsEachAllocation(t *testing.T) {
 	r.restart()
 	r.poll(minute(61), ended(shrunk, minute(60)))
 	r.equal([]string{"61 RESIZING 12:00-12:30", "61 COMPLETED 12:30-13:00"}, r.outline("61"))
-	r.equal(byName{"junogpu001": {12, 2}, "junogpu002": {2, 4}}, r.hours(command.ByNode))
+	r.equal(byName{"junogpu001": {12, 2}, "junogpu002": {2, 4}}, r.hours(facts.ByNode))
 }
 
 func TestStartMovesWhenNodesHaveBooted(t *testing.T) {
@@ -146,7 +146,7 @@ func TestVanishedJobEndedBetweenTwoReads(t *testing.T) {
 	row := r.rows(ExportOptions{})[0]
 	r.equal([]maybeText{{}, {}, slurmstate.Some("2026-03-10T12:30:00Z"), slurmstate.Some("2026-03-10T14:30:00Z")},
 		[]maybeText{row.State, row.Ended, row.LastSeen, row.EndedBy})
-	gaps := r.usage(noon, minute(151), command.ByUser).Gaps[0]
+	gaps := r.usage(noon, minute(151), facts.ByUser).Gaps[0]
 	r.equal(13.0, gaps.EndUnseenCPUHours)
 	r.equal(int64(2*3600), gaps.UnobservedSeconds)
 }
@@ -168,11 +168,11 @@ func TestHiddenOrMissingJobsEndNothing(t *testing.T) {
 			if row := r.rows(ExportOptions{})[0]; row.Ended.Known || row.EndedBy.Known {
 				t.Errorf("an end was claimed: %+v", row)
 			}
-			r.equal(byName{"alice": {13, 4}}, r.hours(command.ByUser))
+			r.equal(byName{"alice": {13, 4}}, r.hours(facts.ByUser))
 			r.poll(minute(50), job)
 			r.poll(minute(61), ended(job, minute(60)))
 			r.equal([]string{"61 COMPLETED 12:00-13:00"}, r.outline("61"))
-			r.equal(byName{"junogpu001": {24, 4}, "junogpu002": {2, 4}}, r.hours(command.ByNode))
+			r.equal(byName{"junogpu001": {24, 4}, "junogpu002": {2, 4}}, r.hours(facts.ByNode))
 		})
 	}
 }
@@ -247,9 +247,9 @@ func TestRetention(t *testing.T) {
 	r.recorder = NewRecorder(r.store, 30*day)
 	r.observe(clusterOf(allJobs(now, job61(recent)), gpuNode(3)))
 	r.equal(2, len(r.rows(ExportOptions{})))
-	r.equal(1, len(r.usage(now.Add(-60*day), now, command.ByUser).Rows))
+	r.equal(1, len(r.usage(now.Add(-60*day), now, facts.ByUser).Rows))
 	// The level has not changed since before the cutoff, and still holds.
-	r.equal(slurmstate.Some(3.0), r.trend(command.Chart{Period: time.Hour}, now).Lines[0].MeanUsed)
+	r.equal(slurmstate.Some(3.0), r.trend(facts.TrendQuery{Period: time.Hour}, now).Lines[0].MeanUsed)
 }
 
 func TestClustersAreRecordedApart(t *testing.T) {
@@ -265,7 +265,7 @@ func TestClustersAreRecordedApart(t *testing.T) {
 		})
 	}
 	group.Wait()
-	usage, err := r.Usage(t.Context(), []string{"c0", "c3"}, noon, minute(200), command.ByUser)
+	usage, err := r.Usage(t.Context(), []string{"c0", "c3"}, noon, minute(200), facts.ByUser)
 	r.must(err)
 	r.equal("[{c3 alice 52 16} {c0 alice 13 4}]", fmt.Sprint(usage.Rows))
 	r.equal(2, len(r.rows(ExportOptions{Cluster: "c1"})))

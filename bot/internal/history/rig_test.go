@@ -9,8 +9,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"slurmbot/bot/internal/answer"
-	"slurmbot/bot/internal/command"
+	"slurmbot/bot/internal/facts"
 	"slurmbot/bot/internal/store"
 	"slurmbot/slurmstate"
 )
@@ -100,7 +99,7 @@ func (r *rig) outline(id string) []string {
 	return lines
 }
 
-func (r *rig) usage(from, to time.Time, by command.Grouping) *answer.Usage {
+func (r *rig) usage(from, to time.Time, by facts.Grouping) *facts.Usage {
 	r.Helper()
 	usage, err := r.Usage(r.Context(), []string{"lab"}, from, to, by)
 	r.must(err)
@@ -108,7 +107,7 @@ func (r *rig) usage(from, to time.Time, by command.Grouping) *answer.Usage {
 }
 
 // hours gives the CPU and GPU hours of the days around noon.
-func (r *rig) hours(by command.Grouping) map[string][2]float64 {
+func (r *rig) hours(by facts.Grouping) map[string][2]float64 {
 	r.Helper()
 	hours := map[string][2]float64{}
 	for _, row := range r.usage(noon.Add(-3*day), noon.Add(3*day), by).Rows {

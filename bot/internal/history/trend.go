@@ -6,9 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"slurmbot/bot/internal/answer"
 	"slurmbot/bot/internal/chart"
-	"slurmbot/bot/internal/command"
+	"slurmbot/bot/internal/facts"
 	"slurmbot/bot/internal/store"
 	"slurmbot/slurmstate"
 )
@@ -23,8 +22,8 @@ const (
 
 // Trend draws use and demand up to now, with a panel for each cluster or, after In, for each partition of each. If
 // history is younger than the period, it begins where history does.
-func (r *Reader) Trend(ctx context.Context, clusters []string, question command.Chart, now time.Time) (*answer.Trend, error) {
-	trend := &answer.Trend{Resource: answer.ResourceName(question), Lines: []answer.TrendLine{}}
+func (r *Reader) Trend(ctx context.Context, clusters []string, asked facts.TrendQuery, now time.Time) (*facts.Trend, error) {
+	trend := &facts.Trend{Resource: asked.Resource(), Lines: []facts.TrendLine{}}
 	picture := chart.Chart{Zone: r.zone}
 	err := r.store.Read(ctx, func(tx *store.Tx) error {
 		observed := make([]observations, len(clusters))
@@ -34,10 +33,10 @@ func (r *Reader) Trend(ctx context.Context, clusters []string, question command.
 				return err
 			}
 		}
-		trend.From, trend.To = recordedPeriod(observed, now.Add(-question.Period), now)
+		trend.From, trend.To = recordedPeriod(observed, now.Add(-asked.Period), now)
 		for i, name := range clusters {
 			for _, partition := range r.scopes() {
-				samples, err := sample(tx, name, observed[i], trend, func(s store.Series) bool { return counts(s, partition, question) })
+				samples, err := sample(tx, name, observed[i], trend, func(s store.Series) bool { return counts(s, partition, asked) })
 				if err != nil {
 					return err
 				}
@@ -69,11 +68,11 @@ func (r *Reader) scopes() []string {
 	return r.partitions
 }
 
-func counts(s store.Series, partition string, question command.Chart) bool {
-	if !strings.EqualFold(s.Partition, partition) || question.CPUs != (s.Resource == store.CPU) {
+func counts(s store.Series, partition string, asked facts.TrendQuery) bool {
+	if !strings.EqualFold(s.Partition, partition) || asked.CPUs != (s.Resource == store.CPU) {
 		return false
 	}
-	return question.CPUs || slurmstate.MatchGPUType(question.GPUType, s.Type)
+	return asked.CPUs || slurmstate.MatchGPUType(asked.GPUType, s.Type)
 }
 
 // recordedPeriod trims a period to where history begins, and to the last read if that was just now.
@@ -92,7 +91,7 @@ func recordedPeriod(observed []observations, from, now time.Time) (start, end ti
 
 // sample adds up the wanted series at even intervals. A moment that was not observed is nil, and there are no samples
 // if the cluster has no such series.
-func sample(tx *store.Tx, cluster string, observed observations, period *answer.Trend, wanted func(store.Series) bool) ([]*store.Level, error) {
+func sample(tx *store.Tx, cluster string, observed observations, period *facts.Trend, wanted func(store.Series) bool) ([]*store.Level, error) {
 	all, err := tx.AllSeries(cluster)
 	if all = slices.DeleteFunc(all, func(s store.Series) bool { return !wanted(s) }); err != nil || len(all) == 0 {
 		return nil, err
@@ -142,8 +141,8 @@ func meanAndPeak(samples []*store.Level, figure func(*store.Level) slurmstate.Op
 	return slurmstate.Some(float64(total) / float64(count)), slurmstate.Some(peak)
 }
 
-func lineOf(cluster, partition string, samples []*store.Level) answer.TrendLine {
-	line := answer.TrendLine{Cluster: cluster, Partition: partition}
+func lineOf(cluster, partition string, samples []*store.Level) facts.TrendLine {
+	line := facts.TrendLine{Cluster: cluster, Partition: partition}
 	line.MeanInService, _ = meanAndPeak(samples, inService)
 	line.MeanUsed, line.PeakUsed = meanAndPeak(samples, used)
 	line.MeanWaiting, line.PeakWaiting = meanAndPeak(samples, waiting)

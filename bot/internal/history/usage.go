@@ -5,33 +5,32 @@ import (
 	"slices"
 	"time"
 
-	"slurmbot/bot/internal/answer"
-	"slurmbot/bot/internal/command"
+	"slurmbot/bot/internal/facts"
 	"slurmbot/bot/internal/store"
 )
 
 // Usage adds up the CPU and GPU hours within a period. Whole UTC days come from the daily sums; only the runs at the
 // period's two ends, and the open ones, are read one by one.
-func (r *Reader) Usage(ctx context.Context, clusters []string, from, to time.Time, by command.Grouping) (*answer.Usage, error) {
+func (r *Reader) Usage(ctx context.Context, clusters []string, from, to time.Time, by facts.Grouping) (*facts.Usage, error) {
 	count := usageCount{Reader: r, from: from, to: to, by: by, clusters: map[string]*clusterCount{}}
 	for _, name := range clusters {
-		count.clusters[name] = &clusterCount{uses: map[command.Grouping]map[string]store.Use{by: {}, byDoubt: {}}}
+		count.clusters[name] = &clusterCount{uses: map[facts.Grouping]map[string]store.Use{by: {}, byDoubt: {}}}
 	}
 	if err := r.store.Read(ctx, count.read); err != nil {
 		return nil, err
 	}
-	usage := &answer.Usage{From: from, To: to, By: by}
+	usage := &facts.Usage{From: from, To: to, By: by}
 	for _, name := range clusters {
 		c := count.clusters[name]
 		for key, use := range c.uses[by] {
 			if use != (store.Use{}) {
-				usage.Rows = append(usage.Rows, answer.UsageRow{Cluster: name, Name: shownName(key, by),
+				usage.Rows = append(usage.Rows, facts.UsageRow{Cluster: name, Name: shownName(key, by),
 					CPUHours: hours(use.CPUSeconds), GPUHours: hours(use.GPUSeconds)})
 			}
 		}
 		usage.Gaps = append(usage.Gaps, c.gaps(name, from, to))
 	}
-	slices.SortFunc(usage.Rows, answer.CompareUsage)
+	slices.SortFunc(usage.Rows, facts.CompareUsage)
 	return usage, nil
 }
 
@@ -40,14 +39,14 @@ func hours(seconds int64) float64 { return float64(seconds) / time.Hour.Seconds(
 type usageCount struct {
 	*Reader
 	from, to time.Time
-	by       command.Grouping
+	by       facts.Grouping
 	clusters map[string]*clusterCount
 }
 
 type clusterCount struct {
 	observed observations
 	lastRead time.Time
-	uses     map[command.Grouping]map[string]store.Use
+	uses     map[facts.Grouping]map[string]store.Use
 }
 
 func (u usageCount) read(tx *store.Tx) error {
@@ -94,7 +93,7 @@ func (u usageCount) readDays(tx *store.Tx, name string, c *clusterCount, from, t
 }
 
 func (u usageCount) scan(from, to time.Time) store.UsageScan {
-	return store.UsageScan{Shares: u.by == command.ByNode, Visit: func(run *store.Run) {
+	return store.UsageScan{Shares: u.by == facts.ByNode, Visit: func(run *store.Run) {
 		c := u.clusters[run.Cluster]
 		if c == nil || !u.covers(run.Partition) {
 			return
@@ -104,15 +103,15 @@ func (u usageCount) scan(from, to time.Time) store.UsageScan {
 			run.EndedBy = run.Ends // it has no end to doubt
 		}
 		seconds := secondsRun(run, from, to)
-		for _, by := range []command.Grouping{u.by, byDoubt} {
+		for _, by := range []facts.Grouping{u.by, byDoubt} {
 			uses := c.uses[by]
 			rates(run, by, func(name string, held rate) { uses[name] = held.over(seconds, uses[name]) })
 		}
 	}}
 }
 
-func (c *clusterCount) gaps(name string, from, to time.Time) answer.UsageGaps {
-	gaps := answer.UsageGaps{
+func (c *clusterCount) gaps(name string, from, to time.Time) facts.UsageGaps {
+	gaps := facts.UsageGaps{
 		Cluster:             name,
 		UnobservedSeconds:   int64(c.observed.missed(from, c.observed.caughtUp(to)) / time.Second),
 		EndUnseenCPUHours:   hours(c.uses[byDoubt][endUnseen].CPUSeconds),

@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"slurmbot/bot/internal/answer"
-	"slurmbot/bot/internal/command"
+	"slurmbot/bot/internal/ask/past"
+	"slurmbot/bot/internal/facts"
 	"slurmbot/slurmstate"
 )
 
@@ -47,8 +47,8 @@ func TestUsageIsTheOverlapWithThePeriod(t *testing.T) {
 				wantCPU, wantGPU = wantCPU+overlap*float64(job.Size.CPUs), wantGPU+overlap*float64(job.Size.TotalGPUs())
 			}
 		}
-		for _, by := range []command.Grouping{command.ByUser, command.ByAccount, command.ByNode, command.ByType} {
-			total := answer.UsageOf(r.usage(from, to, by)).Clusters[0]
+		for _, by := range []facts.Grouping{facts.ByUser, facts.ByAccount, facts.ByNode, facts.ByType} {
+			total := past.UsageOf(r.usage(from, to, by)).Clusters[0]
 			if math.Abs(total.CPUHours.Value-wantCPU)+math.Abs(total.GPUHours.Value-wantGPU) > 1e-6 {
 				t.Fatalf("%v to %v by %s: got %+v, want %v CPU and %v GPU hours", from, to, by, total, wantCPU, wantGPU)
 			}
@@ -67,15 +67,15 @@ func TestUnobservedTime(t *testing.T) {
 	r.observe(clusterOf(slurmstate.QueueContents{At: minute(30), Coverage: slurmstate.OwnJobs}))
 	for _, c := range []struct {
 		from, to int
-		want     answer.UsageGaps
+		want     facts.UsageGaps
 	}{
-		{1, 9, answer.UsageGaps{Observed: true}},
-		{-5, 31, answer.UsageGaps{Observed: true, UnobservedSeconds: 300 + 570, OwnJobsOnly: true}},
-		{25, 60, answer.UsageGaps{Observed: true, UnobservedSeconds: 1800, OwnJobsOnly: true}},
-		{40, 60, answer.UsageGaps{UnobservedSeconds: 1200}},
+		{1, 9, facts.UsageGaps{Observed: true}},
+		{-5, 31, facts.UsageGaps{Observed: true, UnobservedSeconds: 300 + 570, OwnJobsOnly: true}},
+		{25, 60, facts.UsageGaps{Observed: true, UnobservedSeconds: 1800, OwnJobsOnly: true}},
+		{40, 60, facts.UsageGaps{UnobservedSeconds: 1200}},
 	} {
 		c.want.Cluster = "lab"
-		r.equal(c.want, r.usage(minute(c.from), minute(c.to), command.ByUser).Gaps[0])
+		r.equal(c.want, r.usage(minute(c.from), minute(c.to), facts.ByUser).Gaps[0])
 	}
 }
 
@@ -84,9 +84,9 @@ func gpuNode(used int) slurmstate.Node {
 		CPUs: 24, UsableCPUs: 24, AllocatedCPUs: 2 * used, GPUs: []slurmstate.NodeGPUs{{Type: "v100", Total: 8, Used: slurmstate.Some(used)}}}
 }
 
-func (r *rig) trend(question command.Chart, now time.Time) *answer.Trend {
+func (r *rig) trend(asked facts.TrendQuery, now time.Time) *facts.Trend {
 	r.Helper()
-	trend, err := r.Trend(r.Context(), []string{"lab"}, question, now)
+	trend, err := r.Trend(r.Context(), []string{"lab"}, asked, now)
 	r.must(err)
 	return trend
 }
@@ -107,26 +107,26 @@ func TestTrendAveragesOnlyWhatWasObserved(t *testing.T) {
 		r.observe(clusterOf(allJobs(minute(at)), gpuNode(2), drained))
 	}
 
-	trend := r.trend(command.Chart{Period: day}, minute(81))
+	trend := r.trend(facts.TrendQuery{Period: day}, minute(81))
 	r.equal([]time.Time{minute(0), minute(80)}, []time.Time{trend.From, trend.To})
-	want := answer.TrendLine{Cluster: "lab", MeanInService: slurmstate.Some(8.0), MeanUsed: slurmstate.Some(5.0), PeakUsed: slurmstate.Some(8),
+	want := facts.TrendLine{Cluster: "lab", MeanInService: slurmstate.Some(8.0), MeanUsed: slurmstate.Some(5.0), PeakUsed: slurmstate.Some(8),
 		MeanWaiting: slurmstate.Some(3.0), PeakWaiting: slurmstate.Some(6), UnobservedSeconds: 2400, Drawn: true}
-	r.equal([]answer.TrendLine{want}, trend.Lines)
+	r.equal([]facts.TrendLine{want}, trend.Lines)
 	_, err := png.Decode(bytes.NewReader(trend.PNG))
 	r.must(err)
 
-	r.equal(slurmstate.Some(10.0), r.trend(command.Chart{Period: day, CPUs: true}, minute(81)).Lines[0].MeanUsed)
-	r.equal(slurmstate.Some(0), r.trend(command.Chart{Period: day, GPUType: "h100"}, minute(81)).Lines[0].PeakUsed)
-	r.equal([]byte(nil), r.trend(command.Chart{Period: day, GPUType: "a100"}, minute(81)).PNG)
-	r.equal([]byte(nil), r.trend(command.Chart{Period: time.Hour}, minute(500)).PNG)
+	r.equal(slurmstate.Some(10.0), r.trend(facts.TrendQuery{Period: day, CPUs: true}, minute(81)).Lines[0].MeanUsed)
+	r.equal(slurmstate.Some(0), r.trend(facts.TrendQuery{Period: day, GPUType: "h100"}, minute(81)).Lines[0].PeakUsed)
+	r.equal([]byte(nil), r.trend(facts.TrendQuery{Period: day, GPUType: "a100"}, minute(81)).PNG)
+	r.equal([]byte(nil), r.trend(facts.TrendQuery{Period: time.Hour}, minute(500)).PNG)
 	r.Reader, want.Partition = r.In([]string{"gpu"}), "gpu"
-	r.equal([]answer.TrendLine{want}, r.trend(command.Chart{Period: day}, minute(81)).Lines)
+	r.equal([]facts.TrendLine{want}, r.trend(facts.TrendQuery{Period: day}, minute(81)).Lines)
 }
 
 func TestTrendDoesNotTakeHiddenDemandForNone(t *testing.T) {
 	r := newRig(t)
 	r.observe(clusterOf(slurmstate.QueueContents{At: noon, Coverage: slurmstate.OwnJobs}, gpuNode(2)))
-	line := r.trend(command.Chart{Period: day}, noon).Lines[0]
+	line := r.trend(facts.TrendQuery{Period: day}, noon).Lines[0]
 	if line.PeakWaiting.Known || line.MeanUsed != slurmstate.Some(2.0) {
 		t.Errorf("got %+v", line)
 	}
@@ -138,5 +138,5 @@ func TestRemovedGPUsLeaveTheTrend(t *testing.T) {
 	r.restart()
 	r.observe(clusterOf(allJobs(minute(60))))
 	r.observe(clusterOf(allJobs(minute(61))))
-	r.equal(slurmstate.Some(0.0), r.trend(command.Chart{Period: time.Minute}, minute(61)).Lines[0].MeanInService)
+	r.equal(slurmstate.Some(0.0), r.trend(facts.TrendQuery{Period: time.Minute}, minute(61)).Lines[0].MeanInService)
 }

@@ -3,15 +3,12 @@ package link
 
 import (
 	"context"
-	"crypto/rand"
 	"regexp"
 	"strings"
 	"sync"
 	"time"
 
-	"slurmbot/bot/internal/answer"
 	"slurmbot/bot/internal/chat"
-	"slurmbot/bot/internal/command"
 	"slurmbot/bot/internal/store"
 	"slurmbot/slurmstate"
 )
@@ -93,47 +90,6 @@ func (b *Book) save(ctx context.Context, links []store.Link, messages ...store.O
 		}
 	}
 	return nil
-}
-
-// Policy is what the config says about links and privacy.
-type Policy interface {
-	ConfiguredLogin(user chat.User, cluster string) string
-	IsOpen(cluster slurmstate.Cluster) bool
-}
-
-// Command answers `i am`, `whoami` and `forget me`, for the clusters in facts.
-func (b *Book) Command(ctx context.Context, policy Policy, in chat.Incoming, question command.Question, facts answer.Facts) answer.Result {
-	claim, claiming := question.(command.Link)
-	if claim.Login != "" && !loginPattern.MatchString(claim.Login) {
-		return answer.Fail(answer.NotUnderstood, chat.Textf("%.40s cannot be a login.", claim.Login))
-	}
-	b.changing.Lock()
-	defer b.changing.Unlock()
-	code := strings.ToLower(rand.Text()[:codeLength])
-	var changes []store.Link
-	result := standing{forgotten: !claiming, public: !in.Private}
-	for _, c := range facts.Clusters {
-		l := b.get(in.User, c.Name)
-		configured := policy.ConfiguredLogin(in.User, c.Name)
-		// A slip such as "im stuck" must not cost a proof.
-		result.kept = result.kept || claim.Login != "" && claim.Login != l.Login && l.Proved && configured == ""
-		if !claiming || claim.Login != "" && configured == "" && !l.Proved {
-			l = store.Link{User: in.User, Cluster: c.Name, Login: claim.Login}
-			// Whoever sees the code in a channel could ask the login's owner to run it for them.
-			if claiming && in.Private && (c.Snapshot == nil || c.Snapshot.Live) {
-				l.Code, l.CodeExpires = code, facts.Now.Add(codeLifetime)
-				result.proof = jobName(l)
-			}
-			changes = append(changes, l)
-		}
-		result.add(c, l, configured, policy.IsOpen(c.Cluster))
-	}
-	if len(changes) > 0 {
-		if err := b.save(ctx, changes); err != nil {
-			return answer.Fail(answer.Unreadable, chat.Textf("I could not store that, so nothing has changed."), chat.Quote(err.Error()))
-		}
-	}
-	return result
 }
 
 // jobName holds the chat user's id, so that whoever runs it can see whom they let in.

@@ -7,10 +7,10 @@ import (
 	"time"
 
 	"slurmbot/bot/internal/access"
-	"slurmbot/bot/internal/answer"
 	"slurmbot/bot/internal/chat"
-	"slurmbot/bot/internal/command"
+	"slurmbot/bot/internal/facts"
 	"slurmbot/bot/internal/link"
+	"slurmbot/bot/internal/question"
 	"slurmbot/bot/internal/store"
 	"slurmbot/config"
 	"slurmbot/slurmstate"
@@ -53,11 +53,17 @@ func newBench(t *testing.T) *bench {
 
 func (b *bench) restart() { b.book = must(link.Open(b.t.Context(), b.store)) }
 
+func iAm(login string) func(link.Keeper) question.Action {
+	return func(k link.Keeper) question.Action { return link.Link{Keeper: k, Login: login} }
+}
+
+func forgetMe(k link.Keeper) question.Action { return link.Unlink{Keeper: k} }
+
 // say returns the reply, and the job name that it asks for.
-func (b *bench) say(question command.Question, private bool) (reply, jobName string) {
+func (b *bench) say(asked func(link.Keeper) question.Action, private bool) (reply, jobName string) {
 	gate := access.NewGate(access.Policy{Privacy: config.PrivacyOwn}, b.book)
-	facts := answer.Facts{Now: now, Clusters: []answer.Cluster{{Cluster: lab(true)}}}
-	result := b.book.Command(b.t.Context(), gate, chat.Incoming{User: user, Private: private}, question, facts)
+	given := facts.Facts{Now: now, Clusters: []facts.Cluster{{Cluster: lab(true)}}}
+	result := asked(link.Keeper{Book: b.book, Policy: gate}).Do(b.t.Context(), question.Asker{Incoming: chat.Incoming{User: user, Private: private}}, given)
 	reply = strings.Join(result.Reply(0).Plain(chat.Clock{Now: now}), "\n")
 	return reply, regexp.MustCompile(`slurmbot-\S+`).FindString(reply)
 }
@@ -72,7 +78,7 @@ func (b *bench) provedAfter(cluster slurmstate.Cluster, wait time.Duration) bool
 
 func TestOnlyTheRightJobProves(t *testing.T) {
 	b := newBench(t)
-	_, name := b.say(command.Link{Login: "alice"}, true)
+	_, name := b.say(iAm("alice"), true)
 	if !strings.Contains(name, "U1") {
 		t.Fatalf("the job's name %q lacks the chat user's id", name)
 	}
@@ -106,17 +112,17 @@ func TestOnlyTheRightJobProves(t *testing.T) {
 
 func TestACodeIsGoodOnce(t *testing.T) {
 	b := newBench(t)
-	_, name := b.say(command.Link{Login: "alice"}, true)
+	_, name := b.say(iAm("alice"), true)
 	b.provedAfter(lab(true, held("alice", name)), 0)
-	if reply, again := b.say(command.Link{Login: "alice"}, true); again != "" || !strings.Contains(reply, "proved") {
+	if reply, again := b.say(iAm("alice"), true); again != "" || !strings.Contains(reply, "proved") {
 		t.Errorf("saying it again gives: %s", reply)
 	}
-	b.say(command.Unlink{}, true)
-	b.say(command.Link{Login: "bob"}, true)
+	b.say(forgetMe, true)
+	b.say(iAm("bob"), true)
 	if b.provedAfter(lab(true, held("alice", name), held("bob", name)), 0) {
 		t.Error("the old code proves another login")
 	}
-	b.say(command.Unlink{}, true)
+	b.say(forgetMe, true)
 	if b.restart(); b.provedAfter(lab(true, held("alice", name)), 0) {
 		t.Error("the old code proves a forgotten link")
 	}
@@ -127,16 +133,16 @@ func TestACodeIsGoodOnce(t *testing.T) {
 
 func TestASlipDoesNotCostAProof(t *testing.T) {
 	b := newBench(t)
-	_, name := b.say(command.Link{Login: "alice"}, true)
+	_, name := b.say(iAm("alice"), true)
 	b.provedAfter(lab(true, held("alice", name)), 0)
-	reply, _ := b.say(command.Link{Login: "stuck"}, true)
+	reply, _ := b.say(iAm("stuck"), true)
 	if login, proved := b.book.Claim(user, "lab"); login != "alice" || !proved || !strings.Contains(reply, "forget me") {
 		t.Errorf("the link is now %q, proved %t, and the reply: %s", login, proved, reply)
 	}
 }
 
 func TestNoCodeInAChannel(t *testing.T) {
-	if reply, name := newBench(t).say(command.Link{Login: "alice"}, false); name != "" || !strings.Contains(reply, "in private") {
+	if reply, name := newBench(t).say(iAm("alice"), false); name != "" || !strings.Contains(reply, "in private") {
 		t.Errorf("a channel is told: %s", reply)
 	}
 }

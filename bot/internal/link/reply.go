@@ -3,14 +3,15 @@ package link
 import (
 	"cmp"
 
-	"slurmbot/bot/internal/answer"
 	"slurmbot/bot/internal/chat"
+	"slurmbot/bot/internal/facts"
+	"slurmbot/bot/internal/phrase"
 	"slurmbot/bot/internal/store"
 	"slurmbot/slurmstate"
 )
 
-// standing is who the bot takes the asker for.
-type standing struct {
+// identity is who the bot takes the asker for.
+type identity struct {
 	rows              []chat.Text
 	caveats           []chat.Text
 	forgotten, public bool
@@ -21,7 +22,7 @@ type standing struct {
 	kept bool
 }
 
-func (s *standing) add(c answer.Cluster, l store.Link, configured string, open bool) {
+func (s *identity) add(c facts.Cluster, l store.Link, configured string, open bool) {
 	login := chat.Quote(cmp.Or(configured, l.Login))
 	if login == nil {
 		return
@@ -39,12 +40,12 @@ func (s *standing) add(c answer.Cluster, l store.Link, configured string, open b
 	default:
 		s.rows, s.unproved = append(s.rows, chat.Textf("On %s you are %s once you prove it, as jobs are private there.", c.Name, login)), true
 		if c.Snapshot != nil && c.Snapshot.Queue.Coverage != slurmstate.AllJobs {
-			s.caveats = append(s.caveats, chat.Textf("I cannot see a proof now. %s An admin can link you in the config.", answer.JobsCaveat(c)))
+			s.caveats = append(s.caveats, chat.Textf("I cannot see a proof now. %s An admin can link you in the config.", phrase.JobsCaveat(c)))
 		}
 	}
 }
 
-func (s standing) Reply(chat.Page) chat.Reply {
+func (s identity) Reply(chat.Page) chat.Reply {
 	var reply chat.Reply
 	switch {
 	case s.forgotten:

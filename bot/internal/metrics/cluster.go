@@ -5,7 +5,7 @@ import (
 	"regexp"
 	"strings"
 
-	"slurmbot/bot/internal/pending"
+	"slurmbot/bot/internal/phrase/pending"
 	"slurmbot/slurmstate"
 )
 

@@ -175,3 +175,11 @@ func BenchmarkScrapeOf5000Nodes(b *testing.B) {
 		b.ReportMetric(float64(strings.Count(page, "\nslurmbot_")), "series")
 	}
 }
+
+func TestAQueueThatLacksARecordIsNotCounted(t *testing.T) {
+	lab := fixture.Lab(t, "24.11")
+	queue := lab.Queue.QueueContents
+	queue.Skipped = []string{"job 80: it has no UserId"}
+	_, page := get("/metrics", polled(lab.WithQueue(slurmstate.NewQueue(queue)), nil))
+	expectSums(t, page, map[string]float64{`jobs{`: absent, `skipped_records{.*part="jobs"`: 1})
+}

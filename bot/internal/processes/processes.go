@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"slurmbot/bot/internal/answer"
+	"slurmbot/bot/internal/facts"
 	"slurmbot/config"
 	"slurmbot/slurmstate"
 	"slurmbot/slurmstate/source"
@@ -29,28 +29,28 @@ var (
 )
 
 // List has an entry for each node of a running job, in the job's order, and none for any other job.
-func List(ctx context.Context, access config.Processes, job slurmstate.Job) []answer.NodeProcesses {
+func List(ctx context.Context, access config.Processes, job slurmstate.Job) []facts.NodeProcesses {
 	return list(ctx, source.NodeAccess(access).Processes, job)
 }
 
 type askNode func(ctx context.Context, node string, number uint32) ([]slurmstate.Process, error)
 
-func list(ctx context.Context, ask askNode, job slurmstate.Job) []answer.NodeProcesses {
+func list(ctx context.Context, ask askNode, job slurmstate.Job) []facts.NodeProcesses {
 	if !job.State.Active() {
 		return nil
 	}
 	names, err := slurmstate.ExpandHostlist(job.NodeList)
 	if err != nil {
-		return []answer.NodeProcesses{{Node: job.NodeList, Failure: err}}
+		return []facts.NodeProcesses{{Node: job.NodeList, Failure: err}}
 	}
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	nodes := make([]answer.NodeProcesses, len(names))
+	nodes := make([]facts.NodeProcesses, len(names))
 	var group errgroup.Group
 	group.SetLimit(atOnce)
 	for i, name := range names {
 		if i >= maxNodes {
-			nodes[i] = answer.NodeProcesses{Node: name, Failure: ErrNotAsked}
+			nodes[i] = facts.NodeProcesses{Node: name, Failure: ErrNotAsked}
 			continue
 		}
 		group.Go(func() error {
@@ -62,10 +62,10 @@ func list(ctx context.Context, ask askNode, job slurmstate.Job) []answer.NodePro
 	return nodes
 }
 
-func onNode(ctx context.Context, ask askNode, name string, number uint32) answer.NodeProcesses {
+func onNode(ctx context.Context, ask askNode, name string, number uint32) facts.NodeProcesses {
 	found, err := ask(ctx, name, number)
 	if errors.Is(err, context.DeadlineExceeded) {
 		err = errSlow
 	}
-	return answer.NodeProcesses{Node: name, Processes: found, Failure: err}
+	return facts.NodeProcesses{Node: name, Processes: found, Failure: err}
 }

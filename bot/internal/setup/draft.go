@@ -2,7 +2,7 @@ package setup
 
 import (
 	"cmp"
-	_ "embed" // for the template
+	_ "embed"
 	"fmt"
 	"io"
 	"maps"
@@ -13,7 +13,7 @@ import (
 	"text/template"
 
 	"slurmbot/bot/internal/chat"
-	"slurmbot/bot/internal/command"
+	"slurmbot/bot/internal/condition"
 	"slurmbot/config"
 	"slurmbot/slurmstate"
 )
@@ -76,7 +76,7 @@ func gpuAlert(snapshot *slurmstate.Snapshot) (exampleAlert, bool) {
 	name, count := cmp.Or(commonest, "gpu"), onOneNode[commonest]
 	return exampleAlert{
 		Name:  name + "-free",
-		When:  command.Condition{Subject: command.FreeGPUCount, GPUType: commonest, Count: count}.String(),
+		When:  condition.Condition{Subject: condition.FreeGPUCount, GPUType: commonest, Count: count}.String(),
 		About: fmt.Sprintf("Says when a node's worth of %s is free. `slurmbot ask help watch` shows other conditions.", cmp.Or(commonest, "GPUs")),
 	}, true
 }

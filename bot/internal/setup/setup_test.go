@@ -13,7 +13,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"slurmbot/bot/internal/alert"
-	"slurmbot/bot/internal/command"
+	"slurmbot/bot/internal/condition"
 	"slurmbot/bot/internal/setup"
 	"slurmbot/bot/internal/testkit/fixture"
 	"slurmbot/config"
@@ -101,13 +101,13 @@ func TestTheAlertFitsTheCluster(t *testing.T) {
 	with := func(name string, gpus ...slurmstate.NodeGPUs) *slurmstate.Snapshot {
 		return slurmstate.NewSnapshot(slurmstate.Contents{Cluster: name, Nodes: []slurmstate.Node{{Name: "n1", GPUs: gpus}}})
 	}
-	nodesDown := command.Condition{Subject: command.NodesDown, Count: 1}
+	nodesDown := condition.Condition{Subject: condition.NodesDown, Count: 1}
 	for name, c := range map[string]struct {
 		snapshot *slurmstate.Snapshot
-		want     command.Condition
+		want     condition.Condition
 	}{
-		"lab":        {fixture.Lab(t, "24.11"), command.Condition{Subject: command.FreeGPUCount, GPUType: "v100", Count: 8}},
-		"untyped":    {with("007", slurmstate.NodeGPUs{Total: 2}), command.Condition{Subject: command.FreeGPUCount, Count: 2}},
+		"lab":        {fixture.Lab(t, "24.11"), condition.Condition{Subject: condition.FreeGPUCount, GPUType: "v100", Count: 8}},
+		"untyped":    {with("007", slurmstate.NodeGPUs{Total: 2}), condition.Condition{Subject: condition.FreeGPUCount, Count: 2}},
 		"MIG only":   {with("x", slurmstate.NodeGPUs{Type: "1g.10gb", Total: 7}), nodesDown},
 		"odd names":  {with("a\nprivacy: open", slurmstate.NodeGPUs{Type: "x\nprivacy: open", Total: 1}), nodesDown},
 		"no cluster": {nil, nodesDown},
@@ -120,7 +120,7 @@ func TestTheAlertFitsTheCluster(t *testing.T) {
 			if err != nil || cfg.Privacy != config.PrivacyAuto {
 				t.Fatal(err, cfg.Privacy)
 			}
-			if diff := cmp.Diff(c.want, rules[0].Condition); diff != "" {
+			if diff := cmp.Diff(c.want.String(), rules[0].Condition.String()); diff != "" {
 				t.Error(diff)
 			}
 		})

@@ -8,29 +8,12 @@ import (
 	"time"
 
 	"slurmbot/bot/internal/access"
-	"slurmbot/bot/internal/answer"
-	"slurmbot/bot/internal/command"
+	"slurmbot/bot/internal/facts"
 	"slurmbot/bot/internal/history"
+	"slurmbot/bot/internal/question"
 	"slurmbot/bot/internal/store"
 	"slurmbot/config"
 )
-
-// askedPeriod is the use that a summary covers when someone asks for one.
-const askedPeriod = 24 * time.Hour
-
-// Now answers `summary`, with every section. It redacts the facts itself, together with what it reads of history.
-// past is nil where none is kept.
-func Now(ctx context.Context, facts answer.Facts, viewer access.Viewer, past *history.Reader) answer.Answer {
-	report := gather(ctx, config.Summary{}, facts, past, facts.Now.Add(-askedPeriod)).report(viewer)
-	summary := answer.Of(report, 0)
-	summary.Outcome = answer.Unreadable
-	for _, c := range report.Clusters {
-		if summary.Warnings = append(summary.Warnings, c.warnings...); c.Readable {
-			summary.Outcome = answer.Answered
-		}
-	}
-	return summary
-}
 
 // material is all that a summary is made from, read once for all its audiences.
 type material struct {
@@ -43,7 +26,7 @@ type material struct {
 
 // clusterMaterial has facts of one cluster alone.
 type clusterMaterial struct {
-	answer.Facts
+	facts.Facts
 	// partitions is empty for the whole cluster.
 	partitions     []string
 	historyFailure error
@@ -53,42 +36,42 @@ func (m material) has(section config.Section) bool {
 	return len(m.Sections) == 0 || slices.Contains(m.Sections, section)
 }
 
-func clustersOf(summary config.Summary, facts answer.Facts) []answer.Cluster {
-	return slices.DeleteFunc(slices.Clone(facts.Clusters), func(c answer.Cluster) bool {
+func clustersOf(summary config.Summary, given facts.Facts) []facts.Cluster {
+	return slices.DeleteFunc(slices.Clone(given.Clusters), func(c facts.Cluster) bool {
 		return summary.Cluster != "" && !strings.EqualFold(c.Name, summary.Cluster)
 	})
 }
 
-func gather(ctx context.Context, summary config.Summary, facts answer.Facts, past *history.Reader, since time.Time) material {
-	m := material{Summary: summary, now: facts.Now, unknown: slices.Clone(summary.Partitions)}
-	for _, cluster := range clustersOf(summary, facts) {
-		c := clusterMaterial{Facts: facts}
-		c.Clusters = []answer.Cluster{cluster}
+func gather(ctx context.Context, summary config.Summary, given facts.Facts, recorded *history.Reader, since time.Time) material {
+	m := material{Summary: summary, now: given.Now, unknown: slices.Clone(summary.Partitions)}
+	for _, cluster := range clustersOf(summary, given) {
+		c := clusterMaterial{Facts: given}
+		c.Clusters = []facts.Cluster{cluster}
 		// A cluster that cannot be read may have any of the partitions.
 		c.partitions = slices.DeleteFunc(slices.Clone(summary.Partitions), func(name string) bool {
-			return cluster.Snapshot != nil && answer.Missing(c.Facts, "", name, nil) != nil
+			return cluster.Snapshot != nil && question.Missing(c.Facts, "", name, nil) != nil
 		})
 		if len(summary.Partitions) > 0 && len(c.partitions) == 0 {
 			continue
 		}
 		m.unknown = slices.DeleteFunc(m.unknown, func(name string) bool { return slices.Contains(c.partitions, name) })
-		if past != nil && (m.has(config.SectionUsage) || m.has(config.SectionTop)) {
-			c.historyFailure = c.readHistory(ctx, past.In(c.partitions), since, m.has(config.SectionUsage))
+		if recorded != nil && (m.has(config.SectionUsage) || m.has(config.SectionTop)) {
+			c.historyFailure = c.readHistory(ctx, recorded.In(c.partitions), since, m.has(config.SectionUsage))
 		}
 		m.clusters = append(m.clusters, c)
 	}
 	return m
 }
 
-func (c *clusterMaterial) readHistory(ctx context.Context, past *history.Reader, since time.Time, withChart bool) (err error) {
+func (c *clusterMaterial) readHistory(ctx context.Context, recorded *history.Reader, since time.Time, withChart bool) (err error) {
 	names := []string{c.Clusters[0].Name}
-	if c.Usage, err = past.Usage(ctx, names, since, c.Now, command.ByUser); err != nil || !withChart {
+	if c.Usage, err = recorded.Usage(ctx, names, since, c.Now, facts.ByUser); err != nil || !withChart {
 		return err
 	}
-	question := command.Chart{Period: c.Now.Sub(since)}
-	if c.Trend, err = past.Trend(ctx, names, question, c.Now); err == nil && c.Trend.PNG == nil {
-		question.CPUs = true
-		c.Trend, err = past.Trend(ctx, names, question, c.Now)
+	asked := facts.TrendQuery{Period: c.Now.Sub(since)}
+	if c.Trend, err = recorded.Trend(ctx, names, asked, c.Now); err == nil && c.Trend.PNG == nil {
+		asked.CPUs = true
+		c.Trend, err = recorded.Trend(ctx, names, asked, c.Now)
 	}
 	return err
 }

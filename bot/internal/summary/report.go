@@ -6,10 +6,11 @@ import (
 	"strings"
 	"time"
 
-	"slurmbot/bot/internal/access"
-	"slurmbot/bot/internal/answer"
+	"slurmbot/bot/internal/ask/capacity"
+	"slurmbot/bot/internal/ask/past"
 	"slurmbot/bot/internal/chat"
-	"slurmbot/bot/internal/command"
+	"slurmbot/bot/internal/facts"
+	"slurmbot/bot/internal/question"
 	"slurmbot/config"
 )
 
@@ -23,16 +24,16 @@ type report struct {
 
 // clusterReport holds the result of each section's question. A section that is not wanted, or not known, is null.
 type clusterReport struct {
-	Cluster     string              `json:"cluster"`
-	Readable    bool                `json:"readable"`
-	Capacity    []answer.Result     `json:"capacity"`
-	Usage       *answer.UsageResult `json:"usage"`
-	Trend       *answer.Trend       `json:"trend"`
-	Top         answer.Result       `json:"top"`
-	Waits       []waitingJob        `json:"waits"`
-	Stuck       []waitingJob        `json:"stuck"`
-	Problems    answer.Result       `json:"problems"`
-	Maintenance answer.Result       `json:"maintenance"`
+	Cluster     string            `json:"cluster"`
+	Readable    bool              `json:"readable"`
+	Capacity    []question.Result `json:"capacity"`
+	Usage       *past.UsageResult `json:"usage"`
+	Trend       *facts.Trend      `json:"trend"`
+	Top         question.Result   `json:"top"`
+	Waits       []waitingJob      `json:"waits"`
+	Stuck       []waitingJob      `json:"stuck"`
+	Problems    question.Result   `json:"problems"`
+	Maintenance question.Result   `json:"maintenance"`
 
 	// reply has the sections' lines, without a headline.
 	reply    chat.Reply
@@ -42,10 +43,10 @@ type clusterReport struct {
 }
 
 // report is the only way from the material to words, and redacts it first.
-func (m material) report(viewer access.Viewer) *report {
+func (m material) report(redact func(facts.Facts) facts.Facts) *report {
 	r := &report{At: m.now, Clusters: []*clusterReport{}, UnknownPartitions: m.unknown}
 	for _, c := range m.clusters {
-		c.Facts = viewer.Redact(c.Facts)
+		c.Facts = redact(c.Facts)
 		section := &clusterReport{Cluster: c.Clusters[0].Name, Readable: c.Clusters[0].Snapshot != nil, examples: 3}
 		if len(m.clusters) > 1 {
 			section.examples = 1
@@ -74,17 +75,13 @@ func (m material) report(viewer access.Viewer) *report {
 }
 
 // addFreshness puts what makes the facts old or missing before any figure.
-func (r *clusterReport) addFreshness(facts answer.Facts) {
-	status := ask(command.Status{}, facts)
+func (r *clusterReport) addFreshness(given facts.Facts) {
+	status := question.Ask(capacity.Status{}, given, 0)
 	if !r.Readable {
 		r.addBlocks(status.Reply.Blocks)
 	}
 	r.add(status.Warnings...)
 	r.reply.Footer, r.warnings = status.Reply.Footer, status.Warnings
-}
-
-func ask(question command.Question, facts answer.Facts) answer.Answer {
-	return answer.To(command.Request{Question: question}, facts)
 }
 
 // add leaves out lines that another section has said.
@@ -102,7 +99,7 @@ func (r *clusterReport) addBlocks(blocks []chat.Block) {
 	}
 }
 
-// Reply implements answer.Result. A summary has one page: each section names the question that lists more.
+// Reply: A summary has one page: each section names the question that lists more.
 func (r *report) Reply(chat.Page) chat.Reply {
 	reply := chat.Reply{Headline: chat.Textf("Summary of %s", chat.Count(len(r.Clusters), "cluster"))}
 	var footers []chat.Text

@@ -1,6 +1,7 @@
 package summary
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"slices"
@@ -9,9 +10,10 @@ import (
 	"time"
 
 	"slurmbot/bot/internal/access"
-	"slurmbot/bot/internal/answer"
 	"slurmbot/bot/internal/chat"
+	"slurmbot/bot/internal/facts"
 	"slurmbot/bot/internal/history"
+	"slurmbot/bot/internal/question"
 	"slurmbot/bot/internal/store"
 	"slurmbot/bot/internal/testkit/fixture"
 	"slurmbot/config"
@@ -36,7 +38,7 @@ func has(t *testing.T, text string, phrases ...string) {
 
 // twoHoursOn is the standard workload, made to stand still for two hours under a recorder, with maintenance ahead on
 // a CPU node.
-func twoHoursOn(t *testing.T) (answer.Facts, *history.Reader) {
+func twoHoursOn(t *testing.T) (facts.Facts, *history.Reader) {
 	s, err := store.OpenMemory()
 	if err != nil {
 		t.Fatal(err)
@@ -55,29 +57,29 @@ func twoHoursOn(t *testing.T) (answer.Facts, *history.Reader) {
 			t.Fatal(err)
 		}
 	}
-	return answer.Facts{Now: contents.NodesAt, Clusters: []answer.Cluster{{Cluster: cluster}}}, history.NewReader(s, time.UTC)
+	return facts.Facts{Now: contents.NodesAt, Clusters: []facts.Cluster{{Cluster: cluster}}}, history.NewReader(s, time.UTC)
 }
 
 func TestEverySection(t *testing.T) {
-	facts, past := twoHoursOn(t)
-	got := Now(t.Context(), facts, open, past)
-	text := plain(got.Reply, facts.Now)
+	given, recorded := twoHoursOn(t)
+	got := summarise(t.Context(), given, open, recorded)
+	text := plain(got.Reply, given.Now)
 	t.Log("\n" + text)
 	has(t, text, "Summary of lab: 9 of 38 GPUs", "GPU hours and", "I did not observe lab for 22h", "Most GPU hours: alice",
 		"waited over 1h", "• 79 (", "1 job can never start", "• 72 (", "hop02", "Maintenance takes 1 node", "NOT • 70", "lab · 0s ago")
-	if lines := strings.Count(text, "\n") + 1; lines > 22 || len(got.Reply.Files) != 1 || got.Outcome != answer.Answered {
+	if lines := strings.Count(text, "\n") + 1; lines > 22 || len(got.Reply.Files) != 1 || got.Outcome != question.Answered {
 		t.Errorf("%d lines, %d files, %s", lines, len(got.Reply.Files), got.Outcome)
 	}
 }
 
 func TestWithoutAStore(t *testing.T) {
-	facts, _ := twoHoursOn(t)
-	got := Now(t.Context(), facts, open, nil)
-	has(t, plain(got.Reply, facts.Now), "9 of 38 GPUs", "alice has the most GPUs", "NOT hours")
+	given, _ := twoHoursOn(t)
+	got := summarise(t.Context(), given, open, nil)
+	has(t, plain(got.Reply, given.Now), "9 of 38 GPUs", "alice has the most GPUs", "NOT hours")
 	has(t, asJSON(t, got.Result), `"usage":null`, `"stuck":[{"cluster":"lab","id":"72"`)
 }
 
-func asJSON(t *testing.T, result answer.Result) string {
+func asJSON(t *testing.T, result question.Result) string {
 	for _, c := range result.(*report).Clusters {
 		if c.Trend != nil {
 			c.Trend.PNG = nil // its Base64 could spell any name
@@ -91,32 +93,32 @@ func asJSON(t *testing.T, result answer.Result) string {
 }
 
 func TestPrivateSummaryNamesNobody(t *testing.T) {
-	facts, past := twoHoursOn(t)
-	got := Now(t.Context(), facts, access.Viewer{}, past)
-	has(t, plain(got.Reply, facts.Now)+asJSON(t, got.Result), "GPU hours", "1 job can never start",
+	given, recorded := twoHoursOn(t)
+	got := summarise(t.Context(), given, access.Viewer{}, recorded)
+	has(t, plain(got.Reply, given.Now)+asJSON(t, got.Result), "GPU hours", "1 job can never start",
 		"NOT alice", "NOT bob", "NOT carol", "NOT • 72", `NOT "72"`, "NOT • 79", `NOT "79"`)
 }
 
 func TestUnreadableSlurmIsNeverZeros(t *testing.T) {
-	facts, past := twoHoursOn(t)
-	facts.Clusters[0].Failure, facts.Now = errors.New("the controller does not answer"), facts.Now.Add(time.Hour)
-	has(t, Now(t.Context(), facts, open, past).Reply.Headline.Plain(chat.Clock{}), "as it was 1h ago", "does not answer")
+	given, recorded := twoHoursOn(t)
+	given.Clusters[0].Failure, given.Now = errors.New("the controller does not answer"), given.Now.Add(time.Hour)
+	has(t, summarise(t.Context(), given, open, recorded).Reply.Headline.Plain(chat.Clock{}), "as it was 1h ago", "does not answer")
 
-	facts.Clusters[0].Snapshot = nil
-	got := Now(t.Context(), facts, open, past)
-	has(t, plain(got.Reply, facts.Now), "lab cannot be read: the controller does not answer", "GPU hours", "NOT free", "NOT No problems")
-	if got.Outcome != answer.Unreadable {
+	given.Clusters[0].Snapshot = nil
+	got := summarise(t.Context(), given, open, recorded)
+	has(t, plain(got.Reply, given.Now), "lab cannot be read: the controller does not answer", "GPU hours", "NOT free", "NOT No problems")
+	if got.Outcome != question.Unreadable {
 		t.Errorf("the outcome is %s", got.Outcome)
 	}
 }
 
 func TestSectionsClusterAndPartitions(t *testing.T) {
-	facts, past := twoHoursOn(t)
-	other := facts.Clusters[0]
+	given, recorded := twoHoursOn(t)
+	other := given.Clusters[0]
 	other.Name = "other"
-	facts.Clusters = append(facts.Clusters, other)
+	given.Clusters = append(given.Clusters, other)
 	text := func(summary config.Summary) string {
-		return plain(gather(t.Context(), summary, facts, past, facts.Now.Add(-time.Hour)).report(open).Reply(0), facts.Now)
+		return plain(gather(t.Context(), summary, given, recorded, given.Now.Add(-time.Hour)).report(open.Redact).Reply(0), given.Now)
 	}
 	has(t, text(config.Summary{}), "Summary of 2 clusters", "▸ lab: 9 of 38", "▸ other: 9 of 38", "nothing recorded")
 	has(t, text(config.Summary{Cluster: "lab", Sections: []config.Section{config.SectionStuck}}),
@@ -125,4 +127,8 @@ func TestSectionsClusterAndPartitions(t *testing.T) {
 	has(t, text(config.Summary{Cluster: "lab"}), "Use in the last 1h: 13 GPU hours")
 	has(t, text(config.Summary{Cluster: "lab", Partitions: []string{"gpu", "gone"}}),
 		"In gpu, ", "No maintenance", "There is no partition gone", "NOT c-0-", "NOT • 79")
+}
+
+func summarise(ctx context.Context, given facts.Facts, viewer access.Viewer, recorded *history.Reader) question.Answer {
+	return question.Of(Summary{History: recorded}.Do(ctx, question.Asker{Redact: viewer.Redact}, viewer.Redact(given)), 0)
 }

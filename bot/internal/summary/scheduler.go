@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"slurmbot/bot/internal/access"
-	"slurmbot/bot/internal/answer"
 	"slurmbot/bot/internal/chat"
+	"slurmbot/bot/internal/facts"
 	"slurmbot/bot/internal/history"
 	"slurmbot/bot/internal/store"
 )
@@ -32,7 +32,7 @@ type Options struct {
 	History   *history.Reader
 	Schedules []Schedule
 	// Facts returns all clusters as they are now, not redacted.
-	Facts  func() answer.Facts
+	Facts  func() facts.Facts
 	Viewer func(context.Context, chat.Destination) (access.Viewer, error)
 	Log    *slog.Logger
 }
@@ -103,7 +103,7 @@ func (s *Scheduler) step(ctx context.Context, patient bool) (time.Duration, erro
 	return time.Until(wake), errors.Join(errs...)
 }
 
-func stillUnread(c answer.Cluster) bool {
+func stillUnread(c facts.Cluster) bool {
 	if c.Failure != nil || c.Snapshot == nil {
 		return c.Failure == nil
 	}
@@ -161,7 +161,7 @@ func (s *Scheduler) post(ctx context.Context, schedule Schedule, state store.Sum
 			s.options.Log.Warn("a summary names nobody, as its audience is unknown", "summary", schedule.Name, "to", to, "error", err)
 			viewer = access.Viewer{}
 		}
-		reply := gathered.report(viewer).Reply(0)
+		reply := gathered.report(viewer.Redact).Reply(0)
 		if now.Sub(state.Due) >= late {
 			reply.Addf("This is late: a summary was due at %s.", state.Due)
 		}

@@ -13,8 +13,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"slurmbot/bot/internal/access"
-	"slurmbot/bot/internal/answer"
 	"slurmbot/bot/internal/chat"
+	"slurmbot/bot/internal/facts"
 	"slurmbot/bot/internal/history"
 	"slurmbot/bot/internal/store"
 	"slurmbot/bot/internal/testkit/fixture"
@@ -60,8 +60,8 @@ func withDaemon(t *testing.T, test func(*daemon)) {
 func (d *daemon) start(zone string, summaries ...config.Summary) {
 	d.Scheduler = New(Options{
 		Store: d.store, History: history.NewReader(d.store, time.UTC), Schedules: schedulesIn(d.T, zone, summaries...),
-		Facts: func() answer.Facts {
-			return answer.Facts{Now: time.Now(), Clusters: []answer.Cluster{{Cluster: *d.cluster.Load()}}}
+		Facts: func() facts.Facts {
+			return facts.Facts{Now: time.Now(), Clusters: []facts.Cluster{{Cluster: *d.cluster.Load()}}}
 		},
 		Viewer: func(_ context.Context, to chat.Destination) (access.Viewer, error) {
 			if to == second {

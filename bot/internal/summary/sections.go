@@ -3,21 +3,25 @@ package summary
 import (
 	"slices"
 
-	"slurmbot/bot/internal/answer"
+	"slurmbot/bot/internal/ask/capacity"
+	"slurmbot/bot/internal/ask/jobs"
+	"slurmbot/bot/internal/ask/nodes"
+	"slurmbot/bot/internal/ask/past"
 	"slurmbot/bot/internal/chat"
-	"slurmbot/bot/internal/command"
+	"slurmbot/bot/internal/facts"
+	"slurmbot/bot/internal/question"
 	"slurmbot/slurmstate"
 )
 
 func (r *clusterReport) addCapacity(c clusterMaterial) {
 	for _, name := range c.partitions {
-		partition := ask(command.Partitions{Name: name}, c.Facts)
+		partition := question.Ask(capacity.Partitions{Name: name}, c.Facts, 0)
 		r.Capacity = append(r.Capacity, partition.Result)
 		r.add(partition.Reply.Headline)
 	}
 	if len(c.partitions) == 0 {
-		status := ask(command.Status{}, c.Facts)
-		r.Capacity = []answer.Result{status.Result}
+		status := question.Ask(capacity.Status{}, c.Facts, 0)
+		r.Capacity = []question.Result{status.Result}
 		r.add(status.Reply.Headline)
 		r.addBlocks(status.Reply.Blocks)
 	}
@@ -30,7 +34,7 @@ func (r *clusterReport) addUsage(c clusterMaterial) {
 	if c.Usage == nil {
 		return
 	}
-	r.Usage, r.Trend = new(answer.UsageOf(c.Usage)), c.Trend
+	r.Usage, r.Trend = new(past.UsageOf(c.Usage)), c.Trend
 	r.add(r.Usage.Headline())
 	r.add(r.Usage.Caveats()...)
 	if c.Trend != nil {
@@ -43,25 +47,25 @@ func (r *clusterReport) addTop(c clusterMaterial) {
 	switch {
 	case c.Clusters[0].Redacted:
 	case c.Usage != nil && len(c.Usage.Rows) > 0:
-		usage := answer.UsageOf(c.Usage)
+		usage := past.UsageOf(c.Usage)
 		r.Top = usage
 		r.add(usage.Leaders(r.examples))
 		r.add(usage.Caveats()...)
 	case r.Readable:
-		top := ask(command.Top{By: command.ByUser}, c.narrowed())
+		top := question.Ask(jobs.Top{By: facts.ByUser}, c.narrowed(), 0)
 		r.Top = top.Result
 		r.add(top.Reply.Headline)
 	}
 }
 
 func (r *clusterReport) addProblems(c clusterMaterial) {
-	var question command.Problems
+	var asked nodes.Problems
 	if len(c.partitions) > 0 {
-		if question.Filter.Names = c.nodes(); len(question.Filter.Names) == 0 {
+		if asked.Filter.Names = c.nodes(); len(asked.Filter.Names) == 0 {
 			return
 		}
 	}
-	problems := ask(question, c.Facts).Result
+	problems := question.Ask(asked, c.Facts, 0).Result
 	r.Problems = problems
 	reply := problems.Reply(0)
 	r.add(reply.Headline)
@@ -72,7 +76,7 @@ func (r *clusterReport) addProblems(c clusterMaterial) {
 }
 
 func (r *clusterReport) addMaintenance(c clusterMaterial) {
-	maintenance := ask(command.Reservations{MaintenanceOnly: true}, c.narrowed())
+	maintenance := question.Ask(capacity.Reservations{MaintenanceOnly: true}, c.narrowed(), 0)
 	r.Maintenance = maintenance.Result
 	r.add(maintenance.Reply.Headline)
 }
@@ -91,7 +95,7 @@ func (c clusterMaterial) nodes() []string {
 
 // narrowed returns the facts with only the partitions' jobs, and the reservations that touch their nodes. Questions
 // take one partition at most, and a summary can have several.
-func (c clusterMaterial) narrowed() answer.Facts {
+func (c clusterMaterial) narrowed() facts.Facts {
 	if len(c.partitions) == 0 {
 		return c.Facts
 	}
@@ -109,6 +113,6 @@ func (c clusterMaterial) narrowed() answer.Facts {
 		return !slices.ContainsFunc(r.Nodes, func(name string) bool { return whole.Node(name) != nil && c.scope().HasNode(whole.Node(name)) })
 	})
 	cluster.Snapshot = slurmstate.NewSnapshot(contents)
-	c.Clusters = []answer.Cluster{cluster}
+	c.Clusters = []facts.Cluster{cluster}
 	return c.Facts
 }

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"time"
 
-	"slurmbot/bot/internal/answer"
 	"slurmbot/bot/internal/chat"
+	"slurmbot/bot/internal/phrase"
 	"slurmbot/slurmstate"
 )
 
@@ -48,14 +48,14 @@ func (r *clusterReport) addStuck(c clusterMaterial) {
 
 // findWaiting returns the jobs that pick takes, the longest wait first, or nil if the jobs were not read.
 func (r *clusterReport) findWaiting(c clusterMaterial, pick func(job *slurmstate.Job, never bool) (since time.Time, ok bool)) []waitingJob {
-	r.add(answer.JobsCaveat(c.Clusters[0]))
+	r.add(phrase.JobsCaveat(c.Clusters[0]))
 	queue := c.Clusters[0].Snapshot.Queue
 	if !queue.Listed() {
 		return nil
 	}
 	found := []waitingJob{}
 	for _, job := range queue.Waiting() {
-		reason, never := answer.PendingReason(job)
+		reason, never := phrase.PendingReason(job)
 		if since, ok := pick(job, never); ok && c.scope().HasJob(job) {
 			found = append(found, waitingJob{r.Cluster, job.Label(), job.User, job.Count(), since, reason.Plain(chat.Clock{}), reason})
 		}

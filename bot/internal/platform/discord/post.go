@@ -33,9 +33,9 @@ func (a *Adapter) Send(ctx context.Context, outgoing chat.Message) error {
 	return a.post(ctx, channel, post{message: a.markup().message(outgoing.Reply), Nonce: outgoing.Key})
 }
 
-func (a *Adapter) postReply(ctx context.Context, question incomingMessage, reply chat.Reply) error {
-	body := post{message: a.markup().message(reply), Nonce: question.ID, ReplyTo: &reference{Message: question.ID}}
-	return a.lanes.Retry(ctx, question.Channel, func() error { return a.post(ctx, question.Channel, body) })
+func (a *Adapter) postReply(ctx context.Context, asked incomingMessage, reply chat.Reply) error {
+	body := post{message: a.markup().message(reply), Nonce: asked.ID, ReplyTo: &reference{Message: asked.ID}}
+	return a.lanes.Retry(ctx, asked.Channel, func() error { return a.post(ctx, asked.Channel, body) })
 }
 
 func (a *Adapter) post(ctx context.Context, channel string, body post) error {

@@ -19,9 +19,9 @@ type Question struct {
 
 // Ask starts the clock of a question. The next message shown under the same key is its reply.
 func (s *Service) Ask(key string) *Question {
-	question := &Question{service: s, answered: make(chan struct{}), sent: time.Now()}
-	s.locked(func() { s.waiting[key] = append(s.waiting[key], question) })
-	return question
+	asked := &Question{service: s, answered: make(chan struct{}), sent: time.Now()}
+	s.locked(func() { s.waiting[key] = append(s.waiting[key], asked) })
+	return asked
 }
 
 // Acknowledge stops the clock, and reports whether that was in time.

@@ -176,7 +176,7 @@ func TestSlackHTTPChecksSignatures(t *testing.T) {
 	t.Parallel()
 	r, eventsURL := slackHTTPRig(t)
 	r.start()
-	question := func(words string) string {
+	asked := func(words string) string {
 		return fmt.Sprintf(`{"event_id":%q,"team_id":%q,"event":{"type":"app_mention","user":"U1","channel":"C1","text":%[1]q}}`, words, slackfake.Team)
 	}
 	signed := func(secret string, age time.Duration, body string) http.Header {
@@ -185,7 +185,7 @@ func TestSlackHTTPChecksSignatures(t *testing.T) {
 		return header
 	}
 	const secret = slackfake.SigningSecret
-	good, bad, huge := question("good"), question("bad"), question(strings.Repeat("x", 600_000))
+	good, bad, huge := asked("good"), asked("bad"), asked(strings.Repeat("x", 600_000))
 	for _, c := range []struct {
 		name, body string
 		header     http.Header

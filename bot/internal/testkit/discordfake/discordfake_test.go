@@ -77,11 +77,11 @@ func TestTheRulesOfAnInteraction(t *testing.T) {
 	spy := &chatfake.Spy{TB: t}
 	fake := Start(spy)
 	begin := func(token string) *chatfake.Question {
-		question := fake.Ask(token)
+		asked := fake.Ask(token)
 		fake.locked(func() {
-			fake.interactions[token] = &interaction{kind: typeCommand, id: "1", channel: "1", question: question}
+			fake.interactions[token] = &interaction{kind: typeCommand, id: "1", channel: "1", question: asked}
 		})
-		return question
+		return asked
 	}
 	deferReply := func(token string) int {
 		return request(t, fake, http.MethodPost, "/interactions/1/"+token+"/callback", object{"type": replyLater})

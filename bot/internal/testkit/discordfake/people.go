@@ -47,7 +47,7 @@ func (f *Fake) Say(who chatfake.Person, content string, fields ...chatfake.Objec
 	for _, replaced := range fields {
 		maps.Copy(event, replaced)
 	}
-	question := f.Ask(id)
+	asked := f.Ask(id)
 	f.dispatch("MESSAGE_CREATE", func(intents int) object {
 		direct, mentioned := who.Channel == "", strings.Contains(content, Bot+">")
 		if direct && intents&intentDirectMessages == 0 || !direct && intents&intentGuildMessages == 0 {
@@ -59,7 +59,7 @@ func (f *Fake) Say(who chatfake.Person, content string, fields ...chatfake.Objec
 		f.lastMessage = event
 		return event
 	})
-	return question
+	return asked
 }
 
 // Repeat implements chatfake.Platform.

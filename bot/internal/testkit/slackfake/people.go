@@ -23,12 +23,12 @@ func teams(who chatfake.Person) (installedIn, own string) {
 }
 
 func (f *Fake) ask(key, kind string, payload object) chatfake.Message {
-	question := f.deliver(key, kind, payload, 0)
-	if !question.Reply().Asked {
+	asked := f.deliver(key, kind, payload, 0)
+	if !asked.Reply().Asked {
 		return chatfake.Message{}
 	}
 	f.waitForUploads()
-	return question.Reply()
+	return asked.Reply()
 }
 
 func (f *Fake) newResponseURL(to responseURL) (secret, url string) {

@@ -66,10 +66,10 @@ func (f *Fake) onAck(frame []byte, at time.Time) {
 	}
 	err := json.Unmarshal(frame, &ack)
 	f.locked(func() {
-		if question := f.unacknowledged[ack.Envelope]; err != nil || question == nil || len(frame) >= maxAckBytes {
+		if asked := f.unacknowledged[ack.Envelope]; err != nil || asked == nil || len(frame) >= maxAckBytes {
 			f.Violation("a frame that acknowledges nothing: %s", frame)
 		} else {
-			question.Acknowledge(at)
+			asked.Acknowledge(at)
 			delete(f.unacknowledged, ack.Envelope)
 		}
 	})
@@ -103,25 +103,25 @@ func (f *Fake) Deliver(kind string, payload chatfake.Object) {
 // deliver returns once the bot has acknowledged, or nil if it cannot be reached.
 func (f *Fake) deliver(key, kind string, payload object, retry int) *chatfake.Question {
 	if f.httpURL() != "" {
-		question := f.Ask(key)
+		asked := f.Ask(key)
 		if _, err := f.post(kind, payload, retry); err != nil {
 			f.Violation("delivering by HTTP: %v", err)
 			return nil
 		}
-		question.Acknowledge(time.Now())
-		return question
+		asked.Acknowledge(time.Now())
+		return asked
 	}
 	socket := f.Live()
 	if socket == nil {
 		return nil
 	}
-	id, question := fmt.Sprint("envelope-", f.Serial()), f.Ask(key)
-	f.locked(func() { f.unacknowledged[id] = question })
+	id, asked := fmt.Sprint("envelope-", f.Serial()), f.Ask(key)
+	f.locked(func() { f.unacknowledged[id] = asked })
 	socket.Send(object{
 		"envelope_id": id, "type": kind, "payload": payload, "accepts_response_payload": kind != "events_api", "retry_attempt": retry,
 	})
-	question.WaitAcknowledged()
-	return question
+	asked.WaitAcknowledged()
+	return asked
 }
 
 func (f *Fake) post(kind string, payload object, retry int) (string, error) {

@@ -1,0 +1,120 @@
+package access_test
+
+import (
+	"errors"
+	"reflect"
+	"strings"
+	"testing"
+	"time"
+
+	"slurmbot/bot/internal/access"
+	"slurmbot/bot/internal/facts"
+)
+
+// public lists, by type, the fields of the facts that reach an audience which may see nobody's jobs. Add a field only if
+// it can tell nothing about a person. Any other must be withheld in redact.go.
+var public = map[string]string{
+	"Facts":         "Now",
+	"Thresholds":    "LoadWarning LoadRed MemoryWarning MemoryRed Grace",
+	"Cluster":       "Name Failure FailingSince Redacted",
+	"Contents":      "Cluster Live NodesAt HasNodes HasPartitions HasReservations JobsPrivate",
+	"Site":          "OpenPartitions ShowHidden",
+	"Settings":      "ClusterName Version SelectType SelectParameters DefaultCPUsPerGPU PreemptType PreemptMode PrivateData Accounting SlurmUser",
+	"Memory":        "PerNode PerCPU PerGPU",
+	"Node":          "Name State Reason ReasonAt Partitions Features Sockets CoresPerSocket ThreadsPerCore CPUs UsableCPUs AllocatedCPUs Load Memory SystemMemory AllocatedMemory FreeMemory TmpDisk",
+	"NodeGPUs":      "Type Total Used Shared",
+	"NodeGRES":      "Name Type Total Used Free",
+	"Partition":     "Name State Nodes Default Hidden RootOnly NeedsReservation Exclusive ExclusiveUser AllowGroups AllowAccounts AllowQOS DenyAccounts DenyQOS QOS MaxTime DefaultTime MinNodes MaxNodes MaxCPUsPerNode DefaultCPUsPerGPU PriorityTier PreemptMode",
+	"Reservation":   "Start End Nodes Flags Partition",
+	"Range":         "First Last Step",
+	"QueueContents": "At Coverage Unverified Failure",
+	"Job":           "QOS Partition State CleaningUp Reason Priority Submitted Eligible Started Ends SuspendedAt RanBefore TimeLimit NodeList PlannedNodes",
+	"JobSize":       "Nodes CPUs Memory GPUsUnknown",
+	"GPUCount":      "Type Count",
+	"Share":         "Node CPUs Memory",
+	"HeldGPUs":      "Type Count",
+	"HeldGRES":      "Name Type Count",
+	"Usage":         "From To",
+	"UsageRow":      "Cluster CPUHours GPUHours",
+	"UsageGaps":     "Cluster Observed UnobservedSeconds OwnJobsOnly EndUnseenCPUHours GPUsUnknownCPUHours",
+	"Trend":         "From To Resource PNG",
+	"TrendLine":     "Cluster Partition MeanInService MeanUsed PeakUsed MeanWaiting PeakWaiting UnobservedSeconds Drawn",
+}
+
+const secret = "secret"
+
+// fill sets every field that a value leads to.
+func fill(v reflect.Value) {
+	switch kind := v.Kind(); {
+	case v.Type() == reflect.TypeFor[time.Time]():
+		v.Set(reflect.ValueOf(now))
+	case v.Type() == reflect.TypeFor[error]():
+		v.Set(reflect.ValueOf(errors.New(secret)))
+	case kind == reflect.Struct:
+		for _, field := range v.Fields() {
+			if field.CanSet() {
+				fill(field)
+			}
+		}
+	case kind == reflect.Pointer:
+		v.Set(reflect.New(v.Type().Elem()))
+		fill(v.Elem())
+	case kind == reflect.Slice:
+		v.Set(reflect.MakeSlice(v.Type(), 1, 1))
+		fill(v.Index(0))
+	case kind == reflect.Map:
+		key, value := reflect.New(v.Type().Key()).Elem(), reflect.New(v.Type().Elem()).Elem()
+		fill(key)
+		fill(value)
+		v.Set(reflect.MakeMap(v.Type()))
+		v.SetMapIndex(key, value)
+	case kind == reflect.String:
+		v.SetString(secret)
+	case kind == reflect.Bool:
+		v.SetBool(true)
+	default:
+		v.Set(reflect.ValueOf(1).Convert(v.Type())) // a kind that is not handled panics, and so is not passed over
+	}
+}
+
+// findFilled notes, as Type.Field, each field in which something is left of what fill put there.
+func findFilled(v reflect.Value, path string, found map[string]bool) {
+	whole := v.Type() == reflect.TypeFor[time.Time]() || strings.HasPrefix(v.Type().Name(), "Optional[")
+	switch kind := v.Kind(); {
+	case v.IsZero():
+	case kind == reflect.Struct && !whole:
+		for field, value := range v.Fields() {
+			if field.IsExported() {
+				findFilled(value, v.Type().Name()+"."+field.Name, found)
+			}
+		}
+	case kind == reflect.Pointer:
+		findFilled(v.Elem(), path, found)
+	case kind == reflect.Slice || kind == reflect.Map:
+		for _, element := range v.Seq2() {
+			findFilled(element, path, found)
+		}
+	case kind != reflect.String || strings.Contains(v.String(), secret):
+		found[path] = true
+	}
+}
+
+func TestOnlyPublicFieldsOutliveRedaction(t *testing.T) {
+	var given facts.Facts
+	fill(reflect.ValueOf(&given).Elem())
+	given.Usage.By = facts.ByUser
+	found := map[string]bool{}
+	findFilled(reflect.ValueOf(access.Viewer{}.Redact(given)), "", found)
+
+	for typeName, fields := range public {
+		for field := range strings.FieldsSeq(fields) {
+			if !found[typeName+"."+field] {
+				t.Errorf("%s.%s is listed as public, and is withheld or gone", typeName, field)
+			}
+			delete(found, typeName+"."+field)
+		}
+	}
+	for path := range found {
+		t.Errorf("%s reaches everyone: withhold it in redact.go, or list it as public", path)
+	}
+}

@@ -1,0 +1,155 @@
+package alert
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"slurmbot/bot/internal/chat"
+	"slurmbot/bot/internal/facts"
+	"slurmbot/bot/internal/grammar"
+	"slurmbot/bot/internal/question"
+	"slurmbot/bot/internal/store"
+	"slurmbot/slurmstate"
+)
+
+// Alerts asks for each rule's state.
+type Alerts struct{ Keeper }
+
+// Kind implements question.Request.
+func (q Alerts) Kind() question.Kind {
+	return question.Kind{
+		Name: "alerts", Usage: "alerts", Summary: "Each alert rule's state", Examples: []string{"alerts"},
+		Match: grammar.Says(grammar.Alerts),
+		Read: func(s *grammar.Sentence) question.Request {
+			s.Take(grammar.Alerts, grammar.Running)
+			return q
+		},
+	}
+}
+
+// phase is where a rule stands, as `alerts` puts it.
+type phase string
+
+const (
+	phaseFiring   phase = "firing"
+	phaseRearming phase = "re-arming" // it has fired, and its condition no longer holds
+	phasePending  phase = "pending"   // its condition holds, but has not yet for long enough
+	phaseArmed    phase = "armed"
+)
+
+// ruleList is the result of `alerts`.
+type ruleList struct {
+	Alerts []ruleRow `json:"alerts"`
+	// several is set where lines must name their cluster.
+	several bool
+}
+
+type ruleRow struct {
+	Name    string `json:"name"`
+	Cluster string `json:"cluster"`
+	When    string `json:"when"`
+	State   phase  `json:"state"`
+	// Holds is unknown while the cluster cannot be read.
+	Holds      slurmstate.Optional[bool]      `json:"holds"`
+	LastPosted slurmstate.Optional[time.Time] `json:"last_posted"`
+	MutedUntil slurmstate.Optional[time.Time] `json:"muted_until"`
+	Quiet      bool                           `json:"quiet"`
+	standing   chat.Text
+}
+
+// Needs implements question.Request.
+func (Alerts) Needs() facts.Needs { return facts.Needs{Nodes: true} }
+
+// Do implements question.Action.
+func (q Alerts) Do(ctx context.Context, _ question.Asker, given facts.Facts) question.Result {
+	return q.consult(ctx, func(ctx context.Context, e *Engine) (question.Result, error) { return e.listRules(ctx, given) })
+}
+
+// listRules goes by the store and the facts alone, so that it also works beside the daemon.
+func (e *Engine) listRules(ctx context.Context, given facts.Facts) (question.Result, error) {
+	var stored map[store.RuleKey]progress
+	var mutes map[string]time.Time
+	err := e.options.Store.Read(ctx, func(tx *store.Tx) (err error) {
+		if stored, err = loadProgress(tx); err == nil {
+			mutes, err = tx.Mutes(given.Now)
+		}
+		return err
+	})
+	list := ruleList{Alerts: []ruleRow{}, several: len(given.Clusters) > 1}
+	for _, cluster := range given.Clusters {
+		s := e.survey(cluster.Cluster, given.Now)
+		for _, rule := range e.currentRules() {
+			if !e.applies(rule, s) {
+				continue
+			}
+			o, known := s.Observe(rule.Condition, rule.margin)
+			holds := slurmstate.KnownIf(o.Holds, known)
+			current := rule.furthest(stored, e.keyOf(s.Name))
+			list.Alerts = append(list.Alerts, ruleRow{
+				Name: rule.Name, Cluster: s.Name, When: rule.Condition.String(), State: current.phase(holds), Holds: holds,
+				LastPosted: slurmstate.UnlessZero(current.ToldAt), MutedUntil: slurmstate.UnlessZero(mutes[rule.Name]),
+				Quiet: rule.quietAt(given.Now.In(e.options.Zone)), standing: s.Standing(rule.Condition),
+			})
+		}
+	}
+	order := []phase{phaseFiring, phasePending, phaseRearming, phaseArmed}
+	slices.SortStableFunc(list.Alerts, func(a, b ruleRow) int { return slices.Index(order, a.State) - slices.Index(order, b.State) })
+	return list, err
+}
+
+// furthest is the state of a destination for which the rule has fired, if there is one.
+func (r Rule) furthest(stored map[store.RuleKey]progress, cluster string) (furthest state) {
+	for _, to := range r.to {
+		if p := stored[store.RuleKey{Rule: r.Name, Cluster: cluster, To: to}]; p.definition == r.definition() && !furthest.On {
+			furthest = p.state
+		}
+	}
+	return furthest
+}
+
+func (s state) phase(holds slurmstate.Optional[bool]) phase {
+	switch {
+	case s.On && holds.Or(!s.Turning):
+		return phaseFiring
+	case s.On:
+		return phaseRearming
+	case holds.Or(s.Turning):
+		return phasePending
+	}
+	return phaseArmed
+}
+
+func (l ruleList) Reply(page chat.Page) chat.Reply {
+	if len(l.Alerts) == 0 {
+		reply := chat.Reply{Headline: chat.Textf("No alerts are configured")}
+		reply.Addf("An administrator can add them to the config. For a message of your own, try `watch 4 a100`.")
+		return reply
+	}
+	firing := 0
+	for _, row := range l.Alerts {
+		if row.State == phaseFiring {
+			firing++
+		}
+	}
+	reply := chat.Reply{Headline: chat.Textf("Alerts firing: %d of %d", firing, len(l.Alerts))}
+	reply.AddLines(len(l.Alerts), page, func(i int) chat.Text { return l.Alerts[i].line(l.several) })
+	return reply
+}
+
+func (r ruleRow) line(withCluster bool) chat.Text {
+	name := chat.Quote(r.Name)
+	if withCluster {
+		name = chat.Textf("%s on %s", r.Name, r.Cluster)
+	}
+	parts := []chat.Text{chat.Textf("%s", r.State)}
+	if r.LastPosted.Known {
+		parts = append(parts, chat.Textf("posted %s", r.LastPosted.Value))
+	}
+	if r.MutedUntil.Known {
+		parts = append(parts, chat.Textf("muted until %s", r.MutedUntil.Value))
+	} else if r.Quiet {
+		parts = append(parts, chat.Textf("in quiet hours"))
+	}
+	return chat.Textf("%s (`%s`): %s. %s.", name, r.When, chat.Join(parts, ", "), r.standing)
+}

@@ -1,0 +1,157 @@
+package capacity
+
+import (
+	"strings"
+	"time"
+
+	"slurmbot/bot/internal/chat"
+	"slurmbot/bot/internal/phrase"
+	"slurmbot/slurmstate"
+)
+
+// shortageWords says in a sentence what keeps a request from starting, or nothing if it fits.
+func shortageWords(s *slurmstate.Snapshot, want *slurmstate.Want, v *slurmstate.Verdict) chat.Text {
+	short, partition := v.Shortage, v.Partition
+	switch short.Lack {
+	case slurmstate.LacksNothing:
+		return nil
+	case slurmstate.LacksPartition:
+		return noPartitionWords(s, want)
+	case slurmstate.LacksNodes, slurmstate.LacksNodesInService, slurmstate.LacksUnreservedNodes, slurmstate.LacksIdleNodes:
+		return fewNodesWords(want, v)
+	case slurmstate.LacksGPUs, slurmstate.LacksCPUs, slurmstate.LacksMemory:
+		return tooLittleWords(want, v)
+	case slurmstate.LacksTime:
+		return tooLongWords(want, short)
+	case slurmstate.LacksKnowledge:
+		return chat.Textf("Slurm's output does not say what is in use. That of `scontrol -a -d show node` does.")
+	case slurmstate.MoreNodesThanGPUs:
+		return chat.Textf("Slurm cannot spread %s over %d nodes.", chat.Count(short.Have, "GPU"), short.Need)
+	case slurmstate.OverMaxMemory:
+		return chat.Textf("Partition %s allows at most %s on a node.", partition, memoryAtMost(slurmstate.MiB(short.Have)))
+	case slurmstate.OverMaxNodes:
+		return chat.Textf("Partition %s allows a job at most %s.", partition, chat.Count(short.Have, "node"))
+	case slurmstate.UnderMinNodes:
+		return chat.Textf("Partition %s takes only jobs of at least %d nodes.", partition, short.Have)
+	case slurmstate.OverMaxTime:
+		return chat.Textf("Partition %s allows at most %s.", partition, time.Duration(short.Have)*time.Minute)
+	}
+	return chat.Textf("Partition %s is %s.", partition, partitionStateWords(s.Partition(partition).State))
+}
+
+func noPartitionWords(s *slurmstate.Snapshot, want *slurmstate.Want) chat.Text {
+	nodes := phrase.HostsWithin(want.RequiredNodes, phrase.HostsInLine)
+	switch {
+	case want.Partition != "" && s.Availability(want.Partition) == nil:
+		return chat.Textf("There is no partition %s.", want.Partition)
+	case len(want.RequiredNodes) == 0:
+		return chat.Textf("No partition is open to everyone: name one.")
+	case len(want.ExcludedNodes) > 0:
+		return chat.Textf("No one partition has all of %s, or one of them is also excluded.", nodes)
+	case want.Partition != "":
+		return chat.Textf("Partition %s does not have all of %s.", want.Partition, nodes)
+	}
+	return chat.Textf("No one open partition has all of %s.", nodes)
+}
+
+// nodeKind reads " with h100 and nvlink", or nothing for a request that any node suits.
+func nodeKind(want *slurmstate.Want) chat.Text {
+	parts := []chat.Text{chat.Quote(want.GPUType)}
+	if want.GPUType == "" && want.GPUs+want.TotalGPUs > 0 {
+		parts[0] = chat.Textf("GPUs")
+	}
+	if len(want.Features) > 0 {
+		parts = append(parts, chat.Textf("%s %s", chat.Plural(len(want.Features), "feature", "features"), strings.Join(want.Features, ", ")))
+	}
+	if kind := chat.Join(parts, " and "); len(kind) > 0 {
+		return chat.Textf(" with %s", kind)
+	}
+	return nil
+}
+
+func fewNodesWords(want *slurmstate.Want, v *slurmstate.Verdict) chat.Text {
+	short := v.Shortage
+	state := chat.Plural(max(1, short.Have), "exists", "exist")
+	switch verb := chat.Plural(max(1, short.Have), "is", "are"); short.Lack {
+	case slurmstate.LacksNodesInService:
+		state = chat.Textf("%s taking jobs now", verb)
+	case slurmstate.LacksUnreservedNodes:
+		state = chat.Textf("%s taking jobs and not reserved", verb)
+	case slurmstate.LacksIdleNodes:
+		state = chat.Textf("%s wholly idle, as this job needs", verb)
+	}
+	scope := phrase.InPartition(v.Partition)
+	switch {
+	case len(want.RequiredNodes) > 0:
+		scope = chat.Textf(" among %s", phrase.HostsWithin(want.RequiredNodes, phrase.HostsInLine))
+	case short.Have == 0 && short.Lack == slurmstate.LacksNodes && want.Partition == "":
+		return chat.Textf("No partition that is open to everyone has a node%s.", nodeKind(want))
+	}
+	if short.Have == 0 {
+		return chat.Textf("No node%s%s %s.", nodeKind(want), scope, state)
+	}
+	return chat.Textf("Only %s%s%s %s; it asks for %d.", chat.Count(short.Have, "node"), nodeKind(want), scope, state, short.Need)
+}
+
+func tooLittleWords(want *slurmstate.Want, v *slurmstate.Verdict) chat.Text {
+	short := v.Shortage
+	need, have := chat.Count(short.Need, "CPU"), chat.Textf("%d", short.Have)
+	nodes := max(want.Nodes, len(want.RequiredNodes), 1)
+	// Which nodes Have speaks of: those that have all that is looked for first.
+	var given chat.Text
+	if want.GPUs+want.TotalGPUs > 0 {
+		given = chat.Textf(" with the GPUs")
+	}
+	switch short.Lack {
+	case slurmstate.LacksGPUs:
+		need, given = chat.Count(short.Need, "GPU"), nil
+		if want.GPUType != "" {
+			need = chat.Textf("%d %s", short.Need, want.GPUType)
+		}
+	case slurmstate.LacksMemory:
+		need, have = memoryShortWords(want, short)
+		if given == nil && want.CPUs+want.CPUsPerTask > 1 {
+			given = chat.Textf(" with the CPUs")
+		}
+	default:
+		if want.CPUs+want.CPUsPerTask+want.CPUsPerGPU+want.Tasks == 0 && short.Need > 2 {
+			need = chat.Textf("%s (by the partition's rules)", need)
+		}
+	}
+	best, where := chat.Textf("largest"), phrase.InPartition(v.Partition)
+	if !v.Never {
+		best, have = chat.Textf("best"), chat.Textf("%s free", have)
+	}
+	switch {
+	case short.InAll:
+		return chat.Textf("It needs %s in all, and the nodes that it may use%s have %s.", need, where, have)
+	case len(want.RequiredNodes) == 1 && nodes == 1:
+		return chat.Textf("It needs %s, and %s has %s.", need, want.RequiredNodes[0], have)
+	case short.Suiting > 0:
+		return chat.Textf("It needs %s on each of %d nodes, and only %d%s %s room for it.", need, nodes, short.Suiting, where,
+			chat.Plural(short.Suiting, "has", "have"))
+	case nodes > 1:
+		return chat.Textf("It needs %s on each of %d nodes, and one of the %s %d%s%s has %s.", need, nodes, best, nodes, given, where, have)
+	}
+	return chat.Textf("It needs %s on one node, and the %s%s%s has %s.", need, best, given, where, have)
+}
+
+func memoryShortWords(want *slurmstate.Want, short slurmstate.Shortage) (need, have chat.Text) {
+	needed, there := slurmstate.MiB(short.Need), slurmstate.MiB(short.Have)
+	need, have = chat.Quote(needed.String()), memoryAtMost(there)
+	if needed.String() == there.String() {
+		need, have = chat.Textf("%dM", short.Need), chat.Textf("%dM", short.Have)
+	}
+	if want.Memory == (slurmstate.Memory{}) || want.Memory.PerNode > 0 && needed > want.Memory.PerNode {
+		return chat.Textf("%s of memory (by default)", need), have
+	}
+	return chat.Textf("%s of memory", need), have
+}
+
+func tooLongWords(want *slurmstate.Want, short slurmstate.Shortage) chat.Text {
+	clash := chat.Textf("The resources are there, but %s takes them at %s", claimantWords(short.Claim), short.Claim.At)
+	if want.Time == 0 {
+		return chat.Textf("%s, before the default time limit would end.", clash)
+	}
+	return chat.Textf("%s, before the job would end.", clash)
+}

@@ -1,0 +1,177 @@
+package capacity
+
+import (
+	"cmp"
+	"slices"
+
+	"slurmbot/bot/internal/chat"
+	"slurmbot/bot/internal/facts"
+	"slurmbot/bot/internal/grammar"
+	"slurmbot/bot/internal/phrase"
+	"slurmbot/bot/internal/question"
+	"slurmbot/slurmstate"
+)
+
+// FreeCPUs asks which CPUs can be had.
+type FreeCPUs struct{ Partition string }
+
+// Kind implements question.Request.
+func (FreeCPUs) Kind() question.Kind {
+	return question.Kind{
+		Name: "free cpus", Usage: "free cpus [PARTITION]", Summary: "CPUs and memory that can be had now",
+		Examples: []string{"free cpus"},
+		Match: func(s *grammar.Sentence) bool {
+			first := s.Find(grammar.Means(grammar.CPU, grammar.Memory, grammar.GPU)) // in "free cpus gpu", the last word is a partition
+			return first != nil && first.Concept != grammar.GPU
+		},
+		Read: readFreeCPUs,
+	}
+}
+
+func readFreeCPUs(s *grammar.Sentence) question.Request {
+	s.Take(grammar.Free, grammar.Idle, grammar.Memory)
+	s.Tolerate(grammar.Where, grammar.Node)
+	s.TakeFirst(grammar.Means(grammar.CPU))
+	q := FreeCPUs{Partition: s.TakePartition()}
+	if q.Partition == "" {
+		q.Partition = s.PartitionLikeKeyword()
+	}
+	if q.Partition == "" {
+		q.Partition = s.StrangeName()
+	}
+	return q
+}
+
+// Needs implements question.Request.
+func (FreeCPUs) Needs() facts.Needs { return facts.Needs{Nodes: true, Queue: true} }
+
+// Answer implements question.Query.
+func (q FreeCPUs) Answer(given facts.Facts) question.Result {
+	if failure := question.Missing(given, "", q.Partition, nil); failure != nil {
+		return failure
+	}
+	r := &freeCPUs{Nodes: []freeCPUNode{}, OutOfReach: reachCounts{}, partition: q.Partition}
+	for _, c := range given.Clusters {
+		stock, book := cpuStock{Cluster: c.Name}, newTermsBook(c.Snapshot.AsOf(given.Now))
+		nodes := c.Snapshot.Availability(q.Partition)
+		r.Nodes = slices.Grow(r.Nodes, len(nodes))
+		for i := range nodes {
+			a := &nodes[i]
+			stock.add(a)
+			switch a.Obstacle {
+			case slurmstate.NoObstacle:
+				r.Nodes = append(r.Nodes, newFreeCPUNode(c.Name, phrase.ClusterLabel(c, given), a, book.of(a)))
+			case slurmstate.NoCPUsLeft: // any that are idle are in a reservation, or past a partition's limit
+			default:
+				r.OutOfReach.add(c.Name, causeOn(a), a.Node.IdleCPUs())
+			}
+		}
+		r.CPUs = append(r.CPUs, stock)
+	}
+	return r
+}
+
+// freeCPUs answers `free cpus`.
+type freeCPUs struct {
+	CPUs       []cpuStock    `json:"cpus"`
+	Nodes      []freeCPUNode `json:"nodes"`
+	OutOfReach reachCounts   `json:"out_of_reach"`
+
+	partition string
+}
+
+// cpuCounts splits CPUs as sinfo does: those that no job holds are idle, or other on a node that takes no jobs. Free is
+// the part of the idle ones that a new job could get.
+type cpuCounts struct {
+	Total     int `json:"total"`
+	Allocated int `json:"allocated"`
+	Idle      int `json:"idle"`
+	Other     int `json:"other"`
+	Free      int `json:"free"`
+}
+
+func (c *cpuCounts) add(a *slurmstate.Availability) {
+	idle, other := a.Node.SpareCPUs()
+	c.Total += a.Node.CPUs
+	c.Allocated += a.Node.AllocatedCPUs
+	c.Idle += idle
+	c.Other += other
+	c.Free += a.FreeCPUs
+}
+
+type cpuStock struct {
+	Cluster string `json:"cluster"`
+	cpuCounts
+}
+
+// freeCPUNode is a node with CPUs free.
+type freeCPUNode struct {
+	Cluster string `json:"cluster"`
+	Name    string `json:"name"`
+	Cores   int    `json:"cores"`
+	cpuCounts
+	Load        slurmstate.Optional[float64]        `json:"load"`
+	Memory      slurmstate.MiB                      `json:"memory_mib"`
+	Unallocated slurmstate.Optional[slurmstate.MiB] `json:"unallocated_memory_mib"`
+	// OSFree is the operating system's figure, which is no guide to scheduling.
+	OSFree     slurmstate.Optional[slurmstate.MiB] `json:"os_free_memory_mib"`
+	GPUs       int                                 `json:"gpus"`
+	Conditions []string                            `json:"conditions"`
+	Restricted bool                                `json:"restricted"`
+
+	label string
+	terms *wordedTerms
+}
+
+func newFreeCPUNode(cluster, label string, a *slurmstate.Availability, terms *wordedTerms) freeCPUNode {
+	n := a.Node
+	row := freeCPUNode{
+		Cluster: cluster, Name: n.Name, Cores: n.Sockets * n.CoresPerSocket, Load: n.Load, Memory: n.Memory,
+		Unallocated: a.FreeMemory, OSFree: n.FreeMemory, Conditions: terms.plain, Restricted: a.Restricted, label: label, terms: terms,
+	}
+	row.add(a)
+	for _, gpus := range n.GPUs {
+		row.GPUs += gpus.Total
+	}
+	return row
+}
+
+func (r *freeCPUs) Reply(page chat.Page) chat.Reply {
+	free, total := 0, 0
+	for _, c := range r.CPUs {
+		free, total = free+c.Free, total+c.Total
+	}
+	reply := chat.Reply{Headline: chat.Textf("%d of %s%s %s free now", free, chat.Count(total, "CPU"), phrase.InPartition(r.partition),
+		chat.Plural(free, "is", "are"))}
+	type likeness struct {
+		free, total, gpus int
+		memory            slurmstate.Optional[slurmstate.MiB]
+		terms             *wordedTerms
+	}
+	groups := groupNodeRows(r.Nodes, func(n *freeCPUNode) (string, likeness) {
+		return n.Name, likeness{n.Free, n.Total, n.GPUs, n.Unallocated, n.terms}
+	})
+	slices.SortStableFunc(groups, func(a, b nodeGroup[freeCPUNode]) int {
+		return cmp.Or(falseFirst(a.first.Restricted, b.first.Restricted), b.first.Free-a.first.Free)
+	})
+	var notes footnotes
+	columns := []chat.Column{{}, {Title: "node"}, {Title: "free CPUs", Right: true}, {Title: "memory", Right: true}, {}}
+	reply.AddTable(columns, len(groups), page, func(i int) []chat.Text {
+		n, names := groups[i].first, groups[i].names
+		notes.note(n.terms, names)
+		var kind chat.Text
+		if n.GPUs > 0 {
+			kind = chat.Textf("GPUs")
+		}
+		return []chat.Text{chat.Quote(n.label), phrase.HostsWithin(names, phrase.HostsInCell), chat.Textf("%d/%d", n.Free, n.Total), memoryCell(n.Unallocated), kind}
+	})
+	notes.addTo(&reply)
+	if len(groups) < len(r.Nodes) {
+		reply.Addf("Rows are for each node.")
+	}
+	reply.Add(r.OutOfReach.line(free > 0))
+	if free == 0 && total > 0 {
+		reply.Buttons = append(reply.Buttons, tellMeWhen(slurmstate.Want{CPUs: 1, Partition: r.partition}))
+	}
+	return reply
+}

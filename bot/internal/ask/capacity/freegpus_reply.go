@@ -1,0 +1,204 @@
+package capacity
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"slurmbot/bot/internal/chat"
+	"slurmbot/bot/internal/phrase"
+	"slurmbot/slurmstate"
+)
+
+func (r *freeGPUs) Reply(page chat.Page) chat.Reply {
+	var sum slurmstate.GPUClasses
+	for i := range r.GPUs {
+		if r.leads(&r.GPUs[i]) {
+			sum.Add(r.GPUs[i].GPUClasses)
+		}
+	}
+	reply := chat.Reply{Headline: r.headline(sum)}
+	r.addTable(&reply, page)
+	reply.Add(r.OutOfReach.line(sum.Free > 0))
+	if sum.Unknown > 0 {
+		reply.Addf("Slurm's output does not say whether %s in use. That of `scontrol -a -d show node` does.",
+			chat.Plural(sum.Unknown, "one is", "the unknown ones are"))
+	}
+	reply.Add(r.rivalsLine(sum.Free > 0), r.slicesLine(), r.sharesLine(), r.preemptibleLine())
+	for _, next := range r.NextFree {
+		reply.Add(phrase.Labelled(next.label, chat.Textf("By time limits, the next is free by %s at the latest.", next.At)))
+	}
+	reply.Add(r.caveats...)
+	if sum.Free == 0 && sum.Total > sum.Unknown {
+		reply.Buttons = append(reply.Buttons, tellMeWhen(r.oneGPU()))
+	}
+	return reply
+}
+
+func (r *freeGPUs) headline(sum slurmstate.GPUClasses) chat.Text {
+	noun := chat.Plural(sum.Total, "GPU", "GPUs")
+	if r.slicesOnly {
+		noun = chat.Plural(sum.Total, "MIG slice", "MIG slices")
+	}
+	if word := r.asked.GPUType; word != "" && word != "mig" {
+		noun = chat.Textf("%s %s", word, noun)
+	}
+	noun = chat.Textf("%s%s", noun, phrase.InPartition(r.asked.Partition))
+	switch sum.Total {
+	case 0:
+		return chat.Textf("There are no %s", noun)
+	case sum.Unknown:
+		return chat.Textf("The use of %d %s is unknown", sum.Total, noun)
+	}
+	parts := []chat.Text{chat.Textf("%d of %d %s %s free now", sum.Free, sum.Total, noun, chat.Plural(sum.Free, "is", "are"))}
+	restricted := 0
+	for i := range r.Nodes {
+		if r.Nodes[i].Restricted {
+			restricted += r.Nodes[i].count
+		}
+	}
+	if restricted > 0 {
+		parts = append(parts, chat.Textf("%d of them not for everyone", restricted))
+	}
+	if sum.Unknown > 0 {
+		parts = append(parts, chat.Textf("%d unknown", sum.Unknown))
+	}
+	return chat.Join(parts, ", ")
+}
+
+func (r *freeGPUs) addTable(reply *chat.Reply, page chat.Page) {
+	type likeness struct {
+		gpus   string
+		cpus   int
+		memory slurmstate.Optional[slurmstate.MiB]
+		terms  *wordedTerms
+	}
+	groups := groupNodeRows(r.Nodes, func(n *freeGPUNode) (string, likeness) {
+		return n.Name, likeness{n.likeness, n.CPUs, n.Memory, n.terms}
+	})
+	groups = slices.DeleteFunc(groups, func(g nodeGroup[freeGPUNode]) bool { return g.first.count == 0 })
+	slices.SortStableFunc(groups, func(a, b nodeGroup[freeGPUNode]) int {
+		return cmp.Or(falseFirst(a.first.Restricted, b.first.Restricted), b.first.count-a.first.count)
+	})
+	var notes footnotes
+	shown := 0
+	reply.AddTable([]chat.Column{{}, {}, {}, {Right: true}, {Right: true}}, len(groups), page, func(i int) []chat.Text {
+		n, names := groups[i].first, groups[i].names
+		notes.note(n.terms, names)
+		shown++
+		free := r.freeByType(func(g *gpuStock) int {
+			if g.Cluster != n.Cluster || !r.leads(g) {
+				return 0
+			}
+			return n.Free[g.Type]
+		})
+		return []chat.Text{chat.Quote(n.label), phrase.HostsWithin(names, phrase.HostsInCell), phrase.GPUCounts(free), chat.Count(n.CPUs, "CPU"), memoryCell(n.Memory)}
+	})
+	notes.addTo(reply)
+	// Where rows stand for several nodes, or some are left out, the table no longer adds up at a glance.
+	if shown < len(groups) || slices.ContainsFunc(groups, func(g nodeGroup[freeGPUNode]) bool { return len(g.names) > 1 }) {
+		reply.Addf("Rows are for each node. In all: %s", phrase.GPUCounts(r.freeOfKind(r.slicesOnly)))
+	}
+}
+
+func falseFirst(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case b:
+		return -1
+	}
+	return 1
+}
+
+// freeByType adds up a count over GPUs by type, and leaves out the types for which it is 0.
+func (r *freeGPUs) freeByType(count func(*gpuStock) int) []slurmstate.GPUCount {
+	var counts []slurmstate.GPUCount
+	for i := range r.GPUs {
+		g := &r.GPUs[i]
+		at := slices.IndexFunc(counts, func(c slurmstate.GPUCount) bool { return c.Type == g.Type })
+		switch n := count(g); {
+		case n == 0:
+		case at < 0:
+			counts = append(counts, slurmstate.GPUCount{Type: g.Type, Count: n})
+		default:
+			counts[at].Count += n
+		}
+	}
+	return counts
+}
+
+func (r *freeGPUs) freeOfKind(mig bool) []slurmstate.GPUCount {
+	return r.freeByType(func(g *gpuStock) int {
+		if g.MIG != mig {
+			return 0
+		}
+		return g.Free
+	})
+}
+
+func (r *freeGPUs) rivalsLine(anyFree bool) chat.Text {
+	jobs, gpus := 0, 0
+	for _, w := range r.Waiting {
+		jobs, gpus = jobs+w.Jobs, gpus+w.GPUs
+	}
+	if jobs == 0 {
+		return nil
+	}
+	line := chat.Textf("%s %s %d of the same kind", chat.Count(jobs, "waiting job"), chat.Plural(jobs, "wants", "want"), gpus)
+	if anyFree {
+		return chat.Textf("%s, and may start first.", line)
+	}
+	return chat.Textf("%s.", line)
+}
+
+func (r *freeGPUs) slicesLine() chat.Text {
+	if r.slicesOnly || !slices.ContainsFunc(r.GPUs, func(g gpuStock) bool { return g.MIG }) {
+		return nil
+	}
+	if free := r.freeOfKind(true); len(free) > 0 {
+		return chat.Textf("MIG slices free: %s (see `free mig`)", phrase.GPUCounts(free))
+	}
+	return chat.Textf("No MIG slices are known to be free.")
+}
+
+// addUpSpare gives the amount of a resource, and the nodes that it is on.
+func (r *freeGPUs) addUpSpare(spare []spareGRES, name string) (total int, nodes chat.Text) {
+	names := map[string][]string{}
+	for _, s := range spare {
+		if s.Name == name {
+			total, names[s.Cluster] = total+int(s.Count), append(names[s.Cluster], s.Node)
+		}
+	}
+	var parts []chat.Text
+	for _, cluster := range slices.Sorted(maps.Keys(names)) {
+		part := phrase.HostsWithin(slices.Compact(names[cluster]), phrase.HostsInLine)
+		if r.severalClusters {
+			part = chat.Textf("%s (%s)", part, cluster)
+		}
+		parts = append(parts, part)
+	}
+	return total, chat.Join(parts, ", ")
+}
+
+func (r *freeGPUs) sharesLine() chat.Text {
+	var parts []chat.Text
+	if shards, nodes := r.addUpSpare(r.Shares, "shard"); shards > 0 {
+		parts = append(parts, chat.Textf("%s on %s", chat.Count(shards, "shard"), nodes))
+	}
+	if mps, nodes := r.addUpSpare(r.Shares, "mps"); mps > 0 {
+		parts = append(parts, chat.Textf("%d MPS on %s", mps, nodes))
+	}
+	if len(parts) == 0 {
+		return nil
+	}
+	return chat.Textf("Free shares of GPUs: %s", chat.Join(parts, "; "))
+}
+
+func (r *freeGPUs) preemptibleLine() chat.Text {
+	gpus, nodes := r.addUpSpare(r.Preemptible, "gpu")
+	if gpus == 0 {
+		return nil
+	}
+	return chat.Textf("%d in use on %s can be preempted from a partition of a higher tier.", gpus, nodes)
+}

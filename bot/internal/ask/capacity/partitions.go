@@ -1,0 +1,314 @@
+package capacity
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"slurmbot/bot/internal/chat"
+	"slurmbot/bot/internal/facts"
+	"slurmbot/bot/internal/grammar"
+	"slurmbot/bot/internal/phrase"
+	"slurmbot/bot/internal/question"
+	"slurmbot/slurmstate"
+)
+
+// Partitions asks for capacity, limits and demand, of one partition or all.
+type Partitions struct{ Name string }
+
+// Kind implements question.Request.
+func (Partitions) Kind() question.Kind {
+	return question.Kind{
+		Name: "partitions", Usage: "partitions [NAME]", Summary: "Each partition's capacity, limits and demand",
+		Examples: []string{"partitions"},
+		Match: func(s *grammar.Sentence) bool {
+			return s.Has(grammar.Partition, grammar.Limit) || (s.HasPartition() || s.HasName(s.Known.IsPartition)) && !s.Has(grammar.Free, grammar.Idle, grammar.GPU, grammar.CPU) &&
+				!s.HasName(s.Known.IsGPUType)
+		},
+		Read: readPartitions,
+	}
+}
+
+func readPartitions(s *grammar.Sentence) question.Request {
+	s.Take(grammar.Partition, grammar.Limit)
+	q := Partitions{Name: s.TakePartition()}
+	if q.Name == "" {
+		q.Name = s.PartitionLikeKeyword()
+	}
+	if q.Name == "" {
+		q.Name = s.StrangeName()
+	}
+	return q
+}
+
+// Needs implements question.Request.
+func (Partitions) Needs() facts.Needs { return facts.Needs{Nodes: true, Queue: true} }
+
+// Answer implements question.Query.
+func (q Partitions) Answer(given facts.Facts) question.Result {
+	if failure := question.Missing(given, "", q.Name, nil); failure != nil {
+		return failure
+	}
+	r := &partitionList{Partitions: []partitionRow{}, named: q.Name != ""}
+	for _, c := range given.Clusters {
+		for _, name := range c.Snapshot.PartitionNames() {
+			if q.Name == "" || strings.EqualFold(q.Name, name) {
+				r.Partitions = append(r.Partitions, describePartition(c, name, phrase.ClusterLabel(c, given)))
+			}
+		}
+		if !c.Snapshot.HasPartitions {
+			r.caveats = append(r.caveats, chat.Textf("The states and limits of %s's partitions were not read.", c.Name))
+		}
+		r.caveats = append(r.caveats, phrase.JobsCaveat(c))
+	}
+	return r
+}
+
+// partitionList answers `partitions`.
+type partitionList struct {
+	Partitions []partitionRow `json:"partitions"`
+
+	named   bool
+	caveats []chat.Text
+}
+
+// partitionRow is one partition. Partitions can share nodes, so rows do not add up.
+type partitionRow struct {
+	Cluster string `json:"cluster"`
+	Name    string `json:"name"`
+	// State is "" where it was not read.
+	State      slurmstate.PartitionState `json:"state"`
+	Default    bool                      `json:"default"`
+	Restricted bool                      `json:"restricted"`
+	Nodes      int                       `json:"nodes"`
+	CPUs       cpuCounts                 `json:"cpus"`
+	// GPUs leaves out MIG slices.
+	GPUs slurmstate.GPUClasses `json:"gpus"`
+	// MaxMinutes is null where there is no limit, or it was not read.
+	MaxMinutes slurmstate.Optional[int] `json:"max_time_minutes"`
+	Limits     []string                 `json:"limits"`
+	Waiting    *waitingTotals           `json:"waiting"`
+
+	label     string
+	partition *slurmstate.Partition
+	limits    []chat.Text
+	defaults  chat.Text
+}
+
+// waitingTotals adds up waiting jobs. Ready ones lack only resources or their turn, and CPUs and GPUs are theirs.
+type waitingTotals struct {
+	Jobs  int `json:"jobs"`
+	Ready int `json:"ready"`
+	CPUs  int `json:"cpus"`
+	GPUs  int `json:"gpus"`
+}
+
+// waitingIn adds up the jobs that wait in a partition, or with "" in any. It returns nil if jobs were not read.
+func waitingIn(s *slurmstate.Snapshot, partition string) *waitingTotals {
+	if !s.Queue.Listed() {
+		return nil
+	}
+	w := &waitingTotals{}
+	for _, d := range s.Demand() {
+		if partition != "" && !slices.Contains(d.Partitions, partition) {
+			continue
+		}
+		w.Jobs += d.Jobs
+		if d.Ready {
+			w.Ready, w.CPUs, w.GPUs = w.Ready+d.Jobs, w.CPUs+d.CPUs, w.GPUs+d.GPUs
+		}
+	}
+	return w
+}
+
+func (w *waitingTotals) words() chat.Text {
+	switch {
+	case w.Jobs == 0:
+		return chat.Textf("none waiting")
+	case w.Ready == 0:
+		return chat.Textf("%d waiting, none of them for resources", w.Jobs)
+	}
+	wanted := chat.Count(w.CPUs, "CPU")
+	if w.GPUs > 0 {
+		wanted = chat.Textf("%s, %s", wanted, chat.Count(w.GPUs, "GPU"))
+	}
+	return chat.Textf("%d waiting, %d of them for resources (%s)", w.Jobs, w.Ready, wanted)
+}
+
+// addUpNodes totals the CPUs and the whole GPUs.
+func addUpNodes(s *slurmstate.Snapshot, nodes []slurmstate.Availability) (cpus cpuCounts, gpus slurmstate.GPUClasses) {
+	whole := slices.DeleteFunc(slices.Clone(s.GPUTypes()), slurmstate.IsMIG)
+	for i := range nodes {
+		cpus.add(&nodes[i])
+		for _, typed := range nodes[i].GPUs {
+			if slices.Contains(whole, typed.Type) {
+				gpus.Add(typed.GPUClasses)
+			}
+		}
+	}
+	return cpus, gpus
+}
+
+func describePartition(c facts.Cluster, name, label string) partitionRow {
+	s, nodes := c.Snapshot, c.Snapshot.Availability(name)
+	p := &slurmstate.Partition{Name: name}
+	if read := s.Partition(name); read != nil {
+		*p = s.WithDefaults(*read)
+	}
+	row := partitionRow{
+		Cluster: c.Name, Name: name, State: p.State, Default: p.Default, Restricted: p.Restricted(), Nodes: len(nodes),
+		Limits: []string{}, Waiting: waitingIn(s, name), label: label, partition: p, limits: partitionLimits(p),
+		defaults: partitionDefaults(p),
+	}
+	row.CPUs, row.GPUs = addUpNodes(s, nodes)
+	if limit := p.MaxTime.Or(slurmstate.Unlimited); limit != slurmstate.Unlimited {
+		row.MaxMinutes = slurmstate.Some(int(limit / time.Minute))
+	}
+	for _, limit := range row.limits {
+		row.Limits = append(row.Limits, limit.Plain(chat.Clock{}))
+	}
+	return row
+}
+
+func partitionStateWords(state slurmstate.PartitionState) chat.Text {
+	switch state {
+	case slurmstate.PartitionDown:
+		return chat.Textf("down: jobs can queue, and none starts")
+	case slurmstate.PartitionDrain:
+		return chat.Textf("draining: it takes no new jobs")
+	case slurmstate.PartitionInactive:
+		return chat.Textf("inactive: it takes and starts no jobs")
+	}
+	return phrase.SpokenCode(string(state))
+}
+
+func partitionLimits(p *slurmstate.Partition) []chat.Text {
+	var limits []chat.Text
+	add := func(holds bool, limit chat.Text) {
+		if holds && len(limit) > 0 {
+			limits = append(limits, limit)
+		}
+	}
+	add(p.MaxTime.Or(slurmstate.Unlimited) != slurmstate.Unlimited, chat.Textf("at most %s", p.MaxTime.Value))
+	add(p.MinNodes > 1, chat.Textf("at least %d nodes", p.MinNodes))
+	add(p.MaxNodes > 0, chat.Textf("at most %s", chat.Count(p.MaxNodes, "node")))
+	add(p.MaxCPUsPerNode > 0, chat.Textf("%s of each node", chat.Count(p.MaxCPUsPerNode, "CPU")))
+	add(p.MaxMemory != slurmstate.Memory{}, chat.Textf("at most %s", memoryRuleWords(p.MaxMemory)))
+	add(p.Exclusive, chat.Textf("whole nodes only"))
+	add(p.ExclusiveUser, chat.Textf("one user to a node"))
+	add(p.QOS != "", chat.Textf("those of QOS %s", p.QOS))
+	add(true, namesOfKind(chat.Textf("not for account"), p.DenyAccounts))
+	add(true, namesOfKind(chat.Textf("not for QOS"), p.DenyQOS))
+	return limits
+}
+
+func partitionDefaults(p *slurmstate.Partition) chat.Text {
+	parts := []chat.Text{memoryRuleWords(p.DefaultMemory)}
+	if p.DefaultTime.Or(slurmstate.Unlimited) != slurmstate.Unlimited {
+		parts = append(parts, chat.Textf("%s", p.DefaultTime.Value))
+	}
+	if p.DefaultCPUsPerGPU > 0 {
+		parts = append(parts, chat.Textf("%s for each GPU", chat.Count(p.DefaultCPUsPerGPU, "CPU")))
+	}
+	return chat.Join(parts, ", ")
+}
+
+func memoryRuleWords(m slurmstate.Memory) chat.Text {
+	var parts []chat.Text
+	if m.PerNode > 0 {
+		parts = append(parts, chat.Textf("%s for each node", m.PerNode))
+	}
+	if m.PerCPU > 0 {
+		parts = append(parts, chat.Textf("%s for each CPU", m.PerCPU))
+	}
+	if m.PerGPU > 0 {
+		parts = append(parts, chat.Textf("%s for each GPU", m.PerGPU))
+	}
+	return chat.Join(parts, ", ")
+}
+
+func (r *partitionList) Reply(page chat.Page) chat.Reply {
+	var reply chat.Reply
+	if r.named && len(r.Partitions) == 1 {
+		reply = r.Partitions[0].inDetail()
+	} else {
+		reply = r.asTable(page)
+	}
+	reply.Add(r.caveats...)
+	return reply
+}
+
+func (r *partitionList) asTable(page chat.Page) chat.Reply {
+	reply := chat.Reply{Headline: chat.Count(len(r.Partitions), "partition")}
+	if at := slices.IndexFunc(r.Partitions, func(p partitionRow) bool { return p.Default }); at >= 0 && r.Partitions[at].label == "" {
+		reply.Headline = chat.Textf("%s; the default is %s", reply.Headline, r.Partitions[at].Name)
+	}
+	columns := []chat.Column{
+		{}, {MaxWidth: 16}, {Title: "free CPUs", Right: true}, {Title: "GPUs", Right: true}, {Title: "limit", Right: true}, {Title: "wait", Right: true},
+	}
+	var notes []chat.Text
+	reply.AddTable(columns, len(r.Partitions), page, func(i int) []chat.Text {
+		p := &r.Partitions[i]
+		if bars := p.bars(); len(bars) > 0 {
+			notes = append(notes, phrase.Labelled(p.label, chat.Textf("%s is %s", p.Name, bars)))
+		}
+		cells := []chat.Text{chat.Quote(p.label), chat.Quote(p.Name), chat.Textf("%d/%d", p.CPUs.Free, p.CPUs.Total), nil, nil, chat.Textf("?")}
+		switch {
+		case p.GPUs.Unknown > 0:
+			cells[3] = chat.Textf("?/%d", p.GPUs.Total)
+		case p.GPUs.Total > 0:
+			cells[3] = chat.Textf("%d/%d", p.GPUs.Free, p.GPUs.Total)
+		}
+		if p.MaxMinutes.Known {
+			cells[4] = chat.Textf("%s", p.partition.MaxTime.Value)
+		}
+		if p.Waiting != nil {
+			cells[5] = chat.Textf("%d", p.Waiting.Jobs)
+		}
+		return cells
+	})
+	reply.Add(notes...)
+	return reply
+}
+
+// bars says what keeps jobs out of the partition, if anything does.
+func (p *partitionRow) bars() chat.Text {
+	var parts []chat.Text
+	if p.State != slurmstate.PartitionUp {
+		parts = append(parts, partitionStateWords(p.State))
+	}
+	if p.Restricted {
+		parts = append(parts, onlyForWords(p.partition))
+	}
+	return chat.Join(parts, "; ")
+}
+
+// freeShareWords reads "9 of 38 GPUs and 167 of 320 CPUs are free".
+func freeShareWords(cpus cpuCounts, gpus slurmstate.GPUClasses) chat.Text {
+	words := chat.Textf("%d of %s are free", cpus.Free, chat.Count(cpus.Total, "CPU"))
+	if known := gpus.Total - gpus.Unknown; known > 0 {
+		words = chat.Textf("%d of %s and %s", gpus.Free, chat.Count(known, "GPU"), words)
+	}
+	if gpus.Unknown > 0 {
+		words = chat.Textf("%s; the use of %s is unknown", words, chat.Count(gpus.Unknown, "GPU"))
+	}
+	return words
+}
+
+func (p *partitionRow) inDetail() chat.Reply {
+	reply := chat.Reply{Headline: phrase.Labelled(p.label, chat.Textf("In %s, %s", p.Name, freeShareWords(p.CPUs, p.GPUs)))}
+	if bars := p.bars(); len(bars) > 0 {
+		reply.Addf("It is %s.", bars)
+	}
+	reply.Add(chat.Join([]chat.Text{chat.Count(p.Nodes, "node"), phrase.HostsWithin(p.partition.Nodes, phrase.HostsInLine)}, ": "))
+	if len(p.limits) > 0 {
+		reply.Addf("Limits: %s", chat.Join(p.limits, ", "))
+	}
+	if len(p.defaults) > 0 {
+		reply.Addf("Defaults: %s", p.defaults)
+	}
+	if p.Waiting != nil {
+		reply.Addf("Jobs: %s", p.Waiting.words())
+	}
+	return reply
+}

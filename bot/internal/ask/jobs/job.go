@@ -1,0 +1,194 @@
+// Package jobs answers questions about one job, and lists jobs.
+package jobs
+
+import (
+	"encoding/json"
+	"slices"
+	"time"
+
+	"slurmbot/bot/internal/chat"
+	"slurmbot/bot/internal/facts"
+	"slurmbot/bot/internal/grammar"
+	"slurmbot/bot/internal/phrase"
+	"slurmbot/bot/internal/question"
+	"slurmbot/slurmstate"
+)
+
+// Job asks how a job is doing, or how it ended.
+type Job struct{ Job slurmstate.JobID }
+
+// Kind implements question.Request.
+func (Job) Kind() question.Kind {
+	return question.Kind{
+		Name: "job", Usage: "job ID", Summary: "How a job is doing, or how it ended", Examples: []string{"job {job}"},
+		Menu: question.Menu("job", "job", question.JobOption),
+		Match: func(s *grammar.Sentence) bool {
+			return s.HasJobID() && !s.Has(grammar.Node) && (s.Has(grammar.Job) || s.SaysWord("left") || !s.Has(grammar.Free, grammar.GPU, grammar.Top))
+		},
+		Read: readJob,
+	}
+}
+
+func readJob(s *grammar.Sentence) question.Request {
+	s.Take(grammar.Mine, grammar.Running, grammar.Pending, grammar.End, grammar.When, grammar.Why, grammar.Who, grammar.Using, grammar.Problems, grammar.Free)
+	return Job{s.JobID()}
+}
+
+// Needs implements question.Request.
+func (q Job) Needs() facts.Needs { return facts.Needs{Job: q.Job, Queue: true, People: true} }
+
+// Answer implements question.Query.
+func (q Job) Answer(given facts.Facts) question.Result {
+	search, failure := searchJob(q.Job, given)
+	if failure != nil {
+		return failure
+	}
+	return jobResult{search}
+}
+
+// jobResult answers "job 73".
+type jobResult struct{ jobSearch }
+
+func (r jobResult) MarshalJSON() ([]byte, error) {
+	jobs, counts := r.placedJobs(), map[slurmstate.JobState]int{}
+	for _, job := range jobs {
+		counts[job.State.Or("UNKNOWN")] += job.Count
+	}
+	return json.Marshal(struct {
+		Jobs   []placedJobJSON             `json:"jobs"`
+		Counts map[slurmstate.JobState]int `json:"counts"`
+	}{jobs, counts})
+}
+
+func (r jobResult) Reply(page chat.Page) chat.Reply {
+	return r.reply(func(f foundJob) chat.Reply { return f.status(page) })
+}
+
+func (f foundJob) status(page chat.Page) chat.Reply {
+	var reply chat.Reply
+	switch job := f.only(); {
+	case job != nil:
+		reply = f.singleStatus(job, page)
+	case f.heterogeneous():
+		placements := f.placements()
+		reply.Headline = f.whereHeadline(placements)
+		reply.Add(jobTimes(&f.Lookup.Jobs[0], f.now))
+		f.addFailures(&reply, 0)
+		f.addPlacements(&reply, placements, page)
+	default:
+		reply = f.arrayStatus(page)
+	}
+	if f.has(slurmstate.JobState.Waiting) {
+		f.offer(&reply, "Why does it wait?", "why")
+	}
+	if f.has(slurmstate.JobState.Active) {
+		f.offer(&reply, "Tell me when it ends", "watch job")
+	}
+	return reply
+}
+
+func (f foundJob) singleStatus(job *slurmstate.Job, page chat.Page) chat.Reply {
+	reply := chat.Reply{Headline: chat.Textf("%s %s", f.subject(), phrase.JobOutcome(job))}
+	if job.State.Waiting() {
+		reply.Add(waitingSummary(job))
+	}
+	reply.Add(jobTimes(job, f.now), jobSubmission(job))
+	f.addPlacements(&reply, f.placements(), page)
+	switch job.State {
+	case slurmstate.JobTimeout:
+		reply.Addf("Submit it with a longer `--time`, or have it save its work as it goes.")
+	case slurmstate.JobOutOfMemory:
+		reply.Addf("Submit it with a larger `--mem`.")
+	}
+	return reply
+}
+
+func jobSubmission(job *slurmstate.Job) chat.Text {
+	if job.Submitted.IsZero() {
+		return nil
+	}
+	var details []chat.Text
+	if job.Account != "" {
+		details = append(details, chat.Textf("account %s", job.Account))
+	}
+	if job.QOS != "" {
+		details = append(details, chat.Textf("QOS %s", job.QOS))
+	}
+	return chat.Textf("%s.", phrase.WithAside(chat.Textf("Submitted at %s to partition %s", job.Submitted, job.Partition), details...))
+}
+
+func (f foundJob) arrayStatus(page chat.Page) chat.Reply {
+	reply := chat.Reply{Headline: chat.Textf("%s: %s", f.subject(), phrase.ArrayCounts(f.Lookup.Jobs))}
+	first := &f.Lookup.Jobs[0]
+	reply.Addf("Each task takes %s. %s", phrase.JobRequest(first.Size), jobSubmission(first))
+	if at := slices.IndexFunc(f.Lookup.Jobs, func(j slurmstate.Job) bool { return j.State.Waiting() }); at >= 0 {
+		reply.Addf("The next task waits because %s.", phrase.ReasonOf(&f.Lookup.Jobs[at]).Meaning)
+	}
+	f.addFailures(&reply, page)
+	if f.has(func(s slurmstate.JobState) bool { return !s.Ended() }) {
+		reply.Addf("Tasks that ended more than a few minutes ago may be missing from the counts.")
+	}
+	return reply
+}
+
+// addFailures lists the tasks or components that ended badly, by how.
+func (f foundJob) addFailures(reply *chat.Reply, page chat.Page) {
+	type ending struct {
+		state slurmstate.JobState
+		exit  slurmstate.Exit
+	}
+	var firsts []*slurmstate.Job
+	var indices [][]int
+	seen := map[ending]int{}
+	for i := range f.Lookup.Jobs {
+		job := &f.Lookup.Jobs[i]
+		if !job.State.Ended() || job.State == slurmstate.JobCompleted {
+			continue
+		}
+		how := ending{state: job.State}
+		if job.State == slurmstate.JobFailed {
+			how.exit = job.Exit.Value
+		}
+		if _, known := seen[how]; !known {
+			seen[how], firsts, indices = len(firsts), append(firsts, job), append(indices, nil)
+		}
+		these := job.Tasks.Ints()
+		if len(these) == 0 {
+			these = []int{int(job.ID.Index)}
+		}
+		indices[seen[how]] = append(indices[seen[how]], these...)
+	}
+	reply.AddLines(len(firsts), page, func(i int) chat.Text {
+		slices.Sort(indices[i])
+		noun := chat.Plural(len(indices[i]), "Task", "Each of tasks")
+		if f.heterogeneous() {
+			noun = chat.Plural(len(indices[i]), "Part", "Each of parts")
+		}
+		return chat.Textf("%s %s %s.", noun, phrase.Shortened(slurmstate.RangesOf(indices[i]).String(), 60), phrase.JobOutcome(firsts[i]))
+	})
+}
+
+// jobTimes says how far a job that has left the queue has got, or when it ran.
+func jobTimes(job *slurmstate.Job, now time.Time) chat.Text {
+	ran, limit := job.RunTime(now), job.TimeLimit
+	limited := limit.Known && limit.Value != slurmstate.Unlimited
+	switch {
+	case !ran.Known && job.State.Ended() && !job.Ends.IsZero():
+		return chat.Textf("It left the queue at %s without having run.", job.Ends)
+	case !ran.Known:
+		return nil
+	case job.State == "":
+		return chat.Textf("It started at %s and was last seen running at %s.", job.Started, job.Ends)
+	case job.State == slurmstate.JobSuspended:
+		return chat.Textf("It started at %s. While suspended it keeps its GPUs and memory, and gives up its CPUs.", job.Started)
+	case !job.State.Active() && limited:
+		return chat.Textf("It ran for %s of its %s, from %s to %s.", ran.Value, limit.Value, job.Started, job.Ends)
+	case !job.State.Active():
+		return chat.Textf("It ran for %s, from %s to %s.", ran.Value, job.Started, job.Ends)
+	case limited && !job.Ends.IsZero():
+		return chat.Textf("%s of %s; ends by %s.", ran.Value, limit.Value, job.Ends)
+	case limit.Known && !limited:
+		return chat.Textf("%s so far, with no time limit.", ran.Value)
+	}
+	return chat.Textf("%s so far.", ran.Value)
+}

@@ -1,0 +1,121 @@
+package jobs
+
+import (
+	"slices"
+	"strings"
+
+	"slurmbot/bot/internal/chat"
+	"slurmbot/bot/internal/phrase"
+	"slurmbot/bot/internal/phrase/pending"
+	"slurmbot/slurmstate"
+)
+
+// explainLimit sets the request beside what already counts against a limit. The limit's value is only in the
+// accounting database, which is not read.
+func (w *wait) explainLimit() {
+	job, limit := w.job, w.Limit
+	show := chat.Textf("sacctmgr -P show assoc account=%s format=Account,User,%s", job.Account, limit.Field())
+	if limit.QOS {
+		qos, names := chat.Textf("Its QOS is %s", job.QOS), []string{job.QOS}
+		if p := w.Snapshot.Partition(job.Partition); p != nil && p.QOS != "" && p.QOS != job.QOS {
+			qos, names = chat.Textf("%s, and partition %s adds the limits of QOS %s", qos, p.Name, p.QOS), append(names, p.QOS)
+		}
+		show = chat.Textf("sacctmgr -P show qos %s format=Name,%s", strings.Join(names, ","), limit.Field())
+		w.add(chat.Textf("%s. It asks for %s.", qos, w.requestAndTime()))
+	} else {
+		w.add(chat.Textf("Its account is %s, and the limit may be a parent account's. It asks for %s.", job.Account, w.requestAndTime()))
+	}
+	if limit.Measure != pending.Minutes && limit.Resource != pending.WallTime {
+		w.addLimitUse()
+	}
+	w.add(chat.Textf("I do not read the limit's value; this shows it: `%s`", show))
+}
+
+// addLimitUse adds up the running jobs that count against the same limit, where all of them can be seen.
+func (w *wait) addLimitUse() {
+	job, limit, queue := w.job, w.Limit, w.Snapshot.Queue
+	var holder chat.Text
+	sameUser, sameAccount := limit.Scope == pending.PerUser, !limit.QOS || limit.Scope == pending.PerAccount
+	switch {
+	case !queue.Whole() && (!sameUser || queue.Gap() != slurmstate.JobsHidden):
+		return
+	case sameUser:
+		holder = chat.Quote(job.User)
+	case limit.Scope != pending.Shared && limit.Scope != pending.PerAccount || w.Redacted:
+		return
+	case sameAccount:
+		holder = chat.Textf("Account %s", job.Account)
+	default:
+		holder = chat.Textf("Everyone together")
+	}
+	for i := range queue.Jobs {
+		other := &queue.Jobs[i]
+		if other.State.Active() && (!sameUser || other.User == job.User) && (!sameAccount || other.Account == job.Account) &&
+			(!limit.QOS || w.underSameQOS(other)) && (limit.Resource != pending.GRES || holdsGRES(other)) {
+			w.blockers = append(w.blockers, other)
+		}
+	}
+	if len(w.blockers) == 0 {
+		w.add(chat.Textf("%s runs nothing that counts against it now, so this job alone may be over the limit.", holder))
+		if w.Outlook == pending.Depends {
+			w.Outlook, w.Advice = pending.Unknown, chat.Textf("If it has not started in a few minutes, ask for less.")
+		}
+		return
+	}
+	w.add(chat.Textf("%s already holds %s under it, in %s.%s",
+		holder, heldTogether(w.blockers, limit.Resource), chat.Count(len(w.blockers), "running job"), firstToEnd(w.blockers)))
+}
+
+func holdsGRES(job *slurmstate.Job) bool {
+	return len(job.Size.GPUs) > 0 || slices.ContainsFunc(job.Shares, func(s slurmstate.Share) bool { return len(s.GRES) > 0 })
+}
+
+// heldTogether gives the figure that a limit counts, or else CPUs, GPUs and memory.
+func heldTogether(jobs []*slurmstate.Job, resource pending.Resource) chat.Text {
+	var held slurmstate.JobSize
+	gpus, nodes := 0, map[string]bool{}
+	for _, job := range jobs {
+		held.CPUs, gpus = held.CPUs+job.Size.CPUs, gpus+job.Size.TotalGPUs()
+		held.Memory = slurmstate.Some(held.Memory.Value + job.Size.Memory.Value)
+		for i := 0; resource == pending.Nodes && i < len(job.Shares); i++ {
+			nodes[job.Shares[i].Node] = true
+		}
+	}
+	switch {
+	case resource == pending.GRES && gpus > 0:
+		return chat.Count(gpus, "GPU")
+	case resource == pending.CPUs:
+		return chat.Count(held.CPUs, "CPU")
+	case len(nodes) > 0:
+		return chat.Count(len(nodes), "node")
+	case gpus > 0:
+		held.GPUs = []slurmstate.GPUCount{{Count: gpus}}
+	}
+	return phrase.JobRequest(held)
+}
+
+// underSameQOS allows for a partition's QOS, which counts every job in the partition.
+func (w *wait) underSameQOS(other *slurmstate.Job) bool {
+	if other.Partition == w.job.Partition && other.QOS != w.job.QOS {
+		p := w.Snapshot.Partition(other.Partition)
+		return p != nil && p.QOS != ""
+	}
+	return other.QOS == w.job.QOS
+}
+
+func firstToEnd(jobs []*slurmstate.Job) chat.Text {
+	first := slices.MinFunc(jobs, compareDeadlines)
+	if first.Deadline().IsZero() {
+		return nil
+	}
+	return chat.Textf(" The next to end is %s, by %s.", phrase.JobAndOwner(first), first.Ends)
+}
+
+// compareDeadlines puts the jobs that nothing will end last.
+func compareDeadlines(a, b *slurmstate.Job) int {
+	aEnd, bEnd := a.Deadline(), b.Deadline()
+	if aEnd.IsZero() || bEnd.IsZero() {
+		return bEnd.Compare(aEnd)
+	}
+	return aEnd.Compare(bEnd)
+}

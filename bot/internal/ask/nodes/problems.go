@@ -1,0 +1,187 @@
+package nodes
+
+import (
+	"slices"
+	"time"
+
+	"slurmbot/bot/internal/chat"
+	"slurmbot/bot/internal/facts"
+	"slurmbot/bot/internal/grammar"
+	"slurmbot/bot/internal/phrase"
+	"slurmbot/bot/internal/question"
+	"slurmbot/slurmstate"
+)
+
+// Problems asks which nodes look unwell. OutOfService leaves out those that still take jobs.
+type Problems struct {
+	Filter       Filter
+	OutOfService bool
+}
+
+// Kind implements question.Request.
+func (Problems) Kind() question.Kind {
+	return question.Kind{
+		Name: "problems", Usage: "problems [red | down] [FILTER]", Summary: "Nodes that are down, drained or look unwell",
+		Examples: []string{"problems", "what's down"}, Menu: question.Menu("problems", "problems"),
+		Match: func(s *grammar.Sentence) bool {
+			return s.Has(grammar.Problems) || s.Has(grammar.Down, grammar.Drained, grammar.Red, grammar.Flagged) && (!s.Has(grammar.Node) || s.Has(grammar.Why) || s.SaysWord("are"))
+		},
+		Read: readProblems,
+	}
+}
+
+func readProblems(s *grammar.Sentence) question.Request {
+	q := Problems{Filter: takeLabelledFilter(s), OutOfService: s.Take(grammar.Down, grammar.Drained)}
+	s.Take(grammar.Problems, grammar.Flagged, grammar.Why, grammar.Where)
+	takeBareFilter(s, &q.Filter)
+	return q
+}
+
+// Needs implements question.Request.
+func (Problems) Needs() facts.Needs { return facts.Needs{Nodes: true, Queue: true} }
+
+// Answer implements question.Query.
+func (q Problems) Answer(given facts.Facts) question.Result {
+	filter := q.Filter
+	filter.Flagged, filter.Red = false, false
+	picked, failure := pickNodes(filter, given)
+	if failure != nil {
+		return failure
+	}
+	checked := len(picked.nodes)
+	var out, red, warned []pickedNode
+	for _, n := range picked.nodes {
+		switch {
+		case n.State.OutOfService():
+			out = append(out, n)
+		case q.OutOfService:
+		case n.red():
+			red = append(red, n)
+		case len(n.problems) > 0 && !q.Filter.Red:
+			warned = append(warned, n)
+		}
+	}
+	picked.nodes = slices.Concat(out, red, warned)
+	return problemList{picked, q, checked}
+}
+
+// problemList answers "problems" and "what's down". Nodes that are out of service come first, then the other red ones.
+type problemList struct {
+	pickedNodes
+	asked Problems
+	// checked is how many nodes the filter picked, well or not.
+	checked int
+}
+
+func problemSeverity(red bool) chat.Text {
+	if red {
+		return chat.Textf("Problem")
+	}
+	return chat.Textf("Warning")
+}
+
+func (l problemList) Reply(page chat.Page) chat.Reply {
+	reply := chat.Reply{Headline: l.headline()}
+	groups := l.groups()
+	reply.AddLines(len(groups), page, func(i int) chat.Text { return l.line(groups[i]) })
+	reply.Add(l.Caveats...)
+	return reply
+}
+
+func (l problemList) headline() chat.Text {
+	count, of := len(l.nodes), chat.Count(l.checked, "node")
+	red := 0
+	for _, n := range l.nodes {
+		if n.red() {
+			red++
+		}
+	}
+	switch {
+	case l.asked.OutOfService && count == 0:
+		return chat.Textf("Nothing is down or drained among %s", of)
+	case l.asked.OutOfService:
+		return chat.Textf("%d of %s %s out of service", count, of, chat.Plural(count, "is", "are"))
+	case count == 0 && l.asked.Filter.Red:
+		return chat.Textf("No red flags on %s", of)
+	case count == 0:
+		return chat.Textf("No problems on %s", of)
+	case red == count:
+		return chat.Textf("%d of %s %s flagged red", count, of, chat.Plural(count, "is", "are"))
+	}
+	return chat.Textf("%d of %s %s flagged: %d red, %d with a warning", count, of, chat.Plural(count, "is", "are"), red, count-red)
+}
+
+// groups gathers the nodes that were put into one state together, so that a drained rack takes one line, and
+// those that are merely partly used, of which a shared cluster has hundreds.
+func (l problemList) groups() [][]pickedNode {
+	type cause struct {
+		cluster                 *facts.Cluster
+		node, state, reason, by string
+		since                   time.Time
+	}
+	var groups [][]pickedNode
+	seen := map[cause]int{}
+	for _, n := range l.nodes {
+		key := cause{cluster: n.cluster}
+		switch shown := l.shown(n); {
+		case len(shown) == 1 && shown[0].Kind == slurmstate.ProblemState:
+			key.state, key.reason, key.by = phrase.NodeStateWords(n.Node).Plain(chat.Clock{}), n.Reason, n.ReasonBy
+			key.since = n.ReasonAt.Truncate(time.Minute)
+		case len(shown) > 1 || shown[0].Kind != slurmstate.ProblemPartlyUsed:
+			key.node = n.Name
+		}
+		at, known := seen[key]
+		if !known {
+			at = len(groups)
+			seen[key], groups = at, append(groups, nil)
+		}
+		groups[at] = append(groups[at], n)
+	}
+	return groups
+}
+
+func (l problemList) shown(n pickedNode) []slurmstate.Problem {
+	if l.asked.OutOfService {
+		return n.problems[:1] // the state
+	}
+	return n.problems
+}
+
+func (l problemList) line(group []pickedNode) chat.Text {
+	first := group[0]
+	names := make([]string, len(group))
+	for i, n := range group {
+		names[i] = n.Name
+	}
+	var count, warning chat.Text
+	if len(group) > 1 {
+		count = chat.Count(len(group), "node")
+	}
+	if !first.red() {
+		warning = chat.Textf("warning")
+	}
+	var causes []chat.Text
+	for _, p := range l.shown(first) {
+		if len(group) > 1 && p.Kind == slurmstate.ProblemPartlyUsed {
+			causes = append(causes, chat.Textf("each runs part of a multi-node job and has CPUs to spare"))
+		} else {
+			causes = append(causes, phrase.ProblemWords(first.Node, p))
+		}
+	}
+	causes = slices.Insert(causes, 1, reservationOfAll(first, names)) // beside the state that it explains
+	nodes := l.qualified(phrase.HostsWithin(names, phrase.HostsInLine), first.cluster)
+	return chat.Textf("%s: %s", phrase.WithAside(nodes, count, warning), chat.Join(causes, "; "))
+}
+
+// reservationOfAll names the reservation that explains first's state, if it holds all the nodes.
+func reservationOfAll(first pickedNode, names []string) chat.Text {
+	r := first.nextReservation()
+	if r == nil || r.Start.After(first.now) || !first.State.Has(slurmstate.NodeReserved, slurmstate.NodeMaintenance) {
+		return nil
+	}
+	reserved := reservedNodes(first.cluster.Snapshot, r.Name)
+	if slices.ContainsFunc(names, func(name string) bool { return !reserved[name] }) {
+		return nil
+	}
+	return chat.Textf("reservation %s lasts until %s", r.Name, r.End)
+}

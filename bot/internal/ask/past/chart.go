@@ -1,0 +1,101 @@
+package past
+
+import (
+	"time"
+
+	"slurmbot/bot/internal/chat"
+	"slurmbot/bot/internal/facts"
+	"slurmbot/bot/internal/grammar"
+	"slurmbot/bot/internal/question"
+)
+
+// Chart asks for a picture of use and demand.
+type Chart struct{ facts.TrendQuery }
+
+// Kind implements question.Request.
+func (Chart) Kind() question.Kind {
+	return question.Kind{
+		Name: "chart", Usage: "chart [gpus | TYPE | cpus] [TIME]", Summary: "Use and demand as a picture",
+		Examples: []string{"chart gpus 24h"},
+		Words:    grammar.Words{"chart": "chart,charts,graph,plot,trend"},
+		Match:    grammar.Says("chart"),
+		Read:     readChart,
+	}
+}
+
+func readChart(s *grammar.Sentence) question.Request {
+	s.Take("chart", grammar.Usage, grammar.Using, grammar.Above)
+	q := facts.TrendQuery{Period: s.Duration(24 * time.Hour), CPUs: !s.Take(grammar.GPU) && s.Take(grammar.CPU)}
+	if !q.CPUs {
+		q.GPUType = s.GPUType()
+	}
+	return Chart{q}
+}
+
+// Needs implements question.Request.
+func (q Chart) Needs() facts.Needs { return facts.Needs{Trend: &q.TrendQuery} }
+
+// Answer implements question.Query.
+func (q Chart) Answer(given facts.Facts) question.Result {
+	if given.Trend == nil {
+		return noHistory()
+	}
+	if len(given.Trend.Lines) == 0 && len(given.Readable()) == len(given.Clusters) {
+		if missing := question.Missing(given, q.GPUType, "", nil); missing != nil {
+			return missing
+		}
+	}
+	return drawnTrend{given.Trend}
+}
+
+// drawnTrend answers `chart`.
+type drawnTrend struct{ *facts.Trend }
+
+func (t drawnTrend) Reply(chat.Page) chat.Reply {
+	if t.PNG == nil {
+		reply := chat.Reply{Headline: chat.Textf("Nothing about %s was recorded in the last %s.", t.Resource, t.To.Sub(t.From))}
+		reply.Addf("`slurmbot serve` records use while it runs. For a cluster without GPUs, ask for `chart cpus`.")
+		return reply
+	}
+	reply := chat.Reply{Files: t.Files()}
+	if len(t.Lines) == 1 {
+		reply.Headline = chat.Textf("Since %s, %s", t.From, useWords(t.Lines[0], t.Resource))
+	} else {
+		reply.Headline = chat.Textf("Use of %s since %s", t.Resource, t.From)
+	}
+	for _, line := range t.Lines {
+		if len(t.Lines) > 1 {
+			reply.Addf("%s: %s.", line.Place(), useWords(line, t.Resource))
+		}
+		if !line.MeanInService.Known {
+			continue
+		}
+		reply.Add(demandWords(line))
+		if gap := time.Duration(line.UnobservedSeconds) * time.Second; gap >= notableGap {
+			reply.Addf("I did not observe %s of that time.", gap)
+		}
+		if !line.Drawn {
+			reply.Addf("It does not fit in the picture; add `on %s`.", line.Cluster)
+		}
+	}
+	return reply
+}
+
+func useWords(l facts.TrendLine, resource string) chat.Text {
+	if !l.MeanUsed.Known {
+		return chat.Textf("the use of %s was not observed", resource)
+	}
+	return chat.Textf("%s of %s %s were in use on average, and %s at the peak",
+		roundFigure(l.MeanUsed.Value), roundFigure(l.MeanInService.Value), resource, roundFigure(float64(l.PeakUsed.Value)))
+}
+
+func demandWords(l facts.TrendLine) chat.Text {
+	switch {
+	case !l.PeakWaiting.Known:
+		return chat.Textf("Demand is unknown, as I could not read everyone's jobs.")
+	case l.PeakWaiting.Value == 0:
+		return chat.Textf("I saw no job waiting for them.")
+	}
+	return chat.Textf("Waiting jobs wanted %s on average, and %s at the peak.",
+		roundFigure(l.MeanWaiting.Value), roundFigure(float64(l.PeakWaiting.Value)))
+}

@@ -1,0 +1,97 @@
+package condition_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+	"pgregory.net/rapid"
+
+	"slurmbot/bot/internal/condition"
+	"slurmbot/slurmstate"
+)
+
+const day = 24 * time.Hour
+
+var sameSubject = cmp.Comparer(func(a, b *condition.Subject) bool { return a == b })
+
+func TestParse(t *testing.T) {
+	for text, wanted := range map[string]condition.Condition{
+		"free v100 >= 8":                         {Subject: condition.FreeGPUCount, GPUType: "v100", Count: 8},
+		"free >= 8":                              {Subject: condition.FreeGPUCount, Count: 8},
+		"free gpus < 2 in gpu on lab":            {Subject: condition.FreeGPUCount, Count: 1, AtMost: true, Partition: "gpu", Cluster: "lab"},
+		"no free gpus":                           {Subject: condition.FreeGPUCount, AtMost: true},
+		"free gpus = 0":                          {Subject: condition.FreeGPUCount, AtMost: true},
+		"free 3090 >= 2":                         {Subject: condition.FreeGPUCount, GPUType: "3090", Count: 2},
+		"free a100 >= 4 on one node":             {Subject: condition.FreeGPUCount, GPUType: "a100", Count: 4, OnOneNode: true},
+		"free gpus >= 2 on node hop01":           {Subject: condition.FreeGPUCount, Count: 2, Nodes: []string{"hop01"}},
+		"free cpus above 100":                    {Subject: condition.FreeCPUCount, Count: 101},
+		"stranded gpus >= 4":                     {Subject: condition.StrandedGPUCount, Count: 4},
+		"pending jobs > 500":                     {Subject: condition.PendingCount, Count: 501},
+		"longest wait > 4h in gpu":               {Subject: condition.LongestWait, Span: 4 * time.Hour, Partition: "gpu"},
+		"fit 4 a100 8h":                          {Subject: condition.RequestFits, Want: slurmstate.Want{GPUs: 4, GPUType: "a100", Time: 8 * time.Hour}},
+		"4 a100":                                 {Subject: condition.RequestFits, Want: slurmstate.Want{GPUs: 4, GPUType: "a100"}},
+		"nodes down":                             {Subject: condition.NodesDown, Count: 1},
+		"3 nodes down":                           {Subject: condition.NodesDown, Count: 3},
+		`nodes drained ignoring reboot, "fw up"`: {Subject: condition.NodesDrained, Count: 1, Ignore: []string{"reboot", "fw up"}},
+		"nodes hop[01-02] flagged":               {Subject: condition.NodesFlagged, Count: 1, Nodes: []string{"hop01", "hop02"}},
+		"maintenance":                            {Subject: condition.MaintenanceAhead, Span: day},
+		"maintenance within 3d":                  {Subject: condition.MaintenanceAhead, Span: 3 * day},
+		"slurm unreachable":                      {Subject: condition.Unreachable},
+	} {
+		when, err := condition.Parse(text)
+		if diff := cmp.Diff(wanted, when, sameSubject); err != nil || diff != "" {
+			t.Errorf("%q: %v\n%s", text, err, diff)
+		}
+	}
+	for _, text := range []string{"", "banana", "free v100 >=", "free v100 >= many", "longest wait", "free a100 h100 >= 2",
+		"free gpus >= 2 ignoring reboot", "slurm unreachable in gpu"} {
+		if when, err := condition.Parse(text); err == nil {
+			t.Errorf("%q was read as %q; want an error", text, when)
+		}
+	}
+}
+
+// A watch is stored as its words, so they must come back as the same condition.
+func TestConditionSurvivesItsWords(t *testing.T) {
+	name := rapid.SampledFrom([]string{"", "a100", "gpu", "3090", "1g.10gb", "free", "in", "4xa100", "8h", "tesla_v100-sxm2", "fred"})
+	place := rapid.OneOf(name, rapid.SampledFrom([]string{"except", "ignores", "batch"}))
+	count := rapid.IntRange(0, 5000)
+	span := rapid.Map(rapid.IntRange(1, 1_000_000), func(n int) time.Duration { return time.Duration(n) * time.Second })
+	memory := rapid.Map(count, func(n int) slurmstate.MiB { return slurmstate.MiB(n) })
+	hosts := rapid.SampledFrom([][]string{nil, {"hop01"}, {"down"}, {"ignore"}, {"hop01", "hop02", "c-0-02"}})
+	rapid.Check(t, func(t *rapid.T) {
+		when := condition.Condition{Cluster: place.Draw(t, "cluster"), Subject: rapid.SampledFrom([]*condition.Subject{condition.FreeGPUCount, condition.FreeCPUCount,
+			condition.StrandedGPUCount, condition.PendingCount, condition.LongestWait, condition.RequestFits, condition.NodesDown, condition.NodesDrained, condition.NodesFlagged,
+			condition.MaintenanceAhead, condition.Unreachable}).Draw(t, "subject")}
+		switch when.Subject {
+		case condition.Unreachable:
+		case condition.RequestFits:
+			amount := memory.Draw(t, "memory")
+			wanted := rapid.SampledFrom([]slurmstate.Memory{{PerNode: amount}, {PerCPU: amount}, {PerGPU: amount}}).Draw(t, "for each")
+			when.Want = slurmstate.Want{Nodes: count.Draw(t, "nodes"), GPUs: 1 + count.Draw(t, "gpus"), GPUType: name.Draw(t, "type"),
+				CPUs: count.Draw(t, "cpus"), Time: span.Draw(t, "time"), Partition: place.Draw(t, "partition"),
+				Memory:        wanted,
+				RequiredNodes: hosts.Draw(t, "nodelist"), Exclusive: rapid.Bool().Draw(t, "exclusive")}
+		case condition.LongestWait, condition.MaintenanceAhead:
+			when.Span, when.Partition = span.Draw(t, "span"), place.Draw(t, "partition")
+		case condition.FreeGPUCount, condition.StrandedGPUCount:
+			when.GPUType, when.OnOneNode = name.Draw(t, "type"), rapid.Bool().Draw(t, "one node")
+			fallthrough
+		default:
+			when.Count, when.Partition = count.Draw(t, "count"), place.Draw(t, "partition")
+			when.AtMost = when.Count == 0 || rapid.Bool().Draw(t, "at most")
+			if when.Subject != condition.PendingCount {
+				when.Nodes = hosts.Draw(t, "nodes")
+			}
+		}
+		if when.Subject == condition.NodesDrained {
+			when.Ignore = rapid.SliceOf(rapid.SampledFrom([]string{"reboot", "on lab", `say "x"`, ">= 3"})).Draw(t, "ignore")
+		}
+		again, err := condition.Parse(when.String())
+		if diff := cmp.Diff(when, again, cmpopts.EquateEmpty(), sameSubject); err != nil || diff != "" {
+			t.Fatalf("%s: %v\n%s", when, err, diff)
+		}
+	})
+}

@@ -1,0 +1,61 @@
+package condition
+
+import (
+	"slurmbot/bot/internal/ask/capacity"
+	"slurmbot/bot/internal/chat"
+	"slurmbot/bot/internal/grammar"
+	"slurmbot/bot/internal/question"
+)
+
+// RequestFits is `fit 4 a100 8h`, or just `4 a100`.
+var RequestFits = &Subject{
+	name: "fit", offers: true, needs: someNodes, measure: (*Survey).measureFit, hopeless: (*Survey).neverFits,
+	match: func(s *grammar.Sentence) bool {
+		counts := s.Has(comparisons...) ||
+			s.Has(grammar.No, grammar.Stranded, grammar.Pending, grammar.Down, grammar.Drained, grammar.Flagged, grammar.Problems)
+		return s.Has(grammar.Fit) || s.HasWant() && !counts
+	},
+	read:     func(s *grammar.Sentence, c *Condition) { c.Want = s.Want() },
+	argument: func(c Condition) string { return grammar.FitWords(c.Want) },
+	standing: func(_ *Survey, c Condition, r reading) chat.Text {
+		if r.figure > 0 {
+			return chat.Textf("There is room for %s now", grammar.FitWords(c.Want))
+		}
+		return chat.Textf("There is no room for %s now", grammar.FitWords(c.Want))
+	},
+	describe: func(s *Survey, c Condition, n News) chat.Reply {
+		reply := s.inOneLine(c, n)
+		if n.Kind != Recovered { // the nodes, the sbatch line and what to beware of
+			reply.Blocks = question.Ask(capacity.Fit{Want: c.Want}, s.public(), 0).Reply.Blocks
+		}
+		return reply
+	},
+}
+
+func (s *Survey) measureFit(c Condition) reading {
+	fits := s.Snapshot.Fits(c.Want, s.Now)
+	if !fits.Known || !fits.Value && s.registered() != s.Snapshot && s.registered().Fits(c.Want, s.Now) != fits {
+		return reading{blind: chat.Textf("Slurm's output does not settle whether it fits")}
+	}
+	return truth(fits.Value)
+}
+
+func (s *Survey) neverFits(c Condition) chat.Text {
+	if !s.Snapshot.Fit(c.Want, s.Now).Never {
+		return nil
+	}
+	why := chat.Textf("It would not fit even if %s were idle; `%s` says why.", s.Name, c)
+	anywhere := Condition{Subject: FreeGPUCount, GPUType: c.Want.GPUType, Count: c.Want.GPUs}
+	if c.Want.GPUs < 2 || c.Want.Nodes > 1 || s.Hopeless(anywhere) != nil {
+		return why
+	}
+	return chat.Textf("%s That is for one node: `watch %s` counts over several.", why, anywhere)
+}
+
+// GPUTypesOffered lists the types that news of the condition would send people after. It is empty for CPUs.
+func (s *Survey) GPUTypesOffered(c Condition) []string {
+	if c.Subject == FreeGPUCount || c.Want.GPUs+c.Want.TotalGPUs > 0 || c.Want.GPUType != "" {
+		return s.typesMeant(c.GPUType + c.Want.GPUType)
+	}
+	return nil
+}

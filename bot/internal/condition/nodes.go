@@ -1,0 +1,97 @@
+package condition
+
+import (
+	"slices"
+	"strings"
+
+	"slurmbot/bot/internal/chat"
+	"slurmbot/bot/internal/grammar"
+	"slurmbot/slurmstate"
+)
+
+// The subjects that count nodes. NodesOutOfService is that of a watch on nodes: it cannot be typed, and is never stored.
+var (
+	NodesDown         = ailing(ailment{word: chat.Textf("down"), state: slurmstate.NodeState.Failed}, grammar.Down)
+	NodesDrained      = ailing(ailment{word: chat.Textf("drained"), state: drained, saved: true}, grammar.Drained)
+	NodesFlagged      = ailing(ailment{word: chat.Textf("flagged"), byProblems: true}, grammar.Flagged, grammar.Problems)
+	NodesOutOfService = ailing(ailment{word: chat.Textf("out of service"), state: slurmstate.NodeState.OutOfService})
+)
+
+// ailment is what the counted nodes have: a state, or else a serious problem.
+type ailment struct {
+	word       chat.Text
+	state      func(slurmstate.NodeState) bool
+	byProblems bool
+	// saved is set for a state that the controller keeps over a restart, and so knows before the node registers.
+	saved bool
+}
+
+func drained(state slurmstate.NodeState) bool { return state.Has(slurmstate.NodeDrain) }
+
+func ailing(a ailment, says ...grammar.Concept) *Subject {
+	return &Subject{
+		name: "nodes " + a.word.Plain(chat.Clock{}), words: grammar.Words{ignoring: "ignoring,ignore,except"}, match: grammar.Says(says...),
+		needs: someNodes, measure: a.measure, hopeless: (*Survey).tooFewNodes, describe: a.describe,
+		read: func(s *grammar.Sentence, c *Condition) {
+			takePlace(s, c)
+			s.Take(says...)
+			takeBound(s, c)
+			s.Take(grammar.Node)
+		},
+		standing: func(_ *Survey, c Condition, r reading) chat.Text {
+			return chat.Textf("%s %s %s%s", chat.Count(r.figure, "node"), chat.Plural(r.figure, "is", "are"), a.word, whereabouts(c))
+		},
+	}
+}
+
+func (s *Survey) tooFewNodes(c Condition) chat.Text {
+	count := 0
+	for range s.scope(c) {
+		count++
+	}
+	if count < c.Count {
+		return chat.Textf("%s has only %s%s.", s.Name, chat.Count(count, "node"), whereabouts(c))
+	}
+	return nil
+}
+
+func (a ailment) measure(s *Survey, c Condition) reading {
+	if a.byProblems && (s.Snapshot.AwaitsJobs() || s.Snapshot.Queue.Failure != nil) {
+		return reading{blind: chat.Textf("the jobs, which explain a node's load, have not been read")}
+	}
+	var r reading
+	found, graceless := false, s.thresholds
+	graceless.Grace = 0
+	for node := range s.scope(c) {
+		found = true
+		switch {
+		case unregistered(node.Node) && !a.saved:
+			r.unsure, r.doubt = append(r.unsure, node.Node.Name), r.doubt+1
+		case ignored(node.Node.Reason, c.Ignore):
+		case a.byProblems && s.seriousProblem(node.Node, s.thresholds) != nil, !a.byProblems && a.state(node.Node.State):
+			r.members = append(r.members, node.Node.Name)
+		case a.byProblems && s.seriousProblem(node.Node, graceless) != nil:
+			// A new job hides a finding for a while, which is no recovery.
+			r.unsure = append(r.unsure, node.Node.Name)
+		}
+	}
+	if !found {
+		return nothingToCount(chat.Textf("there is no such node"))
+	}
+	r.figure = len(r.members)
+	return r
+}
+
+// seriousProblem leaves out warnings, and states that pass by themselves such as cleaning up after a job.
+func (s *Survey) seriousProblem(node *slurmstate.Node, thresholds slurmstate.Thresholds) *slurmstate.Problem {
+	for _, p := range s.Snapshot.Problems(node, thresholds, s.Now) {
+		if p.Red && (p.Kind != slurmstate.ProblemState || node.State.OutOfService()) {
+			return &p
+		}
+	}
+	return nil
+}
+
+func ignored(reason string, words []string) bool {
+	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(strings.ToLower(reason), strings.ToLower(word)) })
+}

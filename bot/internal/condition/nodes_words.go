@@ -1,0 +1,104 @@
+package condition
+
+import (
+	"slices"
+
+	"slurmbot/bot/internal/chat"
+	"slurmbot/bot/internal/phrase"
+	"slurmbot/slurmstate"
+)
+
+// describe leads with what is new: the nodes that have failed, or else those that are back.
+func (a ailment) describe(s *Survey, c Condition, n News) chat.Reply {
+	if c.AtMost {
+		return s.inOneLine(c, n)
+	}
+	all, word := s.measure(c).members, a.word
+	failed := n.Added
+	if n.Kind == Repeated {
+		failed = all
+	}
+	var lines []chat.Text
+	switch {
+	case len(failed) == 1:
+		lines = append(lines, chat.Textf("%s is %s", failed[0], a.trouble(s, s.Snapshot.Node(failed[0]))))
+	case len(failed) > 1:
+		var more chat.Text
+		if len(failed) < len(all) {
+			more = chat.Textf(" more")
+		}
+		lines = append(lines, chat.Textf("%d%s nodes are %s%s", len(failed), more, word, whereabouts(c)))
+		lines = append(lines, a.causes(s, failed)...)
+	}
+	if len(n.Gone) > 0 {
+		lines = append(lines, s.returned(word, n.Gone))
+	}
+	if len(lines) == 0 || len(all) > len(failed) {
+		lines = append(lines, chat.Textf("In all, %s.", s.Standing(c)))
+	}
+	reply := chat.Reply{Headline: lines[0]}
+	reply.Add(lines[1:]...)
+	if len(failed) > 1 {
+		reply.Offer("Show problems", "problems")
+	}
+	return reply
+}
+
+func (a ailment) trouble(s *Survey, node *slurmstate.Node) chat.Text {
+	if a.byProblems && !node.State.OutOfService() {
+		return chat.Textf("flagged: %s", phrase.ProblemWords(node, *s.seriousProblem(node, s.thresholds)))
+	}
+	return phrase.BareCondition(node)
+}
+
+// causes has a line for each set of nodes with the same trouble, the largest first.
+func (a ailment) causes(s *Survey, names []string) []chat.Text {
+	type cause struct {
+		words chat.Text
+		nodes []string
+	}
+	var causes []*cause
+	byWords := map[string]*cause{}
+	for _, name := range names {
+		words := a.trouble(s, s.Snapshot.Node(name))
+		key := words.Plain(chat.Clock{})
+		if byWords[key] == nil {
+			byWords[key] = &cause{words: words}
+			causes = append(causes, byWords[key])
+		}
+		byWords[key].nodes = append(byWords[key].nodes, name)
+	}
+	slices.SortStableFunc(causes, func(a, b *cause) int { return len(b.nodes) - len(a.nodes) })
+	var lines []chat.Text
+	var rest []string
+	for i, c := range causes {
+		if i < phrase.MaxLines {
+			lines = append(lines, chat.Textf("%s: %s", phrase.Hosts(c.nodes), c.words))
+		} else {
+			rest = append(rest, c.nodes...)
+		}
+	}
+	if len(rest) > 0 {
+		lines = append(lines, chat.Textf("%s: other causes", phrase.Hosts(rest)))
+	}
+	return lines
+}
+
+// returned does not claim that nodes are well: one that is no longer down may be drained, or gone.
+func (s *Survey) returned(word chat.Text, names []string) chat.Text {
+	verb := chat.Plural(len(names), "is", "are")
+	unwell := func(name string) bool {
+		node := s.Snapshot.Node(name)
+		return node == nil || node.State.OutOfService()
+	}
+	switch node := s.Snapshot.Node(names[0]); {
+	case !slices.ContainsFunc(names, unwell):
+		return chat.Textf("%s %s no longer %s, and can take jobs", phrase.Hosts(names), verb, word)
+	case len(names) > 1:
+		return chat.Textf("%s no longer count as %s, though not all are in service", phrase.Hosts(names), word)
+	case node == nil:
+		return chat.Textf("Slurm no longer lists %s", names[0])
+	default:
+		return chat.Textf("%s no longer counts as %s, though it is %s", names[0], word, phrase.NodeStateWords(node))
+	}
+}

@@ -1,0 +1,104 @@
+package condition
+
+import (
+	"maps"
+	"slices"
+
+	"slurmbot/bot/internal/chat"
+	"slurmbot/bot/internal/grammar"
+)
+
+// Words returns those that only conditions have.
+func Words() grammar.Words {
+	all := grammar.Words{}
+	for _, subject := range subjects {
+		maps.Copy(all, subject.words)
+	}
+	return all
+}
+
+var lexicon = grammar.NewLexicon(Words())
+
+// Parse reads an alert's `when`, or what Condition.String wrote. It needs no cluster: a bare name is a GPU type, and
+// partitions, clusters and nodes follow "in", "on" and "node". Its error is a *grammar.Error.
+func Parse(text string) (Condition, error) {
+	return grammar.Understand(lexicon, text, nil, func(s *grammar.Sentence) Condition {
+		c := Read(s)
+		s.Finish(chat.Textf("Conditions go like `free v100 >= 8`, `fit 4 a100` or `nodes down`."))
+		return c
+	})
+}
+
+// Read takes a condition out of a sentence.
+func Read(s *grammar.Sentence) Condition {
+	c := Condition{Cluster: s.TakeCluster(), Ignore: takeIgnored(s)}
+	at := slices.IndexFunc(subjects, func(subject *Subject) bool { return subject.match(s) })
+	if at < 0 {
+		s.Fail(chat.Textf("Say what to look out for: GPUs, CPUs, a request, jobs, nodes or maintenance."))
+		return c
+	}
+	c.Subject = subjects[at]
+	if len(c.Ignore) > 0 && c.Subject.words[ignoring] == "" {
+		s.Fail(chat.Textf("Only nodes that are down, drained or flagged have reasons to ignore."))
+	}
+	c.Subject.read(s, &c)
+	return c
+}
+
+// takePlace reads the partition and the nodes that a condition is narrowed to.
+func takePlace(s *grammar.Sentence, c *Condition) {
+	c.Partition = s.TakePartition()
+	_, list := s.Pair(grammar.Means(grammar.Node), func(t *grammar.Token) bool { return t.Kind == grammar.NameToken && t.After == "" })
+	c.Nodes = append(s.Expand(list.Text), s.Nodes(false)...)
+}
+
+var comparisons = []grammar.Concept{grammar.Above, grammar.Below, grammar.AtLeast, grammar.AtMost}
+
+// takeBound reads ">= 8", "fewer than 2" or "no". With none of them, one is enough.
+func takeBound(s *grammar.Sentence, c *Condition) {
+	comparison, number := s.Pair(grammar.Means(comparisons...), grammar.OfKind(grammar.NumberToken))
+	c.Count, c.AtMost = number.Number, comparison.Concept == grammar.Below || comparison.Concept == grammar.AtMost
+	switch {
+	case comparison.Concept == grammar.Above:
+		c.Count++
+	case comparison.Concept == grammar.Below:
+		c.Count--
+	case comparison.Used:
+	case s.Has(comparisons...):
+		s.Fail(chat.Textf("A whole number must follow the comparison."))
+		return
+	case s.Take(grammar.No):
+		c.AtMost = true
+	default: // "3 nodes down", or "free gpus = 0"
+		number = s.TakeFirst(func(t *grammar.Token) bool {
+			return t.Kind == grammar.NumberToken && (!grammar.IsModelNumber(t) || !s.Known.IsGPUType(t.Text))
+		})
+		c.Count, c.AtMost = number.Number, number.Used && number.Number == 0
+		if !number.Used {
+			c.Count = 1
+		}
+	}
+	if c.Count < 0 || c.Count == 0 && !c.AtMost || c.Count > grammar.LargestCount {
+		s.Fail(chat.Textf("That comparison would always hold, or never."))
+	}
+}
+
+const ignoring grammar.Concept = "ignoring"
+
+// takeIgnored takes the words and quoted phrases after "ignoring".
+func takeIgnored(s *grammar.Sentence) []string {
+	var reasons []string
+	after := false
+	for i := range s.Tokens {
+		switch t := &s.Tokens[i]; {
+		case t.Used:
+		case t.Concept == ignoring:
+			after, t.Used = true, true
+		case after && !grammar.Means(comparisons...)(t):
+			reasons, t.Used = append(reasons, t.Text), true
+		default:
+			after = false
+		}
+	}
+	return reasons
+}

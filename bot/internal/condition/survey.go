@@ -1,0 +1,167 @@
+package condition
+
+import (
+	"iter"
+	"slices"
+	"sync"
+	"time"
+
+	"slurmbot/bot/internal/access"
+	"slurmbot/bot/internal/chat"
+	"slurmbot/bot/internal/facts"
+	"slurmbot/slurmstate"
+)
+
+// Survey measures conditions on one cluster at one moment. Conditions that differ only in their number share the work.
+type Survey struct {
+	slurmstate.Cluster
+	Now        time.Time
+	thresholds slurmstate.Thresholds
+	// public is the cluster as anyone may see it. That takes a copy of the queue, so it is made only for a message.
+	public func() facts.Facts
+	// registered is onceRegistered of the snapshot.
+	registered func() *slurmstate.Snapshot
+
+	readings map[string]reading
+	tallies  map[string]queueTally
+}
+
+// reading is a condition's figure. Subjects that have no count read 1 where they hold.
+type reading struct {
+	// blind says why there is no figure.
+	blind chat.Text
+	// absent is set when that is because the cluster has nothing that the condition could be about.
+	absent bool
+	figure int
+	// doubt is how much higher the figure may be, for unregistered nodes and GPUs whose use Slurm does not show.
+	doubt int
+	// members names the nodes or maintenance windows that were counted, and unsure the nodes that could not be.
+	members, unsure []string
+	longestWaiting  *slurmstate.Job
+}
+
+func nothingToCount(why chat.Text) reading { return reading{blind: why, absent: true} }
+
+func truth(holds bool) reading {
+	if holds {
+		return reading{figure: 1}
+	}
+	return reading{}
+}
+
+// NewSurvey measures nothing until it is asked to.
+func NewSurvey(cluster slurmstate.Cluster, now time.Time, thresholds slurmstate.Thresholds) *Survey {
+	return &Survey{
+		Cluster: cluster, Now: now, thresholds: thresholds, readings: map[string]reading{}, tallies: map[string]queueTally{},
+		registered: sync.OnceValue(func() *slurmstate.Snapshot { return onceRegistered(cluster.Snapshot) }),
+		public: sync.OnceValue(func() facts.Facts {
+			return access.Viewer{}.Redact(facts.Facts{Now: now, Clusters: []facts.Cluster{{Cluster: cluster}}})
+		}),
+	}
+}
+
+// Finding is what one good read says about a condition.
+type Finding struct {
+	// Within a rule's margin, a condition neither holds nor is clear.
+	Holds, Clear bool
+	// Members names, in order, the nodes or maintenance windows that count towards the condition. Those in Unsure
+	// were not observed.
+	Members, Unsure []string
+}
+
+// Observe sets a condition's figure against its bound. It reports false where the read does not settle the matter.
+func (s *Survey) Observe(c Condition, margin int) (found Finding, known bool) {
+	r, bound := s.measure(c), c.Count
+	if !c.Counted() {
+		bound = 1
+	}
+	least, most := r.figure, r.figure+r.doubt
+	if c.AtMost {
+		least, most, bound = -most, -least, -bound
+	}
+	if r.blind != nil || least < bound && bound <= most {
+		return Finding{}, false
+	}
+	found = Finding{Holds: least >= bound, Clear: most <= bound-max(1, margin)}
+	if !c.AtMost {
+		found.Members, found.Unsure = r.members, r.unsure
+	}
+	return found, true
+}
+
+// Blind says why a condition cannot be measured, or nothing if it can.
+func (s *Survey) Blind(c Condition) chat.Text { return s.measure(c).blind }
+
+// Hopeless says why a condition can never come true on this cluster, or nothing if it can.
+func (s *Survey) Hopeless(c Condition) chat.Text {
+	switch r := s.measure(c); {
+	case r.absent:
+		return chat.Textf("On %s, %s.", s.Name, r.blind)
+	case r.blind != nil || c.AtMost || c.Subject.hopeless == nil:
+		return nil
+	}
+	return c.Subject.hopeless(s, c)
+}
+
+func (s *Survey) measure(c Condition) reading {
+	c.Count, c.AtMost, c.Cluster = 0, false, ""
+	key := c.String()
+	r, measured := s.readings[key]
+	if !measured {
+		r = s.measureAnew(c)
+		s.readings[key] = r
+	}
+	return r
+}
+
+// source is what must have been read before a subject can be measured. Each takes in those before it.
+type source uint8
+
+const (
+	anyOutcome source = iota
+	goodRead
+	allRecords
+	someNodes
+)
+
+func (s *Survey) measureAnew(c Condition) reading {
+	switch needs := c.Subject.needs; {
+	case s.Snapshot == nil && s.Failure == nil:
+		return reading{blind: chat.Textf("Slurm has not been read yet")}
+	case needs >= goodRead && s.Failure != nil:
+		return reading{blind: chat.Textf("Slurm cannot be read")}
+	case needs >= allRecords && len(s.Snapshot.Skipped) > 0:
+		// It may be the very node, or the reservation or partition that keeps a GPU from being free.
+		return reading{blind: chat.Textf("a record cannot be read (%.120s)", s.Snapshot.Skipped[0])}
+	case needs >= someNodes && len(s.Snapshot.Nodes) == 0:
+		return reading{blind: chat.Textf("Slurm lists no nodes")}
+	}
+	return c.Subject.measure(s, c)
+}
+
+// scope yields the nodes that a condition's partition, names and GPU type leave. Where it has no GPU type, the
+// condition may still be about GPUs, so a node comes with its whole ones.
+func (s *Survey) scope(c Condition) iter.Seq2[*slurmstate.Availability, slurmstate.GPUClasses] {
+	all := s.Snapshot.Availability(c.Partition)
+	types, named := s.typesMeant(c.GPUType), slurmstate.ScopeOf("", "", c.Nodes)
+	return func(yield func(*slurmstate.Availability, slurmstate.GPUClasses) bool) {
+		for i := range all {
+			if !named.HasNode(all[i].Node) {
+				continue
+			}
+			var gpus slurmstate.GPUClasses
+			for _, typed := range all[i].GPUs {
+				if slices.Contains(types, typed.Type) {
+					gpus.Add(typed.GPUClasses)
+				}
+			}
+			if (c.GPUType == "" || gpus.Total > 0) && !yield(&all[i], gpus) {
+				return
+			}
+		}
+	}
+}
+
+func (s *Survey) typesMeant(word string) []string {
+	return slices.DeleteFunc(slices.Clone(s.Snapshot.GPUTypes()), func(t string) bool { return !slurmstate.MatchGPUType(word, t) })
+}

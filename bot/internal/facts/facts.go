@@ -1,0 +1,80 @@
+// Package facts is what an answer may draw on, and how a question says what it needs of that.
+package facts
+
+import (
+	"slices"
+	"time"
+
+	"slurmbot/slurmstate"
+)
+
+// Facts is all that an answer may draw on. What the audience may not see is already gone: such a job has no id, name,
+// user or account, and any other user's name reads Withheld.
+type Facts struct {
+	Now time.Time
+	// Clusters holds those that the request covers.
+	Clusters []Cluster
+	// Thresholds say when a node has a problem.
+	Thresholds slurmstate.Thresholds
+	// Usage and Trend are set for the questions that read history, unless none is kept.
+	Usage *Usage
+	Trend *Trend
+}
+
+// Needs says what a request is answered from. Only that is fetched.
+type Needs struct {
+	// Nodes, Reservations and Queue are parts of a snapshot. The queue is dear to read.
+	Nodes, Reservations, Queue bool
+	// Job is looked up if it is set. Processes also lists what it runs, which takes a login on its nodes.
+	Job       slurmstate.JobID
+	Processes bool
+	// People is set where the answer is about particular people's jobs.
+	People bool
+	Usage  *UsageQuery
+	Trend  *TrendQuery
+}
+
+// Snapshot reports whether a cluster that cannot be read has nothing to add to the answer.
+func (n Needs) Snapshot() bool { return n.Nodes || n.Reservations || n.Queue || n.Job.Number != 0 }
+
+// Withheld stands for the name of someone whom the audience may not know about.
+const Withheld = "(someone)"
+
+// Cluster is what is known of one cluster.
+type Cluster struct {
+	slurmstate.Cluster
+	// Login is who the asker is here, or "" if that is not known.
+	Login string
+	// Redacted is set when the audience may see only its own jobs, or none.
+	Redacted bool
+	// Lookup is set for a question about one job.
+	Lookup Lookup
+	// Processes is set for that question, in the order of the job's nodes.
+	Processes []NodeProcesses
+}
+
+// Lookup is the search for one job: in the queue, then at the controller, then in accounting and recorded history.
+type Lookup struct {
+	// Jobs holds the records that the id means, and At is when they were read.
+	Jobs []slurmstate.Job
+	At   time.Time
+	// Runs holds what history recorded of a job that has ended or was requeued, oldest first: one Job for each run,
+	// with the Shares that it held. Where Slurm has forgotten the job, Jobs holds each record's last run.
+	Runs []slurmstate.Job
+	// Forgotten is set when Jobs comes from history alone. A run whose end was not seen has state "".
+	Forgotten bool
+	// Failure is why Slurm could not be asked. Jobs may still hold older records.
+	Failure error
+}
+
+// NodeProcesses is a job's processes on one node, or why they could not be listed.
+type NodeProcesses struct {
+	Node      string
+	Processes []slurmstate.Process
+	Failure   error
+}
+
+// Readable returns the clusters that have a snapshot.
+func (f Facts) Readable() []Cluster {
+	return slices.DeleteFunc(slices.Clone(f.Clusters), func(c Cluster) bool { return c.Snapshot == nil })
+}

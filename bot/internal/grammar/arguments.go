@@ -1,0 +1,37 @@
+package grammar
+
+import (
+	"slurmbot/bot/internal/facts"
+)
+
+// TypeAndPartition reads "gpus a100 short". In "gpus gpu", the second word is the partition.
+func (s *Sentence) TypeAndPartition() (gpuType, partition string) {
+	s.TakeFirst(Means(GPU))
+	gpuType = s.GPUType() // first, as many sites name a partition after its GPUs
+	partition = s.TakePartition()
+	if partition == "" {
+		partition = s.PartitionLikeKeyword()
+	}
+	if partition == "" {
+		partition = s.StrangeName()
+	}
+	s.Take(GPU, Type)
+	return gpuType, partition
+}
+
+// PartitionLikeKeyword takes a partition whose name is also a command word, once the command has taken its own.
+// "All jobs" is not about a partition called all.
+func (s *Sentence) PartitionLikeKeyword() string {
+	return s.TakeFirst(func(t *Token) bool { return t.Concept != All && s.Known.IsPartition(t.Text) }).Text
+}
+
+// Grouping takes the first of the allowed groupings that is named. The default is by user.
+func (s *Sentence) Grouping(allowed ...facts.Grouping) facts.Grouping {
+	words := map[facts.Grouping]Concept{facts.ByUser: User, facts.ByAccount: Account, facts.ByNode: Node, facts.ByType: Type}
+	for _, by := range allowed {
+		if s.Take(words[by]) {
+			return by
+		}
+	}
+	return facts.ByUser
+}

@@ -1,0 +1,136 @@
+package grammar
+
+import (
+	"slices"
+	"strings"
+
+	"slurmbot/bot/internal/chat"
+	"slurmbot/slurmstate"
+)
+
+const directive = "#SBATCH"
+
+// pasted walks a question that may hold a command line or a batch script, and parts options from words as sbatch would.
+type pasted struct {
+	lexicon *Lexicon
+	known   Vocabulary
+	words   []word
+	options *sbatchOptions
+	// launcher is sbatch, srun or salloc, once one has been seen, or directive.
+	launcher string
+}
+
+// readOptions takes sbatch's options out of the words. The options are nil if there are none.
+func (l *Lexicon) readOptions(words []word, known Vocabulary) (rest []word, options *sbatchOptions, err error) {
+	p := pasted{lexicon: l, known: known}
+	ending := words[len(words)-endingLength(words, known):]
+	for words = words[:len(words)-len(ending)]; len(words) > 0 && err == nil; {
+		words, err = p.next(words)
+	}
+	return append(p.words, ending...), p.options, err
+}
+
+// endingLength counts the words at the end that are the bot's own even after a script, since buttons add them there.
+func endingLength(words []word, known Vocabulary) int {
+	length := 0
+	for ; len(words) > 2; words, length = words[:len(words)-2], length+2 {
+		first, last := strings.ToLower(words[len(words)-2].Text), strings.TrimRight(words[len(words)-1].Text, "?")
+		ours := first == "on" && known.IsCluster(last) || first == "page" && decimal.MatchString(last) || first == "in" && last == "full"
+		if !ours {
+			break
+		}
+	}
+	return length
+}
+
+// next reads one word, option or comment, and returns what follows it.
+func (p *pasted) next(words []word) (rest []word, err error) {
+	w, lower := words[0], strings.ToLower(words[0].Text)
+	name, _, _ := splitOption(w)
+	switch {
+	case w.quoted:
+	case w.Text == `\`:
+		return words[1:], nil
+	case w.Text == directive:
+		p.launcher = directive
+		return words[1:], nil
+	case strings.HasPrefix(w.Text, "#") && (p.options != nil || slices.ContainsFunc(words, isDirective)):
+		return afterComment(words), nil
+	case p.options != nil && (w.Text == ":" || lower == "hetjob"):
+		return nil, &Error{Problem: chat.Textf("I cannot judge a heterogeneous job."), Advice: chat.Textf("Ask about each part by itself.")}
+	case name == "help":
+		w.Text = name
+	case name != "":
+		return p.option(words)
+	case p.options != nil && p.beginsProgram(w):
+		if p.launcher == "sbatch" || p.launcher == "" { // the file's own directives could ask for anything
+			p.options.Unjudged = append(p.options.Unjudged, strings.TrimRight(w.Text, "?"))
+		}
+		return nil, nil // what follows is the program's, however much it looks like options
+	case lower == "sbatch" || lower == "srun" || lower == "salloc":
+		p.launcher = lower
+	}
+	p.words = append(p.words, w)
+	return words[1:], nil
+}
+
+func isDirective(w word) bool { return w.Text == directive }
+
+// afterComment skips to the next line, or to the next directive where a chat has joined the lines.
+func afterComment(words []word) []word {
+	joined := !slices.ContainsFunc(words, func(w word) bool { return w.opensLine })
+	for i := 1; i < len(words); i++ {
+		if words[i].opensLine || joined && isDirective(words[i]) {
+			return words[i:]
+		}
+	}
+	return nil
+}
+
+// beginsProgram reports whether a word after the options is what the job runs, and no part of the question.
+func (p *pasted) beginsProgram(w word) bool {
+	switch {
+	case p.launcher == directive && w.Text == "srun":
+		return true
+	case p.launcher == "":
+		return slices.ContainsFunc([]string{".sh", ".sbatch", ".slurm", ".job"}, func(end string) bool { return strings.HasSuffix(w.Text, end) })
+	case p.launcher == directive && !w.opensLine:
+		return false
+	case len(p.words) > 0 && slices.Contains([]string{"in", "on"}, strings.ToLower(p.words[len(p.words)-1].Text)):
+		return false
+	}
+	tokens := p.lexicon.tokenize(pieces([]word{w}, p.known), p.known, certainTypo)
+	return len(tokens) == 1 && tokens[0].Kind == NameToken && !isKnown(p.known, tokens[0].Text) && !p.known.IsFeature(tokens[0].Text)
+}
+
+// option reads the option that words begin with, and its value.
+func (p *pasted) option(words []word) (rest []word, err error) {
+	name, value, valued := splitOption(words[0])
+	if at := slices.IndexFunc(p.words, isOtherTool); at >= 0 {
+		return nil, &Error{Problem: chat.Textf("I take words, and not the options of %s.", p.words[at].Text),
+			Advice: chat.Textf("Try `my jobs`, `jobs bob`, `queue gpu`, `job 61` or `nodes in gpu`; `help` lists the rest.")}
+	}
+	if rest = words[1:]; !valued && !slices.Contains(switches, name) && len(rest) > 0 {
+		if next, _, _ := splitOption(rest[0]); next == "" && !isDirective(rest[0]) {
+			value, rest = rest[0].Text, rest[1:]
+		}
+	}
+	if len(rest) > 0 && decimal.MatchString(value) { // --mem 16 GB is not 16 MB
+		unit := strings.ToLower(strings.TrimRight(rest[0].Text, ",?"))
+		if name == "time" && slurmstate.TimeUnit(unit) > 0 || strings.HasPrefix(name, "mem") && memoryUnits[unit] > 0 {
+			value, rest = value+unit, rest[1:]
+		}
+	}
+	if p.options == nil {
+		p.options = &sbatchOptions{}
+	}
+	if value = strings.TrimRight(value, ",?"); !p.options.set(name, value) {
+		return nil, &Error{Problem: chat.Textf("I cannot read `--%s=%.40s`.", name, value), Advice: chat.Textf("Write it as sbatch takes it.")}
+	}
+	return rest, nil
+}
+
+// isOtherTool finds the commands whose options look like sbatch's and mean other things.
+func isOtherTool(w word) bool {
+	return !w.quoted && slices.Contains([]string{"squeue", "sinfo", "sacct", "scontrol", "pestat"}, strings.ToLower(w.Text))
+}

@@ -1,0 +1,142 @@
+// Package grammar turns what people type into a Sentence, from which a question takes the words that it can place. It
+// knows words, names, amounts and sbatch's options, and no question.
+package grammar
+
+import (
+	"slices"
+	"strings"
+
+	"slurmbot/bot/internal/chat"
+)
+
+// MaxLength is the most bytes that a question may have: room for a pasted batch script's options.
+const MaxLength = 2000
+
+// mostWords bounds the words other than nodes' names and options, as each can cost a pass over every job.
+const mostWords = 60
+
+// Error says why words were not understood, and what to type instead.
+type Error struct {
+	Problem, Advice chat.Text
+}
+
+func (e *Error) Error() string {
+	return chat.Join([]chat.Text{e.Problem, e.Advice}, " ").Plain(chat.Clock{})
+}
+
+// Understand reads text with as few typos corrected as it can: a short word that is a letter off a command word may as
+// well be a name.
+func Understand[T any](l *Lexicon, text string, known Vocabulary, read func(*Sentence) T) (T, error) {
+	var nothing T
+	if len(text) > MaxLength {
+		return nothing, &Error{Problem: chat.Textf("That is too long for me: a question can have %d characters.", MaxLength)}
+	}
+	words, options, err := l.readOptions(fields(text), known)
+	if err != nil {
+		return nothing, err
+	}
+	words = pieces(words, known)
+	if len(slices.DeleteFunc(slices.Clone(words), func(w word) bool { return known.IsNodes(w.Text) })) > mostWords {
+		return nothing, &Error{Problem: chat.Textf("That is too long for me: a question can have %d words.", mostWords)}
+	}
+	attempt := func(typosFrom int) (T, *Sentence) {
+		s := &Sentence{Tokens: l.tokenize(words, known, typosFrom), words: words, Known: known, options: options}
+		s.takePlaces()
+		return read(s), s
+	}
+	result, s := attempt(certainTypo)
+	if s.err != nil || s.guessed {
+		if other, corrected := attempt(0); corrected.err == nil {
+			return other, nil
+		}
+	}
+	if s.err != nil {
+		return nothing, s.err
+	}
+	return result, nil
+}
+
+// Plain splits text into words that are given no meaning.
+func Plain(text string) []string {
+	return strings.Fields(strings.Trim(typography.Replace(text), " \n.!?"))
+}
+
+// takePlaces takes out the cluster and the partition, where a label or a preposition marks them.
+func (s *Sentence) takePlaces() {
+	isPlace := func(is func(string) bool) func(*Token) bool {
+		return func(t *Token) bool { return t.Kind == NameToken || is(t.Text) }
+	}
+	isPartition := func(name string) bool { return s.Known.IsPartition(name) || isUsualPartition(name) }
+	follows := func(is func(string) bool) func(*Token) bool {
+		return func(t *Token) bool { return t.After == "" && isPlace(is)(t) }
+	}
+	_, cluster := s.Pair(func(t *Token) bool { return strings.EqualFold(t.Text, "cluster") }, follows(s.Known.IsCluster))
+	_, partition := s.Pair(func(t *Token) bool { return strings.EqualFold(t.Text, "partition") }, follows(isPartition))
+	if !partition.Used { // the gpu partition
+		partition, _ = s.Pair(func(t *Token) bool { return isPartition(t.Text) || t.Kind == NameToken && t.After == "in" },
+			func(t *Token) bool { return strings.EqualFold(t.Text, "partition") })
+	}
+	if !cluster.Used {
+		cluster = s.TakeFirst(func(t *Token) bool {
+			return t.After == "on" && (s.Known.IsCluster(t.Text) || t.Kind == NameToken && !isKnown(s.Known, t.Text) && !s.Has(Who))
+		})
+	}
+	if !partition.Used {
+		partition = s.TakeFirst(func(t *Token) bool {
+			return t.After == "in" && (isPartition(t.Text) || t.Kind == NameToken && !isKnown(s.Known, t.Text))
+		})
+	}
+	s.cluster, s.partition = cluster.Text, partition.Text
+}
+
+// isUsualPartition holds for the partitions that most clusters have, since a rule is read before any cluster is.
+func isUsualPartition(name string) bool {
+	return strings.EqualFold(name, "gpu") || strings.EqualFold(name, "cpu")
+}
+
+// TakeCluster takes the labelled cluster, or else a bare name of one.
+func (s *Sentence) TakeCluster() string {
+	if s.cluster == "" {
+		s.cluster = s.Name(s.Known.IsCluster)
+	}
+	return s.cluster
+}
+
+// Page takes "page 2" or "in full". The last one counts, so that a button can add to what was typed.
+func (s *Sentence) Page() chat.Page {
+	var page chat.Page
+	for {
+		_, number := s.Pair(Means(Page), OfKind(NumberToken))
+		if !number.Used {
+			break
+		}
+		page = chat.Page(max(0, min(number.Number, LargestCount)-1))
+	}
+	if s.Take(Full) {
+		return chat.AllPages
+	}
+	return page
+}
+
+// AsksForChange reports a wish to cancel, submit or alter something.
+func (s *Sentence) AsksForChange() bool {
+	if s.Has(Watch, Watches, Help, Why) {
+		return false
+	}
+	return s.Has(Change) || s.Has(Submit) && s.options == nil && !s.Has(Can, Fit)
+}
+
+// Finish fails on whatever is left that could have changed the meaning. The advice goes with any failure.
+func (s *Sentence) Finish(advice chat.Text) {
+	s.Tolerate(Can, All, Cluster, Help, Status, Details, Limit)
+	if t := s.Find(func(*Token) bool { return true }); t != nil {
+		s.Fail(chat.Textf("I don't know what to make of “%.40s” there.", t.Text))
+	} else if s.partition != "" {
+		s.Fail(chat.Textf("That question cannot be narrowed to partition %.40s.", s.partition))
+	} else if s.options != nil {
+		s.Fail(chat.Textf("Only `fit` and `watch` take sbatch's options."))
+	}
+	if s.err != nil {
+		s.err.Advice = advice
+	}
+}

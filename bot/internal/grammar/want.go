@@ -1,0 +1,193 @@
+package grammar
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"slurmbot/bot/internal/chat"
+	"slurmbot/slurmstate"
+)
+
+// HasWant reports whether the sentence asks for an amount of something.
+func (s *Sentence) HasWant() bool {
+	for i := 1; i < len(s.Tokens); i++ {
+		number, t := &s.Tokens[i-1], &s.Tokens[i]
+		counted := Means(GPU, CPU, Node, Tasks, Free, Idle, Exclusive)(t) || t.Kind == NameToken && !s.Known.IsNodes(t.Text) ||
+			IsModelNumber(t) && s.Known.IsGPUType(t.Text)
+		if number.Kind == NumberToken && !number.Used && !t.Used && counted && (i < 2 || s.Tokens[i-2].Concept != Job) {
+			return true
+		}
+	}
+	return s.options != nil
+}
+
+// Want reads a request in words, on top of any sbatch options.
+func (s *Sentence) Want() slurmstate.Want {
+	var options sbatchOptions
+	if s.options != nil {
+		options, s.options = *s.options, nil
+	}
+	options.Exclusive = s.Has(Exclusive) || options.Exclusive
+	// Deleted, not just taken, so that "4 free a100" has its number beside its type.
+	aside := Means(Fit, Can, Free, Idle, Where, When, Running, Submit, Job, Start, Using, Mine, Exclusive, AtLeast, Limit)
+	s.Tokens = slices.DeleteFunc(s.Tokens, func(t Token) bool { return aside(&t) })
+	s.refuseLookalikes()
+	s.takeRates(&options)
+	if options.CPUsPerTask > 0 && options.CPUsPerGPU > 0 {
+		s.Fail(chat.Textf("sbatch takes CPUs for each task or for each GPU, and not both."))
+	}
+	if s.Take(OneNode) {
+		settle(s, &options.Nodes, 1)
+	}
+	settle(s, &options.Nodes, s.takeKindOfNodes())
+	if options.CPUsPerTask+options.tasksPerNode > 0 { // these are worked out from the tasks
+		settle(s, &options.Tasks, s.count(Means(Tasks)))
+	}
+	options.resolveTasks()
+	w := options.Want
+	if feature := s.Labelled(Feature); feature != "" {
+		w.Features = append(w.Features, feature)
+	}
+	s.wantGPUs(&w)
+	settle(s, &w.Partition, s.TakePartition())
+	settle(s, &w.CPUs, s.count(Means(CPU)))
+	settle(s, &w.Tasks, s.count(Means(Tasks)))
+	settle(s, &w.Nodes, s.count(Means(Node)))
+	settle(s, &w.Memory.PerNode, s.TakeFirst(OfKind(MemoryToken)).Memory)
+	settle(s, &w.Time, s.Duration(0))
+	if s.Take(Node); w.Memory.PerNode > 0 {
+		s.Take(Memory)
+	}
+	w.RequiredNodes = append(slices.Clone(w.RequiredNodes), s.Nodes(false)...)
+	for name := s.Name(s.Known.IsFeature); name != ""; name = s.Name(s.Known.IsFeature) {
+		name, _ = s.Known.Feature(name)
+		w.Features = append(w.Features, name)
+	}
+	if w.Partition == "" {
+		w.Partition = s.PartitionLikeKeyword()
+	}
+	s.checkWant(w)
+	return w
+}
+
+func (s *Sentence) checkWant(w slurmstate.Want) {
+	s.refuseOtherScopes(w.Nodes, w.Tasks)
+	if m := w.Memory; m.PerNode+m.PerCPU+m.PerGPU > max(m.PerNode, m.PerCPU, m.PerGPU) {
+		s.Fail(chat.Textf("sbatch takes memory for each node, each CPU or each GPU, and only one of them."))
+	}
+	if len(wantWords(w)) == 0 && s.Find(OfKind(NameToken)) == nil {
+		s.Fail(chat.Textf("Say what you need: GPUs, CPUs, memory, time or nodes."))
+	}
+}
+
+var modelName = regexp.MustCompile(`^[\w-]*\d[\w-]*$`)
+
+// HasDigit reports whether a name looks like a node's or a model's.
+func HasDigit(name string) bool { return modelName.MatchString(name) }
+
+func (s *Sentence) wantGPUs(w *slurmstate.Want) {
+	gpuType, count := "", 0
+	if t := s.findGPUType(); t != nil {
+		number, _ := s.Pair(OfKind(NumberToken), func(other *Token) bool { return other == t })
+		// With no count, a word that no cluster knows is a type only if it looks like a model's name.
+		if number.Used || len(s.Known) == 0 || s.Known.IsGPUType(t.Text) || HasDigit(t.Text) {
+			gpuType, count, t.Used = strings.ToLower(t.Text), s.askable(number), true
+		}
+	}
+	if count > 0 {
+		s.TakeFirst(Means(GPU)) // 4 a100 gpus
+	} else if count = s.count(Means(GPU)); count == 0 {
+		if named := s.TakeFirst(Means(GPU)).Used; w.GPUs+w.TotalGPUs == 0 && (named || gpuType != "") {
+			count = 1
+		}
+	}
+	settle(s, &w.GPUType, gpuType)
+	settle(s, &w.GPUs, count)
+}
+
+// settle sets a part of a request that words gave, unless an option has already given another value.
+func settle[T comparable](s *Sentence, part *T, value T) {
+	var unset T
+	switch {
+	case value == unset:
+	case *part != unset && *part != value:
+		s.Fail(chat.Textf("The request says both %v and %v.", *part, value))
+	default:
+		*part = value
+	}
+}
+
+// FitWords writes a request so that `fit` and `watch` read it back the same on any cluster.
+func FitWords(w slurmstate.Want) string {
+	words := wantWords(w)
+	if len(words) == 0 || len(words) == 1 && w.Partition != "" {
+		words = slices.Insert(words, 0, "1 cpu") // what Slurm gives a job that asks for nothing
+	}
+	return strings.Join(words, " ")
+}
+
+func wantWords(w slurmstate.Want) []string {
+	var words []string
+	add := func(given bool, format string, args ...any) {
+		if given {
+			words = append(words, fmt.Sprintf(format, args...))
+		}
+	}
+	add(w.Nodes > 0, "%s", chat.Count(w.Nodes, "node").Plain(chat.Clock{}))
+	add(w.GPUs > 0 && w.GPUType == "", "%s", chat.Count(w.GPUs, "gpu").Plain(chat.Clock{}))
+	add(w.GPUs > 0 && w.GPUType != "", "%d %s", w.GPUs, NameWord(w.GPUType))
+	add(w.TasksPerNode > 0, "--ntasks-per-node=%d", w.TasksPerNode)
+	add(w.TasksPerNode > 0 && w.CPUsPerGPU == 0, "--cpus-per-task=%d", w.CPUs/max(1, w.TasksPerNode))
+	add(w.CPUs > 0 && w.TasksPerNode == 0, "%s", chat.Count(w.CPUs, "cpu").Plain(chat.Clock{}))
+	add(w.Memory.PerNode > 0, "%s", memoryWord(w.Memory.PerNode))
+	add(w.Time > 0 && w.Time != slurmstate.Unlimited, "%s", DurationWord(w.Time))
+	add(w.Time == slurmstate.Unlimited, "--time=UNLIMITED")
+	add(w.Partition != "", "in %s", PartitionWord(w.Partition))
+	add(w.Tasks > 0 && w.CPUs == 0, "--ntasks=%d", w.Tasks)
+	add(w.Tasks > 0 && w.CPUs > 0, "%s", chat.Count(w.Tasks, "task").Plain(chat.Clock{})) // the option would set the CPUs too
+	add(w.TotalGPUs > 0, "--gpus=%s", strings.TrimPrefix(fmt.Sprintf("%s:%d", w.GPUType, w.TotalGPUs), ":"))
+	add(w.CPUsPerTask > 0, "--cpus-per-task=%d", w.CPUsPerTask)
+	add(w.CPUsPerGPU > 0, "--cpus-per-gpu=%d", w.CPUsPerGPU)
+	add(w.Memory.PerCPU > 0, "--mem-per-cpu=%s", memoryWord(w.Memory.PerCPU))
+	add(w.Memory.PerGPU > 0, "--mem-per-gpu=%s", memoryWord(w.Memory.PerGPU))
+	add(len(w.Features) > 0, "--constraint=%s", strings.Join(w.Features, "&"))
+	add(len(w.RequiredNodes) > 0, "--nodelist=%s", slurmstate.CompressHostlist(w.RequiredNodes))
+	add(len(w.ExcludedNodes) > 0, "--exclude=%s", slurmstate.CompressHostlist(w.ExcludedNodes))
+	add(w.Exclusive, "--exclusive")
+	return append(words, w.Unjudged...)
+}
+
+// NameWord writes a name, in quotes if it would otherwise be read as something else.
+func NameWord(name string) string {
+	tokens := sharedLexicon.tokenize(pieces(fields(name), nil), nil, 0)
+	if len(tokens) == 1 && tokens[0].Kind == NameToken && tokens[0].Text == name && !strings.Contains(name, "[") {
+		return name
+	}
+	return Quoted(name)
+}
+
+// PartitionWord writes a partition's name, to follow "in".
+func PartitionWord(name string) string {
+	if isUsualPartition(name) {
+		return name
+	}
+	return NameWord(name)
+}
+
+// Quoted writes text so that it is read as one name.
+func Quoted(text string) string {
+	if strings.Contains(text, `"`) {
+		return "'" + text + "'"
+	}
+	return `"` + text + `"`
+}
+
+// OnCluster returns the words that, put after a question, narrow it to a cluster. For "" there are none.
+func OnCluster(name string) string {
+	if name == "" {
+		return ""
+	}
+	return " on " + NameWord(name)
+}

@@ -1,0 +1,128 @@
+package link
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"slices"
+	"strings"
+
+	"slurmbot/bot/internal/chat"
+	"slurmbot/bot/internal/facts"
+	"slurmbot/bot/internal/grammar"
+	"slurmbot/bot/internal/question"
+	"slurmbot/bot/internal/store"
+	"slurmbot/slurmstate"
+)
+
+// Link says which login is the asker's. With none, it asks what the bot believes.
+type Link struct {
+	Keeper
+	Login string
+}
+
+// Kind implements question.Request.
+func (q Link) Kind() question.Kind {
+	return question.Kind{
+		Name: "i am", Usage: "i am LOGIN", Summary: "Say which login is yours, so that “my” works",
+		Examples: []string{"i am alice", "whoami"}, Traits: question.Personal,
+		Exact: q.read,
+	}
+}
+
+// read takes the words before they are given meanings, as a login can be any word.
+func (q Link) read(words []string) question.Request {
+	if len(words) == 0 {
+		return nil
+	}
+	last := strings.Trim(words[len(words)-1], `"'@`)
+	switch strings.ToLower(strings.Join(words, " ")) {
+	case "who am i", "whoami", "link", "i am":
+		return q
+	}
+	leads := []string{"i am", "i'm", "im", "iam", "link", "my login is", "my username is"}
+	if last == "" || !slices.Contains(leads, strings.ToLower(strings.Join(words[:len(words)-1], " "))) {
+		return nil
+	}
+	return Link{Keeper: q.Keeper, Login: last}
+}
+
+// Do implements question.Action.
+func (q Link) Do(ctx context.Context, asker question.Asker, given facts.Facts) question.Result {
+	if q.Login != "" && !loginPattern.MatchString(q.Login) {
+		return question.Fail(question.NotUnderstood, chat.Textf("%.40s cannot be a login.", q.Login))
+	}
+	return q.change(ctx, asker.Incoming, &q, given)
+}
+
+// Unlink forgets the asker's logins.
+type Unlink struct{ Keeper }
+
+// Kind implements question.Request.
+func (q Unlink) Kind() question.Kind {
+	return question.Kind{
+		Name: "forget me", Usage: "forget me", Summary: "Undo “i am”", Examples: []string{"forget me"},
+		Traits: question.Personal,
+		Words:  grammar.Words{"unlink": "forget me,unlink"},
+		Match:  grammar.Says("unlink"),
+		Read: func(s *grammar.Sentence) question.Request {
+			s.Take("unlink")
+			return q
+		},
+	}
+}
+
+// Do implements question.Action.
+func (q Unlink) Do(ctx context.Context, asker question.Asker, given facts.Facts) question.Result {
+	return q.change(ctx, asker.Incoming, nil, given)
+}
+
+// Keeper is what these questions work with. The zero Keeper refuses them.
+type Keeper struct {
+	Book   *Book
+	Policy Policy
+}
+
+// Policy is what the config says about links and privacy.
+type Policy interface {
+	ConfiguredLogin(user chat.User, cluster string) string
+	IsOpen(cluster slurmstate.Cluster) bool
+}
+
+// Needs is nothing: the reply only says what the latest poll could see.
+func (Keeper) Needs() facts.Needs { return facts.Needs{} }
+
+// change stores a claim on the clusters in the facts or, with nil, forgets them.
+func (k Keeper) change(ctx context.Context, in chat.Incoming, claim *Link, given facts.Facts) question.Result {
+	b, policy, claiming, login := k.Book, k.Policy, claim != nil, cmp.Or(claim, &Link{}).Login
+	if b == nil {
+		return question.NeedsDaemon()
+	}
+	b.changing.Lock()
+	defer b.changing.Unlock()
+	code := strings.ToLower(rand.Text()[:codeLength])
+	var changes []store.Link
+	result := identity{forgotten: !claiming, public: !in.Private}
+	for _, c := range given.Clusters {
+		l := b.get(in.User, c.Name)
+		configured := policy.ConfiguredLogin(in.User, c.Name)
+		// A slip such as "im stuck" must not cost a proof.
+		result.kept = result.kept || login != "" && login != l.Login && l.Proved && configured == ""
+		if !claiming || login != "" && configured == "" && !l.Proved {
+			l = store.Link{User: in.User, Cluster: c.Name, Login: login}
+			// Whoever sees the code in a channel could ask the login's owner to run it for them.
+			if claiming && in.Private && (c.Snapshot == nil || c.Snapshot.Live) {
+				l.Code, l.CodeExpires = code, given.Now.Add(codeLifetime)
+				result.proof = jobName(l)
+			}
+			changes = append(changes, l)
+		}
+		result.add(c, l, configured, policy.IsOpen(c.Cluster))
+	}
+	if len(changes) > 0 {
+		if err := b.save(ctx, changes); err != nil {
+			return question.Fail(question.Unreadable, chat.Textf("I could not store that, so nothing has changed."), chat.Quote(err.Error()))
+		}
+	}
+	return result
+}

@@ -1,0 +1,93 @@
+package question
+
+import (
+	"slices"
+	"strings"
+
+	"slurmbot/bot/internal/chat"
+	"slurmbot/bot/internal/grammar"
+	"slurmbot/slurmstate"
+)
+
+// List is the questions that can be asked. Where several match a sentence, the earliest reads it.
+type List struct {
+	Kinds   []Kind
+	lexicon *grammar.Lexicon
+}
+
+// NewList lists the requests' kinds.
+func NewList(requests ...Request) List {
+	var list List
+	var words []grammar.Words
+	for _, request := range requests {
+		kind := request.Kind()
+		list.Kinds, words = append(list.Kinds, kind), append(words, kind.Words)
+	}
+	list.lexicon = grammar.NewLexicon(words...)
+	return list
+}
+
+// Subcommands returns the questions for a platform's own menus.
+func (l List) Subcommands() []chat.Subcommand {
+	var menu []chat.Subcommand
+	for _, kind := range l.Kinds {
+		if kind.Menu != nil {
+			entry := *kind.Menu
+			entry.Description = kind.Summary
+			menu = append(menu, entry)
+		}
+	}
+	return menu
+}
+
+// Parsed is a request, and what can be said with any.
+type Parsed struct {
+	Request Request
+	// Cluster is the one named by "on NAME", or "" for all.
+	Cluster string
+	Page    chat.Page
+}
+
+// Parse reads a question. Its error is a *grammar.Error.
+func (l List) Parse(text string, known grammar.Vocabulary) (Parsed, error) {
+	words, cluster := grammar.Plain(text), ""
+	if on := len(words) - 2; on > 0 && strings.EqualFold(words[on], "on") {
+		words, cluster = words[:on], strings.Trim(words[on+1], `"'`)
+	}
+	for _, kind := range l.Kinds {
+		if kind.Exact != nil && kind.Exact(words) != nil {
+			return Parsed{Request: kind.Exact(words), Cluster: cluster}, nil
+		}
+	}
+	return grammar.Understand(l.lexicon, text, known, l.read)
+}
+
+// read is the one place that chooses among the questions.
+func (l List) read(s *grammar.Sentence) Parsed {
+	parsed := Parsed{Page: s.Page()}
+	at := slices.IndexFunc(l.Kinds, func(kind Kind) bool { return kind.Match != nil && kind.Match(s) })
+	switch {
+	case s.AsksForChange():
+		s.Fail(chat.Textf("I only read Slurm, and never change it."), chat.Textf("Use `sbatch`, `scancel` or `scontrol` on the cluster for that."))
+	case at < 0:
+		l.notUnderstood(s)
+	default:
+		parsed.Request = l.Kinds[at].Read(s)
+		parsed.Cluster = s.TakeCluster()
+		s.Finish(chat.Textf("It goes like this: `%s`", l.Kinds[at].Usage))
+	}
+	return parsed
+}
+
+func (l List) notUnderstood(s *grammar.Sentence) {
+	var typed, names []string
+	for _, t := range s.Tokens {
+		typed = append(typed, t.Text)
+	}
+	for _, kind := range l.Kinds {
+		names = append(names, kind.Name)
+	}
+	text := strings.Join(typed, " ")
+	s.Fail(chat.Textf("I don't understand “%.60s”.", text),
+		chat.Textf("The nearest command is `%s`; `help` lists the rest.", slurmstate.NearestName(text, names)))
+}

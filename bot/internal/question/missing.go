@@ -1,0 +1,69 @@
+package question
+
+import (
+	"slices"
+	"strings"
+
+	"slurmbot/bot/internal/chat"
+	"slurmbot/bot/internal/facts"
+	"slurmbot/bot/internal/phrase"
+	"slurmbot/slurmstate"
+)
+
+// Missing returns a Failure if no cluster has the GPU type, the partition or one of the nodes, and otherwise nil.
+// Empty names are not looked for.
+func Missing(given facts.Facts, gpuType, partition string, nodes []string) Result {
+	var types, partitions []string
+	clusters := given.Readable()
+	for _, c := range clusters {
+		types = append(types, c.Snapshot.GPUTypes()...)
+		if partition != "" {
+			partitions = append(partitions, c.Snapshot.PartitionNames()...)
+		}
+	}
+	if gpuType != "" && !slices.ContainsFunc(types, func(t string) bool { return slurmstate.MatchGPUType(gpuType, t) }) {
+		return noSuchGPUType(gpuType, types)
+	}
+	if partition != "" && !slices.ContainsFunc(partitions, func(p string) bool { return strings.EqualFold(p, partition) }) {
+		return Fail(NotFound, chat.Textf("There is no partition %s.", partition), Choices(chat.Textf("Partitions"), partitions))
+	}
+	for _, name := range nodes {
+		if !slices.ContainsFunc(clusters, func(c facts.Cluster) bool { return c.Snapshot.Node(name) != nil }) {
+			return noSuchNode(name, clusters)
+		}
+	}
+	return nil
+}
+
+func noSuchGPUType(word string, types []string) Failure {
+	if len(types) == 0 {
+		return Fail(NotFound, chat.Textf("There are no %s GPUs: Slurm lists no GPUs at all.", word))
+	}
+	for i := range types {
+		types[i] = phrase.GPUName(types[i])
+	}
+	return Fail(NotFound, chat.Textf("There are no %s GPUs.", word), Choices(chat.Textf("Types here"), types))
+}
+
+func noSuchNode(name string, clusters []facts.Cluster) Failure {
+	var names []string
+	for _, c := range clusters {
+		for i := range c.Snapshot.Nodes {
+			names = append(names, c.Snapshot.Nodes[i].Name)
+		}
+	}
+	var advice chat.Text
+	if nearest := slurmstate.NearestName(name, names); nearest != "" {
+		advice = chat.Textf("The nearest name is `%s`.", nearest)
+	}
+	return Fail(NotFound, chat.Textf("There is no node %s.", name), advice)
+}
+
+// Choices lists what could have been meant.
+func Choices(label chat.Text, names []string) chat.Text {
+	if len(names) == 0 {
+		return nil
+	}
+	slices.Sort(names)
+	return chat.Textf("%s: %s", label, phrase.Listed(slices.Compact(names)))
+}
