@@ -97,8 +97,7 @@ func open(path string) (*document, error) {
 	}
 	doc.values.SetConfigType("yaml")
 	if err := doc.values.ReadConfig(bytes.NewReader(text)); err != nil {
-		var parse viper.ConfigParseError
-		if errors.As(err, &parse) {
+		if parse, ok := errors.AsType[viper.ConfigParseError](err); ok {
 			err = parse.Unwrap()
 		}
 		return nil, err

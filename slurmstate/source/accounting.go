@@ -13,11 +13,11 @@ func (c *commands) finishedJob(ctx context.Context, last *slurmstate.Snapshot, i
 	if last.Settings != nil && !last.Settings.Accounting {
 		return nil, nil
 	}
-	return fromAccounting(id, func(id slurmstate.JobID) (jobs []slurmstate.Job, err error) {
+	return fromAccounting(id, func(id slurmstate.JobID) ([]slurmstate.Job, error) {
 		secret := newSecret()
-		err = c.runner.run(ctx, call{program: "sacct", args: scontrol.AccountingArgs(id, secret)}, func(r io.Reader) (err error) {
-			jobs, err = scontrol.ReadAccounted(r, secret, last)
-			return err
+		sacct := call{program: "sacct", args: scontrol.AccountingArgs(id, secret)}
+		jobs, err := parseOutput(ctx, c.runner, sacct, func(r io.Reader) ([]slurmstate.Job, error) {
+			return scontrol.ReadAccounted(r, secret, last)
 		})
 		if saysAny(err, "accounting storage is disabled") {
 			return nil, nil

@@ -14,7 +14,7 @@ import (
 	"slurmbot/slurmstate/internal/scontrol"
 )
 
-// commandRecorder keeps the output of each scontrol that succeeds, by its arguments.
+// commandRecorder keeps the output of each scontrol that succeeds, by the words after "show".
 type commandRecorder struct {
 	runner
 	outputs map[string]recording
@@ -28,19 +28,10 @@ func (r commandRecorder) run(ctx context.Context, c call, read func(io.Reader) e
 	var output strings.Builder
 	err := r.runner.run(ctx, c, func(stream io.Reader) error { return read(io.TeeReader(stream, &output)) })
 	if err == nil {
-		r.outputs[strings.Join(c.args, " ")] = recording{output.String(), scontrol.SecretOf(c.timeFormat)}
+		what := strings.Join(c.args[slices.Index(c.args, "show")+1:], " ")
+		r.outputs[what] = recording{output.String(), scontrol.SecretOf(c.timeFormat)}
 	}
 	return err
-}
-
-// shown finds the output of "scontrol show".
-func (r commandRecorder) shown(what string, more ...string) (recording, bool) {
-	if what == "config" {
-		output, ok := r.outputs["show config"]
-		return output, ok
-	}
-	output, ok := r.outputs[strings.Join(scontrolShow(what, more...).args, " ")]
-	return output, ok
 }
 
 func (c *capture) fromCommands(ctx context.Context, options Options, live *commands) error {
@@ -50,7 +41,7 @@ func (c *capture) fromCommands(ctx context.Context, options Options, live *comma
 	for _, file := range [...]struct{ name, what string }{
 		{"nodes.txt", "node"}, {"partitions.txt", "partition"}, {"reservations.txt", "reservation"}, {"config.txt", "config"},
 	} {
-		if output, ok := recorder.shown(file.what); ok {
+		if output, ok := recorder.outputs[file.what]; ok {
 			c.addText(file.name, "", output.text)
 		}
 	}
@@ -75,7 +66,7 @@ func (c *capture) addText(name, remarks, text string) {
 // addJobs cannot save scontrol's output as it is, since a reader of files cannot ask Slurm about a doubtful record.
 // It saves Slurm's own lines of each job, around the names that the live read has verified.
 func (c *capture) addJobs(ctx context.Context, recorder commandRecorder, queue *slurmstate.Queue) error {
-	all, _ := recorder.shown("job")
+	all := recorder.outputs["job"]
 	excerpts, err := scontrol.Excerpts(strings.NewReader(all.text), all.secret)
 	if err != nil {
 		return err
@@ -120,10 +111,8 @@ func readsAsJob(record string) bool {
 func excerptAlone(ctx context.Context, r runner, number uint32, secret string) (*scontrol.Excerpt, error) {
 	show := scontrolShow("job", strconv.FormatUint(uint64(number), 10))
 	show.timeFormat = scontrol.TimeFormat(secret)
-	var excerpts []*scontrol.Excerpt
-	err := r.run(ctx, show, func(output io.Reader) (err error) {
-		excerpts, err = scontrol.Excerpts(output, secret)
-		return err
+	excerpts, err := parseOutput(ctx, r, show, func(output io.Reader) ([]*scontrol.Excerpt, error) {
+		return scontrol.Excerpts(output, secret)
 	})
 	if err != nil && !isNoSuchJob(err) {
 		return nil, err

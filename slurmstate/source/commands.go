@@ -3,7 +3,6 @@ package source
 import (
 	"context"
 	"errors"
-	"io"
 	"slices"
 	"strings"
 	"sync"
@@ -23,12 +22,12 @@ type commands struct {
 	noSecret atomic.Bool
 
 	mu        sync.Mutex
-	standing  standing
+	known     settingsAndAccount
 	rereadsAt time.Time
 }
 
-// standing is what seldom changes: slurm.conf, and what Slurm lets the bot's account see.
-type standing struct {
+// settingsAndAccount is what seldom changes: slurm.conf, and what Slurm lets the bot's account see.
+type settingsAndAccount struct {
 	settings *slurmstate.Settings
 	account  account
 }
@@ -45,10 +44,7 @@ func scontrolShow(what string, more ...string) call {
 func (c *commands) cluster(ctx context.Context) (slurmstate.Contents, error) {
 	var text scontrol.Cluster
 	for _, what := range []string{"node", "partition", "reservation"} {
-		err := c.runner.run(ctx, scontrolShow(what), func(r io.Reader) error {
-			_, err := text.Read(r)
-			return err
-		})
+		_, err := parseOutput(ctx, c.runner, scontrolShow(what), text.Read)
 		if err != nil && (what == "node" || !saysAny(err, "Access/permission denied")) {
 			return slurmstate.Contents{}, err
 		}
@@ -57,37 +53,34 @@ func (c *commands) cluster(ctx context.Context) (slurmstate.Contents, error) {
 	if !contents.HasNodes {
 		return contents, errors.New("scontrol printed no node that can be read: try scontrol -a -d show node")
 	}
-	standing := c.currentStanding(ctx)
-	contents.Live, contents.Settings = true, standing.settings
-	if !standing.account.privileged {
+	known := c.refreshSettings(ctx)
+	contents.Live, contents.Settings = true, known.settings
+	if !known.account.privileged {
 		markPrivate(&contents)
 	}
 	return contents, nil
 }
 
-// currentStanding keeps what it last knew when slurm.conf cannot be read, as answers can do without it.
-func (c *commands) currentStanding(ctx context.Context) standing {
+// refreshSettings keeps what it last knew when slurm.conf cannot be read, as answers can do without it.
+func (c *commands) refreshSettings(ctx context.Context) settingsAndAccount {
 	c.mu.Lock()
-	known, due := c.standing, !time.Now().Before(c.rereadsAt)
+	known, due := c.known, !time.Now().Before(c.rereadsAt)
 	c.mu.Unlock()
 	if !due {
 		return known
 	}
 	var text scontrol.Cluster
-	err := c.runner.run(ctx, call{program: "scontrol", args: []string{"show", "config"}}, func(r io.Reader) error {
-		_, err := text.Read(r)
-		return err
-	})
+	_, err := parseOutput(ctx, c.runner, call{program: "scontrol", args: []string{"show", "config"}}, text.Read)
 	wait := settingsRetryEvery
 	if settings := text.Contents().Settings; err == nil && settings != nil {
-		known, wait = standing{settings: settings}, settingsEvery
+		known, wait = settingsAndAccount{settings: settings}, settingsEvery
 		if slices.ContainsFunc([]string{"jobs", "partitions", "reservations"}, settings.Hides) {
 			known.account = c.whoAmI(ctx, settings)
 		}
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.standing, c.rereadsAt = known, time.Now().Add(wait)
+	c.known, c.rereadsAt = known, time.Now().Add(wait)
 	return known
 }
 
@@ -102,7 +95,7 @@ func (c *commands) jobs(ctx context.Context, last *slurmstate.Snapshot) (slurmst
 		return slurmstate.QueueContents{}, errors.New("scontrol printed no job, nor that there are none: try scontrol -a -d show job")
 	}
 	c.mu.Lock()
-	account := c.standing.account
+	account := c.known.account
 	c.mu.Unlock()
 	return slurmstate.QueueContents{
 		Jobs: read.Jobs, Skipped: read.Skipped, Coverage: coverage(last, read.Jobs, account), Unverified: c.noSecret.Load(),

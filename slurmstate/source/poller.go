@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"slices"
@@ -61,9 +62,7 @@ type schedule struct {
 
 // NewPoller polls nothing until Run or Refresh is called. A nil log is silent.
 func NewPoller(source *Source, interval time.Duration, log *slog.Logger) *Poller {
-	if log == nil {
-		log = slog.New(slog.DiscardHandler)
-	}
+	log = cmp.Or(log, slog.New(slog.DiscardHandler))
 	return &Poller{source: source, interval: interval, log: log, singles: newSingles(), turn: make(chan struct{}, 1)}
 }
 

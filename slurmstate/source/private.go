@@ -37,11 +37,10 @@ func (c *commands) whoAmI(ctx context.Context, settings *slurmstate.Settings) ac
 
 // shortOutput is empty if the command fails.
 func (c *commands) shortOutput(ctx context.Context, command call) string {
-	var output []byte
-	if err := c.runner.run(ctx, command, func(r io.Reader) (err error) {
-		output, err = io.ReadAll(io.LimitReader(r, 64<<10))
-		return err
-	}); err != nil {
+	output, err := parseOutput(ctx, c.runner, command, func(r io.Reader) ([]byte, error) {
+		return io.ReadAll(io.LimitReader(r, 64<<10))
+	})
+	if err != nil {
 		return ""
 	}
 	return string(output)

@@ -41,6 +41,15 @@ func newRunner(options Options) (runner, error) {
 	return local{timeout}, nil
 }
 
+// parseOutput runs a command, and returns what parse makes of its output.
+func parseOutput[T any](ctx context.Context, r runner, c call, parse func(io.Reader) (T, error)) (result T, err error) {
+	err = r.run(ctx, c, func(output io.Reader) (err error) {
+		result, err = parse(output)
+		return err
+	})
+	return result, err
+}
+
 // local runs commands from PATH, with no shell.
 type local struct{ timeout time.Duration }
 

@@ -69,8 +69,7 @@ func (s *savedFiles) each(ctx context.Context, read func(savedFile, *bufio.Reade
 }
 
 func fileError(path string, err error) error {
-	var pathErr *fs.PathError
-	if errors.As(err, &pathErr) {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		err = pathErr.Err
 	}
 	return fmt.Errorf("reading %s: %w", path, err)

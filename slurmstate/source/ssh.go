@@ -69,13 +69,13 @@ func (s *ssh) run(ctx context.Context, c call, read func(io.Reader) error) error
 		}
 		return read(output)
 	})
-	var exit *exitError
+	exit, exited := errors.AsType[*exitError](err)
 	switch {
 	case errors.Is(err, exec.ErrNotFound):
 		return errors.New("ssh is not on PATH: install OpenSSH's client")
-	case errors.As(err, &exit) && exit.code == exitSSHFailed:
+	case exited && exit.code == exitSSHFailed:
 		return fmt.Errorf("ssh failed: %.120s (\"ssh %s true\" must work with no prompt)", exit.stderr, s.destination)
-	case errors.As(err, &exit) && exit.code == exitNotFound:
+	case exited && exit.code == exitNotFound:
 		return fmt.Errorf("%s is not on PATH on %s: add it in that account's shell start-up file", c.program, s.destination)
 	}
 	return err

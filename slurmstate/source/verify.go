@@ -44,15 +44,14 @@ func (c *commands) verifiedJobs(ctx context.Context, last *slurmstate.Snapshot, 
 	return scontrol.Jobs{Found: true, Jobs: append(v.certain(), settled...), Skipped: read.Skipped}, nil
 }
 
-func (c *commands) readJobs(ctx context.Context, last *slurmstate.Snapshot, show call) (read scontrol.Jobs, err error) {
+func (c *commands) readJobs(ctx context.Context, last *slurmstate.Snapshot, show call) (scontrol.Jobs, error) {
 	options := scontrol.JobOptions{Cluster: last}
 	if !c.noSecret.Load() {
 		options.Secret = newSecret()
 	}
 	show.timeFormat = scontrol.TimeFormat(options.Secret)
-	err = c.runner.run(ctx, show, func(r io.Reader) (err error) {
-		read, err = scontrol.ReadJobs(r, options)
-		return err
+	read, err := parseOutput(ctx, c.runner, show, func(r io.Reader) (scontrol.Jobs, error) {
+		return scontrol.ReadJobs(r, options)
 	})
 	switch {
 	case errors.Is(err, scontrol.ErrNoSecret):
@@ -86,17 +85,15 @@ func (c *commands) reread(ctx context.Context, last *slurmstate.Snapshot, number
 	return first, nil
 }
 
-func (c *commands) identities(ctx context.Context, wanted func(uint32) bool, filter ...string) (ids scontrol.Identities, err error) {
+func (c *commands) identities(ctx context.Context, wanted func(uint32) bool, filter ...string) (scontrol.Identities, error) {
 	secret := newSecret()
 	squeue := call{
 		program: "squeue", args: append([]string{"-h", "-a", "-t", "all"}, filter...),
 		env: []string{"SQUEUE_FORMAT=" + scontrol.IdentityFormat(secret)}, timeout: c.jobsTimeout,
 	}
-	err = c.runner.run(ctx, squeue, func(r io.Reader) (err error) {
-		ids, err = scontrol.ReadIdentities(r, secret, wanted)
-		return err
+	return parseOutput(ctx, c.runner, squeue, func(r io.Reader) (scontrol.Identities, error) {
+		return scontrol.ReadIdentities(r, secret, wanted)
 	})
-	return ids, err
 }
 
 // verdicts tracks the doubts of one read.
