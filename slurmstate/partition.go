@@ -54,6 +54,17 @@ type Reservation struct {
 	Partition string
 }
 
+// ReserveCores notes a node's reserved core ids. A list that cannot be read, such as (null), leaves the node reserved
+// whole, so that nothing is wrongly called free.
+func (r *Reservation) ReserveCores(node, list string) {
+	if ids, err := ParseRanges(list); err == nil && len(ids) > 0 {
+		if r.Cores == nil {
+			r.Cores = map[string]Ranges{}
+		}
+		r.Cores[node] = ids
+	}
+}
+
 // IsMaintenance reports whether the nodes are set aside to be worked on.
 func (r *Reservation) IsMaintenance() bool { return slices.Contains(r.Flags, "MAINT") }
 

@@ -26,7 +26,7 @@ func Held(list string) (gpus []slurmstate.HeldGPUs, others []slurmstate.HeldGRES
 			if slots := e.slots(); slots != nil {
 				indices = slurmstate.RangesOf(busySlots(slots))
 			}
-			count := slurmstate.Optional[int64]{Value: e.count, Known: e.counted()}
+			count := slurmstate.KnownIf(e.count, e.counted())
 			others = append(others, slurmstate.HeldGRES{Name: e.name, Type: e.kind, Count: count, Indices: indices})
 		}
 	}

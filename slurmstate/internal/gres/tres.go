@@ -59,7 +59,7 @@ func tresCount(tres, key string) slurmstate.Optional[int64] {
 	for item := range strings.SplitSeq(tres, ",") {
 		if name, value, _ := strings.Cut(item, "="); name == key {
 			n, ok := scaled(value, 1)
-			return slurmstate.Optional[int64]{Value: int64(n), Known: ok}
+			return slurmstate.KnownIf(int64(n), ok)
 		}
 	}
 	return slurmstate.Optional[int64]{}
@@ -69,7 +69,7 @@ func tresCount(tres, key string) slurmstate.Optional[int64] {
 func Memory(text string) slurmstate.Optional[slurmstate.MiB] {
 	const mib = 1 << 20
 	bytes, ok := scaled(text, mib)
-	return slurmstate.Optional[slurmstate.MiB]{Value: slurmstate.MiB(math.Round(bytes / mib)), Known: ok}
+	return slurmstate.KnownIf(slurmstate.MiB(math.Round(bytes/mib)), ok)
 }
 
 // scaled reads a decimal number and multiplies it by its binary suffix or, if it has none, by unit.

@@ -51,7 +51,7 @@ func (r *nodeRecord) node() (slurmstate.Node, error) {
 		CPUs: r.CPUs.count(), AllocatedCPUs: r.AllocatedCPUs.count(),
 		// Before v0.0.39 only TRES leaves out specialised cores.
 		UsableCPUs: cmp.Or(r.EffectiveCPUs.count(), gres.Size(r.TRES).CPUs, r.CPUs.count()),
-		Load:       slurmstate.Optional[float64]{Value: float64(r.Load.count()) / 100, Known: r.Load.set},
+		Load:       slurmstate.KnownIf(float64(r.Load.count())/100, r.Load.set),
 		Memory:     r.Memory.memory().Value, SystemMemory: r.SystemMemory.memory().Value,
 		AllocatedMemory: r.AllocatedMemory.memory(), TmpDisk: r.TmpDisk.memory(),
 		FreeMemory: cmp.Or(r.FreeMemory.memory(), r.OldFreeMemory.memory()),

@@ -28,13 +28,7 @@ func (r *reservationRecord) reservation() (slurmstate.Reservation, error) {
 		Users: r.Users, Groups: r.Groups, Accounts: r.Accounts, Flags: r.Flags.mapped(strings.ToUpper),
 	}
 	for _, part := range r.Cores {
-		// Cores that cannot be read leave their node reserved whole, so that nothing is wrongly called free.
-		if cores, err := slurmstate.ParseRanges(part.Core); err == nil && len(cores) > 0 {
-			if reservation.Cores == nil {
-				reservation.Cores = map[string]slurmstate.Ranges{}
-			}
-			reservation.Cores[part.Node] = cores
-		}
+		reservation.ReserveCores(part.Node, part.Core)
 	}
 	return reservation, err
 }

@@ -38,6 +38,7 @@ type coreAllocation struct {
 	Sockets map[int]struct{ Cores map[int]string }
 }
 
+// shares takes zero CPUs for unknown: no job holds a node without a CPU on it.
 func (r *queuedJob) shares(cluster *slurmstate.Snapshot) (shares []slurmstate.Share, err error) {
 	switch res := r.Resources; {
 	case res.Nodes.object.Allocation != nil:
@@ -71,14 +72,9 @@ func (res resources) sharesByPosition() ([]slurmstate.Share, error) {
 	shares := make([]slurmstate.Share, len(names))
 	for i, name := range names {
 		a := res.Allocated.object[i]
-		shares[i] = slurmstate.Share{Node: name, CPUs: knownCount(a.CPUs.count()), Memory: a.Memory.memory()}
+		shares[i] = slurmstate.Share{Node: name, CPUs: slurmstate.UnlessZero(a.CPUs.count()), Memory: a.Memory.memory()}
 	}
 	return shares, nil
-}
-
-// knownCount takes zero for unknown: no job holds a node without a CPU on it.
-func knownCount(cpus int) slurmstate.Optional[int] {
-	return slurmstate.Optional[int]{Value: cpus, Known: cpus > 0}
 }
 
 func (a nodeAllocation) share(node *slurmstate.Node) slurmstate.Share {
@@ -90,7 +86,7 @@ func (a nodeAllocation) share(node *slurmstate.Node) slurmstate.Share {
 			}
 		}
 	}
-	share := slurmstate.Share{Node: a.Name, CPUs: knownCount(a.CPUs.Count.count()), Memory: a.Memory.Allocated.memory()}
+	share := slurmstate.Share{Node: a.Name, CPUs: slurmstate.UnlessZero(a.CPUs.Count.count()), Memory: a.Memory.Allocated.memory()}
 	share.CPUIDs = cpuIDs(cores, node)
 	return share
 }
@@ -105,15 +101,16 @@ func sharesByCores(allocations []coreAllocation, jobCPUs int, cluster *slurmstat
 		node := cluster.Node(a.Name)
 		cores := a.cores(node)
 		cpus := len(cores) * cpusPerCore(node)
-		shares[i] = slurmstate.Share{Node: a.Name, CPUs: knownCount(cpus), Memory: a.Memory.memory(), CPUIDs: cpuIDs(cores, node)}
+		shares[i] = slurmstate.Share{Node: a.Name, CPUs: slurmstate.UnlessZero(cpus), Memory: a.Memory.memory()}
+		shares[i].CPUIDs = cpuIDs(cores, node)
 		coreCounts[i], allCores, allCPUs = len(cores), allCores+len(cores), allCPUs+cpus
 	}
 	for i := 0; allCPUs != jobCPUs && i < len(shares); i++ {
 		switch {
 		case len(shares) == 1:
-			shares[i].CPUs = knownCount(jobCPUs)
+			shares[i].CPUs = slurmstate.UnlessZero(jobCPUs)
 		case allCores > 0 && jobCPUs%allCores == 0:
-			shares[i].CPUs = knownCount(coreCounts[i] * (jobCPUs / allCores))
+			shares[i].CPUs = slurmstate.UnlessZero(coreCounts[i] * (jobCPUs / allCores))
 		default:
 			shares[i].CPUs = slurmstate.Optional[int]{}
 		}

@@ -3,6 +3,7 @@ package scontrol
 import (
 	"errors"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
@@ -132,7 +133,7 @@ func (s *clusterScan) keylessLine(text string) {
 	case "No nodes in the system":
 		s.contents.HasNodes, s.found = true, true
 	}
-	if key, value, ok := strings.Cut(text, " = "); ok && isSetting(strings.TrimSpace(key)) {
+	if key, value, ok := strings.Cut(text, " = "); ok && slices.Contains(settingKeys, strings.TrimSpace(key)) {
 		s.config[strings.TrimSpace(key)] = strings.TrimSpace(value)
 	}
 }

@@ -126,18 +126,18 @@ func (c *Cluster) setReason(node *slurmstate.Node, text string) {
 func nodeState(text string, node *slurmstate.Node) slurmstate.NodeState {
 	var state slurmstate.NodeState
 	add := func(flag slurmstate.NodeFlag) {
-		if flag != "" && !state.Has(flag) && len(state) < maxFlags {
+		if !state.Has(flag) && len(state) < maxFlags {
 			state = append(state, flag)
 		}
 	}
 	for word := range strings.SplitSeq(strings.ToUpper(text), "+") {
 		bare := strings.TrimRight(word, stateSymbols)
-		add(flagOfWord(bare))
+		add(cmp.Or(flagOfWord[bare], slurmstate.NodeFlag(bare)))
 		for _, symbol := range word[len(bare):] {
 			add(flagOfSymbol(symbol))
 		}
 	}
-	if len(state) > 0 && !isFlagOnly(state[0]) {
+	if len(state) > 0 && !slices.Contains(flagsOnly, state[0]) {
 		return state
 	}
 	return slices.Insert(state, 0, baseState(node))
@@ -156,38 +156,26 @@ func flagOfSymbol(symbol rune) slurmstate.NodeFlag {
 	}[strings.IndexRune(stateSymbols, symbol)]
 }
 
-func flagOfWord(word string) slurmstate.NodeFlag {
-	switch word {
-	case "": // the + that ends ALLOCATED+
-		return slurmstate.NodeCompleting
-	case "MAINT":
-		return slurmstate.NodeMaintenance
-	case "REBOOT":
-		return slurmstate.NodeRebootRequested
-	case "DRAINED", "DRAINING":
-		return slurmstate.NodeDrain
-	case "FAILING":
-		return slurmstate.NodeFail
-	case "POWER":
-		return slurmstate.NodePoweredDown
-	case "INVAL", "INVALID":
-		return slurmstate.NodeInvalid
-	case "NO_RESPOND":
-		return slurmstate.NodeNotResponding
-	}
-	return slurmstate.NodeFlag(word)
+// flagOfWord holds the words that are not their flag's own name.
+var flagOfWord = map[string]slurmstate.NodeFlag{
+	"":           slurmstate.NodeCompleting, // the + that ends ALLOCATED+
+	"MAINT":      slurmstate.NodeMaintenance,
+	"REBOOT":     slurmstate.NodeRebootRequested,
+	"DRAINED":    slurmstate.NodeDrain,
+	"DRAINING":   slurmstate.NodeDrain,
+	"FAILING":    slurmstate.NodeFail,
+	"POWER":      slurmstate.NodePoweredDown,
+	"INVAL":      slurmstate.NodeInvalid,
+	"INVALID":    slurmstate.NodeInvalid,
+	"NO_RESPOND": slurmstate.NodeNotResponding,
 }
 
-// isFlagOnly reports whether a word is one that old releases print in place of the base state.
-func isFlagOnly(word slurmstate.NodeFlag) bool {
-	switch word {
-	case slurmstate.NodeMaintenance, slurmstate.NodeRebootRequested, slurmstate.NodeRebootIssued, slurmstate.NodeDrain,
-		slurmstate.NodeFail, slurmstate.NodeReserved, slurmstate.NodeCompleting, slurmstate.NodePerfCounters,
-		slurmstate.NodePlanned, slurmstate.NodeInvalid, slurmstate.NodePowerDownAsked, slurmstate.NodePoweredDown,
-		slurmstate.NodePoweringUp, slurmstate.NodePoweringDown:
-		return true
-	}
-	return false
+// flagsOnly are the words that old releases print in place of the base state.
+var flagsOnly = []slurmstate.NodeFlag{
+	slurmstate.NodeMaintenance, slurmstate.NodeRebootRequested, slurmstate.NodeRebootIssued, slurmstate.NodeDrain,
+	slurmstate.NodeFail, slurmstate.NodeReserved, slurmstate.NodeCompleting, slurmstate.NodePerfCounters,
+	slurmstate.NodePlanned, slurmstate.NodeInvalid, slurmstate.NodePowerDownAsked, slurmstate.NodePoweredDown,
+	slurmstate.NodePoweringUp, slurmstate.NodePoweringDown,
 }
 
 func baseState(node *slurmstate.Node) slurmstate.NodeFlag {

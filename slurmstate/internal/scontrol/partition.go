@@ -86,13 +86,7 @@ func (c *Cluster) addReservation(r record, coreLines []string) error {
 		return errors.New("its times cannot be read; save it again with SLURM_TIME_FORMAT unset")
 	}
 	for _, line := range coreLines {
-		// Where the ids cannot be read, as in CoreIDs=(null), the node counts as reserved whole.
-		if ids, err := slurmstate.ParseRanges(field(line, "CoreIDs=")); err == nil && len(ids) > 0 {
-			if reservation.Cores == nil {
-				reservation.Cores = map[string]slurmstate.Ranges{}
-			}
-			reservation.Cores[c.pool.text(field(line, "NodeName="))] = ids
-		}
+		reservation.ReserveCores(c.pool.text(field(line, "NodeName=")), field(line, "CoreIDs="))
 	}
 	c.boundMoment(&reservation, r["State"])
 	c.contents.Reservations, c.contents.HasReservations = append(c.contents.Reservations, reservation), true

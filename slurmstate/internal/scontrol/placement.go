@@ -18,7 +18,8 @@ type held struct {
 
 // group is the run of shares that one line tells of.
 type group struct {
-	shares   []slurmstate.Share
+	// from and to are places in the job's shares.
+	from, to int
 	maybeCut bool
 }
 
@@ -55,12 +56,7 @@ func (b *builder) shares(r *jobRecord, size slurmstate.JobSize) ([]slurmstate.Sh
 			share.CPUs = slurmstate.Some(share.CPUIDs.Len() / threadsPerCPU(node))
 			shares = append(shares, share)
 		}
-		b.groups = append(b.groups, group{shares[len(shares)-len(names):], len(ids) >= cutLength || share.CPUIDs == nil})
-	}
-	// Appending may have moved the shares since a group was noted.
-	rest := shares
-	for i, g := range b.groups {
-		b.groups[i].shares, rest = rest[:len(g.shares)], rest[len(g.shares):]
+		b.groups = append(b.groups, group{len(shares) - len(names), len(shares), len(ids) >= cutLength || share.CPUIDs == nil})
 	}
 	reconcile(shares, b.groups, size)
 	return shares, nil
@@ -93,16 +89,16 @@ func reconcile(shares []slurmstate.Share, groups []group, size slurmstate.JobSiz
 	var cut []group
 	for _, g := range groups {
 		if g.maybeCut {
-			cut, sum = append(cut, g), sum-sumCPUs(g.shares)
+			cut, sum = append(cut, g), sum-sumCPUs(shares[g.from:g.to])
 		}
 	}
 	whole := len(shares) == size.Nodes
 	for _, g := range cut {
-		left, nodes := size.CPUs-sum, max(1, len(g.shares))
-		for i := range g.shares {
-			g.shares[i].CPUIDs, g.shares[i].CPUs = nil, slurmstate.Optional[int]{}
+		left, nodes := size.CPUs-sum, max(1, g.to-g.from)
+		for i := g.from; i < g.to; i++ {
+			shares[i].CPUIDs, shares[i].CPUs = nil, slurmstate.Optional[int]{}
 			if whole && len(cut) == 1 && left > 0 && left%nodes == 0 {
-				g.shares[i].CPUs = slurmstate.Some(left / nodes)
+				shares[i].CPUs = slurmstate.Some(left / nodes)
 			}
 		}
 	}

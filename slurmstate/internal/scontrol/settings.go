@@ -6,14 +6,10 @@ import (
 	"slurmbot/slurmstate"
 )
 
-func isSetting(key string) bool {
-	switch key {
-	case "ClusterName", "SLURM_VERSION", "SelectType", "SelectTypeParameters", "DefMemPerNode", "DefMemPerCPU",
-		"MaxMemPerNode", "MaxMemPerCPU", "JobDefaults", "PreemptType", "PreemptMode", "PrivateData",
-		"AccountingStorageType", "SlurmUser":
-		return true
-	}
-	return false
+var settingKeys = []string{
+	"ClusterName", "SLURM_VERSION", "SelectType", "SelectTypeParameters", "DefMemPerNode", "DefMemPerCPU",
+	"MaxMemPerNode", "MaxMemPerCPU", "JobDefaults", "PreemptType", "PreemptMode", "PrivateData",
+	"AccountingStorageType", "SlurmUser",
 }
 
 func (c *Cluster) settings(r record) *slurmstate.Settings {
