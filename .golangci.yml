@@ -23,6 +23,11 @@ linters:
     nolintlint:
       require-explanation: true
       require-specific: true
+  exclusions:
+    rules:
+      # Every question has these, and package question says what they do.
+      - linters: [revive]
+        text: 'exported method \w+\.(Kind|Needs|Answer|Do) should have comment'
 formatters:
   enable: [gofmt, goimports]
   settings:

@@ -52,6 +52,16 @@ type Availability struct {
 	Preemptible []GPUCount
 }
 
+// GPUsOf adds up the node's GPUs of those types.
+func (a *Availability) GPUsOf(types []string) (sum GPUClasses) {
+	for _, typed := range a.GPUs {
+		if slices.Contains(types, typed.Type) {
+			sum.Add(typed.GPUClasses)
+		}
+	}
+	return sum
+}
+
 // Conditions is what a job must accept to get a node's free resources. The zero Conditions asks nothing.
 type Conditions struct {
 	// Until is what takes the node sooner than the partition's time limit could run out.

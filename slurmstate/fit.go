@@ -1,8 +1,8 @@
 package slurmstate
 
 import (
+	"cmp"
 	"slices"
-	"strings"
 	"time"
 )
 
@@ -114,14 +114,10 @@ func (s *Snapshot) gpuChoices(want *Want) [][]string {
 	return choices
 }
 
-// spellFeatures gives each feature the case that nodes have it in, since sbatch insists on that.
 func (s *Snapshot) spellFeatures(features []string) []string {
 	spelt := slices.Clone(features)
 	for i, typed := range features {
-		known := s.survey.features()
-		if at := slices.IndexFunc(known, func(f string) bool { return strings.EqualFold(f, typed) }); at >= 0 && !slices.Contains(known, typed) {
-			spelt[i] = known[at]
-		}
+		spelt[i] = cmp.Or(s.Feature(typed), typed)
 	}
 	return spelt
 }

@@ -19,7 +19,8 @@ func ExpandHostlist(list string) ([]string, error) {
 	total := 0
 	for pattern, rest := cutPattern(list); pattern != "" || rest != ""; pattern, rest = cutPattern(rest) {
 		count, err := countPattern(pattern)
-		if total += count; err == nil && total > maxHosts {
+		total += count
+		if err == nil && total > maxHosts {
 			err = fmt.Errorf("more names than the limit of %d", maxHosts)
 		}
 		if err != nil {
@@ -84,7 +85,8 @@ func countPattern(pattern string) (int, error) {
 // expandPattern takes a pattern that countPattern has passed.
 func expandPattern(names []string, prefix, pattern string) []string {
 	before, rest, bracket := strings.Cut(pattern, "[")
-	if prefix += before; !bracket {
+	prefix += before
+	if !bracket {
 		return append(names, prefix)
 	}
 	numbers, after, _ := strings.Cut(rest, "]")

@@ -160,6 +160,24 @@ func (s *Snapshot) PartitionNames() []string {
 // GPUTypes lists the types that nodes have, in order. Untyped GPUs are "".
 func (s *Snapshot) GPUTypes() []string { return s.gpuTypes }
 
+// GPUTypesMeant lists the types that a word finds, as MatchGPUType does.
+func (s *Snapshot) GPUTypesMeant(word string) []string {
+	return slices.DeleteFunc(slices.Clone(s.gpuTypes), func(t string) bool { return !MatchGPUType(word, t) })
+}
+
+// Features lists those that nodes have, in order.
+func (s *Snapshot) Features() []string { return s.surveyed().features() }
+
+// Feature gives a feature the case that nodes have it in, since sbatch insists on that. It is "" if none has it.
+func (s *Snapshot) Feature(typed string) (spelling string) {
+	for _, feature := range s.Features() {
+		if feature == typed || spelling == "" && strings.EqualFold(feature, typed) {
+			spelling = feature
+		}
+	}
+	return spelling
+}
+
 // Cluster is what is known of a cluster now: its last good snapshot, and why there is no newer one.
 type Cluster struct {
 	Name string

@@ -22,13 +22,14 @@ func TestAPastedScriptGetsOneAnswerEverywhere(t *testing.T) {
 	want := strings.Join(strings.Fields(strings.ReplaceAll(answer, "`", "")), " ")
 
 	for form, question := range map[string]string{
-		"lines":             "fit\n" + script,
-		"a fence":           "fit ```\n" + script + "```",
-		"a tight fence":     "fit ```" + strings.TrimSpace(script) + "```",
-		"a bash fence":      "fit\n```bash\n" + script + "```",
-		"a sh fence":        "fit\n```sh\n" + script + "```",
-		"CRLF":              crlf.Replace("fit\n" + script),
-		"a fence with CRLF": crlf.Replace("fit\n```bash\n" + script + "```"),
+		"lines":                   "fit\n" + script,
+		"a fence":                 "fit ```\n" + script + "```",
+		"a tight fence":           "fit ```" + strings.TrimSpace(script) + "```",
+		"a bash fence":            "fit\n```bash\n" + script + "```",
+		"a sh fence":              "fit\n```sh\n" + script + "```",
+		"CRLF":                    crlf.Replace("fit\n" + script),
+		"a shell fence with CRLF": crlf.Replace("fit\n```shell\n" + script + "```"),
+		"a fence with CRLF":       crlf.Replace("fit\n```bash\n" + script + "```"),
 	} {
 		wantText(t, form+" in the terminal", strings.ReplaceAll(r.Run("ask", question).Out, "`", ""), want)
 		// Discord's slash command cannot hold a line break.

@@ -16,7 +16,6 @@ import (
 // Alerts asks for each rule's state.
 type Alerts struct{ Keeper }
 
-// Kind implements question.Request.
 func (q Alerts) Kind() question.Kind {
 	return question.Kind{
 		Name: "alerts", Usage: "alerts", Summary: "Each alert rule's state", Examples: []string{"alerts"},
@@ -58,10 +57,8 @@ type ruleRow struct {
 	standing   chat.Text
 }
 
-// Needs implements question.Request.
 func (Alerts) Needs() facts.Needs { return facts.Needs{Nodes: true} }
 
-// Do implements question.Action.
 func (q Alerts) Do(ctx context.Context, _ question.Asker, given facts.Facts) question.Result {
 	return q.consult(ctx, func(ctx context.Context, e *Engine) (question.Result, error) { return e.listRules(ctx, given) })
 }

@@ -22,24 +22,21 @@ type Mute struct {
 	For  time.Duration
 }
 
-// Kind implements question.Request.
 func (q Mute) Kind() question.Kind {
 	return question.Kind{
 		Name: "mute", Usage: "mute RULE [TIME]", Summary: "Silence an alert rule, for an hour unless you say",
 		Examples: []string{"mute v100s-free 2h"}, Traits: question.Personal | question.Admin,
 		Words: grammar.Words{"mute": "mute,silence,snooze"},
 		Match: grammar.Says("mute"),
-		Read:  q.read,
+		Read: func(s *grammar.Sentence) question.Request {
+			s.TakeFirst(grammar.Means("mute"))
+			q.Rule, q.For = takeRuleName(s), s.Duration(time.Hour)
+			if q.Rule == "" {
+				s.Fail(chat.Textf("Which rule? `alerts` lists them."))
+			}
+			return q
+		},
 	}
-}
-
-func (q Mute) read(s *grammar.Sentence) question.Request {
-	s.TakeFirst(grammar.Means("mute"))
-	q.Rule, q.For = takeRuleName(s), s.Duration(time.Hour)
-	if q.Rule == "" {
-		s.Fail(chat.Textf("Which rule? `alerts` lists them."))
-	}
-	return q
 }
 
 // Unmute ends a Mute; of every rule if none is named.
@@ -48,21 +45,18 @@ type Unmute struct {
 	Rule string
 }
 
-// Kind implements question.Request.
 func (q Unmute) Kind() question.Kind {
 	return question.Kind{
 		Name: "unmute", Usage: "unmute [RULE]", Summary: "Let one rule post again, or all of them",
 		Examples: []string{"unmute v100s-free"}, Traits: question.Personal | question.Admin,
 		Words: grammar.Words{"unmute": "unmute"},
 		Match: grammar.Says("unmute"),
-		Read:  q.read,
+		Read: func(s *grammar.Sentence) question.Request {
+			s.TakeFirst(grammar.Means("unmute"))
+			defer s.Take(grammar.Alerts)
+			return Unmute{Keeper: q.Keeper, Rule: takeRuleName(s)}
+		},
 	}
-}
-
-func (q Unmute) read(s *grammar.Sentence) question.Request {
-	s.TakeFirst(grammar.Means("unmute"))
-	defer s.Take(grammar.Alerts)
-	return Unmute{Keeper: q.Keeper, Rule: takeRuleName(s)}
 }
 
 // takeRuleName takes the one word that is left, whatever it is: a rule can be called "down".
@@ -72,7 +66,6 @@ func takeRuleName(s *grammar.Sentence) string {
 	}).Text
 }
 
-// Do implements question.Action.
 func (q Mute) Do(ctx context.Context, asker question.Asker, given facts.Facts) question.Result {
 	return q.change(ctx, func(ctx context.Context, e *Engine) (question.Result, error) {
 		return e.mute(ctx, asker.User, q, given.Now)
@@ -93,7 +86,6 @@ func (e *Engine) mute(ctx context.Context, asker chat.User, q Mute, now time.Tim
 		chat.Textf("What is still news then will be posted. `unmute %s` ends this sooner.", rule.Name)), nil
 }
 
-// Do implements question.Action.
 func (q Unmute) Do(ctx context.Context, asker question.Asker, given facts.Facts) question.Result {
 	return q.change(ctx, func(ctx context.Context, e *Engine) (question.Result, error) {
 		return e.unmute(ctx, asker.User, q, given.Now)

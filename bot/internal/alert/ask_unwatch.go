@@ -21,7 +21,6 @@ type Unwatch struct {
 	MyJobs, All bool
 }
 
-// Kind implements question.Request.
 func (q Unwatch) Kind() question.Kind {
 	return question.Kind{
 		Name: "unwatch", Usage: "unwatch NUMBER | job ID | my jobs | all", Summary: "End your watches",
@@ -30,24 +29,21 @@ func (q Unwatch) Kind() question.Kind {
 		Match: func(s *grammar.Sentence) bool {
 			return s.Has("unwatch") || s.Has(grammar.Change) && s.Has(grammar.Watch, grammar.Watches)
 		},
-		Read: q.read,
+		Read: func(s *grammar.Sentence) question.Request {
+			s.Take("unwatch", grammar.Change, grammar.Watch)
+			switch mine := s.Take(grammar.Mine); {
+			case mine && !s.HasJobID() && s.Take(grammar.Job):
+				return Unwatch{Keeper: q.Keeper, MyJobs: true}
+			case s.Take(grammar.All, grammar.Watches):
+				return Unwatch{Keeper: q.Keeper, All: true}
+			case s.Has(grammar.Job) || s.Find(func(t *grammar.Token) bool { return grammar.IsJobID(t) && t.Job.Form != slurmstate.PlainID }) != nil:
+				return Unwatch{Keeper: q.Keeper, Job: s.JobID()}
+			}
+			return Unwatch{Keeper: q.Keeper, Number: int64(s.TakeFirst(grammar.IsJobID).Job.Number)}
+		},
 	}
 }
 
-func (q Unwatch) read(s *grammar.Sentence) question.Request {
-	s.Take("unwatch", grammar.Change, grammar.Watch)
-	switch mine := s.Take(grammar.Mine); {
-	case mine && !s.HasJobID() && s.Take(grammar.Job):
-		return Unwatch{Keeper: q.Keeper, MyJobs: true}
-	case s.Take(grammar.All, grammar.Watches):
-		return Unwatch{Keeper: q.Keeper, All: true}
-	case s.Has(grammar.Job) || s.Find(func(t *grammar.Token) bool { return grammar.IsJobID(t) && t.Job.Form != slurmstate.PlainID }) != nil:
-		return Unwatch{Keeper: q.Keeper, Job: s.JobID()}
-	}
-	return Unwatch{Keeper: q.Keeper, Number: int64(s.TakeFirst(grammar.IsJobID).Job.Number)}
-}
-
-// Do implements question.Action.
 func (q Unwatch) Do(ctx context.Context, asker question.Asker, _ facts.Facts) question.Result {
 	return q.change(ctx, func(ctx context.Context, e *Engine) (question.Result, error) { return e.unwatch(ctx, asker.User, q) })
 }

@@ -24,7 +24,6 @@ type Watch struct {
 	Nodes     []string
 }
 
-// Kind implements question.Request.
 func (q Watch) Kind() question.Kind {
 	return question.Kind{
 		Name: "watch", Usage: "watch REQUEST | CONDITION | job ID | my jobs | node NAME", Summary: "Get a DM when something happens",
@@ -52,10 +51,8 @@ func (q Watch) read(s *grammar.Sentence) question.Request {
 	return Watch{Keeper: q.Keeper, Condition: &c}
 }
 
-// Needs implements question.Request.
 func (q Watch) Needs() facts.Needs { return facts.Needs{Nodes: true, Queue: true, Job: q.Job} }
 
-// Do implements question.Action.
 func (q Watch) Do(ctx context.Context, asker question.Asker, given facts.Facts) question.Result {
 	return q.change(ctx, func(ctx context.Context, e *Engine) (question.Result, error) {
 		return e.watch(ctx, asker.User, q, asker.Cluster, given)

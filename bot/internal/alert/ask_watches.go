@@ -15,7 +15,6 @@ import (
 // Watches asks for the asker's watches.
 type Watches struct{ Keeper }
 
-// Kind implements question.Request.
 func (q Watches) Kind() question.Kind {
 	return question.Kind{
 		Name: "watches", Usage: "watches", Summary: "Your watches", Examples: []string{"watches"},
@@ -43,7 +42,6 @@ type watchRow struct {
 	subject chat.Text
 }
 
-// Do implements question.Action.
 func (q Watches) Do(ctx context.Context, asker question.Asker, _ facts.Facts) question.Result {
 	return q.change(ctx, func(ctx context.Context, e *Engine) (question.Result, error) { return e.listWatches(ctx, asker.User) })
 }

@@ -189,7 +189,8 @@ func (f *followed) setTaskStates(states map[int]slurmstate.JobState) {
 	var all []int
 	byOutcome := map[slurmstate.JobState][]int{}
 	for task, outcome := range states {
-		if all = append(all, task); outcome != "" {
+		all = append(all, task)
+		if outcome != "" {
 			byOutcome[outcome] = append(byOutcome[outcome], task)
 		}
 	}

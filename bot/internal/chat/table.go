@@ -35,7 +35,8 @@ func (t *Table) Lines(clock Clock) []string {
 	for _, row := range t.Rows {
 		cells := make([]string, len(t.Columns))
 		for i, cell := range row[:min(len(row), len(cells))] {
-			if cells[i] = cell.Plain(clock); t.Columns[i].MaxWidth > 0 {
+			cells[i] = cell.Plain(clock)
+			if t.Columns[i].MaxWidth > 0 {
 				cells[i] = screen.Truncate(cells[i], t.Columns[i].MaxWidth, "…")
 			}
 		}

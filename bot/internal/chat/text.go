@@ -106,6 +106,22 @@ func Join(parts []Text, separator wording) Text {
 	return text
 }
 
+// Or returns the line, or the fallback if it is empty.
+func (t Text) Or(fallback Text) Text {
+	if len(t) == 0 {
+		return fallback
+	}
+	return t
+}
+
+// If returns the line only if the condition holds. Join and Reply.Add pass over what is empty.
+func If(holds bool, line Text) Text {
+	if !holds {
+		return nil
+	}
+	return line
+}
+
 // Count writes "1 GPU" or "2 GPUs".
 func Count(n int, noun wording) Text { return Textf("%d %s", n, Plural(n, noun, noun+"s")) }
 

@@ -55,7 +55,7 @@ func (s *Survey) neverFits(c Condition) chat.Text {
 // GPUTypesOffered lists the types that news of the condition would send people after. It is empty for CPUs.
 func (s *Survey) GPUTypesOffered(c Condition) []string {
 	if c.Subject == FreeGPUCount || c.Want.GPUs+c.Want.TotalGPUs > 0 || c.Want.GPUType != "" {
-		return s.typesMeant(c.GPUType + c.Want.GPUType)
+		return s.Snapshot.GPUTypesMeant(c.GPUType + c.Want.GPUType)
 	}
 	return nil
 }

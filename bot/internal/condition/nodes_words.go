@@ -23,10 +23,7 @@ func (a ailment) describe(s *Survey, c Condition, n News) chat.Reply {
 	case len(failed) == 1:
 		lines = append(lines, chat.Textf("%s is %s", failed[0], a.trouble(s, s.Snapshot.Node(failed[0]))))
 	case len(failed) > 1:
-		var more chat.Text
-		if len(failed) < len(all) {
-			more = chat.Textf(" more")
-		}
+		more := chat.If(len(failed) < len(all), chat.Textf(" more"))
 		lines = append(lines, chat.Textf("%d%s nodes are %s%s", len(failed), more, word, whereabouts(c)))
 		lines = append(lines, a.causes(s, failed)...)
 	}

@@ -2,7 +2,6 @@ package condition
 
 import (
 	"iter"
-	"slices"
 	"sync"
 	"time"
 
@@ -143,25 +142,16 @@ func (s *Survey) measureAnew(c Condition) reading {
 // condition may still be about GPUs, so a node comes with its whole ones.
 func (s *Survey) scope(c Condition) iter.Seq2[*slurmstate.Availability, slurmstate.GPUClasses] {
 	all := s.Snapshot.Availability(c.Partition)
-	types, named := s.typesMeant(c.GPUType), slurmstate.ScopeOf("", "", c.Nodes)
+	types, named := s.Snapshot.GPUTypesMeant(c.GPUType), slurmstate.ScopeOf("", "", c.Nodes)
 	return func(yield func(*slurmstate.Availability, slurmstate.GPUClasses) bool) {
 		for i := range all {
 			if !named.HasNode(all[i].Node) {
 				continue
 			}
-			var gpus slurmstate.GPUClasses
-			for _, typed := range all[i].GPUs {
-				if slices.Contains(types, typed.Type) {
-					gpus.Add(typed.GPUClasses)
-				}
-			}
+			gpus := all[i].GPUsOf(types)
 			if (c.GPUType == "" || gpus.Total > 0) && !yield(&all[i], gpus) {
 				return
 			}
 		}
 	}
-}
-
-func (s *Survey) typesMeant(word string) []string {
-	return slices.DeleteFunc(slices.Clone(s.Snapshot.GPUTypes()), func(t string) bool { return !slurmstate.MatchGPUType(word, t) })
 }

@@ -25,6 +25,8 @@ type Facts struct {
 type Needs struct {
 	// Nodes, Reservations and Queue are parts of a snapshot. The queue is dear to read.
 	Nodes, Reservations, Queue bool
+	// GPUType and Partition, if set, must be on some cluster.
+	GPUType, Partition string
 	// Job is looked up if it is set. Processes also lists what it runs, which takes a login on its nodes.
 	Job       slurmstate.JobID
 	Processes bool

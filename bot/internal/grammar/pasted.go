@@ -110,7 +110,8 @@ func (p *pasted) option(words []word) (rest []word, err error) {
 		return nil, &Error{Problem: chat.Textf("I take words, and not the options of %s.", p.words[at].Text),
 			Advice: chat.Textf("Try `my jobs`, `jobs bob`, `queue gpu`, `job 61` or `nodes in gpu`; `help` lists the rest.")}
 	}
-	if rest = words[1:]; !valued && !slices.Contains(switches, name) && len(rest) > 0 {
+	rest = words[1:]
+	if !valued && !slices.Contains(switches, name) && len(rest) > 0 {
 		if next, _, _ := splitOption(rest[0]); next == "" && !isDirective(rest[0]) {
 			value, rest = rest[0].Text, rest[1:]
 		}

@@ -62,7 +62,8 @@ func (o *sbatchOptions) set(name, value string) (ok bool) {
 	switch {
 	case name == "nodes":
 		least, most, ranged := strings.Cut(value, "-")
-		if o.nodeRange = ""; ranged && least != most {
+		o.nodeRange = ""
+		if ranged && least != most {
 			o.nodeRange = value
 		}
 		o.Nodes, ok = parseCount(least)
@@ -92,7 +93,8 @@ func (o *sbatchOptions) set(name, value string) (ok bool) {
 	case name == "exclusive" && value == "":
 		o.Exclusive, ok = true, true
 	default:
-		if ok = true; !slices.Contains(harmless, name) {
+		ok = true
+		if !slices.Contains(harmless, name) {
 			o.cannotJudge(name, value)
 		}
 	}
@@ -113,7 +115,8 @@ func (o *sbatchOptions) setGPUs(name, value, gpus string, part *int) bool {
 	gpuType, count, ok := parseGPUs(gpus)
 	switch {
 	case count == 0:
-		if *part = 0; o.GPUs+o.TotalGPUs+o.gpusPerTask == 0 {
+		*part = 0
+		if o.GPUs+o.TotalGPUs+o.gpusPerTask == 0 {
 			o.GPUType, o.gpuOption = "", ""
 		}
 	case o.gpuOption != "" && o.gpuOption != name && (gpuType != o.GPUType || *part > 0 && *part != count):

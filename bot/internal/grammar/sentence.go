@@ -217,7 +217,8 @@ func (s *Sentence) GPUType() string {
 // TakePartition takes the labelled partition, or else a bare name of one.
 func (s *Sentence) TakePartition() string {
 	name := s.partition
-	if s.partition = ""; name == "" {
+	s.partition = ""
+	if name == "" {
 		name = s.Name(s.Known.IsPartition)
 	}
 	return name

@@ -58,6 +58,9 @@ func (l *Lexicon) tokenize(words []word, known Vocabulary, typosFrom int) []Toke
 			t = Token{word: words[0]}
 		}
 		previous, words = strings.ToLower(words[length-1].Text), words[length:]
+		if t.quoted {
+			previous = ""
+		}
 		switch lower := strings.ToLower(t.Text); {
 		case t.Kind != conceptToken && len(tokens) > 0 && after == "" && strings.EqualFold(tokens[len(tokens)-1].Text, "type"):
 			tokens[len(tokens)-1] = Token{word: t.word} // in "type 3090" the number is a name

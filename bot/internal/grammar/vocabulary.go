@@ -54,19 +54,12 @@ func (v Vocabulary) IsPartition(name string) bool {
 
 // Feature returns the feature as Slurm spells it.
 func (v Vocabulary) Feature(name string) (spelling string, found bool) {
-	spelling = name
-	found = v.anywhere(func(s *slurmstate.Snapshot) bool {
-		for i := range s.Nodes {
-			for _, feature := range s.Nodes[i].Features {
-				if strings.EqualFold(feature, name) {
-					spelling = feature
-					return true
-				}
-			}
+	for _, c := range v {
+		if c.Snapshot != nil && c.Snapshot.Feature(name) != "" {
+			return c.Snapshot.Feature(name), true
 		}
-		return false
-	})
-	return spelling, found
+	}
+	return name, false
 }
 
 // IsFeature holds in any case of letters.

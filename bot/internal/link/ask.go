@@ -21,7 +21,6 @@ type Link struct {
 	Login string
 }
 
-// Kind implements question.Request.
 func (q Link) Kind() question.Kind {
 	return question.Kind{
 		Name: "i am", Usage: "i am LOGIN", Summary: "Say which login is yours, so that “my” works",
@@ -47,7 +46,6 @@ func (q Link) read(words []string) question.Request {
 	return Link{Keeper: q.Keeper, Login: last}
 }
 
-// Do implements question.Action.
 func (q Link) Do(ctx context.Context, asker question.Asker, given facts.Facts) question.Result {
 	if q.Login != "" && !loginPattern.MatchString(q.Login) {
 		return question.Fail(question.NotUnderstood, chat.Textf("%.40s cannot be a login.", q.Login))
@@ -58,7 +56,6 @@ func (q Link) Do(ctx context.Context, asker question.Asker, given facts.Facts) q
 // Unlink forgets the asker's logins.
 type Unlink struct{ Keeper }
 
-// Kind implements question.Request.
 func (q Unlink) Kind() question.Kind {
 	return question.Kind{
 		Name: "forget me", Usage: "forget me", Summary: "Undo “i am”", Examples: []string{"forget me"},
@@ -72,7 +69,6 @@ func (q Unlink) Kind() question.Kind {
 	}
 }
 
-// Do implements question.Action.
 func (q Unlink) Do(ctx context.Context, asker question.Asker, given facts.Facts) question.Result {
 	return q.change(ctx, asker.Incoming, nil, given)
 }

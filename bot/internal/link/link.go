@@ -85,7 +85,8 @@ func (b *Book) save(ctx context.Context, links []store.Link, messages ...store.O
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	for _, l := range links {
-		if b.links[key{l.User, l.Cluster}] = l; l.Login == "" {
+		b.links[key{l.User, l.Cluster}] = l
+		if l.Login == "" {
 			delete(b.links, key{l.User, l.Cluster})
 		}
 	}

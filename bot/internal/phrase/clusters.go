@@ -23,20 +23,7 @@ func Labelled(label string, line chat.Text) chat.Text {
 }
 
 // InPartition is " in gpu", or nothing.
-func InPartition(name string) chat.Text {
-	if name == "" {
-		return nil
-	}
-	return chat.Textf(" in %s", name)
-}
-
-// ClusterCell names the cluster in a table's row, if there are several.
-func ClusterCell(name string, several bool) chat.Text {
-	if several {
-		return chat.Quote(name)
-	}
-	return nil
-}
+func InPartition(name string) chat.Text { return chat.If(name != "", chat.Textf(" in %s", name)) }
 
 // Titled is a column that takes no room unless it is wanted.
 func Titled(column chat.Column, wanted bool) chat.Column {

@@ -11,7 +11,7 @@ import (
 // MaxListed is how many names a line lists before it counts the rest.
 const MaxListed = 8
 
-// Listed joins names with commas, and counts those past maxListed.
+// Listed joins names with commas, and counts those past MaxListed.
 func Listed(names []string) chat.Text {
 	if len(names) > MaxListed {
 		return chat.Textf("%s and %d more", strings.Join(names[:MaxListed], ", "), len(names)-MaxListed)

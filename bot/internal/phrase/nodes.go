@@ -38,46 +38,31 @@ func nodeStateParts(node *slurmstate.Node) []chat.Text {
 
 // NodeFlagWords says what one word of a node's state means.
 func NodeFlagWords(node *slurmstate.Node, flag slurmstate.NodeFlag) chat.Text {
-	switch flag {
-	case slurmstate.NodeMixed:
-		return chat.Textf("partly busy")
-	case slurmstate.NodeAllocated:
-		return chat.Textf("busy")
-	case slurmstate.NodeDrain:
-		if node.AllocatedCPUs > 0 || node.State.Has(slurmstate.NodeMixed, slurmstate.NodeAllocated, slurmstate.NodeCompleting) {
-			return chat.Textf("draining")
-		}
-		return chat.Textf("drained")
-	case slurmstate.NodeError:
-		return chat.Textf("in error")
-	case slurmstate.NodeFail:
-		return chat.Textf("failing")
-	case slurmstate.NodeFuture:
-		return chat.Textf("not installed yet")
-	case slurmstate.NodeUnknown:
-		return chat.Textf("in an unknown state")
-	case slurmstate.NodeInvalid:
-		return chat.Textf("not as configured")
-	case slurmstate.NodeMaintenance:
-		return chat.Textf("in maintenance")
-	case slurmstate.NodeCompleting:
-		return chat.Textf("cleaning up")
-	case slurmstate.NodePlanned:
-		return chat.Textf("earmarked for a waiting job")
-	case slurmstate.NodeBlocked:
-		return chat.Textf("blocked by an exclusive job")
-	case slurmstate.NodePoweringUp:
-		return chat.Textf("booting")
-	case slurmstate.NodePowerDownAsked:
-		return chat.Textf("due to power down")
-	case slurmstate.NodeRebootRequested:
-		return chat.Textf("due to reboot")
-	case slurmstate.NodeRebootIssued:
-		return chat.Textf("rebooting")
-	case slurmstate.NodePerfCounters:
-		return chat.Textf("held for performance counters")
+	inUse := node.AllocatedCPUs > 0 || node.State.Has(slurmstate.NodeMixed, slurmstate.NodeAllocated, slurmstate.NodeCompleting)
+	if flag == slurmstate.NodeDrain && inUse {
+		return chat.Textf("draining")
 	}
-	return SpokenCode(string(flag))
+	return flagWords[flag].Or(SpokenCode(string(flag)))
+}
+
+var flagWords = map[slurmstate.NodeFlag]chat.Text{
+	slurmstate.NodeMixed:           chat.Textf("partly busy"),
+	slurmstate.NodeAllocated:       chat.Textf("busy"),
+	slurmstate.NodeDrain:           chat.Textf("drained"),
+	slurmstate.NodeError:           chat.Textf("in error"),
+	slurmstate.NodeFail:            chat.Textf("failing"),
+	slurmstate.NodeFuture:          chat.Textf("not installed yet"),
+	slurmstate.NodeUnknown:         chat.Textf("in an unknown state"),
+	slurmstate.NodeInvalid:         chat.Textf("not as configured"),
+	slurmstate.NodeMaintenance:     chat.Textf("in maintenance"),
+	slurmstate.NodeCompleting:      chat.Textf("cleaning up"),
+	slurmstate.NodePlanned:         chat.Textf("earmarked for a waiting job"),
+	slurmstate.NodeBlocked:         chat.Textf("blocked by an exclusive job"),
+	slurmstate.NodePoweringUp:      chat.Textf("booting"),
+	slurmstate.NodePowerDownAsked:  chat.Textf("due to power down"),
+	slurmstate.NodeRebootRequested: chat.Textf("due to reboot"),
+	slurmstate.NodeRebootIssued:    chat.Textf("rebooting"),
+	slurmstate.NodePerfCounters:    chat.Textf("held for performance counters"),
 }
 
 // NodeCondition is a node's state with Slurm's reason for it: "drained: bad fan (root, since 11:38)".

@@ -32,10 +32,7 @@ func JobGPUs(counts []slurmstate.GPUCount) chat.Text {
 
 // JobHolding writes what a job holds, or asks for while it waits: "26 CPUs, 8 v100".
 func JobHolding(size slurmstate.JobSize) chat.Text {
-	var cpus chat.Text
-	if size.CPUs > 0 {
-		cpus = chat.Count(size.CPUs, "CPU")
-	}
+	cpus := chat.If(size.CPUs > 0, chat.Count(size.CPUs, "CPU"))
 	return chat.Join([]chat.Text{cpus, JobGPUs(size.GPUs)}, ", ")
 }
 

@@ -87,8 +87,10 @@ func Ask(query Query, all facts.Facts, page chat.Page) Answer {
 	given.Clusters = slices.DeleteFunc(all.Readable(), func(c facts.Cluster) bool {
 		return needs.Nodes && !c.Snapshot.HasNodes && len(c.Snapshot.Nodes) == 0
 	})
-	var result Result = Fail(Unreadable, chat.Textf("The saved output has no nodes."), chat.Textf("Add that of `scontrol -a -d show node`."))
-	if len(given.Clusters) > 0 {
+	result := Missing(given, needs.GPUType, needs.Partition, nil)
+	if len(given.Clusters) == 0 {
+		result = Fail(Unreadable, chat.Textf("The saved output has no nodes."), chat.Textf("Add that of `scontrol -a -d show node`."))
+	} else if result == nil {
 		result = query.Answer(given)
 	}
 	answer := Of(result, page)

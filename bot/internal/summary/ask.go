@@ -15,7 +15,6 @@ import (
 // Summary asks for a summary now. History is nil where none is kept.
 type Summary struct{ History *history.Reader }
 
-// Kind implements question.Request.
 func (q Summary) Kind() question.Kind {
 	return question.Kind{
 		Name: "summary", Usage: "summary", Summary: "The scheduled summary, now", Examples: []string{"summary"},
@@ -30,7 +29,6 @@ func (q Summary) Kind() question.Kind {
 // askedPeriod is the use that a summary covers when someone asks for one.
 const askedPeriod = 24 * time.Hour
 
-// Needs implements question.Request.
 func (Summary) Needs() facts.Needs { return facts.Needs{Nodes: true, Queue: true} }
 
 // Do implements question.Action, with every section.

@@ -17,7 +17,6 @@ import (
 // Fit asks whether a request could start now.
 type Fit struct{ Want slurmstate.Want }
 
-// Kind implements question.Request.
 func (Fit) Kind() question.Kind {
 	return question.Kind{
 		Name: "fit", Usage: "fit [N nodes] [N TYPE] [N cpus] [MEMORY] [TIME] [in PARTITION] | SBATCH-OPTIONS",
@@ -28,16 +27,12 @@ func (Fit) Kind() question.Kind {
 			return s.Has(grammar.Fit) || s.HasOptions() || !s.Has(grammar.Why, grammar.Top) && (s.HasWant() ||
 				s.Has(grammar.Can) && !s.HasJobID() && (s.Find(grammar.OfKind(grammar.MemoryToken)) != nil || s.Find(grammar.OfKind(grammar.DurationToken)) != nil))
 		},
-		Read: readFit,
+		Read: func(s *grammar.Sentence) question.Request { return Fit{s.Want()} },
 	}
 }
 
-func readFit(s *grammar.Sentence) question.Request { return Fit{s.Want()} }
-
-// Needs implements question.Request.
 func (Fit) Needs() facts.Needs { return facts.Needs{Nodes: true, Queue: true} }
 
-// Answer implements question.Query.
 func (q Fit) Answer(given facts.Facts) question.Result {
 	want := q.Want
 	if failure := question.Missing(given, want.GPUType, want.Partition, slices.Concat(want.RequiredNodes, want.ExcludedNodes)); failure != nil {
@@ -150,7 +145,8 @@ func fitCaveats(s *slurmstate.Snapshot, want *slurmstate.Want, v *slurmstate.Ver
 func restrictedFit(s *slurmstate.Snapshot, want slurmstate.Want, now time.Time) chat.Text {
 	for i := range s.Partitions {
 		p := &s.Partitions[i]
-		if want.Partition = p.Name; p.Restricted() && s.Fits(want, now).Value {
+		want.Partition = p.Name
+		if p.Restricted() && s.Fits(want, now).Value {
 			return chat.Textf("It does fit in %s, which is %s.", p.Name, onlyForWords(p))
 		}
 	}
@@ -197,10 +193,7 @@ func (r *fitResult) headline() chat.Text {
 	judged := r.want
 	judged.Unjudged = nil
 	request := chat.Quote(grammar.FitWords(judged))
-	var where chat.Text
-	if r.want.Partition == "" {
-		where = phrase.InPartition(r.Partition)
-	}
+	where := chat.If(r.want.Partition == "", phrase.InPartition(r.Partition))
 	if r.label != "" {
 		where = chat.Textf("%s on %s", where, r.label)
 	}

@@ -98,10 +98,7 @@ func tooLittleWords(want *slurmstate.Want, v *slurmstate.Verdict) chat.Text {
 	need, have := chat.Count(short.Need, "CPU"), chat.Textf("%d", short.Have)
 	nodes := max(want.Nodes, len(want.RequiredNodes), 1)
 	// Which nodes Have speaks of: those that have all that is looked for first.
-	var given chat.Text
-	if want.GPUs+want.TotalGPUs > 0 {
-		given = chat.Textf(" with the GPUs")
-	}
+	given := chat.If(want.GPUs+want.TotalGPUs > 0, chat.Textf(" with the GPUs"))
 	switch short.Lack {
 	case slurmstate.LacksGPUs:
 		need, given = chat.Count(short.Need, "GPU"), nil

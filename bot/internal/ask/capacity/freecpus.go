@@ -15,7 +15,6 @@ import (
 // FreeCPUs asks which CPUs can be had.
 type FreeCPUs struct{ Partition string }
 
-// Kind implements question.Request.
 func (FreeCPUs) Kind() question.Kind {
 	return question.Kind{
 		Name: "free cpus", Usage: "free cpus [PARTITION]", Summary: "CPUs and memory that can be had now",
@@ -24,32 +23,27 @@ func (FreeCPUs) Kind() question.Kind {
 			first := s.Find(grammar.Means(grammar.CPU, grammar.Memory, grammar.GPU)) // in "free cpus gpu", the last word is a partition
 			return first != nil && first.Concept != grammar.GPU
 		},
-		Read: readFreeCPUs,
+		Read: func(s *grammar.Sentence) question.Request {
+			s.Take(grammar.Free, grammar.Idle, grammar.Memory)
+			s.Tolerate(grammar.Where, grammar.Node)
+			s.TakeFirst(grammar.Means(grammar.CPU))
+			q := FreeCPUs{Partition: s.TakePartition()}
+			if q.Partition == "" {
+				q.Partition = s.PartitionLikeKeyword()
+			}
+			if q.Partition == "" {
+				q.Partition = s.StrangeName()
+			}
+			return q
+		},
 	}
 }
 
-func readFreeCPUs(s *grammar.Sentence) question.Request {
-	s.Take(grammar.Free, grammar.Idle, grammar.Memory)
-	s.Tolerate(grammar.Where, grammar.Node)
-	s.TakeFirst(grammar.Means(grammar.CPU))
-	q := FreeCPUs{Partition: s.TakePartition()}
-	if q.Partition == "" {
-		q.Partition = s.PartitionLikeKeyword()
-	}
-	if q.Partition == "" {
-		q.Partition = s.StrangeName()
-	}
-	return q
+func (q FreeCPUs) Needs() facts.Needs {
+	return facts.Needs{Nodes: true, Queue: true, Partition: q.Partition}
 }
 
-// Needs implements question.Request.
-func (FreeCPUs) Needs() facts.Needs { return facts.Needs{Nodes: true, Queue: true} }
-
-// Answer implements question.Query.
 func (q FreeCPUs) Answer(given facts.Facts) question.Result {
-	if failure := question.Missing(given, "", q.Partition, nil); failure != nil {
-		return failure
-	}
 	r := &freeCPUs{Nodes: []freeCPUNode{}, OutOfReach: reachCounts{}, partition: q.Partition}
 	for _, c := range given.Clusters {
 		stock, book := cpuStock{Cluster: c.Name}, newTermsBook(c.Snapshot.AsOf(given.Now))
@@ -159,10 +153,7 @@ func (r *freeCPUs) Reply(page chat.Page) chat.Reply {
 	reply.AddTable(columns, len(groups), page, func(i int) []chat.Text {
 		n, names := groups[i].first, groups[i].names
 		notes.note(n.terms, names)
-		var kind chat.Text
-		if n.GPUs > 0 {
-			kind = chat.Textf("GPUs")
-		}
+		kind := chat.If(n.GPUs > 0, chat.Textf("GPUs"))
 		return []chat.Text{chat.Quote(n.label), phrase.HostsWithin(names, phrase.HostsInCell), chat.Textf("%d/%d", n.Free, n.Total), memoryCell(n.Unallocated), kind}
 	})
 	notes.addTo(&reply)

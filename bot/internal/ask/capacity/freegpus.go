@@ -16,7 +16,6 @@ import (
 // FreeGPUs asks which GPUs can be had.
 type FreeGPUs struct{ GPUType, Partition string }
 
-// Kind implements question.Request.
 func (FreeGPUs) Kind() question.Kind {
 	typeOption := chat.Option{Name: "type", Description: "A GPU type, such as a100", Prefix: "type ", Complete: chat.CompleteGPUType}
 	return question.Kind{
@@ -25,26 +24,21 @@ func (FreeGPUs) Kind() question.Kind {
 		Match: func(s *grammar.Sentence) bool {
 			return s.Has(grammar.Free, grammar.Idle, grammar.GPU) || s.HasName(s.Known.IsGPUType)
 		},
-		Read: readFreeGPUs,
+		Read: func(s *grammar.Sentence) question.Request {
+			s.Take(grammar.Free, grammar.Idle)
+			s.Tolerate(grammar.Where, grammar.When, grammar.Node, grammar.Using)
+			var q FreeGPUs
+			q.GPUType, q.Partition = s.TypeAndPartition()
+			return q
+		},
 	}
 }
 
-func readFreeGPUs(s *grammar.Sentence) question.Request {
-	s.Take(grammar.Free, grammar.Idle)
-	s.Tolerate(grammar.Where, grammar.When, grammar.Node, grammar.Using)
-	var q FreeGPUs
-	q.GPUType, q.Partition = s.TypeAndPartition()
-	return q
+func (q FreeGPUs) Needs() facts.Needs {
+	return facts.Needs{Nodes: true, Queue: true, GPUType: q.GPUType, Partition: q.Partition}
 }
 
-// Needs implements question.Request.
-func (FreeGPUs) Needs() facts.Needs { return facts.Needs{Nodes: true, Queue: true} }
-
-// Answer implements question.Query.
 func (q FreeGPUs) Answer(given facts.Facts) question.Result {
-	if failure := question.Missing(given, q.GPUType, q.Partition, nil); failure != nil {
-		return failure
-	}
 	r := &freeGPUs{
 		GPUs: []gpuStock{}, Nodes: []freeGPUNode{}, OutOfReach: reachCounts{}, Waiting: []gpuRivals{},
 		Shares: []spareGRES{}, Preemptible: []spareGRES{}, NextFree: []nextFreeAt{}, asked: q,

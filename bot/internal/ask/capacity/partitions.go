@@ -16,7 +16,6 @@ import (
 // Partitions asks for capacity, limits and demand, of one partition or all.
 type Partitions struct{ Name string }
 
-// Kind implements question.Request.
 func (Partitions) Kind() question.Kind {
 	return question.Kind{
 		Name: "partitions", Usage: "partitions [NAME]", Summary: "Each partition's capacity, limits and demand",
@@ -25,30 +24,25 @@ func (Partitions) Kind() question.Kind {
 			return s.Has(grammar.Partition, grammar.Limit) || (s.HasPartition() || s.HasName(s.Known.IsPartition)) && !s.Has(grammar.Free, grammar.Idle, grammar.GPU, grammar.CPU) &&
 				!s.HasName(s.Known.IsGPUType)
 		},
-		Read: readPartitions,
+		Read: func(s *grammar.Sentence) question.Request {
+			s.Take(grammar.Partition, grammar.Limit)
+			q := Partitions{Name: s.TakePartition()}
+			if q.Name == "" {
+				q.Name = s.PartitionLikeKeyword()
+			}
+			if q.Name == "" {
+				q.Name = s.StrangeName()
+			}
+			return q
+		},
 	}
 }
 
-func readPartitions(s *grammar.Sentence) question.Request {
-	s.Take(grammar.Partition, grammar.Limit)
-	q := Partitions{Name: s.TakePartition()}
-	if q.Name == "" {
-		q.Name = s.PartitionLikeKeyword()
-	}
-	if q.Name == "" {
-		q.Name = s.StrangeName()
-	}
-	return q
+func (q Partitions) Needs() facts.Needs {
+	return facts.Needs{Nodes: true, Queue: true, Partition: q.Name}
 }
 
-// Needs implements question.Request.
-func (Partitions) Needs() facts.Needs { return facts.Needs{Nodes: true, Queue: true} }
-
-// Answer implements question.Query.
 func (q Partitions) Answer(given facts.Facts) question.Result {
-	if failure := question.Missing(given, "", q.Name, nil); failure != nil {
-		return failure
-	}
 	r := &partitionList{Partitions: []partitionRow{}, named: q.Name != ""}
 	for _, c := range given.Clusters {
 		for _, name := range c.Snapshot.PartitionNames() {
@@ -137,14 +131,10 @@ func (w *waitingTotals) words() chat.Text {
 
 // addUpNodes totals the CPUs and the whole GPUs.
 func addUpNodes(s *slurmstate.Snapshot, nodes []slurmstate.Availability) (cpus cpuCounts, gpus slurmstate.GPUClasses) {
-	whole := slices.DeleteFunc(slices.Clone(s.GPUTypes()), slurmstate.IsMIG)
+	whole := s.GPUTypesMeant("")
 	for i := range nodes {
 		cpus.add(&nodes[i])
-		for _, typed := range nodes[i].GPUs {
-			if slices.Contains(whole, typed.Type) {
-				gpus.Add(typed.GPUClasses)
-			}
-		}
+		gpus.Add(nodes[i].GPUsOf(whole))
 	}
 	return cpus, gpus
 }

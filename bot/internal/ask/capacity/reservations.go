@@ -15,26 +15,21 @@ import (
 // Reservations asks for present and coming reservations.
 type Reservations struct{ MaintenanceOnly bool }
 
-// Kind implements question.Request.
 func (Reservations) Kind() question.Kind {
 	return question.Kind{
 		Name: "reservations", Usage: "reservations | maintenance", Summary: "Reservations and maintenance, in date order",
 		Examples: []string{"reservations", "maintenance"},
 		Match:    grammar.Says(grammar.Reservation, grammar.Reserved, grammar.Maintenance),
-		Read:     readReservations,
+		Read: func(s *grammar.Sentence) question.Request {
+			q := Reservations{MaintenanceOnly: s.Take(grammar.Maintenance)}
+			s.Take(grammar.Reservation, grammar.Reserved, grammar.When, grammar.Planned)
+			return q
+		},
 	}
 }
 
-func readReservations(s *grammar.Sentence) question.Request {
-	q := Reservations{MaintenanceOnly: s.Take(grammar.Maintenance)}
-	s.Take(grammar.Reservation, grammar.Reserved, grammar.When, grammar.Planned)
-	return q
-}
-
-// Needs implements question.Request.
 func (Reservations) Needs() facts.Needs { return facts.Needs{Reservations: true} }
 
-// Answer implements question.Query.
 func (q Reservations) Answer(given facts.Facts) question.Result {
 	r := &reservationList{Reservations: []reservationRow{}, maintenanceOnly: q.MaintenanceOnly}
 	for _, c := range given.Clusters {
@@ -114,10 +109,7 @@ func (r *reservationList) Reply(page chat.Page) chat.Reply {
 		if row.Active {
 			starts, from = chat.Textf("now"), row.now
 		}
-		var lasts chat.Text
-		if !row.End.IsZero() {
-			lasts = chat.Textf("%s", row.End.Sub(from))
-		}
+		lasts := chat.If(!row.End.IsZero(), chat.Textf("%s", row.End.Sub(from)))
 		return []chat.Text{chat.Quote(row.label), chat.Quote(row.Name), phrase.HostsWithin(row.Nodes, phrase.HostsInCell), starts, lasts}
 	})
 	const maxNotes = 4

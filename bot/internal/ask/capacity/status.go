@@ -12,7 +12,6 @@ import (
 // Status asks for the cluster at a glance.
 type Status struct{}
 
-// Kind implements question.Request.
 func (Status) Kind() question.Kind {
 	return question.Kind{
 		Name: "status", Usage: "status", Summary: "The cluster at a glance", Examples: []string{"status"}, Common: 8,
@@ -27,10 +26,8 @@ func (Status) Kind() question.Kind {
 	}
 }
 
-// Needs implements question.Request.
 func (Status) Needs() facts.Needs { return facts.Needs{Nodes: true, Queue: true} }
 
-// Answer implements question.Query.
 func (Status) Answer(given facts.Facts) question.Result {
 	r := &clusterGlances{}
 	for _, c := range given.Clusters {

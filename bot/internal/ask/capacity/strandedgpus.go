@@ -15,32 +15,26 @@ import (
 // StrandedGPUs asks which idle GPUs lack CPUs or memory, and which jobs cause that.
 type StrandedGPUs struct{ GPUType, Partition string }
 
-// Kind implements question.Request.
 func (StrandedGPUs) Kind() question.Kind {
 	return question.Kind{
 		Name: "stranded gpus", Usage: "stranded gpus [TYPE] [PARTITION]", Summary: "Idle GPUs that lack CPUs or memory, and why",
 		Examples: []string{"stranded gpus"},
 		Match:    grammar.Says(grammar.Stranded),
-		Read:     readStrandedGPUs,
+		Read: func(s *grammar.Sentence) question.Request {
+			s.Take(grammar.Stranded)
+			s.Tolerate(grammar.Why, grammar.Where, grammar.Who)
+			var q StrandedGPUs
+			q.GPUType, q.Partition = s.TypeAndPartition()
+			return q
+		},
 	}
 }
 
-func readStrandedGPUs(s *grammar.Sentence) question.Request {
-	s.Take(grammar.Stranded)
-	s.Tolerate(grammar.Why, grammar.Where, grammar.Who)
-	var q StrandedGPUs
-	q.GPUType, q.Partition = s.TypeAndPartition()
-	return q
+func (q StrandedGPUs) Needs() facts.Needs {
+	return facts.Needs{Nodes: true, Queue: true, GPUType: q.GPUType, Partition: q.Partition}
 }
 
-// Needs implements question.Request.
-func (StrandedGPUs) Needs() facts.Needs { return facts.Needs{Nodes: true, Queue: true} }
-
-// Answer implements question.Query.
 func (q StrandedGPUs) Answer(given facts.Facts) question.Result {
-	if failure := question.Missing(given, q.GPUType, q.Partition, nil); failure != nil {
-		return failure
-	}
 	r := &strandedGPUs{GPUs: []gpuStock{}, Nodes: []strandedNode{}, asked: q}
 	for _, c := range given.Clusters {
 		r.GPUs = append(r.GPUs, stockOfGPUs(c, q.GPUType, q.Partition)...)

@@ -17,7 +17,6 @@ type Help struct {
 	Topic string
 }
 
-// Kind implements question.Request.
 func (q Help) Kind() question.Kind {
 	return question.Kind{
 		Name: "help", Usage: "help [COMMAND]", Summary: "What you can ask", Examples: []string{"help", "help fit"},
@@ -25,23 +24,19 @@ func (q Help) Kind() question.Kind {
 		Match: func(s *grammar.Sentence) bool {
 			return len(s.Tokens) == 0 && !s.HasOptions() || s.Has(grammar.Help) && (len(s.Tokens) == 1 || s.SaysWord("help"))
 		},
-		Read: q.read,
+		Read: func(s *grammar.Sentence) question.Request {
+			s.Take(grammar.Help)
+			var topic []string
+			for t := s.TakeFirst(func(*grammar.Token) bool { return true }); t.Used; t = s.TakeFirst(func(*grammar.Token) bool { return true }) {
+				topic = append(topic, strings.ToLower(t.Text))
+			}
+			return Help{List: q.List, Topic: strings.Join(topic, " ")}
+		},
 	}
 }
 
-func (q Help) read(s *grammar.Sentence) question.Request {
-	s.Take(grammar.Help)
-	var topic []string
-	for t := s.TakeFirst(func(*grammar.Token) bool { return true }); t.Used; t = s.TakeFirst(func(*grammar.Token) bool { return true }) {
-		topic = append(topic, strings.ToLower(t.Text))
-	}
-	return Help{List: q.List, Topic: strings.Join(topic, " ")}
-}
-
-// Needs implements question.Request.
 func (Help) Needs() facts.Needs { return facts.Needs{} }
 
-// Answer implements question.Query.
 func (q Help) Answer(given facts.Facts) question.Result {
 	commands := slices.Clone(q.List.Kinds)
 	slices.SortStableFunc(commands, func(a, b question.Kind) int { return a.Common - b.Common })

@@ -17,7 +17,6 @@ import (
 // Job asks how a job is doing, or how it ended.
 type Job struct{ Job slurmstate.JobID }
 
-// Kind implements question.Request.
 func (Job) Kind() question.Kind {
 	return question.Kind{
 		Name: "job", Usage: "job ID", Summary: "How a job is doing, or how it ended", Examples: []string{"job {job}"},
@@ -25,19 +24,15 @@ func (Job) Kind() question.Kind {
 		Match: func(s *grammar.Sentence) bool {
 			return s.HasJobID() && !s.Has(grammar.Node) && (s.Has(grammar.Job) || s.SaysWord("left") || !s.Has(grammar.Free, grammar.GPU, grammar.Top))
 		},
-		Read: readJob,
+		Read: func(s *grammar.Sentence) question.Request {
+			s.Take(grammar.Mine, grammar.Running, grammar.Pending, grammar.End, grammar.When, grammar.Why, grammar.Who, grammar.Using, grammar.Problems, grammar.Free)
+			return Job{s.JobID()}
+		},
 	}
 }
 
-func readJob(s *grammar.Sentence) question.Request {
-	s.Take(grammar.Mine, grammar.Running, grammar.Pending, grammar.End, grammar.When, grammar.Why, grammar.Who, grammar.Using, grammar.Problems, grammar.Free)
-	return Job{s.JobID()}
-}
-
-// Needs implements question.Request.
 func (q Job) Needs() facts.Needs { return facts.Needs{Job: q.Job, Queue: true, People: true} }
 
-// Answer implements question.Query.
 func (q Job) Answer(given facts.Facts) question.Result {
 	search, failure := searchJob(q.Job, given)
 	if failure != nil {

@@ -23,7 +23,6 @@ type Jobs struct {
 	Waiting, Running         bool
 }
 
-// Kind implements question.Request.
 func (Jobs) Kind() question.Kind {
 	return question.Kind{
 		Name: "jobs", Usage: "my jobs | jobs [USER] [account NAME] | queue [PARTITION] | pending | running",
@@ -65,14 +64,11 @@ func readJobs(s *grammar.Sentence) question.Request {
 	return q
 }
 
-// Needs implements question.Request.
-func (q Jobs) Needs() facts.Needs { return facts.Needs{Queue: true, People: q.Mine || q.User != ""} }
+func (q Jobs) Needs() facts.Needs {
+	return facts.Needs{Queue: true, People: q.Mine || q.User != "", Partition: q.Partition}
+}
 
-// Answer implements question.Query.
 func (q Jobs) Answer(given facts.Facts) question.Result {
-	if failure := question.Missing(given, "", q.Partition, nil); failure != nil {
-		return failure
-	}
 	owners := question.Owners{Mine: q.Mine, User: q.User, Account: q.Account}
 	sight, failure := question.SightOf(owners, given)
 	if failure != nil {
@@ -240,7 +236,7 @@ func (l *jobList) cells(row listedJob) []chat.Text {
 		state, since = waitLabel(phrase.ReasonOf(row.Job), l.onlyWaiting()), row.Submitted
 	}
 	return []chat.Text{
-		phrase.ClusterCell(row.cluster.Name, l.several), listedID(row.Job), who,
+		chat.If(l.several, chat.Quote(row.cluster.Name)), listedID(row.Job), who,
 		chat.Textf("%d", row.Size.CPUs), gpus, state, roughly(row.cluster.Snapshot.AsOf(l.now), since),
 	}
 }

@@ -16,26 +16,21 @@ import (
 // Processes asks for a job's processes on its nodes.
 type Processes struct{ Job slurmstate.JobID }
 
-// Kind implements question.Request.
 func (Processes) Kind() question.Kind {
 	return question.Kind{
 		Name: "processes", Usage: "processes ID", Summary: "A job's processes on each node, for its owner and admins",
 		Examples: []string{"processes {job}"}, Traits: question.Personal,
 		Words: grammar.Words{"processes": "processes,process,procs,ps,psjob"},
 		Match: grammar.Says("processes"),
-		Read:  readProcesses,
+		Read: func(s *grammar.Sentence) question.Request {
+			s.Take("processes", grammar.Mine, grammar.Running)
+			return Processes{s.JobID()}
+		},
 	}
 }
 
-func readProcesses(s *grammar.Sentence) question.Request {
-	s.Take("processes", grammar.Mine, grammar.Running)
-	return Processes{s.JobID()}
-}
-
-// Needs implements question.Request.
 func (q Processes) Needs() facts.Needs { return facts.Needs{Job: q.Job, Processes: true} }
 
-// Answer implements question.Query.
 func (q Processes) Answer(given facts.Facts) question.Result {
 	search, failure := searchJob(q.Job, given)
 	if failure != nil {

@@ -19,7 +19,6 @@ type Top struct {
 	GPUType, Partition string
 }
 
-// Kind implements question.Request.
 func (Top) Kind() question.Kind {
 	return question.Kind{
 		Name: "top", Usage: "top [users | accounts] [gpus | TYPE | cpus] [PARTITION]", Summary: "Who holds and waits for the most",
@@ -29,29 +28,24 @@ func (Top) Kind() question.Kind {
 				(s.Has(grammar.GPU, grammar.CPU) || s.HasName(s.Known.IsGPUType))
 			return s.Has(grammar.Top) || (s.Has(grammar.Who) || inUse && !s.IsBareUser()) && !s.Has(grammar.Job, grammar.Queue, grammar.Pending, grammar.Running)
 		},
-		Read: readTop,
+		Read: func(s *grammar.Sentence) question.Request {
+			s.Take(grammar.Top, grammar.Who, grammar.Using)
+			q := Top{By: s.Grouping(facts.ByUser, facts.ByAccount)}
+			if q.CPUs = !s.Has(grammar.GPU) && s.Take(grammar.CPU); q.CPUs {
+				q.Partition = s.TakePartition()
+			} else {
+				q.GPUType, q.Partition = s.TypeAndPartition()
+			}
+			return q
+		},
 	}
 }
 
-func readTop(s *grammar.Sentence) question.Request {
-	s.Take(grammar.Top, grammar.Who, grammar.Using)
-	q := Top{By: s.Grouping(facts.ByUser, facts.ByAccount)}
-	if q.CPUs = !s.Has(grammar.GPU) && s.Take(grammar.CPU); q.CPUs {
-		q.Partition = s.TakePartition()
-	} else {
-		q.GPUType, q.Partition = s.TypeAndPartition()
-	}
-	return q
+func (q Top) Needs() facts.Needs {
+	return facts.Needs{Queue: true, GPUType: q.GPUType, Partition: q.Partition}
 }
 
-// Needs implements question.Request.
-func (Top) Needs() facts.Needs { return facts.Needs{Queue: true} }
-
-// Answer implements question.Query.
 func (q Top) Answer(given facts.Facts) question.Result {
-	if failure := question.Missing(given, q.GPUType, q.Partition, nil); failure != nil {
-		return failure
-	}
 	sight, failure := question.SightOf(question.Owners{}, given)
 	if failure != nil {
 		return failure
@@ -188,7 +182,7 @@ func (r *topResult) Reply(page chat.Page) chat.Reply {
 	reply.AddTable(columns, len(r.Rows), page, func(i int) []chat.Text {
 		row := r.Rows[i]
 		return []chat.Text{
-			phrase.ClusterCell(row.Cluster, r.several), row.label(), chat.Textf("%d", row.GPUs), chat.Textf("%d", row.WaitingGPUs),
+			chat.If(r.several, chat.Quote(row.Cluster)), row.label(), chat.Textf("%d", row.GPUs), chat.Textf("%d", row.WaitingGPUs),
 			chat.Textf("%d", row.CPUs), chat.Textf("%d", row.WaitingCPUs),
 		}
 	})

@@ -16,7 +16,6 @@ import (
 // Where asks what a job holds on each of its nodes.
 type Where struct{ Job slurmstate.JobID }
 
-// Kind implements question.Request.
 func (Where) Kind() question.Kind {
 	return question.Kind{
 		Name: "where", Usage: "where is job ID", Summary: "A job's CPUs, memory and GPUs on each node",
@@ -25,19 +24,15 @@ func (Where) Kind() question.Kind {
 			return s.HasJobID() && (s.Has(grammar.Where) || s.Has(grammar.GPU, grammar.CPU, grammar.Memory) && !s.Has(grammar.Node, grammar.Free)) ||
 				s.Has(grammar.Where) && s.SaysWord("job") || len(s.Tokens) == 1 && s.Has(grammar.Where)
 		},
-		Read: readWhere,
+		Read: func(s *grammar.Sentence) question.Request {
+			s.Take(grammar.Where, grammar.Mine, grammar.Running, grammar.Node, grammar.GPU, grammar.CPU, grammar.Memory, grammar.Using, grammar.Allocated)
+			return Where{s.JobID()}
+		},
 	}
 }
 
-func readWhere(s *grammar.Sentence) question.Request {
-	s.Take(grammar.Where, grammar.Mine, grammar.Running, grammar.Node, grammar.GPU, grammar.CPU, grammar.Memory, grammar.Using, grammar.Allocated)
-	return Where{s.JobID()}
-}
-
-// Needs implements question.Request.
 func (q Where) Needs() facts.Needs { return facts.Needs{Job: q.Job, People: true} }
 
-// Answer implements question.Query.
 func (q Where) Answer(given facts.Facts) question.Result {
 	search, failure := searchJob(q.Job, given)
 	if failure != nil {
@@ -267,7 +262,8 @@ type strandedByJob struct {
 }
 
 func (s *strandedByJob) add(snapshot *slurmstate.Snapshot, node *slurmstate.Node) {
-	if stranded := nodeGPUClasses(snapshot.AvailabilityOf(node)).Stranded; stranded > 0 {
+	available := snapshot.AvailabilityOf(node)
+	if stranded := available.GPUsOf(snapshot.GPUTypes()).Stranded; stranded > 0 {
 		s.lastNode, s.nodes, s.gpus = node.Name, s.nodes+1, s.gpus+stranded
 	}
 }
@@ -280,11 +276,4 @@ func (s strandedByJob) words(resource chat.Text) chat.Text {
 		return chat.Textf("It takes all of %s's %s, which strands %s.", s.lastNode, resource, chat.Count(s.gpus, "GPU"))
 	}
 	return chat.Textf("It takes all the %s of %d nodes, which strands %d GPUs.", resource, s.nodes, s.gpus)
-}
-
-func nodeGPUClasses(a slurmstate.Availability) (all slurmstate.GPUClasses) {
-	for _, gpus := range a.GPUs {
-		all.Add(gpus.GPUClasses)
-	}
-	return all
 }

@@ -17,7 +17,6 @@ import (
 // Why asks why a job waits, and when it may start.
 type Why struct{ Job slurmstate.JobID }
 
-// Kind implements question.Request.
 func (Why) Kind() question.Kind {
 	return question.Kind{
 		Name: "why", Usage: "why ID", Summary: "Why a job waits, and whether waiting helps",
@@ -34,10 +33,8 @@ func readWhy(s *grammar.Sentence) question.Request {
 	return Why{s.JobID()}
 }
 
-// Needs implements question.Request.
 func (q Why) Needs() facts.Needs { return facts.Needs{Job: q.Job, Queue: true, People: true} }
 
-// Answer implements question.Query.
 func (q Why) Answer(given facts.Facts) question.Result {
 	search, failure := searchJob(q.Job, given)
 	if failure != nil {

@@ -42,7 +42,8 @@ func takeLabelledFilter(s *grammar.Sentence) Filter {
 	}
 	_, below := s.Pair(grammar.Means(grammar.Below, grammar.AtMost), grammar.OfKind(grammar.MemoryToken))
 	_, above := s.Pair(grammar.Means(grammar.Above, grammar.AtLeast), grammar.OfKind(grammar.MemoryToken))
-	if f.MemoryBelow, f.MemoryAbove = below.Memory, above.Memory; below.Used || above.Used {
+	f.MemoryBelow, f.MemoryAbove = below.Memory, above.Memory
+	if below.Used || above.Used {
 		s.Take(grammar.Memory, grammar.Free)
 	}
 	for s.Has(grammar.Job) && s.HasJobID() {
@@ -59,7 +60,8 @@ func takeBareFilter(s *grammar.Sentence, f *Filter) {
 	f.Mine, f.Red, f.InService = s.Take(grammar.Mine), s.Take(grammar.Red), s.Take(grammar.Up) || f.InService
 	f.Names, f.GPUType = s.Nodes(false), strings.ToLower(s.Name(s.Known.IsGPUType))
 	f.Partition = s.TakePartition()
-	if f.GPUs = s.Take(grammar.GPU) || f.GPUType != ""; f.Partition == "" {
+	f.GPUs = s.Take(grammar.GPU) || f.GPUType != ""
+	if f.Partition == "" {
 		f.Partition = s.PartitionLikeKeyword()
 	}
 	if f.Feature == "" {
@@ -203,9 +205,7 @@ func missingFeature(feature string, given facts.Facts) question.Result {
 	}
 	var features []string
 	for _, c := range given.Clusters {
-		for i := range c.Snapshot.Nodes {
-			features = append(features, c.Snapshot.Nodes[i].Features...)
-		}
+		features = append(features, c.Snapshot.Features()...)
 	}
 	if slices.ContainsFunc(features, func(f string) bool { return strings.EqualFold(f, feature) }) {
 		return nil

@@ -16,7 +16,6 @@ import (
 // Node asks about named nodes in detail.
 type Node struct{ Names []string }
 
-// Kind implements question.Request.
 func (Node) Kind() question.Kind {
 	return question.Kind{
 		Name: "node", Usage: "node NAME | HOSTLIST", Summary: "What a node is doing, and who is on it",
@@ -24,20 +23,16 @@ func (Node) Kind() question.Kind {
 		Match: func(s *grammar.Sentence) bool {
 			return s.NamesNodes() && !s.SaysWord("nodes") && !s.SaysWord("problems")
 		},
-		Read: readNode,
+		Read: func(s *grammar.Sentence) question.Request {
+			s.Take(grammar.Node)
+			s.Tolerate(grammar.Who, grammar.Using, grammar.Running, grammar.Job, grammar.Free, grammar.Idle, grammar.GPU, grammar.CPU, grammar.Memory, grammar.Why, grammar.Down, grammar.Drained, grammar.Up, grammar.Problems)
+			return Node{Names: s.Nodes(true)}
+		},
 	}
 }
 
-func readNode(s *grammar.Sentence) question.Request {
-	s.Take(grammar.Node)
-	s.Tolerate(grammar.Who, grammar.Using, grammar.Running, grammar.Job, grammar.Free, grammar.Idle, grammar.GPU, grammar.CPU, grammar.Memory, grammar.Why, grammar.Down, grammar.Drained, grammar.Up, grammar.Problems)
-	return Node{Names: s.Nodes(true)}
-}
-
-// Needs implements question.Request.
 func (Node) Needs() facts.Needs { return facts.Needs{Nodes: true, Queue: true} }
 
-// Answer implements question.Query.
 func (q Node) Answer(given facts.Facts) question.Result {
 	filter := Filter{Names: q.Names}
 	picked, failure := pickNodes(filter, given)

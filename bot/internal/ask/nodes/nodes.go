@@ -21,7 +21,6 @@ type Nodes struct {
 	Details bool
 }
 
-// Kind implements question.Request.
 func (Nodes) Kind() question.Kind {
 	return question.Kind{
 		Name: "nodes", Usage: "nodes [FILTER] [in detail] [with jobs | gpus | names | accounts | start | end | elapsed]",
@@ -71,7 +70,8 @@ func readNodes(s *grammar.Sentence) question.Request {
 		t := &s.Tokens[i]
 		column, isColumn := jobColumns[t.Concept]
 		if inColumns = !t.Used && isColumn && (inColumns || t.After == "with"); inColumns {
-			if t.Used = true; !slices.Contains(q.Columns, column) {
+			t.Used = true
+			if !slices.Contains(q.Columns, column) {
 				q.Columns = append(q.Columns, column)
 			}
 		}
@@ -95,10 +95,8 @@ func readNodes(s *grammar.Sentence) question.Request {
 	return q
 }
 
-// Needs implements question.Request.
 func (Nodes) Needs() facts.Needs { return facts.Needs{Nodes: true, Queue: true} }
 
-// Answer implements question.Query.
 func (q Nodes) Answer(given facts.Facts) question.Result {
 	picked, failure := pickNodes(q.Filter, given)
 	if failure != nil {
@@ -178,7 +176,7 @@ func nodeFigure(title string, cell func(pickedNode) chat.Text) nodeColumn {
 // columns picks the figures that fit a phone, unless all are asked for, and says how to read them.
 func (l nodeList) columns(all bool) (columns []nodeColumn, legend chat.Text) {
 	columns = []nodeColumn{
-		{phrase.Titled(chat.Column{Title: "cluster"}, l.several), func(n pickedNode) chat.Text { return phrase.ClusterCell(n.cluster.Name, l.several) }},
+		{phrase.Titled(chat.Column{Title: "cluster"}, l.several), func(n pickedNode) chat.Text { return chat.If(l.several, chat.Quote(n.cluster.Name)) }},
 		{chat.Column{Title: "node"}, flaggedName},
 		{chat.Column{Title: "state"}, nodeStateCell},
 	}
@@ -295,7 +293,7 @@ func (l nodeList) addJobTable(reply *chat.Reply, page chat.Page) {
 	}
 	reply.AddTable(columns, len(rows), page, func(i int) []chat.Text {
 		n, t := rows[i].node, rows[i].tenant
-		cells := []chat.Text{phrase.ClusterCell(n.cluster.Name, l.several), chat.Quote(n.Name)}
+		cells := []chat.Text{chat.If(l.several, chat.Quote(n.cluster.Name)), chat.Quote(n.Name)}
 		if t.Job == nil {
 			return append(cells, chat.Textf("-"))
 		}

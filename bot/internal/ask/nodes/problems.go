@@ -18,7 +18,6 @@ type Problems struct {
 	OutOfService bool
 }
 
-// Kind implements question.Request.
 func (Problems) Kind() question.Kind {
 	return question.Kind{
 		Name: "problems", Usage: "problems [red | down] [FILTER]", Summary: "Nodes that are down, drained or look unwell",
@@ -26,21 +25,17 @@ func (Problems) Kind() question.Kind {
 		Match: func(s *grammar.Sentence) bool {
 			return s.Has(grammar.Problems) || s.Has(grammar.Down, grammar.Drained, grammar.Red, grammar.Flagged) && (!s.Has(grammar.Node) || s.Has(grammar.Why) || s.SaysWord("are"))
 		},
-		Read: readProblems,
+		Read: func(s *grammar.Sentence) question.Request {
+			q := Problems{Filter: takeLabelledFilter(s), OutOfService: s.Take(grammar.Down, grammar.Drained)}
+			s.Take(grammar.Problems, grammar.Flagged, grammar.Why, grammar.Where)
+			takeBareFilter(s, &q.Filter)
+			return q
+		},
 	}
 }
 
-func readProblems(s *grammar.Sentence) question.Request {
-	q := Problems{Filter: takeLabelledFilter(s), OutOfService: s.Take(grammar.Down, grammar.Drained)}
-	s.Take(grammar.Problems, grammar.Flagged, grammar.Why, grammar.Where)
-	takeBareFilter(s, &q.Filter)
-	return q
-}
-
-// Needs implements question.Request.
 func (Problems) Needs() facts.Needs { return facts.Needs{Nodes: true, Queue: true} }
 
-// Answer implements question.Query.
 func (q Problems) Answer(given facts.Facts) question.Result {
 	filter := q.Filter
 	filter.Flagged, filter.Red = false, false

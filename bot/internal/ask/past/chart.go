@@ -12,30 +12,25 @@ import (
 // Chart asks for a picture of use and demand.
 type Chart struct{ facts.TrendQuery }
 
-// Kind implements question.Request.
 func (Chart) Kind() question.Kind {
 	return question.Kind{
 		Name: "chart", Usage: "chart [gpus | TYPE | cpus] [TIME]", Summary: "Use and demand as a picture",
 		Examples: []string{"chart gpus 24h"},
 		Words:    grammar.Words{"chart": "chart,charts,graph,plot,trend"},
 		Match:    grammar.Says("chart"),
-		Read:     readChart,
+		Read: func(s *grammar.Sentence) question.Request {
+			s.Take("chart", grammar.Usage, grammar.Using, grammar.Above)
+			q := facts.TrendQuery{Period: s.Duration(24 * time.Hour), CPUs: !s.Take(grammar.GPU) && s.Take(grammar.CPU)}
+			if !q.CPUs {
+				q.GPUType = s.GPUType()
+			}
+			return Chart{q}
+		},
 	}
 }
 
-func readChart(s *grammar.Sentence) question.Request {
-	s.Take("chart", grammar.Usage, grammar.Using, grammar.Above)
-	q := facts.TrendQuery{Period: s.Duration(24 * time.Hour), CPUs: !s.Take(grammar.GPU) && s.Take(grammar.CPU)}
-	if !q.CPUs {
-		q.GPUType = s.GPUType()
-	}
-	return Chart{q}
-}
-
-// Needs implements question.Request.
 func (q Chart) Needs() facts.Needs { return facts.Needs{Trend: &q.TrendQuery} }
 
-// Answer implements question.Query.
 func (q Chart) Answer(given facts.Facts) question.Result {
 	if given.Trend == nil {
 		return noHistory()

@@ -19,26 +19,21 @@ import (
 // Usage asks for recorded CPU and GPU hours.
 type Usage struct{ facts.UsageQuery }
 
-// Kind implements question.Request.
 func (Usage) Kind() question.Kind {
 	return question.Kind{
 		Name: "usage", Usage: "usage [TIME] [by user | account | node | type]", Summary: "Recorded CPU and GPU hours",
 		Examples: []string{"usage 7d by user", "usage 30d by type"},
 		Match:    grammar.Says(grammar.Usage),
-		Read:     readUsage,
+		Read: func(s *grammar.Sentence) question.Request {
+			s.Take(grammar.Usage, grammar.GPU, grammar.CPU, grammar.Summary)
+			s.TakeFirst(func(t *grammar.Token) bool { return strings.EqualFold(t.Text, "hours") })
+			return Usage{facts.UsageQuery{Period: s.Duration(7 * 24 * time.Hour), By: s.Grouping(facts.ByUser, facts.ByAccount, facts.ByNode, facts.ByType)}}
+		},
 	}
 }
 
-func readUsage(s *grammar.Sentence) question.Request {
-	s.Take(grammar.Usage, grammar.GPU, grammar.CPU, grammar.Summary)
-	s.TakeFirst(func(t *grammar.Token) bool { return strings.EqualFold(t.Text, "hours") })
-	return Usage{facts.UsageQuery{Period: s.Duration(7 * 24 * time.Hour), By: s.Grouping(facts.ByUser, facts.ByAccount, facts.ByNode, facts.ByType)}}
-}
-
-// Needs implements question.Request.
 func (q Usage) Needs() facts.Needs { return facts.Needs{Usage: &q.UsageQuery} }
 
-// Answer implements question.Query.
 func (Usage) Answer(given facts.Facts) question.Result {
 	if given.Usage == nil {
 		return noHistory()
@@ -161,7 +156,8 @@ func (u UsageResult) addTable(reply *chat.Reply, page chat.Page) {
 		if len(u.Clusters) > 1 {
 			cells[0] = chat.Quote(row.Cluster)
 		}
-		if cells[1] = chat.Quote(cmp.Or(row.Name, "(none)")); u.By == facts.ByType {
+		cells[1] = chat.Quote(cmp.Or(row.Name, "(none)"))
+		if u.By == facts.ByType {
 			cells[1] = chat.Quote(phrase.GPUName(row.Name))
 		}
 		if withGPUs {
