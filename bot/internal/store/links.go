@@ -20,10 +20,7 @@ type Link struct {
 // Links returns every link.
 func (tx *Tx) Links() ([]Link, error) {
 	return collect(tx, func(rows *sql.Rows, l *Link) error {
-		var expires int64
-		err := rows.Scan(&l.User.Platform, &l.User.ID, &l.Cluster, &l.Login, &l.Proved, &l.Code, &expires)
-		l.CodeExpires = time.Unix(expires, 0)
-		return err
+		return rows.Scan(&l.User.Platform, &l.User.ID, &l.Cluster, &l.Login, &l.Proved, &l.Code, (*unixColumn)(&l.CodeExpires))
 	}, `SELECT platform, user, cluster, login, proved, code, code_expires FROM links`)
 }
 

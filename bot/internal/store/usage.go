@@ -2,6 +2,8 @@ package store
 
 import (
 	"database/sql"
+	"maps"
+	"slices"
 	"time"
 )
 
@@ -25,12 +27,7 @@ type NamedUse struct {
 
 // AddDailyUsage adds amounts, which are negative where a run has been corrected.
 func (tx *Tx) AddDailyUsage(cluster string, amounts map[UsageKey]Use) error {
-	var keys []UsageKey
-	for key, use := range amounts {
-		if use != (Use{}) {
-			keys = append(keys, key)
-		}
-	}
+	keys := slices.DeleteFunc(slices.Collect(maps.Keys(amounts)), func(key UsageKey) bool { return amounts[key] == Use{} })
 	return execEach(tx, `INSERT INTO daily_usage VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
 		SET cpu_seconds = cpu_seconds + excluded.cpu_seconds, gpu_seconds = gpu_seconds + excluded.gpu_seconds`,
 		keys, func(k *UsageKey) []any {

@@ -51,9 +51,8 @@ func (tx *Tx) WatchesOf(owner chat.Destination) ([]Watch, error) {
 
 // AddWatch stores a watch without its State, and returns its ID.
 func (tx *Tx) AddWatch(w Watch) (id int64, err error) {
-	expires := sql.NullInt64{Int64: w.Expires.Unix(), Valid: !w.Expires.IsZero()}
 	err = tx.row(`INSERT INTO watches (owner, kind, target, cluster, expires_at) VALUES (?, ?, ?, ?, ?) RETURNING id`,
-		w.Owner.String(), string(w.Kind), w.Target, w.Cluster, expires).Scan(&id)
+		w.Owner.String(), string(w.Kind), w.Target, w.Cluster, unixOrNull(w.Expires)).Scan(&id)
 	return id, err
 }
 
