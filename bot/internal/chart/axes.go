@@ -52,7 +52,7 @@ const (
 // timeTicks marks round times on the zone's own clock, so that days stay at midnight when the clocks change.
 func timeTicks(from, to time.Time, zone *time.Location) []tick {
 	period := to.Sub(from)
-	next, layout := tickSpacing(period)
+	months, minutes, layout := tickSpacing(period)
 	year, month, date := from.In(zone).Date()
 	if period > maxTicks*14*day {
 		date = 1
@@ -60,8 +60,7 @@ func timeTicks(from, to time.Time, zone *time.Location) []tick {
 	var ticks []tick
 	var previous time.Time
 	for i := 0; ; i++ {
-		months, minutes := next(i)
-		at := time.Date(year, month+time.Month(months), date, 0, minutes, 0, 0, zone)
+		at := time.Date(year, month+time.Month(i*months), date, 0, i*minutes, 0, 0, zone)
 		if at.After(to) {
 			return ticks
 		}
@@ -76,8 +75,8 @@ func timeTicks(from, to time.Time, zone *time.Location) []tick {
 	}
 }
 
-// tickSpacing says how far on the wall clock the ith tick lies from the first midnight, and how to write it.
-func tickSpacing(period time.Duration) (offset func(i int) (months, minutes int), layout string) {
+// tickSpacing says how far apart ticks lie on the wall clock, and how to write them.
+func tickSpacing(period time.Duration) (months, minutes int, layout string) {
 	const minute, hour = time.Minute, time.Hour
 	for _, step := range []time.Duration{minute, 2 * minute, 5 * minute, 15 * minute, 30 * minute,
 		hour, 2 * hour, 3 * hour, 6 * hour, 12 * hour, day, 2 * day, 3 * day, 7 * day, 14 * day} {
@@ -92,8 +91,7 @@ func tickSpacing(period time.Duration) (offset func(i int) (months, minutes int)
 		default:
 			layout = "2 Jan"
 		}
-		return func(i int) (int, int) { return 0, i * int(step/minute) }, layout
+		return 0, int(step / minute), layout
 	}
-	months := int(period/(maxTicks*30*day)) + 1
-	return func(i int) (int, int) { return i * months, 0 }, "Jan '06"
+	return int(period/(maxTicks*30*day)) + 1, 0, "Jan '06"
 }

@@ -19,15 +19,11 @@ type Chart struct {
 	Panels []Panel
 }
 
-// Panel is one cluster or partition. Its points cover the period in equal steps.
+// Panel is one cluster or partition. Each series covers the period in equal steps, and holds the mean over each. What
+// is unknown is drawn as a gap.
 type Panel struct {
-	Title  string
-	Points []Point
-}
-
-// Point is the mean over one step. What is unknown is drawn as a gap.
-type Point struct {
-	InService, Used, Waiting slurmstate.Optional[float64]
+	Title                    string
+	InService, Used, Waiting []slurmstate.Optional[float64]
 }
 
 // Sizes are in pixels. A phone shows the picture at half this width, so text is twice its usual size.
@@ -68,43 +64,31 @@ func (c Chart) PNG() ([]byte, error) {
 
 // panel gives demand a strip and a scale of its own: a queue can be many times the cluster, and would flatten its use.
 func (c canvas) panel(panel Panel, top int, ticks []tick) {
-	inService := series(panel.Points, func(p Point) value { return p.InService })
-	used := series(panel.Points, func(p Point) value { return p.Used })
-	waiting := series(panel.Points, func(p Point) value { return p.Waiting })
-
 	top += titleHeight
 	c.text(c.shorten(panel.Title, c.title), margin, top-12, c.title)
 	keys := []key{{"in use", c.used, swatchHeight}, {"in service", c.ink, lineWidth}}
-	if len(stretches(used, false))+len(stretches(waiting, false)) > 0 {
+	if len(stretches(panel.Used, false))+len(stretches(panel.Waiting, false)) > 0 {
 		keys = append(keys, key{"not observed", c.gap, swatchHeight})
 	}
 	c.legend(top, keys)
 	top += legendHeight
-	use := newPlot(c, top, useHeight, 4, inService, used)
-	use.shadeGaps(used)
+	use := newPlot(c, top, useHeight, 4, panel.InService, panel.Used)
+	use.shadeGaps(panel.Used)
 	use.grid(ticks)
-	use.area(used, c.used)
-	use.line(inService, c.ink)
+	use.area(panel.Used, c.used)
+	use.line(panel.InService, c.ink)
 
 	top += useHeight + 12
 	c.legend(top, []key{{"wanted by waiting jobs", c.waiting, swatchHeight}})
 	top += legendHeight
-	demand := newPlot(c, top, waitingHeight, 1, waiting)
-	demand.shadeGaps(waiting)
+	demand := newPlot(c, top, waitingHeight, 1, panel.Waiting)
+	demand.shadeGaps(panel.Waiting)
 	demand.grid(ticks)
-	demand.area(waiting, c.waiting)
+	demand.area(panel.Waiting, c.waiting)
 	demand.timeLabels(ticks)
 }
 
 type value = slurmstate.Optional[float64]
-
-func series(points []Point, pick func(Point) value) []value {
-	values := make([]value, len(points))
-	for i, point := range points {
-		values[i] = pick(point)
-	}
-	return values
-}
 
 // canvas is the picture and its styles.
 type canvas struct {

@@ -49,9 +49,10 @@ func draw(t *testing.T, c Chart) image.Image {
 }
 
 // madeUp is a busy day with a drain, and with no observations from 40% to 50% of the way through.
-func madeUp(size float64) []Point {
-	points := make([]Point, 200)
-	for i := range points {
+func madeUp(title string, size float64) Panel {
+	const steps = 200
+	panel := Panel{title, make([]value, steps), make([]value, steps), make([]value, steps)}
+	for i := range steps {
 		if i >= 80 && i < 100 {
 			continue
 		}
@@ -59,15 +60,16 @@ func madeUp(size float64) []Point {
 		if i > 150 {
 			inService *= 0.9
 		}
-		points[i] = Point{slurmstate.Some(inService), slurmstate.Some(math.Round(size * (0.6 + 0.28*wave))),
-			slurmstate.Some(math.Round(max(0, size*5*wave)))}
+		panel.InService[i] = slurmstate.Some(inService)
+		panel.Used[i] = slurmstate.Some(math.Round(size * (0.6 + 0.28*wave)))
+		panel.Waiting[i] = slurmstate.Some(math.Round(max(0, size*5*wave)))
 	}
-	return points
+	return panel
 }
 
 func TestGapIsNeitherZeroNorBridged(t *testing.T) {
 	to := time.Date(2026, 3, 12, 9, 0, 0, 0, oslo(t))
-	picture := draw(t, Chart{to.Add(-day), to, oslo(t), []Panel{{"GPUs on lab", madeUp(38)}}})
+	picture := draw(t, Chart{to.Add(-day), to, oslo(t), []Panel{madeUp("GPUs on lab", 38)}})
 	nearFloor := titleHeight + legendHeight + useHeight - 8
 	for fraction, want := range map[float64]color.RGBA{0.2: {66, 140, 212, 255}, 0.45: {228, 228, 228, 255}, 0.7: {66, 140, 212, 255}} {
 		if got := color.RGBAModel.Convert(picture.At(plot{}.x(fraction), nearFloor)); got != want {
@@ -78,7 +80,7 @@ func TestGapIsNeitherZeroNorBridged(t *testing.T) {
 
 func TestEachClusterHasAPanel(t *testing.T) {
 	to := time.Date(2026, 3, 31, 9, 0, 0, 0, oslo(t))
-	panels := []Panel{{"CPUs on big", madeUp(480000)}, {"CPUs on " + strings.Repeat("long-", 500), madeUp(3)}}
+	panels := []Panel{madeUp("CPUs on big", 480000), madeUp("CPUs on "+strings.Repeat("long-", 500), 3)}
 	one := draw(t, Chart{to.Add(-7 * day), to, oslo(t), panels[:1]}).Bounds()
 	two := draw(t, Chart{to.Add(-7 * day), to, oslo(t), panels}).Bounds()
 	if two.Dx() != one.Dx() || two.Dy() < one.Dy()*18/10 {

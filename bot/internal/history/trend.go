@@ -150,13 +150,12 @@ func lineOf(cluster, partition string, samples []*store.Level) facts.TrendLine {
 }
 
 func panelOf(title string, samples []*store.Level) chart.Panel {
-	panel := chart.Panel{Title: title}
-	for step := range slices.Chunk(samples, samplesPerStep) {
-		var point chart.Point
-		point.InService, _ = meanAndPeak(step, inService)
-		point.Used, _ = meanAndPeak(step, used)
-		point.Waiting, _ = meanAndPeak(step, waiting)
-		panel.Points = append(panel.Points, point)
+	means := func(figure func(*store.Level) slurmstate.Optional[int]) (steps []slurmstate.Optional[float64]) {
+		for step := range slices.Chunk(samples, samplesPerStep) {
+			mean, _ := meanAndPeak(step, figure)
+			steps = append(steps, mean)
+		}
+		return steps
 	}
-	return panel
+	return chart.Panel{Title: title, InService: means(inService), Used: means(used), Waiting: means(waiting)}
 }
