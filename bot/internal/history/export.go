@@ -1,7 +1,6 @@
 package history
 
 import (
-	"bufio"
 	"context"
 	"fmt"
 	"io"
@@ -24,6 +23,14 @@ type ExportOptions struct {
 // Export writes a row for each run and node, in the order in which the runs were first seen. It holds the store only
 // while it reads a batch, so a slow pipe never stalls the daemon.
 func (r *Reader) Export(ctx context.Context, w io.Writer, options ExportOptions) error {
+	rows := func(write func(*exportRow) error) error { return r.exportRows(ctx, write, options) }
+	if options.JSON {
+		return writeJSON(w, rows)
+	}
+	return writeCSV(w, rows)
+}
+
+func (r *Reader) exportRows(ctx context.Context, write func(*exportRow) error, options ExportOptions) error {
 	var first, last int64
 	err := r.store.Read(ctx, func(tx *store.Tx) (err error) {
 		if err := requireCluster(tx, options.Cluster); err != nil {
@@ -35,23 +42,18 @@ func (r *Reader) Export(ctx context.Context, w io.Writer, options ExportOptions)
 	if err != nil {
 		return err
 	}
-	buffered := bufio.NewWriter(w)
-	out := newRowWriter(buffered, options.JSON)
 	for ; first <= last; first += batchSize {
 		runs, lastRead, err := r.exportBatch(ctx, first, options)
 		if err != nil {
 			return err
 		}
 		for _, run := range runs {
-			if err := r.exportRun(out, run, lastRead[run.Cluster], options); err != nil {
+			if err := r.exportRun(write, run, lastRead[run.Cluster], options); err != nil {
 				return err
 			}
 		}
 	}
-	if err := out.finish(); err != nil {
-		return err
-	}
-	return buffered.Flush()
+	return nil
 }
 
 func requireCluster(tx *store.Tx, name string) error {
@@ -83,7 +85,7 @@ func (r *Reader) exportBatch(ctx context.Context, first int64, options ExportOpt
 	return runs, lastRead, err
 }
 
-func (r *Reader) exportRun(out rowWriter, run store.Run, lastRead time.Time, options ExportOptions) error {
+func (r *Reader) exportRun(write func(*exportRow) error, run store.Run, lastRead time.Time, options ExportOptions) error {
 	if run.Open() {
 		countUntil(&run, lastRead)
 	}
@@ -93,7 +95,7 @@ func (r *Reader) exportRun(out rowWriter, run store.Run, lastRead time.Time, opt
 	row := runRow(&run, r.zone)
 	for _, share := range sharesOrNodes(&run) {
 		row.setShare(&run, share)
-		if err := out.write(&row); err != nil {
+		if err := write(&row); err != nil {
 			return err
 		}
 	}

@@ -1,6 +1,7 @@
 package history
 
 import (
+	"bufio"
 	"encoding/csv"
 	"encoding/json"
 	"fmt"
@@ -93,7 +94,7 @@ func runRow(run *store.Run, zone *time.Location) exportRow {
 }
 
 func (row *exportRow) setShare(run *store.Run, share slurmstate.Share) {
-	row.Node, row.CPUs = slurmstate.KnownIf(share.Node, share.Node != ""), share.CPUs
+	row.Node, row.CPUs = slurmstate.UnlessZero(share.Node), share.CPUs
 	row.MemoryMiB = slurmstate.KnownIf(int(share.Memory.Value), share.Memory.Known)
 	row.GPUCount, row.GPUs, row.GRES = maybeCount{}, nil, nil
 	if !run.SplitSeen {
@@ -170,54 +171,35 @@ func textCell(text string) string {
 	return text
 }
 
-// rowWriter streams rows in one format.
-type rowWriter interface {
-	write(*exportRow) error
-	finish() error
-}
+// rowSource hands each row to write, and stops at the first error.
+type rowSource func(write func(*exportRow) error) error
 
-func newRowWriter(w io.Writer, asJSON bool) rowWriter {
-	if asJSON {
-		return &jsonRows{w: w}
+func writeCSV(w io.Writer, rows rowSource) error {
+	out := csv.NewWriter(w)
+	_ = out.Write(strings.Split(csvHeader, ",")) // the writer keeps its error for the end
+	if err := rows(func(row *exportRow) error { return out.Write(row.cells()) }); err != nil {
+		return err
 	}
-	rows := csvRows{csv.NewWriter(w)}
-	_ = rows.Write(strings.Split(csvHeader, ",")) // the writer keeps its error for finish
-	return rows
+	out.Flush()
+	return out.Error()
 }
 
-type csvRows struct{ *csv.Writer }
-
-func (c csvRows) write(row *exportRow) error { return c.Write(row.cells()) }
-
-func (c csvRows) finish() error {
-	c.Flush()
-	return c.Error()
-}
-
-// jsonRows writes one array, with a row on each line.
-type jsonRows struct {
-	w     io.Writer
-	begun bool
-}
-
-func (j *jsonRows) write(row *exportRow) error {
-	text, err := json.Marshal(row)
+// writeJSON writes one array, with a row on each line.
+func writeJSON(w io.Writer, rows rowSource) error {
+	out := bufio.NewWriter(w)
+	before, end := "[", "[]\n"
+	err := rows(func(row *exportRow) error {
+		text, err := json.Marshal(row)
+		if err != nil {
+			return err
+		}
+		_, err = fmt.Fprintf(out, "%s\n%s", before, text)
+		before, end = ",", "\n]\n"
+		return err
+	})
 	if err != nil {
 		return err
 	}
-	before := ","
-	if !j.begun {
-		before, j.begun = "[", true
-	}
-	_, err = fmt.Fprintf(j.w, "%s\n%s", before, text)
-	return err
-}
-
-func (j *jsonRows) finish() error {
-	end := "\n]\n"
-	if !j.begun {
-		end = "[]\n"
-	}
-	_, err := io.WriteString(j.w, end)
-	return err
+	fmt.Fprint(out, end)
+	return out.Flush()
 }

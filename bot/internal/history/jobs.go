@@ -60,7 +60,7 @@ func (r *jobRecorder) record(ctx context.Context, queue *slurmstate.Queue, subje
 	if err := r.resume(ctx); err != nil {
 		return err
 	}
-	read := reading{
+	read := queueRead{
 		cluster: r.cluster, previous: r.lastRead.Truncate(time.Second), at: queue.At.Truncate(time.Second),
 		whole: queue.Whole(),
 	}
@@ -155,7 +155,7 @@ func (r *jobRecorder) digest(job *slurmstate.Job) uint64 {
 }
 
 // write brings the runs of some jobs, and the daily sums, up to date.
-func (read reading) write(tx *store.Tx, changes []change) error {
+func (read queueRead) write(tx *store.Tx, changes []change) error {
 	if len(changes) == 0 {
 		return nil
 	}

@@ -15,8 +15,8 @@ const (
 	stateUnseen   slurmstate.JobState = ""
 )
 
-// reading is one read of a cluster's jobs.
-type reading struct {
+// queueRead is one read of a cluster's jobs: when it and the one before were made, and whether it saw them all.
+type queueRead struct {
 	cluster      string
 	previous, at time.Time
 	// whole is set if a job that is not listed must have ended.
@@ -33,7 +33,7 @@ func hasRun(job *slurmstate.Job) bool {
 
 // reconcile returns the runs of one job number, given those stored and the record that has that number now, if any.
 // The stored runs keep their places, and new ones follow.
-func (read reading) reconcile(stored []store.Run, job *slurmstate.Job) []store.Run {
+func (read queueRead) reconcile(stored []store.Run, job *slurmstate.Job) []store.Run {
 	runs := slices.Clone(stored)
 	current := -1
 	for i := range runs {
@@ -82,7 +82,7 @@ func earlierParts(runs []store.Run, job *slurmstate.Job) []store.Run {
 }
 
 // leave settles a run that the job's record, if there is one, does not describe.
-func (read reading) leave(run *store.Run, job *slurmstate.Job, last bool) {
+func (read queueRead) leave(run *store.Run, job *slurmstate.Job, last bool) {
 	requeued := job != nil && job.ID == run.ID && job.User == run.User && job.Restarts > run.Restarts
 	switch {
 	case !run.Open():
@@ -103,7 +103,7 @@ func (read reading) leave(run *store.Run, job *slurmstate.Job, last bool) {
 }
 
 // loseSight closes a run at the last read that showed it.
-func (read reading) loseSight(run *store.Run, state slurmstate.JobState, endedBy time.Time) {
+func (read queueRead) loseSight(run *store.Run, state slurmstate.JobState, endedBy time.Time) {
 	if run.Open() {
 		countUntil(run, read.previous)
 	}

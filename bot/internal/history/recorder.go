@@ -7,6 +7,7 @@ import (
 	"context"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"slurmbot/bot/internal/store"
@@ -20,8 +21,9 @@ type Recorder struct {
 
 	mu       sync.Mutex
 	clusters map[string]*clusterRecorder
-	// prunedTo is the cutoff that has been, or is being, applied.
-	prunedTo time.Time
+
+	// prunedTo is the cutoff that has been, or is being, applied, in Unix seconds.
+	prunedTo atomic.Int64
 }
 
 type clusterRecorder struct {
@@ -79,7 +81,7 @@ const pruneBatches = 50
 // prune drops whole UTC days, so that the daily sums and the runs keep agreeing.
 func (r *Recorder) prune(ctx context.Context, now time.Time) error {
 	cutoff := now.Add(-r.retention).Truncate(day)
-	if r.retention <= 0 || r.swapPrunedTo(cutoff).Equal(cutoff) {
+	if r.retention <= 0 || r.prunedTo.Swap(cutoff.Unix()) == cutoff.Unix() {
 		return nil
 	}
 	var err error
@@ -93,14 +95,7 @@ func (r *Recorder) prune(ctx context.Context, now time.Time) error {
 		})
 	}
 	if more || err != nil {
-		r.swapPrunedTo(time.Time{})
+		r.prunedTo.Store(0)
 	}
 	return err
-}
-
-func (r *Recorder) swapPrunedTo(cutoff time.Time) (previous time.Time) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	previous, r.prunedTo = r.prunedTo, cutoff
-	return previous
 }
