@@ -84,12 +84,7 @@ type givenOption struct {
 	Options []givenOption
 }
 
-func (o givenOption) text() string {
-	if o.Value == nil {
-		return ""
-	}
-	return fmt.Sprint(o.Value)
-}
+func (o givenOption) text() string { return fmt.Sprint(cmp.Or(o.Value, "")) }
 
 // declared finds what was registered for a subcommand. Clients can show one for a while after it is gone, and then
 // its name and values are taken as words.

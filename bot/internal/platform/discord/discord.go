@@ -81,8 +81,7 @@ func (a *Adapter) Run(ctx context.Context, handler chat.Handler) error {
 	defer a.client.CloseIdleConnections()
 	defer a.ackClient.CloseIdleConnections()
 	return adapter.Serve(ctx, handler, a.log, func(ctx context.Context, desk *adapter.Desk) error {
-		receiver := &receiver{Adapter: a, desk: desk}
-		return newGateway(a, receiver.onEvent).run(ctx)
+		return newGateway(&receiver{Adapter: a, desk: desk}).run(ctx)
 	})
 }
 

@@ -28,9 +28,7 @@ const intentRemedy = "turn on Message Content Intent under Bot at discord.com/de
 // gateway keeps a session with Discord alive. It does not use discordgo's Open, which deadlocks for good on frames
 // that Discord may send before READY, hides close codes, and cannot resume at the address that Discord names.
 type gateway struct {
-	*Adapter
-	// onEvent is called in order, and must not block.
-	onEvent                    func(name string, data []byte)
+	*receiver
 	redials, logins, loginGaps *rate.Limiter
 	// session is the zero value when there is none to resume.
 	session session
@@ -41,9 +39,9 @@ type session struct {
 	sequence int64
 }
 
-func newGateway(a *Adapter, onEvent func(string, []byte)) *gateway {
+func newGateway(r *receiver) *gateway {
 	return &gateway{
-		Adapter: a, onEvent: onEvent, redials: adapter.NewRedialLimit(),
+		receiver: r, redials: adapter.NewRedialLimit(),
 		logins: rate.NewLimiter(rate.Every(loginEvery), loginBurst), loginGaps: rate.NewLimiter(rate.Every(loginGap), 1),
 	}
 }

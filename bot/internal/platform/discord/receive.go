@@ -41,10 +41,9 @@ type incomingMessage struct {
 }
 
 type channel struct {
-	ID, Name string
-	Type     discordgo.ChannelType
-	Parent   string `json:"parent_id"`
-	Guild    string `json:"guild_id"`
+	ID     string
+	Type   discordgo.ChannelType
+	Parent string `json:"parent_id"`
 }
 
 // threadParent is "" for an ordinary channel, whose parent is a category.
@@ -55,6 +54,7 @@ func (c channel) threadParent() string {
 	return ""
 }
 
+// onEvent is called in order, and must not block.
 func (r *receiver) onEvent(name string, data []byte) {
 	var err error
 	switch name {
