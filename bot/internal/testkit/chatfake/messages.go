@@ -20,13 +20,13 @@ type Question struct {
 // Ask starts the clock of a question. The next message shown under the same key is its reply.
 func (s *Service) Ask(key string) *Question {
 	asked := &Question{service: s, answered: make(chan struct{}), sent: time.Now()}
-	s.locked(func() { s.waiting[key] = append(s.waiting[key], asked) })
+	s.mu.Do(func() { s.waiting[key] = append(s.waiting[key], asked) })
 	return asked
 }
 
 // Acknowledge stops the clock, and reports whether that was in time.
 func (q *Question) Acknowledge(at time.Time) (inTime bool) {
-	q.service.locked(func() {
+	q.service.mu.Do(func() {
 		if q.acked == 0 {
 			q.acked = max(at.Sub(q.sent), time.Nanosecond)
 		}
@@ -39,10 +39,7 @@ func (q *Question) Acknowledge(at time.Time) (inTime bool) {
 
 // WaitAcknowledged is for a platform where the reply can overtake the acknowledgement.
 func (q *Question) WaitAcknowledged() {
-	q.service.Until("an acknowledgement", func() (acked bool) {
-		q.service.locked(func() { acked = q.acked > 0 })
-		return acked
-	})
+	q.service.Until("an acknowledgement", func() bool { return Load(&q.service.mu, &q.acked) > 0 })
 }
 
 // Reply waits for the reply, and returns it as it is now. A nil question, which could not be asked, has none.
@@ -56,7 +53,7 @@ func (q *Question) Reply() (reply Message) {
 	case <-time.After(patience):
 		q.service.Violation("waited %s for a reply", patience)
 	}
-	q.service.locked(func() {
+	q.service.mu.Do(func() {
 		if q.reply != nil {
 			reply = *q.reply
 			reply.Acked = q.acked

@@ -13,7 +13,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
-	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -27,16 +27,16 @@ const patience = 2 * time.Minute
 type Service struct {
 	t       testing.TB
 	server  *httptest.Server
-	dmOf    func(user string) string
+	api     API
+	serial  atomic.Int64
 	sockets sockets
 	// sound ends at the first violation, after which nothing is worth waiting for.
 	sound context.Context
 	spoil context.CancelFunc
 
-	mu          sync.Mutex
+	mu          Lock
 	publicURL   string
 	ackDeadline time.Duration
-	serial      int
 	secrets     []string
 	payloads    []string
 	pinged      []string
@@ -69,6 +69,11 @@ type cannedFor struct {
 
 // API is a platform's side of a Service.
 type API struct {
+	Name chat.Platform
+	// ID makes the nth id with a prefix. The prefix tells channels, and people of each standing, apart.
+	ID            func(prefix string, n int) string
+	ChannelPrefix string
+	UserPrefixes  map[chat.Standing]string
 	// Routes is given requests whose body has arrived whole.
 	Routes http.Handler
 	// RateLimited is the platform's 429.
@@ -81,11 +86,11 @@ type API struct {
 // Start serves on loopback until the test ends.
 func Start(t testing.TB, api API) *Service {
 	s := &Service{
-		t: t, dmOf: api.DMOf, secrets: api.Secrets, ackDeadline: 3 * time.Second,
+		t: t, api: api, secrets: api.Secrets, ackDeadline: 3 * time.Second,
 		waiting: map[string][]*Question{}, dead: map[string]bool{}, dice: rand.New(rand.NewPCG(0, 0)),
 	}
 	s.sound, s.spoil = context.WithCancel(context.Background())
-	s.server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { s.serve(api, w, r) }))
+	s.server = httptest.NewServer(http.HandlerFunc(s.serve))
 	s.publicURL = s.server.URL
 	t.Cleanup(s.Close)
 	return s
@@ -98,9 +103,9 @@ func (s *Service) Close() {
 	s.sockets.serving.Wait()
 }
 
-func (s *Service) serve(api API, w http.ResponseWriter, r *http.Request) {
+func (s *Service) serve(w http.ResponseWriter, r *http.Request) {
 	if r.Header.Get("Upgrade") != "" {
-		api.Routes.ServeHTTP(w, r)
+		s.api.Routes.ServeHTTP(w, r)
 		return
 	}
 	body, err := io.ReadAll(r.Body)
@@ -112,19 +117,19 @@ func (s *Service) serve(api API, w http.ResponseWriter, r *http.Request) {
 	if r.Header.Get("Content-Type") == "application/x-www-form-urlencoded" {
 		payload, _ = url.QueryUnescape(payload)
 	}
-	answer, takesEffect := s.fate(api, r.URL.Path, payload)
+	answer, takesEffect := s.fate(r.URL.Path, payload)
 	if answer == nil {
-		api.Routes.ServeHTTP(w, r)
+		s.api.Routes.ServeHTTP(w, r)
 		return
 	}
 	if takesEffect {
-		api.Routes.ServeHTTP(httptest.NewRecorder(), r)
+		s.api.Routes.ServeHTTP(httptest.NewRecorder(), r)
 	}
 	answer.ServeHTTP(w, r)
 }
 
 // fate records a request, and returns the failure that it is to meet, if any.
-func (s *Service) fate(api API, path, payload string) (answer *Canned, takesEffect bool) {
+func (s *Service) fate(path, payload string) (answer *Canned, takesEffect bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.payloads = append(s.payloads, payload)
@@ -137,7 +142,7 @@ func (s *Service) fate(api API, path, payload string) (answer *Canned, takesEffe
 	serverError := &Canned{Status: http.StatusInternalServerError, Body: "<html>Cannot serve " + path + "</html>"}
 	switch roll, f := s.dice.Float64(), s.faults; {
 	case roll < f.RateLimited:
-		return &api.RateLimited, false
+		return &s.api.RateLimited, false
 	case roll < f.RateLimited+f.ServerError:
 		return serverError, false
 	case roll < f.RateLimited+f.ServerError+f.ErrorAfterStoring:
@@ -151,6 +156,11 @@ func (c Canned) ServeHTTP(w http.ResponseWriter, _ *http.Request) {
 	w.WriteHeader(c.Status)
 	fmt.Fprint(w, c.Body)
 }
+
+// Handler is a route that returns its answer.
+type Handler func(*http.Request) Canned
+
+func (h Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) { h(r).ServeHTTP(w, r) }
 
 // JSON makes an answer of a value.
 func JSON(status int, value any) Canned {
@@ -189,83 +199,88 @@ func (s *Service) Until(what string, holds func() bool) bool {
 	return true
 }
 
-func (s *Service) locked(change func()) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	change()
-}
-
 // Serial returns a new number each time.
-func (s *Service) Serial() (serial int) {
-	s.locked(func() { s.serial++; serial = s.serial })
-	return serial
-}
+func (s *Service) Serial() int { return int(s.serial.Add(1)) }
 
 // NewSecret makes a token that must reach no log.
 func (s *Service) NewSecret() string {
 	secret := fmt.Sprintf("secret%016x", rand.Uint64())
-	s.locked(func() { s.secrets = append(s.secrets, secret) })
+	s.mu.Do(func() { s.secrets = append(s.secrets, secret) })
 	return secret
 }
 
 // Origin is the scheme and host under which the fake hands out addresses.
-func (s *Service) Origin() (origin string) {
-	s.locked(func() { origin = s.publicURL })
-	return origin
-}
+func (s *Service) Origin() string { return Load(&s.mu, &s.publicURL) }
 
 // SocketOrigin is Origin for a WebSocket.
 func (s *Service) SocketOrigin() string { return "ws" + strings.TrimPrefix(s.Origin(), "http") }
 
 // Dead reports whether a channel was killed.
 func (s *Service) Dead(channel string) (dead bool) {
-	s.locked(func() { dead = s.dead[channel] })
+	s.mu.Do(func() { dead = s.dead[channel] })
 	return dead
 }
 
 func (s *Service) channelOf(to chat.Destination) string {
 	if to.Direct {
-		return s.dmOf(to.ID)
+		return s.api.DMOf(to.ID)
 	}
 	return to.ID
 }
 
-func copyOf[T any](s *Service, list *[]T) (items []T) {
-	s.locked(func() { items = slices.Clone(*list) })
-	return items
+// Name implements Platform.
+func (s *Service) Name() chat.Platform { return s.api.Name }
+
+// Channel implements Platform.
+func (s *Service) Channel(n int) chat.Destination {
+	return chat.Destination{Platform: s.api.Name, ID: s.api.ID(s.api.ChannelPrefix, n)}
+}
+
+// Member implements Platform.
+func (s *Service) Member(n int) Person { return s.person(n, chat.Member) }
+
+// Guest implements Platform.
+func (s *Service) Guest(n int) Person { return s.person(n, chat.Guest) }
+
+// Stranger implements Platform.
+func (s *Service) Stranger(n int) Person { return s.person(n, chat.Stranger) }
+
+func (s *Service) person(n int, standing chat.Standing) Person {
+	user := chat.User{Platform: s.api.Name, ID: s.api.ID(s.api.UserPrefixes[standing], n)}
+	return Person{User: user, Standing: standing, Channel: s.Channel(0).ID}
 }
 
 // URL implements Platform.
 func (s *Service) URL() string { return s.Origin() + "/api/" }
 
 // Secrets implements Platform.
-func (s *Service) Secrets() []string { return copyOf(s, &s.secrets) }
+func (s *Service) Secrets() []string { return slices.Clone(Load(&s.mu, &s.secrets)) }
 
 // Payloads implements Platform.
-func (s *Service) Payloads() []string { return copyOf(s, &s.payloads) }
+func (s *Service) Payloads() []string { return slices.Clone(Load(&s.mu, &s.payloads)) }
 
 // Pinged implements Platform.
-func (s *Service) Pinged() []string { return copyOf(s, &s.pinged) }
+func (s *Service) Pinged() []string { return slices.Clone(Load(&s.mu, &s.pinged)) }
 
 // SetFaults implements Platform.
 func (s *Service) SetFaults(faults Faults) {
-	s.locked(func() { s.faults, s.dice = faults, rand.New(rand.NewPCG(faults.Seed, 0)) })
+	s.mu.Do(func() { s.faults, s.dice = faults, rand.New(rand.NewPCG(faults.Seed, 0)) })
 }
 
 // AnswerNext implements Platform.
 func (s *Service) AnswerNext(pathPart string, answer Canned) {
-	s.locked(func() { s.canned = append(s.canned, cannedFor{pathPart, answer}) })
+	s.mu.Do(func() { s.canned = append(s.canned, cannedFor{pathPart, answer}) })
 }
 
 // SetAckDeadline implements Platform.
 func (s *Service) SetAckDeadline(deadline time.Duration) {
-	s.locked(func() { s.ackDeadline = deadline })
+	s.mu.Do(func() { s.ackDeadline = deadline })
 }
 
 // SetPublicURL implements Platform.
-func (s *Service) SetPublicURL(url string) { s.locked(func() { s.publicURL = url }) }
+func (s *Service) SetPublicURL(url string) { s.mu.Do(func() { s.publicURL = url }) }
 
 // KillChannel implements Platform.
 func (s *Service) KillChannel(to chat.Destination) {
-	s.locked(func() { s.dead[s.channelOf(to)] = true })
+	s.mu.Do(func() { s.dead[s.channelOf(to)] = true })
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
-	"sync"
 	"testing"
 
 	"golang.org/x/time/rate"
@@ -40,7 +39,7 @@ type Fake struct {
 	*chatfake.Service
 	schemas *schemas
 
-	mu            sync.Mutex
+	mu            chatfake.Lock
 	revoked       bool
 	contentIntent bool
 	beforeReady   []Handshake
@@ -71,7 +70,11 @@ func Start(t testing.TB) *Fake {
 		schemas: schemas, loginsLeft: dailyLogins, requests: rate.NewLimiter(requestsPerSecond, requestsPerSecond),
 		denied: map[string]int64{}, nonces: map[string]string{}, interactions: map[string]*interaction{},
 	}
-	f.Service = chatfake.Start(t, chatfake.API{Routes: f.routes(), RateLimited: rateLimited(false), DMOf: dmOf, Secrets: []string{Token}})
+	f.Service = chatfake.Start(t, chatfake.API{
+		Name: chat.Discord, ID: snowflake, ChannelPrefix: channelPrefix,
+		UserPrefixes: map[chat.Standing]string{chat.Member: memberPrefix, chat.Stranger: strangerPrefix},
+		Routes:       f.routes(), RateLimited: rateLimited(false), DMOf: dmOf, Secrets: []string{Token},
+	})
 	return f
 }
 
@@ -79,12 +82,6 @@ func rateLimited(global bool) chatfake.Canned {
 	answer := chatfake.JSON(http.StatusTooManyRequests, object{"message": "You are being rate limited.", "retry_after": 0.05, "global": global})
 	answer.Header.Set("Retry-After", "1")
 	return answer
-}
-
-func (f *Fake) locked(change func()) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	change()
 }
 
 func snowflake(prefix string, n int) string { return fmt.Sprintf("%s%016d", prefix, n) }
@@ -96,44 +93,23 @@ func isDM(channel string) bool {
 	return len(channel) > len(Guild) && strings.HasPrefix(channel, dmPrefix)
 }
 
-// Name implements chatfake.Platform.
-func (*Fake) Name() chat.Platform { return chat.Discord }
-
-// Channel implements chatfake.Platform.
-func (*Fake) Channel(n int) chat.Destination {
-	return chat.Destination{Platform: chat.Discord, ID: snowflake(channelPrefix, n)}
-}
-
 // Thread returns a thread in Channel(n).
 func (*Fake) Thread(n int) chat.Destination {
 	return chat.Destination{Platform: chat.Discord, ID: snowflake(threadPrefix, n)}
 }
 
-// Member implements chatfake.Platform.
-func (f *Fake) Member(n int) chatfake.Person { return f.person(memberPrefix, n, chat.Member) }
-
 // Guest implements chatfake.Platform.
 func (f *Fake) Guest(n int) chatfake.Person { return f.Stranger(n) }
-
-// Stranger implements chatfake.Platform.
-func (f *Fake) Stranger(n int) chatfake.Person { return f.person(strangerPrefix, n, chat.Stranger) }
-
-func (f *Fake) person(prefix string, n int, standing chat.Standing) chatfake.Person {
-	return chatfake.Person{User: chat.User{Platform: chat.Discord, ID: snowflake(prefix, n)}, Standing: standing, Channel: f.Channel(0).ID}
-}
 
 // WaitConnected implements chatfake.Platform, and waits for /slurm to be registered too.
 func (f *Fake) WaitConnected() {
 	f.Live()
-	f.Until("/slurm to be registered", func() (registered bool) {
-		f.locked(func() { registered = f.commands != nil })
-		return registered
-	})
+	f.Until("/slurm to be registered", func() bool { return chatfake.Load(&f.mu, &f.commands) != nil })
 }
 
 // RevokeToken implements chatfake.Platform.
 func (f *Fake) RevokeToken() {
-	f.locked(func() { f.revoked = true })
+	f.mu.Do(func() { f.revoked = true })
 	f.CloseWith(closeBadToken)
 }
 
@@ -152,29 +128,23 @@ func (f *Fake) RequestReconnect() { f.Dismiss(object{"op": opReconnect, "d": nil
 
 // InvalidateSession ends the session, so that the bot must log in again.
 func (f *Fake) InvalidateSession() {
-	f.locked(func() { f.session = nil })
+	f.mu.Do(func() { f.session = nil })
 	f.Dismiss(object{"op": opInvalidSession, "d": false})
 }
 
 // AllowMessageContent turns the privileged intent on, as in the developer portal.
-func (f *Fake) AllowMessageContent() { f.locked(func() { f.contentIntent = true }) }
+func (f *Fake) AllowMessageContent() { f.mu.Do(func() { f.contentIntent = true }) }
 
 // Deny takes permissions from the bot in a channel.
 func (f *Fake) Deny(channel chat.Destination, permissions int64) {
-	f.locked(func() { f.denied[channel.ID] = permissions })
+	f.mu.Do(func() { f.denied[channel.ID] = permissions })
 }
 
 // SetLoginsLeft sets how many of today's logins remain.
-func (f *Fake) SetLoginsLeft(count int) { f.locked(func() { f.loginsLeft = count }) }
+func (f *Fake) SetLoginsLeft(count int) { f.mu.Do(func() { f.loginsLeft = count }) }
 
 // Logins counts new sessions, as opposed to resumed ones.
-func (f *Fake) Logins() (count int) {
-	f.locked(func() { count = f.logins })
-	return count
-}
+func (f *Fake) Logins() int { return chatfake.Load(&f.mu, &f.logins) }
 
 // MemberChecks counts the times that the bot asked whether someone is a member.
-func (f *Fake) MemberChecks() (count int) {
-	f.locked(func() { count = f.memberChecks })
-	return count
-}
+func (f *Fake) MemberChecks() int { return chatfake.Load(&f.mu, &f.memberChecks) }

@@ -78,7 +78,7 @@ func TestTheRulesOfAnInteraction(t *testing.T) {
 	fake := Start(spy)
 	begin := func(token string) *chatfake.Question {
 		asked := fake.Ask(token)
-		fake.locked(func() {
+		fake.mu.Do(func() {
 			fake.interactions[token] = &interaction{kind: typeCommand, id: "1", channel: "1", question: asked}
 		})
 		return asked

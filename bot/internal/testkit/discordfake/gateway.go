@@ -54,7 +54,7 @@ const (
 
 // SpoilNextHandshake applies to one connection each time that it is called.
 func (f *Fake) SpoilNextHandshake(how Handshake) {
-	f.locked(func() { f.beforeReady = append(f.beforeReady, how) })
+	f.mu.Do(func() { f.beforeReady = append(f.beforeReady, how) })
 }
 
 // session keeps its events, to replay those that a resuming bot missed.
@@ -84,7 +84,7 @@ func (f *Fake) serveGateway(w http.ResponseWriter, r *http.Request) {
 		f.Violation("the gateway was dialled as %s", r.URL)
 	}
 	var spoiled Handshake
-	f.locked(func() {
+	f.mu.Do(func() {
 		if len(f.beforeReady) > 0 {
 			spoiled, f.beforeReady = f.beforeReady[0], f.beforeReady[1:]
 		}
@@ -98,7 +98,7 @@ func (f *Fake) serveGateway(w http.ResponseWriter, r *http.Request) {
 			socket.Send(object{"op": opHello, "d": object{"heartbeat_interval": heartbeatMilliseconds}})
 		}
 		err := f.readFrames(socket, spoiled, r.PathValue("purpose") == "resume")
-		f.locked(func() {
+		f.mu.Do(func() {
 			if f.session != nil && f.session.socket == socket && websocket.IsCloseError(err, websocket.CloseNormalClosure, websocket.CloseGoingAway) {
 				f.session = nil
 			}
@@ -130,7 +130,7 @@ func (f *Fake) readFrames(socket *chatfake.Socket, spoiled Handshake, atResumeUR
 			f.Violation("resuming elsewhere than at resume_gateway_url")
 		case spoil(socket, spoiled):
 		default:
-			f.locked(func() { f.admit(socket, frame.Op, credentials) })
+			f.mu.Do(func() { f.admit(socket, frame.Op, credentials) })
 		}
 	}
 }
@@ -192,7 +192,7 @@ func (f *Fake) Dispatch(name string, data chatfake.Object) {
 // dispatch sends what event makes of the session's intents, unless that is nil.
 func (f *Fake) dispatch(name string, event func(intents int) object) {
 	f.Until("a session", func() (sent bool) {
-		f.locked(func() {
+		f.mu.Do(func() {
 			if sent = f.session != nil; sent {
 				if data := event(f.session.intents); data != nil {
 					f.session.dispatch(name, data)

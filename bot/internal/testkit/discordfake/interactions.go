@@ -85,7 +85,7 @@ func (f *Fake) editOriginal(r *http.Request) answer {
 	reading := f.read(r, "PATCH /webhooks/{webhook_id}/{webhook_token}/messages/@original", &request)
 	token := r.PathValue("token")
 	var pending interaction
-	f.locked(func() {
+	f.mu.Do(func() {
 		if found := f.interactions[token]; found != nil {
 			pending = *found
 		}

@@ -102,10 +102,9 @@ func (f *Fake) Subcommands() (names []string) {
 	return names
 }
 
-func (f *Fake) registered() (subcommands []command) {
+func (f *Fake) registered() []command {
 	f.WaitConnected()
-	f.locked(func() { subcommands = find(f.commands, "slurm").Options })
-	return subcommands
+	return find(chatfake.Load(&f.mu, &f.commands), "slurm").Options
 }
 
 func find(commands []command, name string) command {

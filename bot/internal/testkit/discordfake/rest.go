@@ -20,7 +20,7 @@ type answer = chatfake.Canned
 
 func (f *Fake) routes() http.Handler {
 	routes := http.NewServeMux()
-	for pattern, serve := range map[string]func(*http.Request) answer{
+	for pattern, serve := range map[string]chatfake.Handler{
 		"GET /gateway/bot":                   f.describeGateway,
 		"GET /users/@me":                     func(*http.Request) answer { return ok(object{"id": Bot, "username": "slurmbot"}) },
 		"GET /applications/@me":              f.describeApplication,
@@ -31,12 +31,10 @@ func (f *Fake) routes() http.Handler {
 		"POST /channels/{channel}/messages":  f.createMessage,
 		"PUT /applications/{app}/commands":   f.register,
 	} {
-		routes.HandleFunc(strings.Replace(pattern, " ", " /api/{version}", 1), f.authorised(serve))
+		routes.Handle(strings.Replace(pattern, " ", " /api/{version}", 1), f.authorised(serve))
 	}
-	routes.HandleFunc("POST /api/{version}/interactions/{id}/{token}/callback",
-		func(w http.ResponseWriter, r *http.Request) { f.callback(r).ServeHTTP(w, r) })
-	routes.HandleFunc("PATCH /api/{version}/webhooks/{app}/{token}/messages/@original",
-		func(w http.ResponseWriter, r *http.Request) { f.editOriginal(r).ServeHTTP(w, r) })
+	routes.Handle("POST /api/{version}/interactions/{id}/{token}/callback", chatfake.Handler(f.callback))
+	routes.Handle("PATCH /api/{version}/webhooks/{app}/{token}/messages/@original", chatfake.Handler(f.editOriginal))
 	routes.HandleFunc("GET /gateway/{purpose}", f.serveGateway)
 	routes.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
 		f.violation(http.StatusNotFound, 0, r.Method+" "+r.URL.Path).ServeHTTP(w, r)
@@ -44,22 +42,19 @@ func (f *Fake) routes() http.Handler {
 	return routes
 }
 
-func (f *Fake) authorised(serve func(*http.Request) answer) http.HandlerFunc {
-	return func(w http.ResponseWriter, r *http.Request) {
-		var result answer
-		f.locked(func() {
-			switch {
-			case !strings.HasPrefix(r.UserAgent(), "DiscordBot ("):
-				result = f.violation(http.StatusForbidden, 40333, "no proper User-Agent")
-			case f.revoked || r.Header.Get("Authorization") != "Bot "+Token:
-				result = refusal(http.StatusUnauthorized, 0)
-			case !f.requests.Allow():
-				result = rateLimited(true)
-			default:
-				result = serve(r)
-			}
-		})
-		result.ServeHTTP(w, r)
+func (f *Fake) authorised(serve chatfake.Handler) chatfake.Handler {
+	return func(r *http.Request) answer {
+		f.mu.Lock()
+		defer f.mu.Unlock()
+		switch {
+		case !strings.HasPrefix(r.UserAgent(), "DiscordBot ("):
+			return f.violation(http.StatusForbidden, 40333, "no proper User-Agent")
+		case f.revoked || r.Header.Get("Authorization") != "Bot "+Token:
+			return refusal(http.StatusUnauthorized, 0)
+		case !f.requests.Allow():
+			return rateLimited(true)
+		}
+		return serve(r)
 	}
 }
 

@@ -33,7 +33,7 @@ func (f *Fake) ask(key, kind string, payload object) chatfake.Message {
 
 func (f *Fake) newResponseURL(to responseURL) (secret, url string) {
 	secret, to.issued = f.NewSecret(), time.Now()
-	f.locked(func() { f.responseURLs[secret] = &to })
+	f.mu.Do(func() { f.responseURLs[secret] = &to })
 	return secret, f.Origin() + "/response/" + secret
 }
 
@@ -99,7 +99,7 @@ func (f *Fake) Event(who chatfake.Person, event chatfake.Object) chatfake.Object
 	}
 	if event["type"] != "app_home_opened" {
 		event["team"] = own
-		f.locked(func() { f.lastEvent = callback })
+		f.mu.Do(func() { f.lastEvent = callback })
 	}
 	if who.Standing == chat.Guest {
 		event["user_team"], event["team"], callback["team_id"] = own, installedIn, installedIn
@@ -109,9 +109,7 @@ func (f *Fake) Event(who chatfake.Person, event chatfake.Object) chatfake.Object
 
 // Repeat implements chatfake.Platform.
 func (f *Fake) Repeat() {
-	var last object
-	f.locked(func() { last = f.lastEvent })
-	f.deliver("unanswered", "events_api", last, 1)
+	f.deliver("unanswered", "events_api", chatfake.Load(&f.mu, &f.lastEvent), 1)
 }
 
 // Click implements chatfake.Platform.

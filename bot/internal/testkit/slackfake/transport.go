@@ -25,7 +25,7 @@ const (
 
 func (f *Fake) serveSocket(w http.ResponseWriter, r *http.Request) {
 	var valid bool
-	f.locked(func() {
+	f.mu.Do(func() {
 		ticket := r.FormValue("ticket")
 		valid = f.tickets[ticket]
 		delete(f.tickets, ticket)
@@ -65,7 +65,7 @@ func (f *Fake) onAck(frame []byte, at time.Time) {
 		Envelope string `json:"envelope_id"`
 	}
 	err := json.Unmarshal(frame, &ack)
-	f.locked(func() {
+	f.mu.Do(func() {
 		if asked := f.unacknowledged[ack.Envelope]; err != nil || asked == nil || len(frame) >= maxAckBytes {
 			f.Violation("a frame that acknowledges nothing: %s", frame)
 		} else {
@@ -76,12 +76,9 @@ func (f *Fake) onAck(frame []byte, at time.Time) {
 }
 
 // UseHTTP makes the fake send to the bot's URL, where otherwise it waits for a socket.
-func (f *Fake) UseHTTP(eventsURL string) { f.locked(func() { f.eventsURL = eventsURL }) }
+func (f *Fake) UseHTTP(eventsURL string) { f.mu.Do(func() { f.eventsURL = eventsURL }) }
 
-func (f *Fake) httpURL() (eventsURL string) {
-	f.locked(func() { eventsURL = f.eventsURL })
-	return eventsURL
-}
+func (f *Fake) httpURL() string { return chatfake.Load(&f.mu, &f.eventsURL) }
 
 // WaitConnected implements chatfake.Platform. In HTTP mode it waits for the bot to pass Slack's check of the URL.
 func (f *Fake) WaitConnected() {
@@ -116,7 +113,7 @@ func (f *Fake) deliver(key, kind string, payload object, retry int) *chatfake.Qu
 		return nil
 	}
 	id, asked := fmt.Sprint("envelope-", f.Serial()), f.Ask(key)
-	f.locked(func() { f.unacknowledged[id] = asked })
+	f.mu.Do(func() { f.unacknowledged[id] = asked })
 	socket.Send(object{
 		"envelope_id": id, "type": kind, "payload": payload, "accepts_response_payload": kind != "events_api", "retry_attempt": retry,
 	})
