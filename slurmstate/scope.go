@@ -45,6 +45,13 @@ func (s Scope) HasNode(node *Node) bool {
 		(s.GPUType == "" || slices.ContainsFunc(node.GPUs, ofType))
 }
 
+// Touches reports whether a reservation takes any of the snapshot's nodes that are in the scope. One without nodes, such
+// as of licenses, concerns only the whole cluster.
+func (s Scope) Touches(snapshot *Snapshot, r *Reservation) bool {
+	whole := len(s.Partitions) == 0 && s.GPUType == "" && s.nodes == nil
+	return whole || len(r.Nodes) > 0 && slices.ContainsFunc(snapshot.NodesNamed(r.Nodes), s.HasNode)
+}
+
 // InPartition reports whether the job runs in the partition or waits in it, perhaps among others.
 func (j *Job) InPartition(name string) bool {
 	for own := range strings.SplitSeq(j.Partition, ",") {

@@ -15,6 +15,7 @@ import (
 // it can tell nothing about a person. Any other must be withheld in redact.go.
 var public = map[string]string{
 	"Facts":         "Now",
+	"Scope":         "Partitions GPUType",
 	"Thresholds":    "LoadWarning LoadRed MemoryWarning MemoryRed Grace",
 	"Cluster":       "Name Failure FailingSince Redacted",
 	"Contents":      "Cluster Live NodesAt HasNodes HasPartitions HasReservations JobsPrivate",

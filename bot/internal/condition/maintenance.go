@@ -49,25 +49,14 @@ func (s *Survey) measureMaintenance(c Condition) reading {
 // maintenance lists the windows that have begun or soon will, on any node that the condition covers.
 func (s *Survey) maintenance(c Condition) []slurmstate.Reservation {
 	var windows []slurmstate.Reservation
+	scope := slurmstate.ScopeOf(c.Partition, c.GPUType, c.Nodes)
 	for _, r := range s.Snapshot.Reservations {
-		if r.IsMaintenance() && r.End.After(s.Now) && r.Start.Sub(s.Now) <= c.Span && s.touches(c, r.Nodes) {
+		if r.IsMaintenance() && r.End.After(s.Now) && r.Start.Sub(s.Now) <= c.Span && scope.Touches(s.Snapshot, &r) {
 			windows = append(windows, r)
 		}
 	}
 	slices.SortStableFunc(windows, func(a, b slurmstate.Reservation) int { return a.Start.Compare(b.Start) })
 	return windows
-}
-
-func (s *Survey) touches(c Condition, nodes []string) bool {
-	if c.Partition == "" && c.GPUType == "" && len(c.Nodes) == 0 {
-		return true
-	}
-	for node := range s.scope(c) {
-		if slices.Contains(nodes, node.Node.Name) {
-			return true
-		}
-	}
-	return false
 }
 
 // windowKey has the start in it, so that a window that moves or recurs is news again.

@@ -14,6 +14,8 @@ type Facts struct {
 	Now time.Time
 	// Clusters holds those that the request covers.
 	Clusters []Cluster
+	// Within narrows a question beyond its words, as to a summary's partitions.
+	Within slurmstate.Scope
 	// Thresholds say when a node has a problem.
 	Thresholds slurmstate.Thresholds
 	// Usage and Trend are set for the questions that read history, unless none is kept.

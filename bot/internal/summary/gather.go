@@ -27,8 +27,6 @@ type material struct {
 // clusterMaterial has facts of one cluster alone.
 type clusterMaterial struct {
 	facts.Facts
-	// partitions is empty for the whole cluster.
-	partitions     []string
 	historyFailure error
 }
 
@@ -48,15 +46,15 @@ func gather(ctx context.Context, summary config.Summary, given facts.Facts, reco
 		c := clusterMaterial{Facts: given}
 		c.Clusters = []facts.Cluster{cluster}
 		// A cluster that cannot be read may have any of the partitions.
-		c.partitions = slices.DeleteFunc(slices.Clone(summary.Partitions), func(name string) bool {
+		c.Within.Partitions = slices.DeleteFunc(slices.Clone(summary.Partitions), func(name string) bool {
 			return cluster.Snapshot != nil && question.Missing(c.Facts, "", name, nil) != nil
 		})
-		if len(summary.Partitions) > 0 && len(c.partitions) == 0 {
+		if len(summary.Partitions) > 0 && len(c.Within.Partitions) == 0 {
 			continue
 		}
-		m.unknown = slices.DeleteFunc(m.unknown, func(name string) bool { return slices.Contains(c.partitions, name) })
+		m.unknown = slices.DeleteFunc(m.unknown, func(name string) bool { return slices.Contains(c.Within.Partitions, name) })
 		if recorded != nil && (m.has(config.SectionUsage) || m.has(config.SectionTop)) {
-			c.historyFailure = c.readHistory(ctx, recorded.In(c.partitions), since, m.has(config.SectionUsage))
+			c.historyFailure = c.readHistory(ctx, recorded.In(c.Within.Partitions), since, m.has(config.SectionUsage))
 		}
 		m.clusters = append(m.clusters, c)
 	}

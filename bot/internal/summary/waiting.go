@@ -56,7 +56,7 @@ func (r *clusterReport) findWaiting(c clusterMaterial, pick func(job *slurmstate
 	found := []waitingJob{}
 	for _, job := range queue.Waiting() {
 		reason, never := phrase.PendingReason(job)
-		if since, ok := pick(job, never); ok && c.scope().HasJob(job) {
+		if since, ok := pick(job, never); ok && c.Within.HasJob(job) {
 			found = append(found, waitingJob{r.Cluster, job.Label(), job.User, job.Count(), since, reason.Plain(chat.Clock{}), reason})
 		}
 	}

@@ -77,7 +77,7 @@ func reservationRows(c facts.Cluster, given facts.Facts, maintenanceOnly bool) [
 	now := c.Snapshot.AsOf(given.Now)
 	for i := range c.Snapshot.Reservations {
 		r := &c.Snapshot.Reservations[i]
-		if maintenanceOnly && !r.IsMaintenance() || !r.End.IsZero() && !r.End.After(now) {
+		if maintenanceOnly && !r.IsMaintenance() || !r.End.IsZero() && !r.End.After(now) || !given.Within.Touches(c.Snapshot, r) {
 			continue
 		}
 		row := reservationRow{

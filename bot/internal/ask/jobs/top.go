@@ -53,7 +53,7 @@ func (q Top) Answer(given facts.Facts) question.Result {
 	q.CPUs = q.CPUs || !slices.ContainsFunc(given.Clusters, func(c facts.Cluster) bool { return len(c.Snapshot.GPUTypes()) > 0 })
 	r := &topResult{By: cmp.Or(q.By, facts.ByUser), Rows: []topRow{}, asked: q, Sight: sight, several: len(given.Clusters) > 1}
 	for _, c := range given.Clusters {
-		r.addCluster(c)
+		r.addCluster(c, given.Within)
 	}
 	slices.SortFunc(r.Rows, func(a, b topRow) int {
 		byGPUs, byCPUs := cmp.Or(b.GPUs-a.GPUs, b.WaitingGPUs-a.WaitingGPUs), cmp.Or(b.CPUs-a.CPUs, b.WaitingCPUs-a.WaitingCPUs)
@@ -90,11 +90,11 @@ type topRow struct {
 	WaitingJobs int    `json:"waiting_jobs"`
 }
 
-func (r *topResult) addCluster(c facts.Cluster) {
+func (r *topResult) addCluster(c facts.Cluster, within slurmstate.Scope) {
 	rows, scope := map[string]int{}, slurmstate.ScopeOf(r.asked.Partition, "", nil)
 	for i := range c.Snapshot.Queue.Jobs {
 		job := &c.Snapshot.Queue.Jobs[i]
-		if !job.State.Active() && !job.State.Waiting() || !scope.HasJob(job) {
+		if !job.State.Active() && !job.State.Waiting() || !scope.HasJob(job) || !within.HasJob(job) {
 			continue
 		}
 		if r.holdsPartOfGPU(c.Snapshot, job) {

@@ -118,8 +118,8 @@ func pickNodes(filter Filter, given facts.Facts) (pickedNodes, question.Result) 
 		picked.searched += len(c.Snapshot.Nodes)
 		now, reserved := c.Snapshot.AsOf(given.Now), reservedNodes(c.Snapshot, filter.Reservation)
 		for _, node := range c.Snapshot.NodesNamed(filter.Names) {
-			if !scope.HasNode(node) || !nodeMatches(filter, c.Snapshot, node) || !hostsMatchingJob(filter, c, node) ||
-				filter.Reservation != "" && !reserved[node.Name] {
+			if !scope.HasNode(node) || !given.Within.HasNode(node) || !nodeMatches(filter, c.Snapshot, node) ||
+				!hostsMatchingJob(filter, c, node) || filter.Reservation != "" && !reserved[node.Name] {
 				continue
 			}
 			n := pickedNode{node, c, now, c.Snapshot.Problems(node, thresholds, now)}
