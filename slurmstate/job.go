@@ -91,6 +91,9 @@ type Job struct {
 
 	// Size is what the job asks for while it waits and what it got afterwards.
 	Size JobSize
+	// Asks is how a waiting job wants CPUs, GPUs and memory spread over nodes; jobs that ask alike share one. It is nil
+	// where the record does not say, or has more to it than a Want can hold.
+	Asks *Want
 	// Hostlists: where it runs or ran, where it must and must not run, and where the scheduler plans it.
 	NodeList, RequiredNodes, ExcludedNodes, PlannedNodes string
 	Features, Licenses                                   string

@@ -22,7 +22,8 @@ var textRules = rules(`
 	JobName UserId GroupId Priority Account QOS JobState Dependency Requeue Restarts BatchFlag ExitCode RunTime TimeLimit
 	TimeMin SubmitTime EligibleTime AccrueTime Deadline SuspendTime SecsPreSuspend PreemptTime Partition ReqNodeList
 	ExcNodeList NodeList SchedNodeList BatchHost NumNodes NumCPUs NumTasks CPUs/Task ReqB:S:C:T ReqTRES Socks/Node
-	NtasksPerN:B:S:C CoreSpec JOB_GRES CPU_IDs Mem GRES GRES_IDX MinCPUsNode Reservation Contiguous TresPerJob`,
+	NtasksPerN:B:S:C CoreSpec JOB_GRES CPU_IDs Mem GRES GRES_IDX MinCPUsNode Reservation Contiguous TresPerJob
+	TresPerNode CpusPerTres MemPerTres MinMemoryCPU MinMemoryNode MinTmpDiskNode`,
 	map[string]rule{
 		"Owner": replaceEach(user), "Users": replaceEach(user),
 		"AllowGroups": replaceEach(group), "Groups": replaceEach(group),

@@ -64,6 +64,19 @@ type queuedJob struct {
 	PerSocket      string `json:"tres_per_socket"`
 	PerTask        string `json:"tres_per_task"`
 
+	MaxNodes      number `json:"max_nodes"`
+	TasksPerNode  number `json:"tasks_per_node"`
+	TasksPerCore  number `json:"tasks_per_core"`
+	Threads       number `json:"threads_per_core"`
+	CPUsPerTask   number `json:"cpus_per_task"`
+	CPUsPerNode   number `json:"minimum_cpus_per_node"`
+	CPUsPerGPU    string `json:"cpus_per_tres"`
+	MemoryPerCPU  number `json:"memory_per_cpu"`
+	MemoryPerNode number `json:"memory_per_node"`
+	MemoryPerGPU  string `json:"memory_per_tres"`
+	Disk          number `json:"minimum_tmp_disk_per_node"`
+	Contiguous    bool
+
 	Resources  resources `json:"job_resources"`
 	GRESDetail []string  `json:"gres_detail"`
 }
@@ -138,11 +151,28 @@ func (r *queuedJob) size(job *slurmstate.Job) slurmstate.JobSize {
 		size.GPUs = held
 		return size
 	}
-	size.GPUs = gres.Request{
+	request := gres.Request{
 		PerJob: r.PerJob, PerNode: r.PerNode, PerSocket: r.PerSocket, PerTask: r.PerTask,
 		Nodes: size.Nodes, SocketsPerNode: r.SocketsPerNode.count(), Tasks: r.Tasks.count(),
-	}.Refine(size.GPUs)
+	}
+	size.GPUs = request.Refine(size.GPUs)
+	if job.State.Waiting() {
+		job.Asks = r.asks(request)
+	}
 	return size
+}
+
+func (r *queuedJob) asks(request gres.Request) *slurmstate.Want {
+	if r.Threads.count()+r.TasksPerCore.count()+r.SocketsPerNode.count()+r.Disk.count() > 0 ||
+		r.Contiguous || r.Shared.has("user") || r.Shared.has("mcs") {
+		return nil
+	}
+	return gres.Layout{
+		Request: request, MaxNodes: r.MaxNodes.count(), TasksPerNode: r.TasksPerNode.count(),
+		CPUsPerTask: cmp.Or(r.CPUsPerTask.count(), r.CPUs.count()/max(1, request.Tasks)), // 22.05 leaves it out
+		CPUsPerNode: r.CPUsPerNode.count(), CPUsPerGPU: r.CPUsPerGPU, MemoryPerGPU: r.MemoryPerGPU,
+		Memory: slurmstate.Memory{PerCPU: r.MemoryPerCPU.memory().Value, PerNode: r.MemoryPerNode.memory().Value},
+	}.Want()
 }
 
 // jobState reads a base state followed by flags. As in scontrol, a flag stands in for the state, though here COMPLETING

@@ -99,21 +99,41 @@ func (e *Excerpt) Record(job *slurmstate.Job) string {
 	fmt.Fprintf(&b, "   Priority=%d Account=%s QOS=%s\n", job.Priority, oneLine(job.Account), oneLine(job.QOS))
 	fmt.Fprintf(&b, "   %s\n%s\n", strings.Join(e.state[:], "\n   "), strings.Join(e.times, "\n"))
 	fmt.Fprintf(&b, "   ReqNodeList=%s ExcNodeList=%s\n%s\n", oneLine(job.RequiredNodes), oneLine(job.ExcludedNodes), e.placementLines(job))
-	fmt.Fprintf(&b, "   MinCPUsNode=N/A\n   Features=%s\n   Reservation=%s\n", oneLine(job.Features), oneLine(job.Reservation))
+	least, request := requestLines(job)
+	fmt.Fprintf(&b, "   %s\n   Features=%s\n   Reservation=%s\n", least, oneLine(job.Features), oneLine(job.Reservation))
 	sharing := "OK"
 	if job.Exclusive {
 		sharing = "NO"
 	}
 	fmt.Fprintf(&b, "   OverSubscribe=%s Contiguous=N/A Licenses=%s\n   StdIn=N/A\n", sharing, oneLine(job.Licenses))
-	var gpus []string
-	for _, g := range job.Size.GPUs {
-		gpus = append(gpus, fmt.Sprintf("%s:%d", strings.TrimSuffix("gres/gpu:"+g.Type, ":"), g.Count))
-	}
-	request := "   TresPerJob=" + oneLine(strings.Join(gpus, ",")) + "\n"
-	if job.Size.GPUsUnknown {
-		request += request // a request that is there twice is not believed
-	}
 	return b.String() + request + "\n"
+}
+
+// requestLines gives the last line of the body, and the end of the tail.
+func requestLines(job *slurmstate.Job) (least, request string) {
+	w := job.Asks
+	if w == nil {
+		request = gpuLine("TresPerJob", job.Size.GPUs...)
+		if job.Size.GPUsUnknown {
+			request += request // a request that is there twice is not believed
+		}
+		return "MinCPUsNode=N/A", request
+	}
+	least = fmt.Sprintf("MinCPUsNode=%d MinMemoryCPU=%dM MinMemoryNode=%dM MinTmpDiskNode=0", w.CPUs, w.Memory.PerCPU, w.Memory.PerNode)
+	return least, gpuLine("CpusPerTres", slurmstate.GPUCount{Count: w.CPUsPerGPU}) +
+		gpuLine("MemPerTres", slurmstate.GPUCount{Count: int(w.Memory.PerGPU)}) +
+		gpuLine("TresPerJob", slurmstate.GPUCount{Type: w.GPUType, Count: w.TotalGPUs}) +
+		gpuLine("TresPerNode", slurmstate.GPUCount{Type: w.GPUType, Count: w.GPUs})
+}
+
+func gpuLine(key string, counts ...slurmstate.GPUCount) string {
+	var gpus []string
+	for _, g := range counts {
+		if g.Count > 0 {
+			gpus = append(gpus, fmt.Sprintf("%s:%d", strings.TrimSuffix("gres/gpu:"+g.Type, ":"), g.Count))
+		}
+	}
+	return "   " + key + "=" + oneLine(strings.Join(gpus, ",")) + "\n"
 }
 
 // SecretOf is the secret that was given to TimeFormat.

@@ -19,6 +19,7 @@ type builder struct {
 	sizes   memo[slurmstate.JobSize]
 	ranges  memo[slurmstate.Ranges]
 	held    memo[held]
+	wants   map[gres.Layout]*slurmstate.Want
 	groups  []group
 	// listed counts the names that hostlists have expanded to, and listedInDoubt those of records that may be forged.
 	listed, listedInDoubt int
@@ -31,6 +32,7 @@ func newBuilder(cluster *slurmstate.Snapshot) *builder {
 	return &builder{
 		pool: newPool(), cluster: cluster,
 		sizes: memo[slurmstate.JobSize]{}, ranges: memo[slurmstate.Ranges]{}, held: memo[held]{},
+		wants: map[gres.Layout]*slurmstate.Want{},
 	}
 }
 
@@ -210,10 +212,35 @@ func (b *builder) setGPUs(job *slurmstate.Job, r *jobRecord) {
 		size.GPUsUnknown = size.GPUs == nil
 		return
 	}
-	size.GPUs = gres.Request{
+	request := gres.Request{
 		PerJob: b.word(firstValue(r.perJob)), PerNode: b.word(firstValue(r.perNode)),
 		PerSocket: b.word(firstValue(r.perSocket)), PerTask: b.word(firstValue(r.perTask)),
 		Nodes: size.Nodes, SocketsPerNode: number(firstValue(r.sockets)).Value, Tasks: least(field(r.size, "NumTasks=")),
-	}.Refine(size.GPUs)
+	}
+	size.GPUs = request.Refine(size.GPUs)
 	size.GPUsUnknown = size.GPUs == nil && r.sharing == "" // the tail, which has the request, is missing
+	if job.State.Waiting() && r.sharing != "" {
+		job.Asks = b.asks(r, request)
+	}
+}
+
+func (b *builder) asks(r *jobRecord, request gres.Request) *slurmstate.Want {
+	tasksPerNode, tasksPerPart, _ := strings.Cut(field(r.sockets, "NtasksPerN:B:S:C="), ":")
+	sharing := cmp.Or(field(r.sharing, "Exclusive="), field(r.sharing, "OverSubscribe="))
+	if field(r.size, "ReqB:S:C:T=") != "0:0:*:*" || tasksPerPart != "0:*:*" || field(r.least, "MinTmpDiskNode=") != "0" ||
+		field(r.sharing, "Contiguous=") == "1" || sharing == "USER" || sharing == "MCS" {
+		return nil
+	}
+	_, maxNodes, _ := strings.Cut(field(r.size, "NumNodes="), "-")
+	layout := gres.Layout{
+		Request: request, MaxNodes: number(maxNodes).Value, TasksPerNode: number(tasksPerNode).Value,
+		CPUsPerTask: number(field(r.size, "CPUs/Task=")).Value, CPUsPerNode: number(firstValue(r.least)).Value,
+		CPUsPerGPU: b.word(firstValue(r.cpusPerGPU)), MemoryPerGPU: b.word(firstValue(r.memoryPerGPU)),
+	}
+	layout.Memory.PerCPU = gres.Memory(field(r.least, "MinMemoryCPU=")).Value
+	layout.Memory.PerNode = gres.Memory(field(r.least, "MinMemoryNode=")).Value
+	if _, known := b.wants[layout]; !known {
+		b.wants[layout] = layout.Want()
+	}
+	return b.wants[layout]
 }

@@ -17,13 +17,14 @@ type head struct {
 
 type body struct {
 	submit, start, suspend, partition, required, nodeList, size, sockets string
-	requested, allocated, jobGRES                                        string
+	requested, allocated, jobGRES, least                                 string
 	placement                                                            []string
 }
 
 type tail struct {
 	features, sharing, reservation      string
 	perJob, perNode, perSocket, perTask string
+	cpusPerGPU, memoryPerGPU            string
 	// stdIns counts StdIn lines. garbled is set where free text may have hidden or imitated the request.
 	stdIns  int
 	garbled bool
@@ -78,6 +79,8 @@ func (b *body) lateLine(text, key string) {
 		b.allocated = text
 	case "Socks/Node":
 		b.sockets = text
+	case "MinCPUsNode":
+		b.least = text
 	case "JOB_GRES":
 		b.jobGRES = text
 	case "Nodes":
@@ -109,6 +112,10 @@ func (t *tail) tailLine(text, key string) {
 		}
 	case "StdIn":
 		t.stdIns++
+	case "CpusPerTres":
+		t.garbled = keep(&t.cpusPerGPU) || t.garbled
+	case "MemPerTres":
+		t.garbled = keep(&t.memoryPerGPU) || t.garbled
 	case "TresPerJob":
 		t.garbled = keep(&t.perJob) || t.garbled
 	case "TresPerNode":
