@@ -37,6 +37,8 @@ type ask struct {
 // offer is the most that a node can take of a job that spreads. For any other job it is zero.
 type offer struct{ tasks, gpus int }
 
+func largestFirst(x, y offer) int { return cmp.Or(y.gpus-x.gpus, y.tasks-x.tasks) }
+
 func (s *Snapshot) newAsk(want *Want, p *pool, now time.Time) ask {
 	// In Slurm 26.05 DefCpuPerGPU also caps a node's tasks. Where they outnumber its CPUs it gives nothing,
 	// and naming one CPU for each task lifts it.
@@ -205,10 +207,7 @@ func (a *ask) gather(t *tally) (nodes int, sum offer) {
 	for _, o := range t.required {
 		nodes, sum = nodes+1, offer{sum.tasks + o.tasks, sum.gpus + o.gpus}
 	}
-	offers := slices.SortedFunc(maps.Keys(t.others), func(x, y offer) int {
-		return cmp.Or(cmp.Compare(y.gpus, x.gpus), cmp.Compare(y.tasks, x.tasks))
-	})
-	for _, o := range offers {
+	for _, o := range slices.SortedFunc(maps.Keys(t.others), largestFirst) {
 		wanted := max(a.minNodes-nodes, ceilDiv(a.total.tasks-sum.tasks, max(1, o.tasks)), ceilDiv(a.total.gpus-sum.gpus, max(1, o.gpus)))
 		n := max(0, min(wanted, t.others[o], a.maxNodes-nodes))
 		nodes, sum = nodes+n, offer{sum.tasks + n*o.tasks, sum.gpus + n*o.gpus}

@@ -53,6 +53,17 @@ func (s *testSite) plan(in time.Duration) *Job {
 	return &s.jobs[len(s.jobs)-1]
 }
 
+// wait adds a job that waits for resources in main, behind those added before it.
+func (s *testSite) wait(asks Want, limit time.Duration) *Job {
+	number := uint32(len(s.jobs) + 1)
+	asks.Memory.PerCPU = 1000
+	s.jobs = append(s.jobs, Job{
+		ID: JobID{Number: number}, Number: number, Partition: "main", State: JobPending, Reason: "Resources",
+		Asks: &asks, TimeLimit: Some(limit),
+	})
+	return &s.jobs[len(s.jobs)-1]
+}
+
 // reserve reserves n1 for a day: all of it, or the cores given.
 func (s *testSite) reserve(in time.Duration, cores ...int) *Reservation {
 	r := Reservation{Name: "r", Start: surveyTime.Add(in), End: surveyTime.Add(in + 24*time.Hour), Nodes: []string{"n1"}}

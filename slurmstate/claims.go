@@ -25,17 +25,31 @@ type claim struct {
 // stalePlan is how long after its planned start a job that still waits is taken to have lost its place.
 const stalePlan = 5 * time.Minute
 
-// reservationsByNode lists those that have not ended, in order of start.
-func (s *Snapshot) reservationsByNode(position map[string]int) map[int][]*Reservation {
+func (c claim) isPlan() bool { return c.Job != nil }
+
+// without leaves the list as it is, and copies it only if there is something to drop.
+func without[T any](list []T, drop func(T) bool) []T {
+	if slices.ContainsFunc(list, drop) {
+		return slices.DeleteFunc(slices.Clone(list), drop)
+	}
+	return list
+}
+
+// unended lists the reservations that have not ended, in order of start.
+func unended(all []Reservation, now time.Time) []*Reservation {
 	var ordered []*Reservation
-	for i := range s.Reservations {
-		if r := &s.Reservations[i]; r.End.IsZero() || r.End.After(s.NodesAt) {
+	for i := range all {
+		if r := &all[i]; r.End.IsZero() || r.End.After(now) {
 			ordered = append(ordered, r)
 		}
 	}
 	slices.SortStableFunc(ordered, func(a, b *Reservation) int { return a.Start.Compare(b.Start) })
+	return ordered
+}
+
+func (s *Snapshot) reservationsByNode(position map[string]int) map[int][]*Reservation {
 	byNode := map[int][]*Reservation{}
-	for _, r := range ordered {
+	for _, r := range unended(s.Reservations, s.NodesAt) {
 		for _, name := range r.Nodes {
 			if at, found := position[name]; found {
 				byNode[at] = append(byNode[at], r)
@@ -96,7 +110,7 @@ func (t Tenant) holdsCore(node *Node, core int) bool {
 // applyPlans notes where the backfill scheduler means to start waiting jobs. It keeps whole nodes for them.
 func (s *Snapshot) applyPlans(rooms []room, position map[string]int) {
 	for _, job := range s.Queue.Waiting() {
-		if job.PlannedNodes == "" || !job.contends() || job.Started.IsZero() || job.Started.Before(s.Queue.At.Add(-stalePlan)) {
+		if job.PlannedNodes == "" || !job.keepsPlan() || job.Started.IsZero() || job.Started.Before(s.Queue.At.Add(-stalePlan)) {
 			continue
 		}
 		plan := claim{Claim: Claim{At: job.Started, Job: job}}
@@ -117,12 +131,5 @@ func (s *Snapshot) applyPlans(rooms []room, position map[string]int) {
 	}
 }
 
-// contends reports whether a waiting job lacks only resources or its turn: it is not held, deferred or over a limit.
-func (j *Job) contends() bool {
-	code, _, _ := strings.Cut(j.Reason, " ")
-	switch strings.TrimSuffix(code, ",") {
-	case "", "Resources", "Priority", "ReqNodeNotAvail", "Nodes", "SchedDefer": // "Nodes required for job are DOWN..."
-		return j.Reservation == ""
-	}
-	return false
-}
+// keepsPlan reports whether the scheduler still means to start the job. A hold or a limit leaves the last plan showing.
+func (j *Job) keepsPlan() bool { return j.Contends() || j.WaitClass() == WaitsForMaintenance }

@@ -1,14 +1,39 @@
 package slurmstate
 
-import "strings"
+import (
+	"cmp"
+	"strings"
+)
 
-// Demand is the waiting jobs that ask the same partitions for the same type of GPU, or for none.
+// Contends reports whether a waiting job is in line for its partitions' nodes. One in a reservation has nodes of its own.
+func (j *Job) Contends() bool { return j.Reservation == "" && j.WaitClass() == WaitsForRoom }
+
+// CompareWaiting orders waiting jobs as the scheduler does within a partition. A requeue renews the submit time.
+func CompareWaiting(a, b *Job) int {
+	return cmp.Or(cmp.Compare(b.Priority, a.Priority), a.Submitted.Compare(b.Submitted),
+		cmp.Compare(a.ID.Number, b.ID.Number), cmp.Compare(a.ID.Index, b.ID.Index))
+}
+
+// Place counts the jobs that contend for a waiting job's one partition: those ahead of it, and all, itself included.
+func (q *Queue) Place(job *Job) (ahead, all int) {
+	for _, other := range q.waiting {
+		if other.ID == job.ID || !other.InPartition(job.Partition) || !other.Contends() {
+			continue
+		}
+		all += other.Count()
+		if CompareWaiting(other, job) < 0 {
+			ahead += other.Count()
+		}
+	}
+	return ahead, all + job.Count()
+}
+
+// Demand is the waiting jobs that ask the same partitions for the same types of GPU, or for none.
 type Demand struct {
 	Partitions []string
-	// GPUType is "" for any type. A job that asks for several counts under its first.
-	GPUType          string
-	Jobs, CPUs, GPUs int
-	// Ready is set where they lack only resources or their turn: they are not held, deferred or over a limit.
+	Jobs, CPUs int
+	GPUs       []GPUCount
+	// Ready is set for jobs that contend.
 	Ready bool
 }
 
@@ -17,26 +42,27 @@ func (s *Snapshot) Demand() []Demand { return s.surveyed().demand() }
 
 func (s *Snapshot) addUpDemand() []Demand {
 	type kind struct {
-		partitions, gpuType string
-		gpus, ready         bool
+		partitions, gpuTypes string
+		ready                bool
 	}
 	var all []Demand
 	known := map[kind]int{}
 	for _, job := range s.Queue.Waiting() {
-		gpus := job.Size.TotalGPUs()
-		k := kind{partitions: job.Partition, gpus: gpus > 0, ready: job.contends()}
-		if k.gpus {
-			k.gpuType = job.Size.GPUs[0].Type
+		k := kind{partitions: job.Partition, ready: job.Contends()}
+		for _, gpus := range job.Size.GPUs {
+			k.gpuTypes += gpus.Type + ","
 		}
 		at, found := known[k]
 		if !found {
-			at = len(all)
-			known[k], all = at, append(all, Demand{Partitions: strings.Split(k.partitions, ","), GPUType: k.gpuType, Ready: k.ready})
+			at, known[k] = len(all), len(all)
+			all = append(all, Demand{Partitions: strings.Split(k.partitions, ","), GPUs: make([]GPUCount, len(job.Size.GPUs)), Ready: k.ready})
 		}
-		count := job.Count()
-		all[at].Jobs += count
-		all[at].CPUs += count * job.Size.CPUs
-		all[at].GPUs += count * gpus
+		d, count := &all[at], job.Count()
+		d.Jobs += count
+		d.CPUs += count * job.Size.CPUs
+		for i, gpus := range job.Size.GPUs {
+			d.GPUs[i] = GPUCount{gpus.Type, d.GPUs[i].Count + count*gpus.Count}
+		}
 	}
 	return all
 }

@@ -162,11 +162,7 @@ func (f *forecast) current(member int) (offer, bool) {
 func (f *forecast) apply(release release) bool {
 	member := release.member
 	r := &f.rooms[member]
-	claims := r.claims
-	if planned := func(c claim) bool { return c.Job != nil }; slices.ContainsFunc(claims, planned) {
-		claims = slices.DeleteFunc(slices.Clone(claims), planned)
-	}
-	next, shortage := f.offer(r, release.left, claims, time.Unix(release.at, 0))
+	next, shortage := f.offer(r, release.left, without(r.claims, claim.isPlan), time.Unix(release.at, 0))
 	if shortage.Lack != LacksNothing {
 		return false
 	}

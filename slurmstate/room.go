@@ -109,9 +109,7 @@ func (s *Snapshot) roomsThrough(p *pool) []room {
 		} else if p.MaxCPUsPerNode > 0 {
 			r.quota = max(0, p.MaxCPUsPerNode-s.cpusHeldThrough(p, r.node))
 		}
-		if slices.ContainsFunc(r.claims, outranked) {
-			r.claims = slices.DeleteFunc(slices.Clone(r.claims), outranked)
-		}
+		r.claims = without(r.claims, outranked)
 		rooms[i] = r
 	}
 	return rooms

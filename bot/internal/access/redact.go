@@ -116,8 +116,11 @@ func (r redactor) job(job *slurmstate.Job) {
 	if r.isOwn(job.User) {
 		return
 	}
-	// A reason that is a sentence can name a uid, a group or a reservation after its first word.
-	reason, _, _ := strings.Cut(job.Reason, " ")
+	// A reason that is a sentence can name a uid, a group or a reservation. That about maintenance says more than its code.
+	reason := job.Reason
+	if read := slurmstate.ReadReason(reason); read.Class != slurmstate.WaitsForMaintenance {
+		reason, _, _ = strings.Cut(read.Code, " ")
+	}
 	*job = slurmstate.Job{
 		Tasks: job.Tasks, QOS: job.QOS, Partition: job.Partition, Reservation: job.Reservation,
 		State: job.State, CleaningUp: job.CleaningUp, Reason: reason, Priority: job.Priority,

@@ -16,8 +16,7 @@ import (
 )
 
 func whyWaiting(job *slurmstate.Job) chat.Text {
-	reason, _ := phrase.PendingReason(job)
-	return chat.Textf("Job %s (%s) in %s: %s", job.Label(), job.User, job.Partition, reason)
+	return chat.Textf("Job %s (%s) in %s: %s", job.Label(), job.User, job.Partition, phrase.ReasonOf(job).Meaning)
 }
 
 // progress is where a rule stands on one cluster, for one destination.

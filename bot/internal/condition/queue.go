@@ -5,7 +5,6 @@ import (
 
 	"slurmbot/bot/internal/chat"
 	"slurmbot/bot/internal/grammar"
-	"slurmbot/bot/internal/phrase"
 	"slurmbot/slurmstate"
 )
 
@@ -92,25 +91,11 @@ func (s *Survey) tally(partition string) queueTally {
 			continue
 		}
 		t.count += job.Count()
-		eligible := !job.Eligible.IsZero() && !job.Eligible.After(s.Snapshot.Queue.At) && !selfImposed(job.Reason)
-		if eligible && (t.longest == nil || job.Eligible.Before(t.longest.Eligible)) && !neverStarts(job) {
+		longer := t.longest == nil || job.Eligible.Before(t.longest.Eligible)
+		if longer && job.FreeToStart(s.Snapshot.Queue.At) {
 			t.longest = job
 		}
 	}
 	s.tallies[partition] = t
 	return t
-}
-
-func neverStarts(job *slurmstate.Job) bool {
-	_, never := phrase.PendingReason(job)
-	return never
-}
-
-// selfImposed covers the reasons that can come after a job was first eligible, and leave that time standing.
-func selfImposed(reason string) bool {
-	switch reason {
-	case "JobHeldUser", "JobHeldAdmin", "Dependency", "JobArrayTaskLimit":
-		return true
-	}
-	return false
 }

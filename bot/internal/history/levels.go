@@ -130,8 +130,9 @@ func levelsOf(snapshot *slurmstate.Snapshot) map[store.Series]store.Level {
 		if !waiting.Known || !demand.Ready {
 			continue
 		}
-		if add(demand.Partitions, store.CPU, "", wanted(demand.CPUs)); demand.GPUs > 0 {
-			add(demand.Partitions, store.GPU, demand.GPUType, wanted(demand.GPUs))
+		add(demand.Partitions, store.CPU, "", wanted(demand.CPUs))
+		for _, gpus := range demand.GPUs {
+			add(demand.Partitions, store.GPU, gpus.Type, wanted(gpus.Count))
 		}
 	}
 	return levels

@@ -10,6 +10,7 @@ import (
 
 	"slurmbot/bot/internal/ask/past"
 	"slurmbot/bot/internal/facts"
+	"slurmbot/bot/internal/store"
 	"slurmbot/slurmstate"
 )
 
@@ -139,4 +140,17 @@ func TestRemovedGPUsLeaveTheTrend(t *testing.T) {
 	r.observe(clusterOf(allJobs(minute(60))))
 	r.observe(clusterOf(allJobs(minute(61))))
 	r.equal(slurmstate.Some(0.0), r.trend(facts.TrendQuery{Period: time.Minute}, minute(61)).Lines[0].MeanInService)
+}
+
+func TestEachTypeThatAJobWaitsForHasItsOwnLevel(t *testing.T) {
+	mixed := slurmstate.Job{State: slurmstate.JobPending, Reason: "Resources", Partition: "gpu",
+		Size: slurmstate.JobSize{CPUs: 4, GPUs: []slurmstate.GPUCount{{Type: "a100", Count: 1}, {Type: "t4", Count: 2}}}}
+	levels := levelsOf(clusterOf(allJobs(noon, mixed), gpuNode(0)).Snapshot)
+	for series, want := range map[store.Series]int{
+		{Resource: store.CPU}: 4, {Resource: store.GPU, Type: "a100"}: 1, {Resource: store.GPU, Type: "t4"}: 2,
+	} {
+		if got := levels[series].Waiting; got != slurmstate.Some(want) {
+			t.Errorf("%+v: %+v", series, got)
+		}
+	}
 }

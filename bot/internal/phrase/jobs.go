@@ -121,13 +121,6 @@ func ArrayCounts(jobs []slurmstate.Job) chat.Text {
 	return chat.Join(parts, ", ")
 }
 
-// PendingReason says why a job waits, as a clause such as "its time limit is over its partition's", and whether it can
-// never start as it is. A hold is not "never".
-func PendingReason(job *slurmstate.Job) (words chat.Text, never bool) {
-	reason := ReasonOf(job)
-	return reason.Meaning, reason.Outlook == pending.Never
-}
-
 // ReasonOf explains why a job waits.
 func ReasonOf(job *slurmstate.Job) pending.Reason {
 	return pending.Explain(job.Reason, job.ID.String())

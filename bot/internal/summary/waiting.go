@@ -28,9 +28,8 @@ type waitingJob struct {
 // addWaits counts from when a job became eligible, which leaves out holds, dependencies and begin times.
 func (r *clusterReport) addWaits(c clusterMaterial) {
 	asOf := c.Clusters[0].Snapshot.Queue.At
-	r.Waits = r.findWaiting(c, func(job *slurmstate.Job, never bool) (time.Time, bool) {
-		return job.Eligible, !never && job.Priority > 0 && job.Reason != "JobArrayTaskLimit" &&
-			!job.Eligible.IsZero() && asOf.Sub(job.Eligible) >= longWait
+	r.Waits = r.findWaiting(c, func(job *slurmstate.Job) (time.Time, bool) {
+		return job.Eligible, job.FreeToStart(asOf.Add(-longWait))
 	})
 	if count := countJobs(r.Waits); count > 0 {
 		r.add(chat.Textf("%s %s waited over %s", chat.Count(count, "job"), chat.Plural(count, "has", "have"), longWait))
@@ -39,7 +38,9 @@ func (r *clusterReport) addWaits(c clusterMaterial) {
 }
 
 func (r *clusterReport) addStuck(c clusterMaterial) {
-	r.Stuck = r.findWaiting(c, func(job *slurmstate.Job, never bool) (time.Time, bool) { return job.Submitted, never })
+	r.Stuck = r.findWaiting(c, func(job *slurmstate.Job) (time.Time, bool) {
+		return job.Submitted, job.WaitClass() == slurmstate.WaitsForever
+	})
 	if count := countJobs(r.Stuck); count > 0 {
 		r.add(chat.Textf("%s can never start as %s", chat.Count(count, "job"), chat.Plural(count, "it is", "they are")))
 		r.addExamples(r.Stuck, c.Clusters[0].Snapshot.Queue.At)
@@ -47,7 +48,7 @@ func (r *clusterReport) addStuck(c clusterMaterial) {
 }
 
 // findWaiting returns the jobs that pick takes, the longest wait first, or nil if the jobs were not read.
-func (r *clusterReport) findWaiting(c clusterMaterial, pick func(job *slurmstate.Job, never bool) (since time.Time, ok bool)) []waitingJob {
+func (r *clusterReport) findWaiting(c clusterMaterial, pick func(job *slurmstate.Job) (since time.Time, ok bool)) []waitingJob {
 	r.add(phrase.JobsCaveat(c.Clusters[0]))
 	queue := c.Clusters[0].Snapshot.Queue
 	if !queue.Listed() {
@@ -55,8 +56,8 @@ func (r *clusterReport) findWaiting(c clusterMaterial, pick func(job *slurmstate
 	}
 	found := []waitingJob{}
 	for _, job := range queue.Waiting() {
-		reason, never := phrase.PendingReason(job)
-		if since, ok := pick(job, never); ok && c.Within.HasJob(job) {
+		if since, ok := pick(job); ok && c.Within.HasJob(job) {
+			reason := phrase.ReasonOf(job).Meaning
 			found = append(found, waitingJob{r.Cluster, job.Label(), job.User, job.Count(), since, reason.Plain(chat.Clock{}), reason})
 		}
 	}

@@ -66,6 +66,14 @@ func TestWaitingJobsAreShownBesideTheGPUsThatTheyWant(t *testing.T) {
 	})
 	s.Says("free h100", "1 waiting job wants 2 of the same kind")
 	s.Says("free v100", "NOT waiting")
+
+	s = s.WithJob(70, func(j *slurmstate.Job) {
+		j.Size.GPUs = []slurmstate.GPUCount{{Type: "a100", Count: 1}, {Type: "t4", Count: 2}}
+	})
+	s.Says("free a100", "1 waiting job wants 1 of the same kind")
+	s.Says("free t4", "1 waiting job wants 2 of the same kind")
+	s.Says("free gpus", "1 waiting job wants 3")
+	s.Says("partitions gpu", "1 of them for resources (1 CPU, 3 GPUs)")
 }
 
 func TestWithNoneFreeTheNextIsNamed(t *testing.T) {

@@ -259,9 +259,15 @@ func (r *freeGPUs) addRivals(c facts.Cluster, nodes []slurmstate.Availability, a
 	}
 	rivals := gpuRivals{Cluster: c.Name}
 	for _, d := range c.Snapshot.Demand() {
-		if d.Ready && d.GPUs > 0 && slices.ContainsFunc(d.Partitions, func(p string) bool { return offers[offered{p, d.GPUType}] }) {
+		wanted := 0
+		for _, gpus := range d.GPUs {
+			if slices.ContainsFunc(d.Partitions, func(p string) bool { return offers[offered{p, gpus.Type}] }) {
+				wanted += gpus.Count
+			}
+		}
+		if d.Ready && wanted > 0 {
 			rivals.Jobs += d.Jobs
-			rivals.GPUs += d.GPUs
+			rivals.GPUs += wanted
 		}
 	}
 	if rivals.Jobs > 0 {

@@ -109,7 +109,7 @@ func waitingIn(s *slurmstate.Snapshot, partition string) *waitingTotals {
 		}
 		w.Jobs += d.Jobs
 		if d.Ready {
-			w.Ready, w.CPUs, w.GPUs = w.Ready+d.Jobs, w.CPUs+d.CPUs, w.GPUs+d.GPUs
+			w.Ready, w.CPUs, w.GPUs = w.Ready+d.Jobs, w.CPUs+d.CPUs, w.GPUs+slurmstate.JobSize{GPUs: d.GPUs}.TotalGPUs()
 		}
 	}
 	return w

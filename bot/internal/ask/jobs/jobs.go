@@ -127,7 +127,7 @@ func (l *jobList) add(cluster *facts.Cluster, job *slurmstate.Job) {
 func compareListed(a, b *slurmstate.Job) int {
 	switch aWaits, bWaits := a.State.Waiting(), b.State.Waiting(); {
 	case aWaits && bWaits:
-		return cmp.Or(cmp.Compare(b.Priority, a.Priority), cmp.Compare(a.ID.Number, b.ID.Number), cmp.Compare(a.ID.Index, b.ID.Index))
+		return slurmstate.CompareWaiting(a, b)
 	case aWaits:
 		return 1
 	case bWaits:
@@ -262,13 +262,13 @@ func roughly(later, earlier time.Time) chat.Text {
 // waitLabel is a reason in one word. Unless the cause is asked for, it only tells the ordinary waits from the others.
 func waitLabel(reason pending.Reason, cause bool) chat.Text {
 	switch {
-	case reason.Outlook == pending.Never:
+	case reason.Class == slurmstate.WaitsForever:
 		return chat.Textf("stuck")
-	case strings.HasPrefix(reason.Code, "JobHeld") || reason.Code == "JobHoldMaxRequeue":
+	case reason.Class == slurmstate.WaitsOnHold:
 		return chat.Textf("held")
 	case !cause:
 		return chat.Textf("waiting")
-	case reason.Limit != nil:
+	case reason.Class == slurmstate.WaitsAtLimit:
 		return chat.Textf("quota")
 	}
 	switch reason.Code {

@@ -4,7 +4,6 @@ import (
 	"testing"
 	"time"
 
-	"slurmbot/bot/internal/phrase"
 	"slurmbot/bot/internal/testkit/fixture"
 	"slurmbot/bot/internal/testkit/scene"
 	"slurmbot/slurmstate"
@@ -108,12 +107,4 @@ func TestWhySetsARequestAgainstItsLimit(t *testing.T) {
 	hidden := limited("AssocGrpCpuLimit")
 	hidden.Private, hidden.Login = true, "bob"
 	hidden.Says("why 69", "NOT already holds")
-}
-
-func TestPendingReasonTellsAHoldFromNever(t *testing.T) {
-	for number, want := range map[uint32]bool{69: false, 70: false, 71: false, 72: true, 79: false} {
-		if _, never := phrase.PendingReason(fixture.Lab(t, "24.11").Queue.Find(slurmstate.JobID{Number: number})[0]); never != want {
-			t.Errorf("job %d: never is %v", number, never)
-		}
-	}
 }

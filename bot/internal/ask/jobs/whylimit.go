@@ -25,7 +25,7 @@ func (w *wait) explainLimit() {
 	} else {
 		w.add(chat.Textf("Its account is %s, and the limit may be a parent account's. It asks for %s.", job.Account, w.requestAndTime()))
 	}
-	if limit.Measure != pending.Minutes && limit.Resource != pending.WallTime {
+	if limit.Measure != slurmstate.UsedMinutes && limit.Resource != slurmstate.LimitWallTime {
 		w.addLimitUse()
 	}
 	w.add(chat.Textf("I do not read the limit's value; this shows it: `%s`", show))
@@ -35,13 +35,13 @@ func (w *wait) explainLimit() {
 func (w *wait) addLimitUse() {
 	job, limit, queue := w.job, w.Limit, w.Snapshot.Queue
 	var holder chat.Text
-	sameUser, sameAccount := limit.Scope == pending.PerUser, !limit.QOS || limit.Scope == pending.PerAccount
+	sameUser, sameAccount := limit.Scope == slurmstate.PerUser, !limit.QOS || limit.Scope == slurmstate.PerAccount
 	switch {
 	case !queue.Whole() && (!sameUser || queue.Gap() != slurmstate.JobsHidden):
 		return
 	case sameUser:
 		holder = chat.Quote(job.User)
-	case limit.Scope != pending.Shared && limit.Scope != pending.PerAccount || w.Redacted:
+	case limit.Scope != slurmstate.Shared && limit.Scope != slurmstate.PerAccount || w.Redacted:
 		return
 	case sameAccount:
 		holder = chat.Textf("Account %s", job.Account)
@@ -51,7 +51,7 @@ func (w *wait) addLimitUse() {
 	for i := range queue.Jobs {
 		other := &queue.Jobs[i]
 		if other.State.Active() && (!sameUser || other.User == job.User) && (!sameAccount || other.Account == job.Account) &&
-			(!limit.QOS || w.underSameQOS(other)) && (limit.Resource != pending.GRES || holdsGRES(other)) {
+			(!limit.QOS || w.underSameQOS(other)) && (limit.Resource != slurmstate.LimitGRES || holdsGRES(other)) {
 			w.blockers = append(w.blockers, other)
 		}
 	}
@@ -71,20 +71,20 @@ func holdsGRES(job *slurmstate.Job) bool {
 }
 
 // heldTogether gives the figure that a limit counts, or else CPUs, GPUs and memory.
-func heldTogether(jobs []*slurmstate.Job, resource pending.Resource) chat.Text {
+func heldTogether(jobs []*slurmstate.Job, resource slurmstate.LimitResource) chat.Text {
 	var held slurmstate.JobSize
 	gpus, nodes := 0, map[string]bool{}
 	for _, job := range jobs {
 		held.CPUs, gpus = held.CPUs+job.Size.CPUs, gpus+job.Size.TotalGPUs()
 		held.Memory = slurmstate.Some(held.Memory.Value + job.Size.Memory.Value)
-		for i := 0; resource == pending.Nodes && i < len(job.Shares); i++ {
+		for i := 0; resource == slurmstate.LimitNodes && i < len(job.Shares); i++ {
 			nodes[job.Shares[i].Node] = true
 		}
 	}
 	switch {
-	case resource == pending.GRES && gpus > 0:
+	case resource == slurmstate.LimitGRES && gpus > 0:
 		return chat.Count(gpus, "GPU")
-	case resource == pending.CPUs:
+	case resource == slurmstate.LimitCPUs:
 		return chat.Count(held.CPUs, "CPU")
 	case len(nodes) > 0:
 		return chat.Count(len(nodes), "node")
