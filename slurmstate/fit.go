@@ -27,6 +27,10 @@ type Verdict struct {
 	Never    bool
 	// FreedBy is when running jobs will have freed enough, if each runs to its limit. It is zero if that is not known.
 	FreedBy time.Time
+	// Holders are the jobs whose end frees the room. Reservations are those, in order of start, that take nodes it could
+	// use during its time. Only FitJob gives them.
+	Holders      []Holder
+	Reservations []*Reservation
 	// MayPreempt is set if the partition's jobs displace others, so that this one might start regardless.
 	MayPreempt bool
 	// Nearest is a like request that fits now, if there is one.
@@ -57,18 +61,26 @@ func (a *ask) inDoubt() bool {
 // Fit judges a request as Slurm would, in the partition that it names or else in each one that this bot's users may
 // use. Saved output is judged as of the time when it was saved.
 func (s *Snapshot) Fit(want Want, now time.Time) Verdict {
-	var v Verdict
-	asks := s.asks(&want, now)
-	if a := firstFit(asks); a != nil {
-		v = a.try(a.pool.present()).placed()
-	} else {
-		v = s.refuse(asks)
+	v, _ := s.judge(s.asks(&want, now))
+	if v.Shortage.Lack != LacksNothing {
 		v.Nearest = s.nearest(want, v.Shortage, now)
 	}
-	if len(want.Unjudged) > 0 || v.Shortage.Lack == LacksKnowledge || len(s.Nodes) == 0 {
+	if len(want.Unjudged) > 0 {
 		v.Fits = Optional[bool]{}
 	}
 	return v
+}
+
+// judge picks the first ask that fits or else the one that comes closest, if there is any, and gives the verdict on it.
+func (s *Snapshot) judge(asks []ask) (Verdict, *ask) {
+	if a := firstFit(asks); a != nil {
+		return a.try(a.pool.present()).placed(), a
+	}
+	v, closest := s.refuse(asks)
+	if v.Shortage.Lack == LacksKnowledge || len(s.Nodes) == 0 {
+		v.Fits = Optional[bool]{}
+	}
+	return v, closest
 }
 
 // asks lists the ways to submit the request: to each partition, for each type of GPU that its word could mean.
@@ -149,8 +161,8 @@ func (t *trial) placed() Verdict {
 
 // refuse explains the ask that comes closest: one that could run some day before one that could not, and then the one
 // whose resources come free first.
-func (s *Snapshot) refuse(asks []ask) Verdict {
-	best := Verdict{Fits: Some(false), Never: true, Shortage: Shortage{Lack: LacksPartition}}
+func (s *Snapshot) refuse(asks []ask) (best Verdict, closest *ask) {
+	best = Verdict{Fits: Some(false), Never: true, Shortage: Shortage{Lack: LacksPartition}}
 	for i := range asks {
 		a := &asks[i]
 		v := Verdict{Fits: Some(false), Partition: a.pool.Name}
@@ -164,10 +176,10 @@ func (s *Snapshot) refuse(asks []ask) Verdict {
 			v.FreedBy, v.MayPreempt = t.freedBy(), len(s.preemptedBy(a.pool)) > 0
 		}
 		if v.closerThan(&best) {
-			best = v
+			best, closest = v, a
 		}
 	}
-	return best
+	return best, closest
 }
 
 func (v *Verdict) closerThan(other *Verdict) bool {

@@ -17,7 +17,7 @@ func TestWhyExplainsTheLabsWaitingJobs(t *testing.T) {
 			s.Says("why 70", "held by its owner, carol", "scontrol release 70")
 			s.Says("why 71", "may not start before", "29d 23h")
 			s.Says("why 72", "asks for 5h, and partition short allows 1h", "Waiting will not help", "NOT Tell me")
-			s.Says("why 79", "24 CPUs on c-0-02", "job 62 (bob) holds", "m-4-06 has 84 CPUs free", "first in line")
+			s.Says("why 79", "24 CPUs on c-0-02", "job 62 (bob) holds", "there is room for it on", "To untie it", "first in line")
 			s.Prints("why 79", "waits.waits_for", `["62"]`)
 			s.Prints("why 72", "waits.outlook", "never")
 			s.Prints("why 61", "waits", "[]")
@@ -57,6 +57,7 @@ func TestWhyNamesWhoMustEndFirst(t *testing.T) {
 	wants := func(cpus int, gpus slurmstate.GPUCount) scene.Scene {
 		return scene.Lab(t).WithJob(70, func(j *slurmstate.Job) {
 			j.Reason, j.Size.CPUs, j.Size.GPUs = "Resources", cpus, []slurmstate.GPUCount{gpus}
+			j.Asks = &slurmstate.Want{CPUs: cpus, GPUs: gpus.Count, GPUType: gpus.Type, Memory: j.Asks.Memory}
 		})
 	}
 	// Job 74+1 ends first, and its one GPU makes junogpu002's three idle ones four.
@@ -107,4 +108,39 @@ func TestWhySetsARequestAgainstItsLimit(t *testing.T) {
 	hidden := limited("AssocGrpCpuLimit")
 	hidden.Private, hidden.Login = true, "bob"
 	hidden.Says("why 69", "NOT already holds")
+}
+
+func TestWhyAdvisesUntyingOnlyIfTheJobWouldFitNow(t *testing.T) {
+	s := scene.Lab(t)
+	s.WithJob(79, func(j *slurmstate.Job) { j.Licenses = "matlab:1" }).Says("why 79", "NOT untie", "NOT holds")
+	reserved := s.WithReservation("course", 2*time.Hour, nil, "c-0-03", "c-0-04", "m-4-06")
+	reserved.Says("why 79", "To untie it")
+	reserved.WithJob(79, func(j *slurmstate.Job) { j.TimeLimit.Value = 6 * time.Hour }).Says("why 79", "job 62 (bob) holds", "NOT untie")
+}
+
+func TestAPlaceInLineCountsTheJobsThatAreReady(t *testing.T) {
+	for reason, want := range map[string][2]string{
+		"ReqNodeNotAvail, Reserved for maintenance":      {"first in line", "1 of them for resources"},
+		"ReqNodeNotAvail, May be reserved for other job": {"number 9 of 9 in line", "9 of them for resources"},
+	} {
+		s := scene.Lab(t).Edited(func(c *slurmstate.Contents) {
+			for i := range c.Queue.Jobs {
+				if job := &c.Queue.Jobs[i]; len(job.Tasks) > 0 {
+					job.Reason = reason
+				}
+			}
+		})
+		for _, s.Private = range []bool{false, true} {
+			s.Login = "carol"
+			s.Says("why 79", want[0])
+			s.Says("partitions cpu", want[1])
+		}
+	}
+}
+
+func TestPendingAndWhyPutARequeuedJobBehind(t *testing.T) {
+	s := scene.Lab(t)
+	s = s.WithJob(71, func(j *slurmstate.Job) { j.Reason, j.Submitted = "Priority", s.Now() })
+	s.Says("why 71", "number 2 of 2")
+	s.Prints("pending in cpu", "jobs.id", "76_[2-9] 79 71")
 }

@@ -133,27 +133,12 @@ func (w *wait) explainPartitionTime(p *slurmstate.Partition) {
 	w.lead = chat.Textf("cannot start: it asks for %s, and partition %s allows %s", timeLimitText(asked.Value), p.Name, most.Value)
 	shorten := chat.Textf("`scontrol update job=%s TimeLimit=%d`", w.job.ID, int(most.Value.Minutes()))
 	w.Advice = chat.Textf("Shorten it: %s", shorten)
-	if other := w.longerPartition(p, asked.Value); other != "" {
+	anywhere := *w.job
+	anywhere.Partition = ""
+	if v := w.Snapshot.FitJob(&anywhere, w.now); v.Fits.Known && !v.Never && v.Shortage.Lack != slurmstate.PartitionNotUp {
 		// Not `scontrol update Partition=`, which 26.05 refused for such a job.
-		w.Advice = chat.Textf("Submit it to partition %s, which allows that long, or shorten it: %s", other, shorten)
+		w.Advice = chat.Textf("Submit it to partition %s, which allows that long, or shorten it: %s", v.Partition, shorten)
 	}
-}
-
-// longerPartition names an open partition that allows the time on all of p's nodes, so that the job surely suits it.
-func (w *wait) longerPartition(p *slurmstate.Partition, limit time.Duration) string {
-	for i := range w.Snapshot.Partitions {
-		other := &w.Snapshot.Partitions[i]
-		closed := other.RootOnly || other.NeedsReservation ||
-			len(other.AllowGroups)+len(other.AllowAccounts)+len(other.AllowQOS)+len(other.DenyAccounts)+len(other.DenyQOS) > 0
-		lacks := func(name string) bool {
-			node := w.Snapshot.Node(name)
-			return node == nil || !slices.Contains(node.Partitions, other.Name)
-		}
-		if other.State == slurmstate.PartitionUp && !closed && other.MaxTime.Value >= limit && !slices.ContainsFunc(p.Nodes, lacks) {
-			return other.Name
-		}
-	}
-	return ""
 }
 
 func (w *wait) explainPartitionNodes(p *slurmstate.Partition) {

@@ -1,0 +1,82 @@
+package slurmstate
+
+import (
+	"slices"
+	"strings"
+	"time"
+)
+
+// FitJob judges a waiting job as Fit judges a request, in each of its partitions or, if it names none, in all. It also
+// gives the Holders and Reservations, and no Nearest.
+func (s *Snapshot) FitJob(job *Job, now time.Time) Verdict {
+	want, whole := job.want()
+	var asks []ask
+	for partition := range strings.SplitSeq(job.Partition, ",") {
+		want.Partition = partition
+		for _, a := range s.asks(&want, now) {
+			if a.pool.admits(job) && (want.GPUType == "" || a.gpuOption == want.GPUType) {
+				// Slurm has filled in its defaults, so a job that still names no memory takes all of a node's.
+				a.pool, a.allMemory = a.pool.metBy(job), want.Memory == Memory{} && a.memory.PerGPU == 0
+				asks = append(asks, a)
+			}
+		}
+	}
+	v, chosen := s.judge(asks)
+	if !whole {
+		v.Fits = Optional[bool]{}
+	}
+	if chosen != nil && !v.Never {
+		v.Reservations = chosen.reservationsMet(s.Reservations)
+		if v.Fits == Some(false) {
+			v.Holders = s.holders(chosen, v.FreedBy)
+		}
+	}
+	return v
+}
+
+// want is the request that the job would make if it were submitted now, and whether that says all that it needs.
+func (j *Job) want() (want Want, whole bool) {
+	if j.Asks != nil {
+		want = *j.Asks
+	}
+	want.Time, want.Exclusive = j.TimeLimit.Value, j.Exclusive
+	// A list that does not expand names no node.
+	want.RequiredNodes, _ = ExpandHostlist(j.RequiredNodes)
+	want.ExcludedNodes, _ = ExpandHostlist(j.ExcludedNodes)
+	plainFeatures := !strings.ContainsAny(j.Features, "|[(*")
+	if plainFeatures {
+		want.Features = strings.FieldsFunc(j.Features, func(r rune) bool { return r == '&' || r == ',' })
+	}
+	return want, j.Asks != nil && plainFeatures && j.Reservation == "" && j.Licenses == "" && j.ID.Form != HetComponent
+}
+
+// admits reports whether the job is sure to be let in. Slurm lets a job list partitions that it may not use.
+func (p *pool) admits(job *Job) bool {
+	return job.Partition == p.Name || !p.closed && !slices.Contains(p.DenyAccounts, job.Account) && !slices.Contains(p.DenyQOS, job.QOS)
+}
+
+// metBy is the pool without the plans that the job passes: its own, and those of jobs behind it.
+func (p *pool) metBy(job *Job) *pool {
+	passed := func(c claim) bool {
+		return c.Job != nil && (c.Job.ID == job.ID || c.tier <= p.PriorityTier && CompareWaiting(job, c.Job) < 0)
+	}
+	rooms := slices.Clone(p.rooms())
+	for i := range rooms {
+		rooms[i].claims = without(rooms[i].claims, passed)
+	}
+	met, present := *p, groupRooms(rooms)
+	met.rooms, met.present = func() []room { return rooms }, func() grouping { return present }
+	return &met
+}
+
+// reservationsMet picks those that take nodes which suit the ask before its time would be up.
+func (a *ask) reservationsMet(all []Reservation) []*Reservation {
+	suits := map[string]bool{}
+	for r := range a.try(a.pool.emptied()).candidates() {
+		suits[r.node.Name] = true
+	}
+	return slices.DeleteFunc(unended(all, a.now), func(r *Reservation) bool {
+		return r.Start.Sub(a.now) >= time.Duration(a.minutes)*time.Minute ||
+			!slices.ContainsFunc(r.Nodes, func(name string) bool { return suits[name] })
+	})
+}
