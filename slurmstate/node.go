@@ -48,11 +48,12 @@ type NodeGPUs struct {
 
 // NodeGRES is a node's stock of one generic resource.
 type NodeGRES struct {
-	Name, Type string
-	Total      int64
-	Used       Optional[int64]
+	Name  string          `json:"name"`
+	Type  string          `json:"type"`
+	Total int64           `json:"total"`
+	Used  Optional[int64] `json:"used"`
 	// Free is Total less Used and, for shards and MPS, less what sits on GPUs that are allocated whole.
-	Free Optional[int64]
+	Free Optional[int64] `json:"free"`
 }
 
 // SharesGPU reports whether a generic resource of that name is a part of a GPU.

@@ -148,6 +148,15 @@ func (q *Queue) Find(id JobID) []*Job {
 	return jobs
 }
 
+// Copies returns the records themselves, for those who keep them apart from the queue.
+func Copies(records []*Job) []Job {
+	var jobs []Job
+	for _, job := range records {
+		jobs = append(jobs, *job)
+	}
+	return jobs
+}
+
 // On returns the active jobs on a node.
 func (q *Queue) On(node string) []Tenant { return q.byNode[node] }
 

@@ -58,10 +58,7 @@ func (p *Poller) Job(ctx context.Context, id slurmstate.JobID) (jobs []slurmstat
 	if last == nil {
 		return nil, time.Time{}, cmp.Or(current.Failure, errors.New("the cluster has not been read yet"))
 	}
-	for _, job := range last.Queue.Find(id) {
-		jobs = append(jobs, *job)
-	}
-	at = last.Queue.At
+	jobs, at = slurmstate.Copies(last.Queue.Find(id)), last.Queue.At
 	if !last.Live {
 		return jobs, at, last.Queue.Failure
 	}

@@ -214,11 +214,7 @@ func (n jobNews) promise() chat.Text {
 
 func (n jobNews) presently() chat.Text {
 	if n.isArray() {
-		jobs := make([]slurmstate.Job, len(n.records))
-		for i, job := range n.records {
-			jobs[i] = *job
-		}
-		return chat.Textf("%s has %s", n.title(), phrase.ArrayCounts(jobs))
+		return chat.Textf("%s has %s", n.title(), phrase.ArrayCounts(slurmstate.Copies(n.records)))
 	}
 	return chat.Textf("%s %s", n.title(), phrase.JobOutcome(n.telling()))
 }

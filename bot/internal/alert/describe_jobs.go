@@ -32,17 +32,10 @@ func describeJobs(events []jobNews, now time.Time) chat.Reply {
 		counts[weight(n)]++
 		lines[i] = n.headline(now)
 	}
-	part := func(event jobEvent, what chat.Text) chat.Text {
-		if counts[event] == 0 {
-			return nil
-		}
-		return chat.Textf("%d %s", counts[event], what)
-	}
-	reply := chat.Reply{Headline: chat.Textf("Of your jobs, %s", chat.Join([]chat.Text{
-		part(jobEnded+1, chat.Textf("ended without known success")), part(jobEnded, chat.Textf("finished")),
-		part(jobNearLimit, chat.Textf("neared the time limit")), part(jobRequeued, chat.Textf("went back in the queue")),
-		part(jobStarted, chat.Textf("started")),
-	}, ", "))}
+	reply := chat.Reply{Headline: chat.Textf("Of your jobs, %s", phrase.CountedParts(
+		[]int{counts[jobEnded+1], counts[jobEnded], counts[jobNearLimit], counts[jobRequeued], counts[jobStarted]},
+		chat.Textf("ended without known success"), chat.Textf("finished"), chat.Textf("neared the time limit"),
+		chat.Textf("went back in the queue"), chat.Textf("started")))}
 	phrase.AddCapped(&reply, lines)
 	return reply
 }

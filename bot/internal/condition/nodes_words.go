@@ -50,35 +50,19 @@ func (a ailment) trouble(s *Survey, node *slurmstate.Node) chat.Text {
 
 // causes has a line for each set of nodes with the same trouble, the largest first.
 func (a ailment) causes(s *Survey, names []string) []chat.Text {
-	type cause struct {
-		words chat.Text
-		nodes []string
-	}
-	var causes []*cause
-	byWords := map[string]*cause{}
-	for _, name := range names {
-		words := a.trouble(s, s.Snapshot.Node(name))
-		key := words.Plain(chat.Clock{})
-		if byWords[key] == nil {
-			byWords[key] = &cause{words: words}
-			causes = append(causes, byWords[key])
-		}
-		byWords[key].nodes = append(byWords[key].nodes, name)
-	}
-	slices.SortStableFunc(causes, func(a, b *cause) int { return len(b.nodes) - len(a.nodes) })
+	trouble := func(name *string) chat.Text { return a.trouble(s, s.Snapshot.Node(*name)) }
+	causes := phrase.GroupNodes(names, func(name *string) (string, string) { return *name, trouble(name).Plain(chat.Clock{}) })
+	slices.SortStableFunc(causes, func(a, b phrase.NodeGroup[string]) int { return len(b.Names) - len(a.Names) })
 	var lines []chat.Text
 	var rest []string
 	for i, c := range causes {
 		if i < phrase.MaxLines {
-			lines = append(lines, chat.Textf("%s: %s", phrase.Hosts(c.nodes), c.words))
+			lines = append(lines, chat.Textf("%s: %s", phrase.Hosts(c.Names), trouble(c.First)))
 		} else {
-			rest = append(rest, c.nodes...)
+			rest = append(rest, c.Names...)
 		}
 	}
-	if len(rest) > 0 {
-		lines = append(lines, chat.Textf("%s: other causes", phrase.Hosts(rest)))
-	}
-	return lines
+	return append(lines, chat.If(len(rest) > 0, chat.Textf("%s: other causes", phrase.Hosts(rest))))
 }
 
 // returned does not claim that nodes are well: one that is no longer down may be drained, or gone.

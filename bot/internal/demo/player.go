@@ -63,8 +63,5 @@ func (p *player) Current() slurmstate.Cluster {
 
 func (p *player) Job(_ context.Context, id slurmstate.JobID) (jobs []slurmstate.Job, at time.Time, err error) {
 	queue := p.current.Load().Queue
-	for _, job := range queue.Find(id) {
-		jobs = append(jobs, *job)
-	}
-	return jobs, queue.At, nil
+	return slurmstate.Copies(queue.Find(id)), queue.At, nil
 }

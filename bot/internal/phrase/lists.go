@@ -87,3 +87,35 @@ func AddCapped(reply *chat.Reply, lines []chat.Text) {
 
 // Hosts keeps to about a line, however scattered the names are.
 func Hosts(names []string) chat.Text { return HostsWithin(names, 80) }
+
+// NodeGroup is nodes that share a row or a line.
+type NodeGroup[Row any] struct {
+	First *Row
+	Names []string
+}
+
+// GroupNodes gathers the rows whose keys are equal, in the order of each group's first row. like returns a row's
+// node and key.
+func GroupNodes[Row any, Key comparable](rows []Row, like func(*Row) (string, Key)) []NodeGroup[Row] {
+	var groups []NodeGroup[Row]
+	known := map[Key]int{}
+	for i := range rows {
+		name, key := like(&rows[i])
+		at, found := known[key]
+		if !found {
+			at = len(groups)
+			known[key], groups = at, append(groups, NodeGroup[Row]{First: &rows[i]})
+		}
+		groups[at].Names = append(groups[at].Names, name)
+	}
+	return groups
+}
+
+// CountedParts writes "14 used, 7 stranded", leaving out the counts that are 0.
+func CountedParts(counts []int, words ...chat.Text) chat.Text {
+	parts := make([]chat.Text, len(counts))
+	for i, count := range counts {
+		parts[i] = chat.If(count > 0, chat.Textf("%d %s", count, words[i]))
+	}
+	return chat.Join(parts, ", ")
+}

@@ -236,7 +236,7 @@ func (r *fitResult) addRefusal(reply *chat.Reply) {
 		reply.Addf("The nearest that fits now: `fit %s`", r.Nearest)
 	}
 	if !r.Never && r.Fits.Known {
-		reply.Buttons = append(reply.Buttons, tellMeWhen(r.want))
+		tellMeWhen(reply, r.want)
 	}
 	if r.Nearest != "" {
 		reply.Offer("Show the nearest", "fit "+r.Nearest)

@@ -142,16 +142,16 @@ func (r *freeCPUs) Reply(page chat.Page) chat.Reply {
 		memory            slurmstate.Optional[slurmstate.MiB]
 		terms             *wordedTerms
 	}
-	groups := groupNodeRows(r.Nodes, func(n *freeCPUNode) (string, likeness) {
+	groups := phrase.GroupNodes(r.Nodes, func(n *freeCPUNode) (string, likeness) {
 		return n.Name, likeness{n.Free, n.Total, n.GPUs, n.Unallocated, n.terms}
 	})
-	slices.SortStableFunc(groups, func(a, b nodeGroup[freeCPUNode]) int {
-		return cmp.Or(falseFirst(a.first.Restricted, b.first.Restricted), b.first.Free-a.first.Free)
+	slices.SortStableFunc(groups, func(a, b phrase.NodeGroup[freeCPUNode]) int {
+		return cmp.Or(falseFirst(a.First.Restricted, b.First.Restricted), b.First.Free-a.First.Free)
 	})
 	var notes footnotes
 	columns := []chat.Column{{}, {Title: "node"}, {Title: "free CPUs", Right: true}, {Title: "memory", Right: true}, {}}
 	reply.AddTable(columns, len(groups), page, func(i int) []chat.Text {
-		n, names := groups[i].first, groups[i].names
+		n, names := groups[i].First, groups[i].Names
 		notes.note(n.terms, names)
 		kind := chat.If(n.GPUs > 0, chat.Textf("GPUs"))
 		return []chat.Text{chat.Quote(n.label), phrase.HostsWithin(names, phrase.HostsInCell), chat.Textf("%d/%d", n.Free, n.Total), memoryCell(n.Unallocated), kind}
@@ -162,7 +162,7 @@ func (r *freeCPUs) Reply(page chat.Page) chat.Reply {
 	}
 	reply.Add(r.OutOfReach.line(free > 0))
 	if free == 0 && total > 0 {
-		reply.Buttons = append(reply.Buttons, tellMeWhen(slurmstate.Want{CPUs: 1, Partition: r.partition}))
+		tellMeWhen(&reply, slurmstate.Want{CPUs: 1, Partition: r.partition})
 	}
 	return reply
 }

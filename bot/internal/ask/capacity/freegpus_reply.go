@@ -30,7 +30,7 @@ func (r *freeGPUs) Reply(page chat.Page) chat.Reply {
 	}
 	reply.Add(r.caveats...)
 	if sum.Free == 0 && sum.Total > sum.Unknown {
-		reply.Buttons = append(reply.Buttons, tellMeWhen(r.oneGPU()))
+		tellMeWhen(&reply, r.oneGPU())
 	}
 	return reply
 }
@@ -73,17 +73,17 @@ func (r *freeGPUs) addTable(reply *chat.Reply, page chat.Page) {
 		memory slurmstate.Optional[slurmstate.MiB]
 		terms  *wordedTerms
 	}
-	groups := groupNodeRows(r.Nodes, func(n *freeGPUNode) (string, likeness) {
+	groups := phrase.GroupNodes(r.Nodes, func(n *freeGPUNode) (string, likeness) {
 		return n.Name, likeness{n.likeness, n.CPUs, n.Memory, n.terms}
 	})
-	groups = slices.DeleteFunc(groups, func(g nodeGroup[freeGPUNode]) bool { return g.first.count == 0 })
-	slices.SortStableFunc(groups, func(a, b nodeGroup[freeGPUNode]) int {
-		return cmp.Or(falseFirst(a.first.Restricted, b.first.Restricted), b.first.count-a.first.count)
+	groups = slices.DeleteFunc(groups, func(g phrase.NodeGroup[freeGPUNode]) bool { return g.First.count == 0 })
+	slices.SortStableFunc(groups, func(a, b phrase.NodeGroup[freeGPUNode]) int {
+		return cmp.Or(falseFirst(a.First.Restricted, b.First.Restricted), b.First.count-a.First.count)
 	})
 	var notes footnotes
 	shown := 0
 	reply.AddTable([]chat.Column{{}, {}, {}, {Right: true}, {Right: true}}, len(groups), page, func(i int) []chat.Text {
-		n, names := groups[i].first, groups[i].names
+		n, names := groups[i].First, groups[i].Names
 		notes.note(n.terms, names)
 		shown++
 		free := r.freeByType(func(g *gpuStock) int {
@@ -96,7 +96,7 @@ func (r *freeGPUs) addTable(reply *chat.Reply, page chat.Page) {
 	})
 	notes.addTo(reply)
 	// Where rows stand for several nodes, or some are left out, the table no longer adds up at a glance.
-	if shown < len(groups) || slices.ContainsFunc(groups, func(g nodeGroup[freeGPUNode]) bool { return len(g.names) > 1 }) {
+	if shown < len(groups) || slices.ContainsFunc(groups, func(g phrase.NodeGroup[freeGPUNode]) bool { return len(g.Names) > 1 }) {
 		reply.Addf("Rows are for each node. In all: %s", phrase.GPUCounts(r.freeOfKind(r.slicesOnly)))
 	}
 }
@@ -189,10 +189,7 @@ func (r *freeGPUs) sharesLine() chat.Text {
 	if mps, nodes := r.addUpSpare(r.Shares, "mps"); mps > 0 {
 		parts = append(parts, chat.Textf("%d MPS on %s", mps, nodes))
 	}
-	if len(parts) == 0 {
-		return nil
-	}
-	return chat.Textf("Free shares of GPUs: %s", chat.Join(parts, "; "))
+	return chat.If(len(parts) > 0, chat.Textf("Free shares of GPUs: %s", chat.Join(parts, "; ")))
 }
 
 func (r *freeGPUs) preemptibleLine() chat.Text {

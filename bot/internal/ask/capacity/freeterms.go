@@ -26,10 +26,7 @@ func onlyForWords(p *slurmstate.Partition) chat.Text {
 }
 
 func namesOfKind(kind chat.Text, names []string) chat.Text {
-	if len(names) == 0 {
-		return nil
-	}
-	return chat.Textf("%s %s", kind, phrase.Listed(names))
+	return chat.If(len(names) > 0, chat.Textf("%s %s", kind, phrase.Listed(names)))
 }
 
 // claimantWords names what will take a node.

@@ -3,6 +3,7 @@ package capacity
 import (
 	"slurmbot/bot/internal/chat"
 	"slurmbot/bot/internal/grammar"
+	"slurmbot/bot/internal/phrase"
 	"slurmbot/slurmstate"
 )
 
@@ -20,36 +21,10 @@ func memoryAtMost(m slurmstate.MiB) chat.Text {
 
 // memoryCell is empty where memory is unknown or not scheduled.
 func memoryCell(m slurmstate.Optional[slurmstate.MiB]) chat.Text {
-	if !m.Known {
-		return nil
-	}
-	return chat.Quote(m.Value.String())
+	return chat.If(m.Known, phrase.MemoryText(m))
 }
 
-// nodeGroup is nodes that share a row of a table.
-type nodeGroup[Row any] struct {
-	first *Row
-	names []string
-}
-
-// groupNodeRows gathers the rows whose keys are equal, in the order of each group's first row. like returns a row's
-// node and key.
-func groupNodeRows[Row any, Key comparable](rows []Row, like func(*Row) (string, Key)) []nodeGroup[Row] {
-	var groups []nodeGroup[Row]
-	known := map[Key]int{}
-	for i := range rows {
-		name, key := like(&rows[i])
-		at, found := known[key]
-		if !found {
-			at = len(groups)
-			known[key], groups = at, append(groups, nodeGroup[Row]{first: &rows[i]})
-		}
-		groups[at].names = append(groups[at].names, name)
-	}
-	return groups
-}
-
-// tellMeWhen is the button that watches for a request to fit.
-func tellMeWhen(want slurmstate.Want) chat.Button {
-	return chat.Button{Label: "Tell me when", Command: "watch " + grammar.FitWords(want), Effect: chat.Answer}
+// tellMeWhen offers to watch for a request to fit.
+func tellMeWhen(reply *chat.Reply, want slurmstate.Want) {
+	reply.Offer("Tell me when", "watch "+grammar.FitWords(want))
 }

@@ -111,29 +111,15 @@ func (r *clusterGlances) Reply(chat.Page) chat.Reply {
 	return reply
 }
 
-// countedParts writes "14 used, 7 stranded", leaving out the counts that are 0.
-func countedParts(counts []int, words ...chat.Text) chat.Text {
-	parts := make([]chat.Text, len(counts))
-	for i, count := range counts {
-		if count > 0 {
-			parts[i] = chat.Textf("%d %s", count, words[i])
-		}
-	}
-	return chat.Join(parts, ", ")
-}
-
 func (g *clusterGlance) gpuLine() chat.Text {
-	rest := countedParts([]int{g.GPUs.Used, g.GPUs.Stranded, g.GPUs.Reserved, g.GPUs.Unavailable},
+	rest := phrase.CountedParts([]int{g.GPUs.Used, g.GPUs.Stranded, g.GPUs.Reserved, g.GPUs.Unavailable},
 		chat.Textf("used"), chat.Textf("stranded"), chat.Textf("reserved"), chat.Textf("unavailable"))
-	if len(rest) == 0 {
-		return nil
-	}
-	return chat.Textf("Other GPUs: %s", rest)
+	return chat.If(len(rest) > 0, chat.Textf("Other GPUs: %s", rest))
 }
 
 func (g *clusterGlance) nodeLine() chat.Text {
 	n := g.Nodes
-	states := countedParts([]int{n.Busy, n.Idle, n.Reserved, n.OutOfService, n.Closed},
+	states := phrase.CountedParts([]int{n.Busy, n.Idle, n.Reserved, n.OutOfService, n.Closed},
 		chat.Textf("in use"), chat.Textf("idle"), chat.Textf("reserved"), chat.Textf("out of service"), chat.Textf("not taking jobs"))
 	return chat.Join([]chat.Text{chat.Count(n.Total, "node"), states}, ": ")
 }
@@ -146,8 +132,5 @@ func (g *clusterGlance) jobLine() chat.Text {
 }
 
 func (g *clusterGlance) maintenanceLine() chat.Text {
-	if len(g.Maintenance) == 0 {
-		return nil
-	}
-	return chat.Textf("Maintenance %s", nextMaintenanceWords(g.Maintenance))
+	return chat.If(len(g.Maintenance) > 0, chat.Textf("Maintenance %s", nextMaintenanceWords(g.Maintenance)))
 }

@@ -137,25 +137,13 @@ func (l *processList) inState(letter string, meaning chat.Text) chat.Text {
 // unreached gives the first few causes, each with its nodes.
 func (l *processList) unreached() chat.Text {
 	const mostCauses = 3
-	var causes []string
-	nodes := map[string][]string{}
-	for _, node := range l.Unreached {
-		if nodes[node.Error] == nil {
-			causes = append(causes, node.Error)
-		}
-		nodes[node.Error] = append(nodes[node.Error], node.Node)
-	}
+	causes := phrase.GroupNodes(l.Unreached, func(n *unreachedNode) (string, string) { return n.Node, n.Error })
 	var parts []chat.Text
 	untold := len(l.Unreached)
 	for _, cause := range causes[:min(len(causes), mostCauses)] {
-		untold -= len(nodes[cause])
-		parts = append(parts, chat.Textf("%s: %.120s", phrase.HostsWithin(nodes[cause], phrase.HostsInLine), cause))
+		untold -= len(cause.Names)
+		parts = append(parts, chat.Textf("%s: %.120s", phrase.HostsWithin(cause.Names, phrase.HostsInLine), cause.First.Error))
 	}
-	if untold > 0 {
-		parts = append(parts, chat.Count(untold, "more node"))
-	}
-	if len(parts) == 0 {
-		return nil
-	}
-	return chat.Textf("Not listed for %s", chat.Join(parts, "; "))
+	parts = append(parts, chat.If(untold > 0, chat.Count(untold, "more node")))
+	return chat.If(len(causes) > 0, chat.Textf("Not listed for %s", chat.Join(parts, "; ")))
 }

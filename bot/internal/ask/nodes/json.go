@@ -36,18 +36,10 @@ type nodeJSON struct {
 	TmpDisk           slurmstate.Optional[slurmstate.MiB] `json:"tmp_disk_mib"`
 
 	GPUs     []slurmstate.TypedGPUs `json:"gpus"`
-	GRES     []nodeGRESJSON         `json:"gres"`
+	GRES     []slurmstate.NodeGRES  `json:"gres"`
 	Problems []problemJSON          `json:"problems"`
 	// Jobs is null where the jobs were not read.
 	Jobs []tenantJSON `json:"jobs"`
-}
-
-type nodeGRESJSON struct {
-	Name  string                     `json:"name"`
-	Type  string                     `json:"type"`
-	Total int64                      `json:"total"`
-	Used  slurmstate.Optional[int64] `json:"used"`
-	Free  slurmstate.Optional[int64] `json:"free"`
 }
 
 type problemJSON struct {
@@ -86,12 +78,9 @@ func (n pickedNode) json() nodeJSON {
 		Memory: n.Memory, AllocatedMemory: n.AllocatedMemory, UnallocatedMemory: n.UnallocatedMemory(),
 		FreeMemory: n.FreeMemory, TmpDisk: n.TmpDisk,
 		GPUs: append([]slurmstate.TypedGPUs{}, n.cluster.Snapshot.AvailabilityOf(n.Node).GPUs...),
-		GRES: []nodeGRESJSON{}, Problems: []problemJSON{},
+		GRES: append([]slurmstate.NodeGRES{}, n.GRES...), Problems: []problemJSON{},
 	}
 	j.IdleCPUs, j.OtherCPUs = n.Node.SpareCPUs()
-	for _, g := range n.GRES {
-		j.GRES = append(j.GRES, nodeGRESJSON{g.Name, g.Type, g.Total, g.Used, g.Free})
-	}
 	for _, p := range n.problems {
 		j.Problems = append(j.Problems, problemJSON{p, phrase.ProblemWords(n.Node, p).Plain(chat.Clock{Now: n.now})})
 	}

@@ -121,24 +121,12 @@ func nodeGPULine(a slurmstate.Availability) chat.Text {
 	}
 	var types []chat.Text
 	for _, g := range a.GPUs {
-		var classes []chat.Text
-		add := func(count int, class chat.Text) {
-			if count > 0 {
-				classes = append(classes, chat.Textf("%d %s", count, class))
-			}
-		}
-		add(g.Used, chat.Textf("used"))
-		add(g.Free, chat.Textf("free"))
-		add(g.Stranded, chat.Textf("stranded with no %s left", lack))
-		add(g.Reserved, chat.Textf("reserved"))
-		add(g.Unavailable, chat.Textf("unavailable"))
-		add(g.Unknown, chat.Textf("whose use Slurm does not tell"))
-		types = append(types, phrase.WithAside(phrase.JobGPUs([]slurmstate.GPUCount{{Type: g.Type, Count: g.Total}}), classes...))
+		classes := phrase.CountedParts([]int{g.Used, g.Free, g.Stranded, g.Reserved, g.Unavailable, g.Unknown},
+			chat.Textf("used"), chat.Textf("free"), chat.Textf("stranded with no %s left", lack), chat.Textf("reserved"),
+			chat.Textf("unavailable"), chat.Textf("whose use Slurm does not tell"))
+		types = append(types, phrase.WithAside(phrase.JobGPUs([]slurmstate.GPUCount{{Type: g.Type, Count: g.Total}}), classes))
 	}
-	if len(types) == 0 {
-		return nil
-	}
-	return chat.Textf("GPUs: %s", chat.Join(types, "; "))
+	return chat.If(len(types) > 0, chat.Textf("GPUs: %s", chat.Join(types, "; ")))
 }
 
 func nodeGRESLine(node *slurmstate.Node) chat.Text {
@@ -150,10 +138,7 @@ func nodeGRESLine(node *slurmstate.Node) chat.Text {
 		}
 		parts = append(parts, part)
 	}
-	if len(parts) == 0 {
-		return nil
-	}
-	return chat.Textf("Other resources: %s", chat.Join(parts, ", "))
+	return chat.If(len(parts) > 0, chat.Textf("Other resources: %s", chat.Join(parts, ", ")))
 }
 
 func nodeMemoryLine(node *slurmstate.Node) chat.Text {

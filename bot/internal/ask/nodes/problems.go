@@ -108,31 +108,23 @@ func (l problemList) headline() chat.Text {
 
 // groups gathers the nodes that were put into one state together, so that a drained rack takes one line, and
 // those that are merely partly used, of which a shared cluster has hundreds.
-func (l problemList) groups() [][]pickedNode {
+func (l problemList) groups() []phrase.NodeGroup[pickedNode] {
 	type cause struct {
 		cluster                 *facts.Cluster
 		node, state, reason, by string
 		since                   time.Time
 	}
-	var groups [][]pickedNode
-	seen := map[cause]int{}
-	for _, n := range l.nodes {
+	return phrase.GroupNodes(l.nodes, func(n *pickedNode) (string, cause) {
 		key := cause{cluster: n.cluster}
-		switch shown := l.shown(n); {
+		switch shown := l.shown(*n); {
 		case len(shown) == 1 && shown[0].Kind == slurmstate.ProblemState:
 			key.state, key.reason, key.by = phrase.NodeStateWords(n.Node).Plain(chat.Clock{}), n.Reason, n.ReasonBy
 			key.since = n.ReasonAt.Truncate(time.Minute)
 		case len(shown) > 1 || shown[0].Kind != slurmstate.ProblemPartlyUsed:
 			key.node = n.Name
 		}
-		at, known := seen[key]
-		if !known {
-			at = len(groups)
-			seen[key], groups = at, append(groups, nil)
-		}
-		groups[at] = append(groups[at], n)
-	}
-	return groups
+		return n.Name, key
+	})
 }
 
 func (l problemList) shown(n pickedNode) []slurmstate.Problem {
@@ -142,22 +134,12 @@ func (l problemList) shown(n pickedNode) []slurmstate.Problem {
 	return n.problems
 }
 
-func (l problemList) line(group []pickedNode) chat.Text {
-	first := group[0]
-	names := make([]string, len(group))
-	for i, n := range group {
-		names[i] = n.Name
-	}
-	var count, warning chat.Text
-	if len(group) > 1 {
-		count = chat.Count(len(group), "node")
-	}
-	if !first.red() {
-		warning = chat.Textf("warning")
-	}
+func (l problemList) line(group phrase.NodeGroup[pickedNode]) chat.Text {
+	first, names := *group.First, group.Names
+	count, warning := chat.If(len(names) > 1, chat.Count(len(names), "node")), chat.If(!first.red(), chat.Textf("warning"))
 	var causes []chat.Text
 	for _, p := range l.shown(first) {
-		if len(group) > 1 && p.Kind == slurmstate.ProblemPartlyUsed {
+		if len(names) > 1 && p.Kind == slurmstate.ProblemPartlyUsed {
 			causes = append(causes, chat.Textf("each runs part of a multi-node job and has CPUs to spare"))
 		} else {
 			causes = append(causes, phrase.ProblemWords(first.Node, p))

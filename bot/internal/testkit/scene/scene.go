@@ -70,9 +70,7 @@ func (s Scene) Prepare(words string) (question.Parsed, facts.Facts) {
 	if err != nil {
 		s.Fatalf("%s: %v", words, err)
 	}
-	for _, job := range s.Snapshot.Queue.Find(parsed.Request.Needs().Job) {
-		cluster.Lookup.Jobs = append(cluster.Lookup.Jobs, *job)
-	}
+	cluster.Lookup.Jobs = slurmstate.Copies(s.Snapshot.Queue.Find(parsed.Request.Needs().Job))
 	given := facts.Facts{Now: s.Now(), Clusters: []facts.Cluster{cluster}}
 	if s.Gather != nil {
 		s.Gather(&given)
