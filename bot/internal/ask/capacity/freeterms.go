@@ -11,18 +11,13 @@ import (
 
 // onlyForWords says whom a restricted partition admits.
 func onlyForWords(p *slurmstate.Partition) chat.Text {
-	var parts []chat.Text
-	if p.RootOnly {
-		parts = append(parts, chat.Textf("root"))
-	}
-	if p.NeedsReservation {
-		parts = append(parts, chat.Textf("jobs with a reservation"))
-	}
-	parts = append(parts,
+	return chat.Textf("only for %s", chat.Join([]chat.Text{
+		chat.If(p.RootOnly, chat.Textf("root")),
+		chat.If(p.NeedsReservation, chat.Textf("jobs with a reservation")),
 		namesOfKind(chat.Plural(len(p.AllowGroups), "group", "groups"), p.AllowGroups),
 		namesOfKind(chat.Plural(len(p.AllowAccounts), "account", "accounts"), p.AllowAccounts),
-		namesOfKind(chat.Textf("QOS"), p.AllowQOS))
-	return chat.Textf("only for %s", chat.Join(parts, " and "))
+		namesOfKind(chat.Textf("QOS"), p.AllowQOS),
+	}, " and "))
 }
 
 func namesOfKind(kind chat.Text, names []string) chat.Text {

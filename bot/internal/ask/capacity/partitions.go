@@ -193,28 +193,19 @@ func partitionLimits(p *slurmstate.Partition) []chat.Text {
 }
 
 func partitionDefaults(p *slurmstate.Partition) chat.Text {
-	parts := []chat.Text{memoryRuleWords(p.DefaultMemory)}
-	if p.DefaultTime.Or(slurmstate.Unlimited) != slurmstate.Unlimited {
-		parts = append(parts, chat.Textf("%s", p.DefaultTime.Value))
-	}
-	if p.DefaultCPUsPerGPU > 0 {
-		parts = append(parts, chat.Textf("%s for each GPU", chat.Count(p.DefaultCPUsPerGPU, "CPU")))
-	}
-	return chat.Join(parts, ", ")
+	return chat.Join([]chat.Text{
+		memoryRuleWords(p.DefaultMemory),
+		chat.If(p.DefaultTime.Or(slurmstate.Unlimited) != slurmstate.Unlimited, chat.Textf("%s", p.DefaultTime.Value)),
+		chat.If(p.DefaultCPUsPerGPU > 0, chat.Textf("%s for each GPU", chat.Count(p.DefaultCPUsPerGPU, "CPU"))),
+	}, ", ")
 }
 
 func memoryRuleWords(m slurmstate.Memory) chat.Text {
-	var parts []chat.Text
-	if m.PerNode > 0 {
-		parts = append(parts, chat.Textf("%s for each node", m.PerNode))
-	}
-	if m.PerCPU > 0 {
-		parts = append(parts, chat.Textf("%s for each CPU", m.PerCPU))
-	}
-	if m.PerGPU > 0 {
-		parts = append(parts, chat.Textf("%s for each GPU", m.PerGPU))
-	}
-	return chat.Join(parts, ", ")
+	return chat.Join([]chat.Text{
+		chat.If(m.PerNode > 0, chat.Textf("%s for each node", m.PerNode)),
+		chat.If(m.PerCPU > 0, chat.Textf("%s for each CPU", m.PerCPU)),
+		chat.If(m.PerGPU > 0, chat.Textf("%s for each GPU", m.PerGPU)),
+	}, ", ")
 }
 
 func (r *partitionList) Reply(page chat.Page) chat.Reply {
@@ -263,14 +254,8 @@ func (r *partitionList) asTable(page chat.Page) chat.Reply {
 
 // bars says what keeps jobs out of the partition, if anything does.
 func (p *partitionRow) bars() chat.Text {
-	var parts []chat.Text
-	if p.State != slurmstate.PartitionUp {
-		parts = append(parts, partitionStateWords(p.State))
-	}
-	if p.Restricted {
-		parts = append(parts, onlyForWords(p.partition))
-	}
-	return chat.Join(parts, "; ")
+	state := chat.If(p.State != slurmstate.PartitionUp, partitionStateWords(p.State))
+	return chat.Join([]chat.Text{state, chat.If(p.Restricted, onlyForWords(p.partition))}, "; ")
 }
 
 // freeShareWords reads "9 of 38 GPUs and 167 of 320 CPUs are free".

@@ -34,11 +34,7 @@ func (Job) Kind() question.Kind {
 func (q Job) Needs() facts.Needs { return facts.Needs{Job: q.Job, Queue: true, People: true} }
 
 func (q Job) Answer(given facts.Facts) question.Result {
-	search, failure := searchJob(q.Job, given)
-	if failure != nil {
-		return failure
-	}
-	return jobResult{search}
+	return withJob(q.Job, given, func(search jobSearch) question.Result { return jobResult{search} })
 }
 
 // jobResult answers "job 73".
@@ -102,14 +98,8 @@ func jobSubmission(job *slurmstate.Job) chat.Text {
 	if job.Submitted.IsZero() {
 		return nil
 	}
-	var details []chat.Text
-	if job.Account != "" {
-		details = append(details, chat.Textf("account %s", job.Account))
-	}
-	if job.QOS != "" {
-		details = append(details, chat.Textf("QOS %s", job.QOS))
-	}
-	return chat.Textf("%s.", phrase.WithAside(chat.Textf("Submitted at %s to partition %s", job.Submitted, job.Partition), details...))
+	account, qos := chat.If(job.Account != "", chat.Textf("account %s", job.Account)), chat.If(job.QOS != "", chat.Textf("QOS %s", job.QOS))
+	return chat.Textf("%s.", phrase.WithAside(chat.Textf("Submitted at %s to partition %s", job.Submitted, job.Partition), account, qos))
 }
 
 func (f foundJob) arrayStatus(page chat.Page) chat.Reply {

@@ -182,12 +182,9 @@ func (l *jobList) onlyWaiting() bool { return l.asked.Waiting && !l.asked.Runnin
 
 func (l *jobList) headline() chat.Text {
 	q, total := l.asked, l.running+l.suspended+l.waiting
-	var scope []chat.Text
-	if q.Account != "" {
-		scope = append(scope, chat.Textf("under account %s", q.Account))
-	}
-	if q.Partition != "" {
-		scope = append(scope, chat.Textf("in partition %s", q.Partition))
+	scope := []chat.Text{
+		chat.If(q.Account != "", chat.Textf("under account %s", q.Account)),
+		chat.If(q.Partition != "", chat.Textf("in partition %s", q.Partition)),
 	}
 	count, kind, split := chat.Textf("no"), chat.Text(nil), chat.Text(nil)
 	if total > 0 {

@@ -28,8 +28,8 @@ type jobSearch struct {
 	failures []chat.Text
 }
 
-// searchJob returns a Failure if no cluster has the job.
-func searchJob(id slurmstate.JobID, given facts.Facts) (jobSearch, question.Result) {
+// withJob answers about a job that some cluster has, and otherwise fails.
+func withJob(id slurmstate.JobID, given facts.Facts, answer func(jobSearch) question.Result) question.Result {
 	var search jobSearch
 	for _, c := range given.Clusters {
 		if len(c.Lookup.Jobs) > 0 {
@@ -41,11 +41,11 @@ func searchJob(id slurmstate.JobID, given facts.Facts) (jobSearch, question.Resu
 	}
 	switch {
 	case len(search.found) > 0:
-		return search, nil
+		return answer(search)
 	case len(search.failures) > 0:
-		return search, question.Fail(question.Unreadable, chat.Textf("I cannot tell whether there is a job %s.", id), search.failures...)
+		return question.Fail(question.Unreadable, chat.Textf("I cannot tell whether there is a job %s.", id), search.failures...)
 	}
-	return search, question.NoSuchJob(id, given.Clusters)
+	return question.NoSuchJob(id, given.Clusters)
 }
 
 // reply words each cluster's job in turn.

@@ -32,10 +32,10 @@ func (Processes) Kind() question.Kind {
 func (q Processes) Needs() facts.Needs { return facts.Needs{Job: q.Job, Processes: true} }
 
 func (q Processes) Answer(given facts.Facts) question.Result {
-	search, failure := searchJob(q.Job, given)
-	if failure != nil {
-		return failure
-	}
+	return withJob(q.Job, given, q.list)
+}
+
+func (q Processes) list(search jobSearch) question.Result {
 	f := search.found[max(0, slices.IndexFunc(search.found, func(f foundJob) bool { return len(f.Processes) > 0 }))]
 	list := &processList{Job: q.Job.String(), Processes: []processRow{}, Unreached: []unreachedNode{}, subject: f.subject()}
 	for _, node := range f.Processes {

@@ -34,11 +34,7 @@ func (Where) Kind() question.Kind {
 func (q Where) Needs() facts.Needs { return facts.Needs{Job: q.Job, People: true} }
 
 func (q Where) Answer(given facts.Facts) question.Result {
-	search, failure := searchJob(q.Job, given)
-	if failure != nil {
-		return failure
-	}
-	return whereResult{search}
+	return withJob(q.Job, given, func(search jobSearch) question.Result { return whereResult{search} })
 }
 
 // whereResult answers "where is job 61".

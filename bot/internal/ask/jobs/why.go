@@ -36,11 +36,7 @@ func readWhy(s *grammar.Sentence) question.Request {
 func (q Why) Needs() facts.Needs { return facts.Needs{Job: q.Job, Queue: true, People: true} }
 
 func (q Why) Answer(given facts.Facts) question.Result {
-	search, failure := searchJob(q.Job, given)
-	if failure != nil {
-		return failure
-	}
-	return whyResult{search}
+	return withJob(q.Job, given, func(search jobSearch) question.Result { return whyResult{search} })
 }
 
 // mostWaitsTold is how many different reasons are explained for one array or heterogeneous job.

@@ -133,11 +133,7 @@ func (w *wait) dependencyState(d dependency, jobs []*slurmstate.Job) chat.Text {
 	case len(jobs) == 0:
 		return nil
 	case len(jobs) > 1 || len(jobs[0].Tasks) > 0:
-		records := make([]slurmstate.Job, len(jobs))
-		for i, job := range jobs {
-			records[i] = *job
-		}
-		return chat.Textf("Those stand at %s.", phrase.ArrayCounts(records))
+		return chat.Textf("Those stand at %s.", phrase.ArrayCounts(slurmstate.Copies(jobs)))
 	}
 	job := jobs[0]
 	subject := chat.Textf("Job %s (%s)", job.Label(), job.User)

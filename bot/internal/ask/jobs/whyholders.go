@@ -37,17 +37,11 @@ func (w *wait) addHolders(holders []slurmstate.Holder) {
 }
 
 func lackWords(lacks map[slurmstate.Lack]bool) chat.Text {
-	var parts []chat.Text
-	if lacks[slurmstate.LacksCPUs] {
-		parts = append(parts, chat.Textf("CPUs"))
-	}
-	if lacks[slurmstate.LacksGPUs] {
-		parts = append(parts, chat.Textf("GPUs"))
-	}
-	if lacks[slurmstate.LacksMemory] {
-		parts = append(parts, chat.Textf("memory"))
-	}
-	return chat.Join(parts, " and ")
+	return chat.Join([]chat.Text{
+		chat.If(lacks[slurmstate.LacksCPUs], chat.Textf("CPUs")),
+		chat.If(lacks[slurmstate.LacksGPUs], chat.Textf("GPUs")),
+		chat.If(lacks[slurmstate.LacksMemory], chat.Textf("memory")),
+	}, " and ")
 }
 
 // addUntying is for a job that -w ties to a node without room, and that would fit elsewhere now.
