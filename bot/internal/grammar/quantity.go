@@ -16,7 +16,8 @@ const (
 	// These keep sums and products of what people type far from overflow.
 	longestDuration = 3660 * day
 	largestMemory   = 1 << 40
-	LargestCount    = 10_000_000
+	// LargestCount also bounds a condition.
+	LargestCount = 10_000_000
 )
 
 var memoryUnits = map[string]float64{

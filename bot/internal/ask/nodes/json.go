@@ -80,7 +80,7 @@ func (n pickedNode) json() nodeJSON {
 		GPUs: append([]slurmstate.TypedGPUs{}, n.cluster.Snapshot.AvailabilityOf(n.Node).GPUs...),
 		GRES: append([]slurmstate.NodeGRES{}, n.GRES...), Problems: []problemJSON{},
 	}
-	j.IdleCPUs, j.OtherCPUs = n.Node.SpareCPUs()
+	j.IdleCPUs, j.OtherCPUs = n.SpareCPUs()
 	for _, p := range n.problems {
 		j.Problems = append(j.Problems, problemJSON{p, phrase.ProblemWords(n.Node, p).Plain(chat.Clock{Now: n.now})})
 	}

@@ -192,7 +192,7 @@ func (l nodeList) columns(all bool) (columns []nodeColumn, legend chat.Text) {
 	case all:
 		cores := nodeFigure("cores", func(n pickedNode) chat.Text { return chat.Textf("%d", n.Sockets*n.CoresPerSocket) })
 		cpus := nodeFigure("CPU", func(n pickedNode) chat.Text {
-			idle, other := n.Node.SpareCPUs()
+			idle, other := n.SpareCPUs()
 			return chat.Textf("%d/%d/%d/%d", n.AllocatedCPUs, idle, other, n.CPUs)
 		})
 		return append(columns, cores, cpus, load, total, unallocated, free, gpus),
