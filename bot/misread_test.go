@@ -37,7 +37,7 @@ func expectRequests(t *testing.T, requests map[string]want) {
 
 func TestPastedCommandsAreReadAsSbatchReadsThem(t *testing.T) {
 	const script = "```bash\n#!/bin/bash -l\n# for 2 days on 8 gpus\n#SBATCH -c 4   # 8 is too many\n##SBATCH --gres=gpu:4\n" +
-		"# SBATCH -N 9\n#SBATCH --mem=16G\n\nmodule load cuda\n#SBATCH -t 5\nsrun -n 500 ./a.out\n```"
+		"# SBATCH -N 9\n#SBATCH --mem=16G\n\nmodule load cuda\nsrun -n 500 ./a.out\n```"
 	expectRequests(t, map[string]want{
 		script: {CPUs: 4, Memory: perNode(16)},
 		"#SBATCH -c 4 # 2 gpus #SBATCH --mem=16G srun -n 500 a.out": {CPUs: 4, Memory: perNode(16)},

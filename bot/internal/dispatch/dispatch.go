@@ -97,6 +97,7 @@ func (d *Dispatcher) answerAdmitted(ctx context.Context, in chat.Incoming) (answ
 		return fail(question.NotUnderstood, misread.Problem, append([]chat.Text{misread.Advice}, question.Unread(d.Facts())...)...)
 	}
 	answered = d.carryOut(ctx, in, parsed)
+	in.Text = d.Questions.Abridge(in.Text, d.Current())
 	d.addButtons(&answered, in, parsed)
 	if in.User.Platform != chat.Terminal { // which prints a button's words
 		answered.Reply = d.ShortenButtons(ctx, answered.Reply)

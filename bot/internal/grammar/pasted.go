@@ -1,14 +1,13 @@
 package grammar
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	"slurmbot/bot/internal/chat"
 	"slurmbot/slurmstate"
 )
-
-const directive = "#SBATCH"
 
 // pasted walks a question that may hold a command line or a batch script, and parts options from words as sbatch would.
 type pasted struct {
@@ -18,19 +17,36 @@ type pasted struct {
 	options *sbatchOptions
 	// launcher is sbatch, srun or salloc, once one has been seen, or directive.
 	launcher string
+	// mayRun is set where the name of a program can follow the options.
+	mayRun bool
 }
 
-// readOptions takes sbatch's options out of the words. The options are nil if there are none.
-func (l *Lexicon) readOptions(words []word, known Vocabulary) (rest []word, options *sbatchOptions, err error) {
+// readOptions parts a question into its words, and the options of sbatch that it holds. Those are nil if it has none.
+func (l *Lexicon) readOptions(text string, known Vocabulary) (rest []word, options *sbatchOptions, err error) {
 	p := pasted{lexicon: l, known: known}
-	ending := words[len(words)-endingLength(words, known):]
-	for words = words[:len(words)-len(ending)]; len(words) > 0 && err == nil; {
-		words, err = p.next(words)
+	if s, found := l.readScript(text, known); found {
+		text, p.options = s.question, &sbatchOptions{fromScript: true, ignored: s.ignored}
+		for i, line := range s.directives {
+			// Where a chat has joined the lines, the script's commands follow its last directive.
+			p.launcher, p.mayRun = directive, i == len(s.directives)-1 && s.command == ""
+			err = cmp.Or(err, p.read(fields(line)))
+		}
 	}
+	words := fields(text)
+	ending := words[len(words)-endingLength(words, known):]
+	p.launcher, p.mayRun = "", true
+	err = cmp.Or(err, p.read(words[:len(words)-len(ending)]))
 	return append(p.words, ending...), p.options, err
 }
 
-// endingLength counts the words at the end that are the bot's own even after a script, since buttons add them there.
+func (p *pasted) read(words []word) (err error) {
+	for len(words) > 0 && err == nil {
+		words, err = p.next(words)
+	}
+	return err
+}
+
+// endingLength counts the words at the end that are the bot's own even after a command, since buttons add them there.
 func endingLength(words []word, known Vocabulary) int {
 	length := 0
 	for ; len(words) > 2; words, length = words[:len(words)-2], length+2 {
@@ -43,7 +59,7 @@ func endingLength(words []word, known Vocabulary) int {
 	return length
 }
 
-// next reads one word, option or comment, and returns what follows it.
+// next reads one word or option, and returns what follows it.
 func (p *pasted) next(words []word) (rest []word, err error) {
 	w, lower := words[0], strings.ToLower(words[0].Text)
 	name, _, _ := splitOption(w)
@@ -51,11 +67,6 @@ func (p *pasted) next(words []word) (rest []word, err error) {
 	case w.quoted:
 	case w.Text == `\`:
 		return words[1:], nil
-	case w.Text == directive:
-		p.launcher = directive
-		return words[1:], nil
-	case strings.HasPrefix(w.Text, "#") && (p.options != nil || slices.ContainsFunc(words, isDirective)):
-		return afterComment(words), nil
 	case p.options != nil && (w.Text == ":" || lower == "hetjob"):
 		return nil, &Error{Problem: chat.Textf("I cannot judge a heterogeneous job."), Advice: chat.Textf("Ask about each part by itself.")}
 	case name == "help":
@@ -63,7 +74,7 @@ func (p *pasted) next(words []word) (rest []word, err error) {
 	case name != "":
 		return p.option(words)
 	case p.options != nil && p.beginsProgram(w):
-		if p.launcher == "sbatch" || p.launcher == "" { // the file's own directives could ask for anything
+		if !p.options.fromScript && (p.launcher == "sbatch" || p.launcher == "") { // the file's own directives could ask for anything
 			p.options.Unjudged = append(p.options.Unjudged, strings.TrimRight(w.Text, "?"))
 		}
 		return nil, nil // what follows is the program's, however much it looks like options
@@ -74,27 +85,14 @@ func (p *pasted) next(words []word) (rest []word, err error) {
 	return words[1:], nil
 }
 
-func isDirective(w word) bool { return w.Text == directive }
-
-// afterComment skips to the next line, or to the next directive where a chat has joined the lines.
-func afterComment(words []word) []word {
-	joined := !slices.ContainsFunc(words, func(w word) bool { return w.opensLine })
-	for i := 1; i < len(words); i++ {
-		if words[i].opensLine || joined && isDirective(words[i]) {
-			return words[i:]
-		}
-	}
-	return nil
-}
-
 // beginsProgram reports whether a word after the options is what the job runs, and no part of the question.
 func (p *pasted) beginsProgram(w word) bool {
 	switch {
 	case p.launcher == directive && w.Text == "srun":
-		return true
+		return p.mayRun
 	case p.launcher == "":
 		return slices.ContainsFunc([]string{".sh", ".sbatch", ".slurm", ".job"}, func(end string) bool { return strings.HasSuffix(w.Text, end) })
-	case p.launcher == directive && !w.opensLine:
+	case !p.mayRun:
 		return false
 	case len(p.words) > 0 && slices.Contains([]string{"in", "on"}, strings.ToLower(p.words[len(p.words)-1].Text)):
 		return false
@@ -112,7 +110,7 @@ func (p *pasted) option(words []word) (rest []word, err error) {
 	}
 	rest = words[1:]
 	if !valued && !slices.Contains(switches, name) && len(rest) > 0 {
-		if next, _, _ := splitOption(rest[0]); next == "" && !isDirective(rest[0]) {
+		if next, _, _ := splitOption(rest[0]); next == "" {
 			value, rest = rest[0].Text, rest[1:]
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"time"
 	"unicode"
 
+	"slurmbot/bot/internal/chat"
 	"slurmbot/slurmstate"
 )
 
@@ -17,6 +18,9 @@ type sbatchOptions struct {
 	tasksPerNode, gpusPerTask int
 	// nodeRange is the value of --nodes=2-4, and gpuOption the last option that asked for GPUs.
 	nodeRange, gpuOption string
+	fromScript           bool
+	// ignored says which lines of the script sbatch would pass over.
+	ignored []chat.Text
 }
 
 var shortOptions = map[byte]string{

@@ -22,6 +22,7 @@ type Sentence struct {
 	Known Vocabulary
 	// options is what pasted sbatch options asked for, or nil.
 	options *sbatchOptions
+	ignored []chat.Text
 	// These labelled values mean the same in every command, so they are taken out first.
 	cluster, partition string
 	// guessed is set once a name that no cluster knows has been placed.
@@ -301,6 +302,13 @@ func (s *Sentence) IsBareUser() bool {
 
 // HasOptions reports whether sbatch's options were given, and are not yet placed.
 func (s *Sentence) HasOptions() bool { return s.options != nil }
+
+// TakeIgnored says, once Want has read a script, which of its lines sbatch would pass over. A question that cannot
+// tell the asker so leaves them, and fails.
+func (s *Sentence) TakeIgnored() (notes []chat.Text) {
+	notes, s.ignored = s.ignored, nil
+	return notes
+}
 
 // HasPartition reports whether a partition was labelled as one, and is not yet placed.
 func (s *Sentence) HasPartition() bool { return s.partition != "" }

@@ -9,8 +9,11 @@ import (
 	"slurmbot/bot/internal/chat"
 )
 
-// MaxLength is the most bytes that a question may have: room for a pasted batch script's options.
-const MaxLength = 2000
+// A question may have maxLength bytes besides a script's comments and commands, and maxPasted with them.
+const (
+	maxLength = 2000
+	maxPasted = 100_000
+)
 
 // mostWords bounds the words other than nodes' names and options, as each can cost a pass over every job.
 const mostWords = 60
@@ -28,10 +31,10 @@ func (e *Error) Error() string {
 // well be a name.
 func Understand[T any](l *Lexicon, text string, known Vocabulary, read func(*Sentence) T) (T, error) {
 	var nothing T
-	if len(text) > MaxLength {
-		return nothing, &Error{Problem: chat.Textf("That is too long for me: a question can have %d characters.", MaxLength)}
+	if len(text) > maxPasted || len(l.Abridge(text, known)) > maxLength {
+		return nothing, &Error{Problem: chat.Textf("That is too long for me: a question can have %d characters, and %d with a script.", maxLength, maxPasted)}
 	}
-	words, options, err := l.readOptions(fields(text), known)
+	words, options, err := l.readOptions(text, known)
 	if err != nil {
 		return nothing, err
 	}
@@ -135,6 +138,8 @@ func (s *Sentence) Finish(advice chat.Text) {
 		s.Fail(chat.Textf("That question cannot be narrowed to partition %.40s.", s.partition))
 	} else if s.options != nil {
 		s.Fail(chat.Textf("Only `fit` and `watch` take sbatch's options."))
+	} else if len(s.ignored) > 0 {
+		s.Fail(s.ignored[0])
 	}
 	if s.err != nil {
 		s.err.Advice = advice

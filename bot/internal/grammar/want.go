@@ -27,7 +27,7 @@ func (s *Sentence) HasWant() bool {
 func (s *Sentence) Want() slurmstate.Want {
 	var options sbatchOptions
 	if s.options != nil {
-		options, s.options = *s.options, nil
+		options, s.options, s.ignored = *s.options, nil, s.options.ignored
 	}
 	options.Exclusive = s.Has(Exclusive) || options.Exclusive
 	// Deleted, not just taken, so that "4 free a100" has its number beside its type.
@@ -67,6 +67,9 @@ func (s *Sentence) Want() slurmstate.Want {
 	}
 	if w.Partition == "" {
 		w.Partition = s.PartitionLikeKeyword()
+	}
+	if options.fromScript && len(wantWords(w)) == 0 {
+		w.CPUs = 1 // what Slurm gives a script that asks for nothing
 	}
 	s.checkWant(w)
 	return w

@@ -11,8 +11,6 @@ type word struct {
 	Text string
 	// quoted words are names, whatever they look like.
 	quoted bool
-	// opensLine is set on the first word after a line break.
-	opensLine bool
 }
 
 // typography undoes what phones and word processors do to typed text.
@@ -28,19 +26,18 @@ func fields(text string) []word {
 	var words []word
 	text = typography.Replace(fence.ReplaceAllString(text, "\n"))
 	for {
-		trimmed := strings.TrimLeftFunc(text, unicode.IsSpace)
-		opensLine := strings.Contains(text[:len(text)-len(trimmed)], "\n")
-		if text = trimmed; text == "" {
+		text = strings.TrimLeftFunc(text, unicode.IsSpace)
+		if text == "" {
 			return words
 		}
 		end := strings.IndexFunc(text+" ", unicode.IsSpace)
 		if open := strings.IndexAny(text[:end], `"'`); open == 0 || open > 0 && text[open-1] == '=' || open == 2 && text[0] == '-' {
 			if inside, rest, closed := strings.Cut(text[open+1:], text[open:open+1]); closed {
-				words, text = append(words, word{text[:open] + inside, open == 0, opensLine}), rest
+				words, text = append(words, word{text[:open] + inside, open == 0}), rest
 				continue
 			}
 		}
-		words, text = append(words, word{Text: text[:end], opensLine: opensLine}), text[end:]
+		words, text = append(words, word{Text: text[:end]}), text[end:]
 	}
 }
 

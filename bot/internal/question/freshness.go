@@ -39,6 +39,7 @@ func outage(c facts.Cluster, now time.Time) chat.Text {
 // addFreshness gives each cluster's age in the footer, below whatever makes the answer less than whole.
 func (a *Answer) addFreshness(given facts.Facts) {
 	var ages []chat.Text
+	own := len(a.Warnings) // which the reply has already
 	for _, c := range given.Clusters {
 		if warning := outage(c, given.Now); warning != nil {
 			a.Warnings = append(a.Warnings, warning)
@@ -52,7 +53,7 @@ func (a *Answer) addFreshness(given facts.Facts) {
 		}
 		ages = append(ages, age(c, given.Now))
 	}
-	a.Reply.Add(a.Warnings...)
+	a.Reply.Add(a.Warnings[own:]...)
 	a.Reply.Footer = chat.Join(ages, "; ")
 }
 

@@ -62,6 +62,11 @@ func (l List) Parse(text string, known grammar.Vocabulary) (Parsed, error) {
 	return grammar.Understand(l.lexicon, text, known, l.read)
 }
 
+// Abridge returns words that read the same, and that are fit to be kept for a button.
+func (l List) Abridge(text string, known grammar.Vocabulary) string {
+	return l.lexicon.Abridge(text, known)
+}
+
 // read is the one place that chooses among the questions.
 func (l List) read(s *grammar.Sentence) Parsed {
 	parsed := Parsed{Page: s.Page()}

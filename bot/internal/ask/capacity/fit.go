@@ -15,7 +15,11 @@ import (
 )
 
 // Fit asks whether a request could start now.
-type Fit struct{ Want slurmstate.Want }
+type Fit struct {
+	Want slurmstate.Want
+	// Ignored says which lines of a pasted script sbatch would pass over.
+	Ignored []chat.Text
+}
 
 func (Fit) Kind() question.Kind {
 	return question.Kind{
@@ -27,7 +31,7 @@ func (Fit) Kind() question.Kind {
 			return s.Has(grammar.Fit) || s.HasOptions() || !s.Has(grammar.Why, grammar.Top) && (s.HasWant() ||
 				s.Has(grammar.Can) && !s.HasJobID() && (s.Find(grammar.OfKind(grammar.MemoryToken)) != nil || s.Find(grammar.OfKind(grammar.DurationToken)) != nil))
 		},
-		Read: func(s *grammar.Sentence) question.Request { return Fit{s.Want()} },
+		Read: func(s *grammar.Sentence) question.Request { return Fit{s.Want(), s.TakeIgnored()} },
 	}
 }
 
@@ -47,7 +51,7 @@ func (q Fit) Answer(given facts.Facts) question.Result {
 			falseFirst(a.FreedBy == nil, b.FreedBy == nil), a.verdict.FreedBy.Compare(b.verdict.FreedBy),
 			cmp.Compare(b.verdict.Shortage.Lack, a.verdict.Shortage.Lack))
 	})
-	return &fitResult{clusterFit: fits[0], Others: fits[1:], Unjudged: append([]string{}, want.Unjudged...), want: want}
+	return &fitResult{clusterFit: fits[0], Others: fits[1:], Unjudged: append([]string{}, want.Unjudged...), want: want, ignored: q.Ignored}
 }
 
 // fitResult answers `fit`. Its own fields are those of the cluster where the request fares best.
@@ -57,7 +61,8 @@ type fitResult struct {
 	// Others holds the rest of the clusters. A job never spans them.
 	Others []clusterFit `json:"other_clusters"`
 
-	want slurmstate.Want
+	want    slurmstate.Want
+	ignored []chat.Text
 }
 
 type clusterFit struct {
@@ -168,6 +173,7 @@ func magneticWords(s *slurmstate.Snapshot, partition string) chat.Text {
 
 func (r *fitResult) Reply(chat.Page) chat.Reply {
 	reply := chat.Reply{Headline: r.headline()}
+	reply.Add(r.ignored...)
 	if r.placed() {
 		reply.Add(r.whereWords())
 		reply.Addf("`sbatch %s`", strings.Join(shellWords(slices.Concat(r.SbatchArgs, r.Unjudged)), " "))
@@ -253,3 +259,6 @@ func shellWords(args []string) []string {
 	}
 	return words
 }
+
+// Qualify gives the ignored lines to those who read only JSON.
+func (r *fitResult) Qualify() (question.Outcome, []chat.Text) { return question.Answered, r.ignored }
