@@ -23,6 +23,8 @@ type Partition struct {
 	Nodes []string
 
 	Default, Hidden, RootOnly, NeedsReservation bool
+	// AccessUnknown is set where the source cannot tell RootOnly or NeedsReservation, which are then false.
+	AccessUnknown bool
 	// Exclusive gives jobs whole nodes; ExclusiveUser lets only one user's jobs share a node.
 	Exclusive, ExclusiveUser bool
 	// An empty Allow list admits all.

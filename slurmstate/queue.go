@@ -23,8 +23,8 @@ type QueueContents struct {
 	At       time.Time
 	Coverage Coverage
 	Jobs     []Job
-	// Skipped says, for each job record that could not be read, which and why.
-	Skipped []string
+	// Skipped lists the job records that could not be read.
+	Skipped []Skip
 	// Unverified is set where a live source could not guard against a job whose text imitates another's record.
 	Unverified bool
 	// Failure is why a later read failed, if one did.

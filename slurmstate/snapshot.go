@@ -33,8 +33,8 @@ type Contents struct {
 	// JobsPrivate is set where PrivateData hides jobs and the reading account is not known to be exempt.
 	// Queue.Coverage has the last word.
 	JobsPrivate bool
-	// Skipped says, for each record other than a job that could not be read, which and why.
-	Skipped []string
+	// Skipped lists the records other than jobs that could not be read.
+	Skipped []Skip
 
 	Queue *Queue
 }

@@ -109,7 +109,7 @@ func (c *commands) job(ctx context.Context, last *slurmstate.Snapshot, id slurms
 	}
 	jobs := slices.DeleteFunc(read.Jobs, func(j slurmstate.Job) bool { return !j.Matches(id) })
 	if err == nil && len(jobs) == 0 && len(read.Skipped) > 0 {
-		err = errors.New(read.Skipped[0])
+		err = errors.New(read.Skipped[0].String())
 	}
 	return jobs, err
 }

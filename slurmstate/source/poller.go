@@ -184,7 +184,7 @@ func (p *Poller) pollNodes(ctx context.Context, last slurmstate.Cluster) slurmst
 		last.Failure = err
 		return last
 	}
-	var skippedBefore []string
+	var skippedBefore []slurmstate.Skip
 	if last.Snapshot != nil {
 		snapshot, skippedBefore = snapshot.WithQueue(last.Snapshot.Queue), last.Snapshot.Skipped
 	}
@@ -247,8 +247,8 @@ func (p *Poller) note(what string, s *schedule, stats *ReadStats, took time.Dura
 	}
 }
 
-func (p *Poller) logSkipped(before, now []string) {
+func (p *Poller) logSkipped(before, now []slurmstate.Skip) {
 	if len(now) > 0 && !slices.Equal(before, now) {
-		p.log.Warn("some records cannot be read", "cluster", p.source.Name(), "count", len(now), "first", now[0])
+		p.log.Warn("some records cannot be read", "cluster", p.source.Name(), "count", len(now), "first", now[0].String())
 	}
 }

@@ -241,7 +241,7 @@ func (r *rest) records(ctx context.Context, last *slurmstate.Snapshot, path stri
 		return doc.HasJobs || len(doc.Problems) > 0
 	}})
 	if err == nil && len(doc.Jobs) == 0 && len(doc.SkippedJobs) > 0 {
-		err = errors.New(doc.SkippedJobs[0])
+		err = errors.New(doc.SkippedJobs[0].String())
 	}
 	if err != nil {
 		return nil, err

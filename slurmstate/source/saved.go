@@ -65,7 +65,7 @@ func (s saved) cluster(ctx context.Context) (slurmstate.Contents, error) {
 }
 
 // nothingIn says why files gave no record, and what to save instead.
-func nothingIn(names string, last savedFile, skipped []string) error {
+func nothingIn(names string, last savedFile, skipped []slurmstate.Skip) error {
 	switch {
 	case len(skipped) > 0:
 		return fmt.Errorf("%.200s holds no whole record (%s): %s", names, skipped[0], howToSave)

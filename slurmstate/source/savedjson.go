@@ -31,7 +31,7 @@ func readJSON(r *bufio.Reader, cluster *slurmstate.Snapshot) (doc restjson.Docum
 	doc.HasNodes, doc.HasJobs = len(doc.Nodes) > 0, len(doc.Jobs) > 0
 	doc.HasPartitions, doc.HasReservations = len(doc.Partitions) > 0, len(doc.Reservations) > 0
 	if len(doc.Problems) > 0 {
-		doc.Skipped = append(doc.Skipped, fmt.Sprint("Slurm's reply is an error: ", doc.Problems[0]))
+		doc.Skipped = append(doc.Skipped, slurmstate.Skip{Why: fmt.Sprint("Slurm's reply is an error: ", doc.Problems[0])})
 	}
 	return doc, true, nil
 }

@@ -72,7 +72,12 @@ func redactEach[T any](items []T, redact func(*T)) []T {
 	return items
 }
 
-func withholdDetail(detail *string) { *detail = "the details are private" }
+// withholdDetail keeps a node's name, which is public and lets a rule doubt that node alone.
+func withholdDetail(skip *slurmstate.Skip) {
+	if skip.Why = "the details are private"; skip.Kind != slurmstate.SkippedNode {
+		skip.Name = ""
+	}
+}
 
 // redactor removes everyone but one login from one cluster.
 type redactor struct {

@@ -82,8 +82,10 @@ func TestRepeat(t *testing.T) {
 
 func TestBadReadChangesNothing(t *testing.T) {
 	for name, spoil := range map[string]func(*rig){
-		"failed":       func(r *rig) { r.failure = errDown },
-		"skipped":      func(r *rig) { r.contents.Skipped = []string{"node junogpu002: no CPUTot"} },
+		"failed": func(r *rig) { r.failure = errDown },
+		"skipped": func(r *rig) {
+			r.contents.Skipped = []slurmstate.Skip{{Kind: slurmstate.SkippedNode, Name: "junogpu002", Why: "no CPUTot"}}
+		},
 		"no nodes":     func(r *rig) { r.contents.Nodes = nil },
 		"unknown GPUs": func(r *rig) { r.node("junogpu002").GPUs[0].Used = slurmstate.Optional[int]{} },
 	} {
@@ -102,8 +104,10 @@ func TestBadReadChangesNothing(t *testing.T) {
 
 func TestBadReadOfJobsChangesNothing(t *testing.T) {
 	for name, spoil := range map[string]func(*slurmstate.QueueContents){
-		"failed":   func(q *slurmstate.QueueContents) { q.Failure = errDown },
-		"skipped":  func(q *slurmstate.QueueContents) { q.Skipped = []string{"job 79: cut short"} },
+		"failed": func(q *slurmstate.QueueContents) { q.Failure = errDown },
+		"skipped": func(q *slurmstate.QueueContents) {
+			q.Skipped = []slurmstate.Skip{{Kind: slurmstate.SkippedJob, Name: "79", Why: "cut short"}}
+		},
 		"not read": func(q *slurmstate.QueueContents) { q.Coverage = slurmstate.NoJobs },
 		"hidden":   func(q *slurmstate.QueueContents) { q.Coverage = slurmstate.OwnJobs },
 	} {

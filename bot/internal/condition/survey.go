@@ -131,7 +131,7 @@ func (s *Survey) measureAnew(c Condition) reading {
 		return reading{blind: chat.Textf("Slurm cannot be read")}
 	case needs >= allRecords && len(s.Snapshot.Skipped) > 0:
 		// It may be the very node, or the reservation or partition that keeps a GPU from being free.
-		return reading{blind: chat.Textf("a record cannot be read (%.120s)", s.Snapshot.Skipped[0])}
+		return reading{blind: chat.Textf("a record cannot be read (%.120s)", s.Snapshot.Skipped[0].String())}
 	case needs >= someNodes && len(s.Snapshot.Nodes) == 0:
 		return reading{blind: chat.Textf("Slurm lists no nodes")}
 	}

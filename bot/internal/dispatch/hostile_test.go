@@ -93,7 +93,7 @@ func must[T any](value T, err error) T {
 // hostileBot returns a dispatcher with every feature on a spoilt lab, and the alerts that fired there.
 func hostileBot(t *testing.T, a attacker) (*dispatch.Dispatcher, []chat.Reply) {
 	contents := fixture.Lab(t, "24.11").Contents
-	contents.Skipped, contents.Live = []string{"a bad record"}, true
+	contents.Skipped, contents.Live = []slurmstate.Skip{{Why: "a bad record"}}, true
 	a.spoilAll(reflect.ValueOf(&contents).Elem())
 	contents.Queue = slurmstate.NewQueue(contents.Queue.QueueContents)
 	o, source := options(slurmstate.NewSnapshot(contents), access.Policy{Privacy: config.PrivacyOpen})

@@ -135,7 +135,9 @@ func TestClusterFindings(t *testing.T) {
 	expect(t, options(t, "privacy: open", private), "warn  Slurm has PrivateData=jobs, but")
 	expect(t, options(t, "", changed(func(c *c, _ *q) { c.Settings, c.Live = nil, true })), "PrivateData is not known")
 	expect(t, options(t, "", changed(func(c *c, _ *q) { c.Settings.Version = "19.05.5" })), "warn  Slurm 19.05.5 is older")
-	expect(t, options(t, "", changed(func(c *c, _ *q) { c.Skipped = []string{"node x"} })), "warn  1 record could not be read", "node x")
+	expect(t, options(t, "", changed(func(c *c, _ *q) {
+		c.Skipped = []slurmstate.Skip{{Kind: slurmstate.SkippedNode, Name: "x", Why: "no CPUTot"}}
+	})), "warn  1 record could not be read", "node x")
 	expect(t, options(t, "", changed(func(c *c, _ *q) { c.Nodes[0].GPUs = []slurmstate.NodeGPUs{{Total: 3}} })), "whether 3 of them")
 	expect(t, options(t, "", changed(func(_ *c, q *q) { q.Unverified = true })), "warn  scontrol ignores")
 	expect(t, options(t, "", changed(func(_ *c, q *q) { q.Coverage = slurmstate.TooManyJobs })), "rest.max_jobs")

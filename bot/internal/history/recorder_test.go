@@ -156,7 +156,7 @@ func TestHiddenOrMissingJobsEndNothing(t *testing.T) {
 		"private":  {Coverage: slurmstate.OwnJobs},
 		"not read": {Coverage: slurmstate.NoJobs},
 		"too many": {Coverage: slurmstate.TooManyJobs},
-		"skipped":  {Coverage: slurmstate.AllJobs, Skipped: []string{"a record without an id"}},
+		"skipped":  {Coverage: slurmstate.AllJobs, Skipped: []slurmstate.Skip{{Why: "a record without an id"}}},
 		"failed":   {Coverage: slurmstate.AllJobs, Failure: errors.New("timed out")},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -179,7 +179,7 @@ func BenchmarkScrapeOf5000Nodes(b *testing.B) {
 func TestAQueueThatLacksARecordIsNotCounted(t *testing.T) {
 	lab := fixture.Lab(t, "24.11")
 	queue := lab.Queue.QueueContents
-	queue.Skipped = []string{"job 80: it has no UserId"}
+	queue.Skipped = []slurmstate.Skip{{Kind: slurmstate.SkippedJob, Name: "80", Why: "it has no UserId"}}
 	_, page := get("/metrics", polled(lab.WithQueue(slurmstate.NewQueue(queue)), nil))
 	expectSums(t, page, map[string]float64{`jobs{`: absent, `skipped_records{.*part="jobs"`: 1})
 }

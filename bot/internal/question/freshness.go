@@ -49,7 +49,7 @@ func (a *Answer) addFreshness(given facts.Facts) {
 		}
 		if skipped := slices.Concat(c.Snapshot.Skipped, c.Snapshot.Queue.Skipped); len(skipped) > 0 {
 			a.Warnings = append(a.Warnings,
-				chat.Textf("Left out as unreadable: %s of %s (%.120s)", chat.Count(len(skipped), "record"), c.Name, skipped[0]))
+				chat.Textf("Left out as unreadable: %s of %s (%.120s)", chat.Count(len(skipped), "record"), c.Name, skipped[0].String()))
 		}
 		ages = append(ages, age(c, given.Now))
 	}

@@ -19,7 +19,7 @@ type Document struct {
 	// Jobs are the controller's or accounting's. An empty list means "none" only with HasJobs.
 	Jobs        []slurmstate.Job
 	HasJobs     bool
-	SkippedJobs []string
+	SkippedJobs []slurmstate.Skip
 	// Queued is how many jobs wait or run, everyone's, by the reply to diag. It is up to 30 seconds old.
 	Queued slurmstate.Optional[int]
 

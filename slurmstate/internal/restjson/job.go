@@ -81,7 +81,12 @@ type queuedJob struct {
 	GRESDetail []string  `json:"gres_detail"`
 }
 
-func (r jobRecord) label() string { return fmt.Sprint("job ", r.Number.value) }
+func (r jobRecord) label() (slurmstate.SkipKind, string) {
+	if r.Number.value == 0 {
+		return slurmstate.SkippedJob, ""
+	}
+	return slurmstate.SkippedJob, fmt.Sprint(r.Number.value)
+}
 
 func (r *jobRecord) job(cluster *slurmstate.Snapshot) (slurmstate.Job, error) {
 	job := slurmstate.Job{

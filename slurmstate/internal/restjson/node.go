@@ -39,7 +39,7 @@ type nodeRecord struct {
 	TRESUsed string `json:"tres_used"`
 }
 
-func (r nodeRecord) label() string { return "node " + r.Name }
+func (r nodeRecord) label() (slurmstate.SkipKind, string) { return slurmstate.SkippedNode, r.Name }
 
 func (r *nodeRecord) node() (slurmstate.Node, error) {
 	if r.Name == "" || len(r.State) == 0 || !r.CPUs.set || !r.AllocatedCPUs.set || !r.Memory.set {

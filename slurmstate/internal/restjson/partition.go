@@ -83,7 +83,9 @@ func flatMemory(perCPU, perNode number) slurmstate.Memory {
 	return partitionMemory{Packed: cmp.Or(perCPU, perNode), PerCPU: perCPU, PerNode: perNode}.memory()
 }
 
-func (r partitionRecord) label() string { return "partition " + r.Name }
+func (r partitionRecord) label() (slurmstate.SkipKind, string) {
+	return slurmstate.SkippedPartition, r.Name
+}
 
 func (r *partitionRecord) partition() (slurmstate.Partition, error) {
 	if r.Name == "" {

@@ -16,7 +16,9 @@ type reservationRecord struct {
 	Cores                          []struct{ Node, Core string } `json:"core_specializations"`
 }
 
-func (r reservationRecord) label() string { return "reservation " + r.Name }
+func (r reservationRecord) label() (slurmstate.SkipKind, string) {
+	return slurmstate.SkippedReservation, r.Name
+}
 
 func (r *reservationRecord) reservation() (slurmstate.Reservation, error) {
 	if r.Name == "" || !r.Start.set {

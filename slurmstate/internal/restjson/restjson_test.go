@@ -107,7 +107,7 @@ func TestABadRecordCostsOnlyItself(t *testing.T) {
 	if err != nil || len(doc.Jobs) != 1 || doc.Jobs[0].Number != 6 || len(doc.SkippedJobs) != 5 {
 		t.Fatalf("got %+v, skipped %q, error %v", doc.Jobs, doc.SkippedJobs, err)
 	}
-	if want := "job 3: it lacks an id or a state"; doc.SkippedJobs[2] != want {
+	if want := "job 3: it lacks an id or a state"; doc.SkippedJobs[2].String() != want {
 		t.Errorf("got %q, want %q", doc.SkippedJobs[2], want)
 	}
 }

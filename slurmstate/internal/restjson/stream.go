@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+
+	"slurmbot/slurmstate"
 )
 
 // Limits on a reply. 50,000 jobs take 0.9 GiB, Slurm nests about 10 deep, and one job takes about 150 bytes for each
@@ -127,9 +129,14 @@ func shapeError(err error) *json.UnmarshalTypeError {
 	return shape
 }
 
+// labelled is a record that can say what it is about, even if it cannot be read.
+type labelled interface {
+	label() (kind slurmstate.SkipKind, name string)
+}
+
 // readRecords reads a list of records, and notes in skipped those that it has to leave out.
-func readRecords[R interface{ label() string }, T any](
-	decoder *json.Decoder, results *[]T, skipped *[]string, convert func(*R) (T, error),
+func readRecords[R labelled, T any](
+	decoder *json.Decoder, results *[]T, skipped *[]slurmstate.Skip, convert func(*R) (T, error),
 ) error {
 	return eachItem(decoder, func() error {
 		var record R
@@ -149,7 +156,8 @@ func readRecords[R interface{ label() string }, T any](
 		case len(*skipped) == maxSkipped:
 			return fmt.Errorf("more than %d records cannot be read, among them %s", maxSkipped, (*skipped)[0])
 		default:
-			*skipped = append(*skipped, fmt.Sprintf("%.80s: %v", record.label(), err))
+			kind, name := record.label()
+			*skipped = append(*skipped, slurmstate.Skip{Kind: kind, Name: fmt.Sprintf("%.64s", name), Why: err.Error()})
 		}
 		return nil
 	})

@@ -23,7 +23,10 @@ type Cluster struct {
 	lastEvent        time.Time
 }
 
-type recordName struct{ kind, name string }
+type recordName struct {
+	kind slurmstate.SkipKind
+	name string
+}
 
 // record holds the first value of each key. Its strings hold on to whole lines, so they go through a pool.
 type record map[string]string
@@ -173,7 +176,7 @@ func (s *clusterScan) finish() error {
 	if s.kind == "" {
 		return nil
 	}
-	name := recordName{strings.ToLower(strings.TrimSuffix(s.kind, "Name")), s.pool.text(s.fields[s.kind])}
+	name := recordName{slurmstate.SkipKind(strings.ToLower(strings.TrimSuffix(s.kind, "Name"))), s.pool.text(s.fields[s.kind])}
 	var err error
 	switch {
 	case s.fields["StdIn"] != "": // text in a job's comment, followed by the rest of that job

@@ -172,7 +172,7 @@ func TestABadRecordCostsOnlyItself(t *testing.T) {
 	text = strings.Replace(text, "Nodes=c-0-[02-04]", "Nodes=c-0-[0-999999999]", 1)
 	c := readCluster(t, text)
 	if len(c.Nodes) != 11 || len(c.Partitions) != 2 || len(c.Skipped) != 2 ||
-		!strings.HasPrefix(c.Skipped[0], "node m-4-06: CPUTot=lots") || !strings.Contains(c.Skipped[1], "limit of 200000") {
+		!strings.HasPrefix(c.Skipped[0].String(), "node m-4-06: CPUTot=lots") || !strings.Contains(c.Skipped[1].Why, "limit of 200000") {
 		t.Errorf("%d nodes, %d partitions, skipped %q", len(c.Nodes), len(c.Partitions), c.Skipped)
 	}
 }

@@ -25,7 +25,7 @@ type Jobs struct {
 	Jobs  []slurmstate.Job
 	// Doubts lists the jobs whose id, owner, name or placement is no more than a guess.
 	Doubts  []Doubt
-	Skipped []string
+	Skipped []slurmstate.Skip
 }
 
 // Doubt is a real job whose record holds a line twice, so that its own text or a neighbour's may have fooled the reader.
@@ -263,5 +263,5 @@ func (s *jobScan) withRoom(jobs []slurmstate.Job) []slurmstate.Job {
 
 func (s *jobScan) skip(h *head, why error) {
 	id, _, _ := strings.Cut(field(h.id, "JobId="), "\n")
-	s.skipped.add("job", id, why)
+	s.skipped.add(slurmstate.SkippedJob, id, why)
 }

@@ -242,7 +242,7 @@ func TestABadJobCostsOnlyItself(t *testing.T) {
 	} {
 		for _, text := range []string{bad + good, good + bad} {
 			read := readJobs(t, text, "")
-			if len(read.Jobs) != 1 || read.Jobs[0].Number != 62 || len(read.Skipped) != 1 || !strings.HasPrefix(read.Skipped[0], want) {
+			if len(read.Jobs) != 1 || read.Jobs[0].Number != 62 || len(read.Skipped) != 1 || !strings.HasPrefix(read.Skipped[0].String(), want) {
 				t.Errorf("%d jobs, skipped %q; want job 62 and %q", len(read.Jobs), read.Skipped, want)
 			}
 		}

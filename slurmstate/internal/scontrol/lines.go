@@ -10,6 +10,8 @@ import (
 	"fmt"
 	"io"
 	"strings"
+
+	"slurmbot/slurmstate"
 )
 
 // Limits on one output, well above the largest sites.
@@ -21,7 +23,7 @@ const (
 	// maxListedInDoubt is the same for placements that may be forged, which must not be able to fail the whole read.
 	maxListedInDoubt = 200_000
 	// maxNotes is how many skipped records are described. The rest are counted.
-	maxNotes = 100
+	maxNotes = 10_000
 )
 
 var (
@@ -93,21 +95,21 @@ func between(line, key, next string) string {
 
 // notes says which records were skipped and why.
 type notes struct {
-	described []string
+	described []slurmstate.Skip
 	more      int
 }
 
-func (n *notes) add(kind, name string, why error) {
+func (n *notes) add(kind slurmstate.SkipKind, name string, why error) {
 	if len(n.described) == maxNotes {
 		n.more++
 		return
 	}
-	n.described = append(n.described, fmt.Sprintf("%s %.60s: %v", kind, strings.ToValidUTF8(name, "\uFFFD"), why))
+	n.described = append(n.described, slurmstate.Skip{Kind: kind, Name: fmt.Sprintf("%.64s", strings.ToValidUTF8(name, "\uFFFD")), Why: why.Error()})
 }
 
-func (n *notes) list() []string {
+func (n *notes) list() []slurmstate.Skip {
 	if n.more > 0 {
-		return append(n.described, fmt.Sprintf("%d more records", n.more))
+		return append(n.described, slurmstate.Skip{Why: fmt.Sprintf("%d more records", n.more)})
 	}
 	return n.described
 }

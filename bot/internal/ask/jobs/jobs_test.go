@@ -208,7 +208,9 @@ func TestTheLineToPasteQuotesWhatIsNotJudged(t *testing.T) {
 func TestAListThatLacksARecordIsNotComplete(t *testing.T) {
 	s := scene.Lab(t)
 	s.Prints("pending", "complete", "true")
-	s = s.Edited(func(c *slurmstate.Contents) { c.Queue.Skipped = []string{"job 80: it has no UserId"} })
+	s = s.Edited(func(c *slurmstate.Contents) {
+		c.Queue.Skipped = []slurmstate.Skip{{Kind: slurmstate.SkippedJob, Name: "80", Why: "it has no UserId"}}
+	})
 	s.Prints("pending", "complete", "false")
 	s.Says("jobs dave", "I can see no jobs of dave", "Left out as unreadable")
 	s.Prints("why 79", "waits.place_in_queue", "null")
