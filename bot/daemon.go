@@ -2,7 +2,6 @@ package bot
 
 import (
 	"context"
-	"fmt"
 	"log/slog"
 	"time"
 
@@ -45,7 +44,7 @@ func newDaemon(ctx context.Context, cfg *config.Config, set settings, opened clu
 	}, log)
 	d.alerts, err = alert.New(alert.Options{
 		Store: kept, Rules: set.rules, Nameless: cfg.Clusters[0].Name == "", Watches: cfg.Watches, Thresholds: options.Thresholds,
-		Zone: cfg.Timezone, Viewer: d.audience, LookUp: d.lookUp, Now: options.Now, Log: log,
+		Zone: cfg.Timezone, Viewer: d.audience, Jobs: d.jobSource, Now: options.Now, Log: log,
 	})
 	if err != nil {
 		return nil, err
@@ -71,13 +70,25 @@ func (d *daemon) audience(_ context.Context, to chat.Destination) (access.Viewer
 	return d.gate.Audience(to, d.dispatcher.Current()), nil
 }
 
-func (d *daemon) lookUp(ctx context.Context, cluster string, id slurmstate.JobID) ([]slurmstate.Job, time.Time, error) {
+func (d *daemon) jobSource(cluster string) alert.JobSource {
 	for _, c := range d.clusters {
 		if c.source.Name() == cluster {
-			return c.poller.Job(ctx, id)
+			return c.poller
 		}
 	}
-	return nil, time.Time{}, fmt.Errorf("cluster %s is no longer configured", cluster)
+	return nil
+}
+
+// followJobs keeps news of watched jobs from waiting for the next poll.
+func (d *daemon) followJobs(ctx context.Context, c cluster) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(alert.FollowEvery):
+			d.alerts.FollowJobs(ctx, c.source.Name())
+		}
+	}
 }
 
 // observe hands the outcome of a poll to the features that follow the cluster.

@@ -57,6 +57,7 @@ func (d *daemon) run(ctx context.Context, cfg *config.Config, reload <-chan os.S
 		parts.Go(func() error { return d.serveMetrics(ctx, listener) })
 	}
 	for _, c := range d.clusters {
+		start(func() { d.followJobs(ctx, c) })
 		start(func() {
 			c.poller.Run(ctx, collectingOldQueues(func(polled slurmstate.Cluster) { d.observe(ctx, polled) }))
 		})

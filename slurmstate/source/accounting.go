@@ -10,20 +10,23 @@ import (
 )
 
 func (c *commands) finishedJob(ctx context.Context, last *slurmstate.Snapshot, id slurmstate.JobID) ([]slurmstate.Job, error) {
+	return fromAccounting(id, func(id slurmstate.JobID) ([]slurmstate.Job, error) { return c.accounted(ctx, last, id) })
+}
+
+// accounted returns all that accounting has under the ids, which is nothing at a site without it.
+func (c *commands) accounted(ctx context.Context, last *slurmstate.Snapshot, ids ...slurmstate.JobID) ([]slurmstate.Job, error) {
 	if last.Settings != nil && !last.Settings.Accounting {
 		return nil, nil
 	}
-	return fromAccounting(id, func(id slurmstate.JobID) ([]slurmstate.Job, error) {
-		secret := newSecret()
-		sacct := call{program: "sacct", args: scontrol.AccountingArgs(id, secret)}
-		jobs, err := parseOutput(ctx, c.runner, sacct, func(r io.Reader) ([]slurmstate.Job, error) {
-			return scontrol.ReadAccounted(r, secret, last)
-		})
-		if saysAny(err, "accounting storage is disabled") {
-			return nil, nil
-		}
-		return jobs, err
+	secret := newSecret()
+	sacct := call{program: "sacct", args: scontrol.AccountingArgs(secret, ids...)}
+	jobs, err := parseOutput(ctx, c.runner, sacct, func(r io.Reader) ([]slurmstate.Job, error) {
+		return scontrol.ReadAccounted(r, secret, last)
 	})
+	if saysAny(err, "accounting storage is disabled") {
+		return nil, nil
+	}
+	return jobs, err
 }
 
 // fromAccounting asks for a task by its own id, as its array may be large. That does not find one that never started,

@@ -22,17 +22,20 @@ const (
 )
 
 // Poller keeps a source's latest snapshot, and is gentle on Slurm: it reads nodes at an interval, and all jobs no more
-// often than that, nor than 50 times what that read last took. Several goroutines may use it at once.
+// often than that, nor than 50 times what that read takes. Several goroutines may use it at once.
 type Poller struct {
 	source   *Source
 	interval time.Duration
 	log      *slog.Logger
 	singles  *singles
+	// present and finished pace the batches that are asked of the controller and of accounting.
+	present, finished pace
 	// turn is held by Run or Refresh, so that polls never overlap. It guards the schedules.
 	turn        chan struct{}
 	nodes, jobs schedule
 	// jobsRest is the rest that the last good read of jobs earned.
 	jobsRest time.Duration
+	jobsCost cost
 
 	mu      sync.Mutex
 	current slurmstate.Cluster
@@ -42,7 +45,7 @@ type Poller struct {
 // Stats counts a poller's reads.
 type Stats struct {
 	Nodes, Jobs ReadStats
-	// SingleJobs counts the jobs that Slurm was asked for singly.
+	// SingleJobs counts the jobs that Slurm was asked for by their ids.
 	SingleJobs int64
 }
 
@@ -205,6 +208,7 @@ func (p *Poller) withJobs(ctx context.Context, cluster slurmstate.Cluster, read 
 		// The time that a failure took says little about what a good read costs.
 		read.queue, rest = old.Failed(read.err), max(min(rest, maxBackOff), p.jobsRest)
 	} else {
+		rest = jobsRest * p.jobsCost.after(read.took)
 		p.jobsRest = rest
 		p.logSkipped(old.Skipped, read.queue.Skipped)
 	}

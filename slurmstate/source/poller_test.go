@@ -269,3 +269,36 @@ func TestAFloodOfLookupsIsRefused(t *testing.T) {
 		slurm.expect(t, "job", 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 2)
 	})
 }
+
+func TestOneSlowReadOfJobsEarnsNoLongRest(t *testing.T) {
+	withPoller(t, map[string]time.Duration{"jobs": 20 * time.Millisecond}, func(t *testing.T, slurm *fakeSlurm, p *Poller) {
+		take := func(after, takes time.Duration) {
+			time.AfterFunc(after*time.Second, func() {
+				slurm.mu.Lock()
+				defer slurm.mu.Unlock()
+				slurm.takes["jobs"] = takes
+			})
+		}
+		take(5, 9*time.Second)
+		take(15, 20*time.Millisecond)
+		take(35, 9*time.Second) // and so it stays
+		pollFor(t, p, 490)
+		slurm.expect(t, "jobs", 0, 10, 20, 30, 40, 50)
+	})
+}
+
+func TestBatchesOfJobsRestByWhatTheyCost(t *testing.T) {
+	withPoller(t, map[string]time.Duration{"job": time.Second}, func(t *testing.T, slurm *fakeSlurm, p *Poller) {
+		p.Refresh(t.Context(), false)
+		ids := []slurmstate.JobID{{Number: 2}, {Number: 3}}
+		found, err := p.PresentJobs(t.Context(), ids)
+		if gone, asked := found[ids[1]]; err != nil || len(found[ids[0]]) != 1 || len(gone) > 0 || !asked {
+			t.Errorf("found %v (%v)", found, err)
+		}
+		for range 29 {
+			time.Sleep(time.Second)
+			_, _ = p.PresentJobs(t.Context(), ids)
+		}
+		slurm.expect(t, "job", 0, 1, 30, 31)
+	})
+}

@@ -23,6 +23,8 @@ type call struct {
 	timeFormat string
 	// env holds further NAME=value pairs. Unlike arguments, they are hidden from other users.
 	env []string
+	// input is lines for its standard input, as constant as its arguments.
+	input string
 	// timeout replaces the runner's, if it is longer.
 	timeout time.Duration
 }
@@ -54,7 +56,7 @@ func parseOutput[T any](ctx context.Context, r runner, c call, parse func(io.Rea
 type local struct{ timeout time.Duration }
 
 func (l local) run(ctx context.Context, c call, read func(io.Reader) error) error {
-	p := process{name: c.program, argv: append([]string{c.program}, c.args...), env: c.environment()}
+	p := process{name: c.program, argv: append([]string{c.program}, c.args...), env: c.environment(), stdin: strings.NewReader(c.input)}
 	err := p.run(ctx, max(l.timeout, c.timeout), read)
 	if errors.Is(err, exec.ErrNotFound) {
 		return fmt.Errorf("%s is not on PATH: run slurmbot where Slurm's commands work, or set ssh, rest or from for the cluster", c.program)

@@ -88,9 +88,7 @@ func (p *Poller) Job(ctx context.Context, id slurmstate.JobID) (jobs []slurmstat
 }
 
 func (p *Poller) fetchJob(ctx context.Context, last *slurmstate.Snapshot, id slurmstate.JobID) ([]slurmstate.Job, error) {
-	p.mu.Lock()
-	p.stats.SingleJobs++
-	p.mu.Unlock()
+	p.countLookups(1)
 	jobs, err := p.source.reader.job(ctx, last, id)
 	if err != nil || len(jobs) > 0 {
 		return jobs, err

@@ -95,6 +95,9 @@ func script(c call) string {
 	for _, arg := range c.args {
 		b.WriteString(" " + quote(arg))
 	}
+	if c.input != "" {
+		b.WriteString(" <<'END'\n" + c.input + "END")
+	}
 	b.WriteString("\n} </dev/null\n")
 	return b.String()
 }

@@ -51,8 +51,17 @@ func (c *commands) readJobs(ctx context.Context, last *slurmstate.Snapshot, show
 	}
 	show.timeFormat = scontrol.TimeFormat(options.Secret)
 	read, err := parseOutput(ctx, c.runner, show, func(r io.Reader) (scontrol.Jobs, error) {
+		if show.input != "" {
+			var err error
+			if r, err = withoutPrompts(r); err != nil {
+				return scontrol.Jobs{}, err
+			}
+		}
 		return scontrol.ReadJobs(r, options)
 	})
+	if show.input != "" && isNoSuchJob(err) { // one of many ids is unknown
+		err = nil
+	}
 	switch {
 	case errors.Is(err, scontrol.ErrNoSecret):
 		c.noSecret.Store(true)

@@ -3,9 +3,11 @@
 package conformance
 
 import (
+	"maps"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"slurmbot/bot/internal/processes"
 	"slurmbot/bot/internal/testkit/harness"
@@ -91,7 +93,14 @@ func TestEveryRouteGivesTheStandardWorkload(t *testing.T) {
 			cluster := startWorkload(t, release)
 			for _, route := range routes {
 				if slices.Contains(route.releases, release) {
-					t.Run(route.name, func(t *testing.T) { checkWorkload(t, cluster, read(t, route.reach(t, cluster))) })
+					t.Run(route.name, func(t *testing.T) {
+						src := route.reach(t, cluster)
+						snapshot := read(t, src)
+						checkWorkload(t, cluster, snapshot)
+						if snapshot.Live {
+							expectBatch(t, src)
+						}
+					})
 				}
 			}
 		})
@@ -179,5 +188,22 @@ func TestProcessesThroughSSH(t *testing.T) {
 				t.Errorf("%d logins, want one for each node and one more for each jump", logins)
 			}
 		})
+	}
+}
+
+// expectBatch asks for several jobs at once: a plain one, the one whose comment imitates a job 999, an array and one of its
+// tasks, a heterogeneous job, and 999.
+func expectBatch(t *testing.T, src *source.Source) {
+	t.Helper()
+	poller := source.NewPoller(src, time.Minute, nil)
+	poller.Refresh(t.Context(), false)
+	want := map[slurmstate.JobID]int{
+		{Number: 61}: 1, {Number: 67}: 1, {Number: 76}: 3, {Number: 76, Index: 1, Form: slurmstate.ArrayTask}: 1, {Number: 74}: 2, {Number: 999}: 0,
+	}
+	found, err := poller.PresentJobs(t.Context(), slices.Collect(maps.Keys(want)))
+	for id, count := range want {
+		if records, asked := found[id]; err != nil || !asked || len(records) != count {
+			t.Errorf("job %s has %d records, want %d (asked: %t, error: %v)", id, len(records), count, asked, err)
+		}
 	}
 }

@@ -172,7 +172,7 @@ func planJob(id slurmstate.JobID, given facts.Facts) (plan, question.Result) {
 			continue
 		}
 		f, event := follow(startFollowing(records), id, records, true, given.Now)
-		f.Private = c.Snapshot.Queue.Coverage == slurmstate.OwnJobs
+		f.Private, f.AsOf = c.Snapshot.Queue.Coverage == slurmstate.OwnJobs, max(0, c.Lookup.At.Unix())
 		n := jobNews{event, id, f, records}
 		if event == jobEnded || c.Lookup.Forgotten {
 			ended = phrase.Labelled(phrase.ClusterLabel(c, given), n.headline(given.Now))
@@ -229,7 +229,7 @@ func planMyJobs(cluster string, given facts.Facts) (plan, question.Result) {
 		if c.Login == "" {
 			continue
 		}
-		r := &roll{queue: c.Snapshot.Queue, now: given.Now}
+		r := newRoll(c.Snapshot, given.Now)
 		if r.queue.Coverage != slurmstate.AllJobs && len(r.jobsOf(c.Login)) == 0 {
 			p.notes = append(p.notes, phrase.JobsCaveat(c))
 			continue

@@ -28,7 +28,7 @@ const (
 	commandTimeout = 20 * time.Second
 )
 
-// Options is what an Engine needs. One that only answers `alerts` needs no Viewer or LookUp.
+// Options is what an Engine needs. One that only answers `alerts` needs no Viewer or Jobs.
 type Options struct {
 	Store *store.Store
 	Rules []Rule
@@ -40,8 +40,8 @@ type Options struct {
 	Thresholds slurmstate.Thresholds
 	Zone       *time.Location
 	Viewer     func(context.Context, chat.Destination) (access.Viewer, error)
-	// LookUp asks the controller, then accounting, for a job. One that does not exist is no error.
-	LookUp func(ctx context.Context, cluster string, id slurmstate.JobID) ([]slurmstate.Job, time.Time, error)
+	// Jobs finds the cluster of that name, or returns nil.
+	Jobs func(cluster string) JobSource
 	// Now defaults to time.Now, and Log to none.
 	Now func() time.Time
 	Log *slog.Logger
@@ -62,6 +62,9 @@ type Engine struct {
 	// stepping guards progress, from a step until it is stored. Watches have no timers, and live in the store alone.
 	stepping sync.Mutex
 	progress map[store.RuleKey]progress
+
+	// following has a *sync.Mutex for each cluster, held while its watches on jobs are advanced.
+	following sync.Map
 }
 
 // New returns an Engine that carries on from the states in the store.
@@ -69,6 +72,9 @@ func New(options Options) (*Engine, error) {
 	options.Log = cmp.Or(options.Log, slog.New(slog.DiscardHandler))
 	options.Zone = cmp.Or(options.Zone, time.Local)
 	options.Thresholds = cmp.Or(options.Thresholds, slurmstate.DefaultThresholds())
+	if options.Jobs == nil {
+		options.Jobs = func(string) JobSource { return nil }
+	}
 	if options.Now == nil {
 		options.Now = time.Now
 	}

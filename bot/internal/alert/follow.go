@@ -27,7 +27,7 @@ type jobsState struct {
 	Jobs map[string]followed `json:"jobs,omitempty"`
 }
 
-// followed is one job's story so far. It only moves forward, so a record that is older than the last changes nothing.
+// followed is one job's story so far. It only moves forward.
 type followed struct {
 	// User and the times of submission, first and latest, tell the job from a later one with the same id.
 	User        string `json:"user"`
@@ -48,6 +48,8 @@ type followed struct {
 
 	// Private is set if the job was visible though Slurm hid other people's.
 	Private bool `json:"private,omitempty"`
+	// AsOf is the time of the read that last moved it on. The queue can be older than a look at the job alone.
+	AsOf int64 `json:"as_of,omitempty"`
 	// MissingSince is when it was first absent from the queue with Slurm unable to say why.
 	MissingSince int64 `json:"missing_since,omitempty"`
 }

@@ -3,9 +3,8 @@ package alert
 import (
 	"context"
 	"errors"
-	"maps"
-	"math/rand/v2"
-	"slices"
+	"log/slog"
+	"sync"
 	"time"
 
 	"slurmbot/bot/internal/chat"
@@ -14,14 +13,15 @@ import (
 	"slurmbot/slurmstate"
 )
 
-const (
-	// A poll asks Slurm about at most this many missing jobs, for at most this long. The rest wait for the next, which
-	// leaves some of the poller's allowance for people's questions.
-	lookupsPerPoll = 8
-	lookupTimeout  = 10 * time.Second
-	// lookupPatience is how long a job may be gone from the queue, with lookups failing, before its outcome is unknown.
-	lookupPatience = 10 * time.Minute
-)
+// FollowEvery is how often FollowJobs should be called. A large queue is read only every few minutes.
+const FollowEvery = 10 * time.Second
+
+// JobSource asks Slurm for jobs by their ids. A job that it does not know has an empty entry, and one that was not
+// asked for this time has none.
+type JobSource interface {
+	PresentJobs(context.Context, []slurmstate.JobID) (map[slurmstate.JobID][]slurmstate.Job, error)
+	FinishedJobs(context.Context, []slurmstate.JobID) (map[slurmstate.JobID][]slurmstate.Job, error)
+}
 
 // jobWatch is a watch on jobs, with its state on one cluster.
 type jobWatch struct {
@@ -29,47 +29,48 @@ type jobWatch struct {
 	jobsState
 }
 
-// roll is what one poll knows about jobs.
-type roll struct {
-	queue   *slurmstate.Queue
-	now     time.Time
-	lookups map[slurmstate.JobID]lookup
-	// byUser is built when first needed.
-	byUser map[string][]slurmstate.JobID
+func isOnJobs(w store.Watch) bool {
+	return (w.Kind == store.WatchJob || w.Kind == store.WatchMyJobs) && w.State != ""
 }
 
-type lookup struct {
-	records []*slurmstate.Job
-	failed  bool
+// FollowJobs advances the watches on a cluster's jobs between polls.
+func (e *Engine) FollowJobs(ctx context.Context, name string) {
+	bounded, cancel := context.WithTimeout(ctx, observeTimeout)
+	defer cancel()
+	err := e.observeJobs(bounded, e.survey(e.lastSeen(name), e.options.Now()))
+	if ctx.Err() == nil {
+		e.logOnce(slog.LevelError, "watches on jobs are held back on "+name, err)
+	}
 }
 
-// jobNews is an event, with the records that it was seen in. A job that vanished has none.
-type jobNews struct {
-	event   jobEvent
-	id      slurmstate.JobID
-	job     followed
-	records []*slurmstate.Job
-}
-
-func (e *Engine) jobTurns(ctx context.Context, s *condition.Survey, all []store.Watch) ([]turn, error) {
-	if s.Snapshot == nil || s.Failure != nil || s.Snapshot.Queue.Gap() == slurmstate.JobsStale || s.Snapshot.Queue.Gap() == slurmstate.JobsNotRead {
-		return nil, nil
+func (e *Engine) observeJobs(ctx context.Context, s *condition.Survey) error {
+	if s.Snapshot == nil || s.Failure != nil || s.Snapshot.Queue.Gap() == slurmstate.JobsNotRead {
+		return nil
+	}
+	lock, _ := e.following.LoadOrStore(s.Name, &sync.Mutex{})
+	lock.(*sync.Mutex).Lock()
+	defer lock.(*sync.Mutex).Unlock()
+	all, err := e.watchesOn(ctx, s.Name)
+	if err != nil {
+		return err
 	}
 	var watches []jobWatch
 	for _, w := range all {
-		if (w.Kind == store.WatchJob || w.Kind == store.WatchMyJobs) && w.State != "" {
+		if isOnJobs(w) {
 			watches = append(watches, jobWatch{w, decode[jobsState](w.State)})
 		}
 	}
-	r := &roll{queue: s.Snapshot.Queue, now: s.Now}
-	r.lookups = e.lookUp(ctx, s.Name, r.missing(watches))
+	r := newRoll(s.Snapshot, s.Now)
+	if source := e.options.Jobs(s.Name); source != nil {
+		r.ask(ctx, source, watches)
+	}
+
 	var turns []turn
 	var lastErr error
 	for _, w := range watches {
 		next, events := r.advance(w.jobsState)
 		t := turn{watch: w.Watch, state: encode(next)}
 		if len(events) > 0 {
-			var err error
 			if t, err = e.withJobNews(ctx, s, t, events); err != nil {
 				lastErr = err
 				continue
@@ -77,7 +78,7 @@ func (e *Engine) jobTurns(ctx context.Context, s *condition.Survey, all []store.
 		}
 		turns = append(turns, t)
 	}
-	return turns, lastErr
+	return errors.Join(lastErr, e.storeTurns(ctx, s, turns))
 }
 
 // withJobNews adds the message to a turn, if the watch's owner may still see those jobs.
@@ -97,114 +98,4 @@ func (e *Engine) withJobNews(ctx context.Context, s *condition.Survey, t turn, e
 		To: t.watch.Owner, Reply: describeJobs(events, s.Now), Discloses: []store.Disclosure{{Cluster: s.Name, Login: login}},
 	}
 	return t, nil
-}
-
-// missing lists the unfinished jobs that the queue does not show.
-func (r *roll) missing(watches []jobWatch) []slurmstate.JobID {
-	ids := map[slurmstate.JobID]bool{}
-	for _, w := range watches {
-		for key, f := range w.Jobs {
-			if id, err := slurmstate.ParseJobID(key); err == nil && !f.Over && len(f.own(r.queue.Find(id))) == 0 {
-				ids[id] = true
-			}
-		}
-	}
-	return slices.Collect(maps.Keys(ids))
-}
-
-// lookUp picks at random, so that no job waits for ever behind those that are always missing.
-func (e *Engine) lookUp(ctx context.Context, cluster string, ids []slurmstate.JobID) map[slurmstate.JobID]lookup {
-	ctx, cancel := context.WithTimeout(ctx, lookupTimeout)
-	defer cancel()
-	rand.Shuffle(len(ids), func(i, j int) { ids[i], ids[j] = ids[j], ids[i] })
-	lookups := map[slurmstate.JobID]lookup{}
-	for _, id := range ids[:min(len(ids), lookupsPerPoll)] {
-		jobs, _, err := e.options.LookUp(ctx, cluster, id)
-		lookups[id] = lookup{pointers(jobs), err != nil}
-		if errors.Is(err, context.DeadlineExceeded) || ctx.Err() != nil {
-			break
-		}
-	}
-	return lookups
-}
-
-func pointers(jobs []slurmstate.Job) []*slurmstate.Job {
-	records := make([]*slurmstate.Job, len(jobs))
-	for i := range jobs {
-		records[i] = &jobs[i]
-	}
-	return records
-}
-
-// advance follows each of a watch's jobs, and takes up its login's new ones.
-func (r *roll) advance(before jobsState) (jobsState, []jobNews) {
-	after := jobsState{Login: before.Login, Jobs: make(map[string]followed, len(before.Jobs))}
-	var events []jobNews
-	note := func(n jobNews, keep bool) {
-		if keep {
-			after.Jobs[n.id.String()] = n.job
-		}
-		if n.event != noEvent {
-			events = append(events, n)
-		}
-	}
-	for key, f := range before.Jobs {
-		if id, err := slurmstate.ParseJobID(key); err == nil {
-			note(r.advanceJob(id, f))
-		}
-	}
-	for _, id := range r.jobsOf(before.Login) {
-		if _, known := after.Jobs[id.String()]; !known {
-			theirs := slices.DeleteFunc(r.queue.Find(id), func(job *slurmstate.Job) bool { return job.User != before.Login })
-			note(r.advanceJob(id, startFollowing(theirs)))
-		}
-	}
-	return after, events
-}
-
-// advanceJob also reports whether the job is still worth remembering, as one that has ended is while Slurm lists it.
-func (r *roll) advanceJob(id slurmstate.JobID, f followed) (n jobNews, keep bool) {
-	n = jobNews{id: id, job: f, records: f.own(r.queue.Find(id))}
-	whole := len(r.queue.Skipped) == 0
-	// Where Slurm hides other people's jobs, a job that it used to show may just have been hidden.
-	absenceCounts := whole && (r.queue.Coverage != slurmstate.OwnJobs || f.Private)
-	found, asked := r.lookups[id]
-	if len(n.records) > 0 {
-		n.job.Private = r.queue.Coverage == slurmstate.OwnJobs
-	} else if !found.failed {
-		n.records, whole = f.own(slices.Clone(found.records)), true
-	}
-	switch {
-	case len(n.records) > 0:
-		n.job, n.event = follow(n.job, id, n.records, whole, r.now)
-		return n, true
-	case !absenceCounts:
-		return n, true
-	case f.Over:
-		return n, false
-	case !asked, found.failed && r.queue.Coverage == slurmstate.TooManyJobs:
-		return n, true
-	case found.failed && f.MissingSince == 0:
-		n.job.MissingSince = r.now.Unix()
-		return n, true
-	case found.failed && r.now.Sub(time.Unix(f.MissingSince, 0)) < lookupPatience:
-		return n, true
-	}
-	n.event = jobEnded
-	return n, false
-}
-
-// jobsOf lists a login's jobs by their plain ids.
-func (r *roll) jobsOf(login string) []slurmstate.JobID {
-	if login == "" {
-		return nil
-	}
-	if r.byUser == nil {
-		r.byUser = map[string][]slurmstate.JobID{}
-		for i := range r.queue.Jobs {
-			job := &r.queue.Jobs[i]
-			r.byUser[job.User] = append(r.byUser[job.User], slurmstate.JobID{Number: job.ID.Number})
-		}
-	}
-	return r.byUser[login]
 }

@@ -2,7 +2,6 @@ package alert
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -31,19 +30,25 @@ type turn struct {
 
 // observeWatches stores what the snapshot alone settles before it asks Slurm about any job, which can be slow.
 func (e *Engine) observeWatches(ctx context.Context, s *condition.Survey) error {
-	var watches []store.Watch
-	err := e.options.Store.Read(ctx, func(tx *store.Tx) (err error) {
-		watches, err = tx.Watches(s.Name)
-		return err
-	})
+	watches, err := e.watchesOn(ctx, s.Name)
 	if err != nil {
 		return err
 	}
 	if err := e.storeTurns(ctx, s, e.conditionTurns(ctx, s, watches)); err != nil {
 		return err
 	}
-	turns, err := e.jobTurns(ctx, s, watches)
-	return errors.Join(err, e.storeTurns(ctx, s, turns))
+	if !slices.ContainsFunc(watches, isOnJobs) {
+		return nil
+	}
+	return e.observeJobs(ctx, s)
+}
+
+func (e *Engine) watchesOn(ctx context.Context, cluster string) (watches []store.Watch, err error) {
+	err = e.options.Store.Read(ctx, func(tx *store.Tx) (err error) {
+		watches, err = tx.Watches(cluster)
+		return err
+	})
+	return watches, err
 }
 
 func (e *Engine) conditionTurns(ctx context.Context, s *condition.Survey, watches []store.Watch) []turn {

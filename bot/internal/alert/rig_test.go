@@ -1,6 +1,7 @@
 package alert_test
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -49,7 +50,10 @@ type rig struct {
 	accounting    []slurmstate.Job
 	lookupFailure error
 	private       bool
-	logins        map[chat.Destination]string
+	// queueAt, if set, holds the queue as it was read then, while the controller moves on.
+	queueAt *slurmstate.Queue
+	calls   map[string]int
+	logins  map[chat.Destination]string
 }
 
 func newRig(t testing.TB, alerts ...config.Alert) *rig {
@@ -57,12 +61,12 @@ func newRig(t testing.TB, alerts ...config.Alert) *rig {
 	lab := fixture.Lab(t, "24.11")
 	r := &rig{
 		t: t, dir: t.TempDir(), now: lab.NodesAt.UTC(), contents: lab.Contents, queue: lab.Queue.QueueContents,
-		logins: map[chat.Destination]string{alice.DM(): "alice", bob.DM(): "bob"},
+		calls: map[string]int{}, logins: map[chat.Destination]string{alice.DM(): "alice", bob.DM(): "bob"},
 	}
 	r.contents.Live = true
 	r.options = alert.Options{
 		Rules: parseRules(t, alerts...), Watches: config.Watches{PerUser: 3, Expire: 24 * time.Hour}, Zone: time.UTC,
-		Viewer: r.viewer, LookUp: r.lookUp, Now: func() time.Time { return r.now }, Log: slog.New(slog.NewTextHandler(&r.log, nil)),
+		Viewer: r.viewer, Jobs: func(string) alert.JobSource { return r }, Now: func() time.Time { return r.now }, Log: slog.New(slog.NewTextHandler(&r.log, nil)),
 	}
 	r.restart(0)
 	t.Cleanup(func() { must(t, r.store.Close()) })
@@ -109,19 +113,35 @@ func (r *rig) viewer(_ context.Context, to chat.Destination) (access.Viewer, err
 	return access.Viewer{Open: map[string]bool{"lab": !r.private}, Logins: map[string]string{"lab": r.logins[to]}}, nil
 }
 
-func (r *rig) lookUp(_ context.Context, _ string, id slurmstate.JobID) ([]slurmstate.Job, time.Time, error) {
-	other := func(job slurmstate.Job) bool { return !job.Matches(id) }
-	if queued := slices.DeleteFunc(slices.Clone(r.queue.Jobs), other); len(queued) > 0 {
-		return queued, r.now, nil
+func matching(jobs []slurmstate.Job, ids []slurmstate.JobID) map[slurmstate.JobID][]slurmstate.Job {
+	found := map[slurmstate.JobID][]slurmstate.Job{}
+	for _, id := range ids {
+		found[id] = slices.DeleteFunc(slices.Clone(jobs), func(job slurmstate.Job) bool { return !job.Matches(id) })
 	}
-	return slices.DeleteFunc(slices.Clone(r.accounting), other), r.now, r.lookupFailure
+	return found
+}
+
+func (r *rig) PresentJobs(_ context.Context, ids []slurmstate.JobID) (map[slurmstate.JobID][]slurmstate.Job, error) {
+	r.calls["controller"] += min(1, len(ids))
+	if r.queue.Failure != nil || len(r.queue.Skipped) > 0 {
+		return nil, errDown
+	}
+	return matching(r.queue.Jobs, ids), nil
+}
+
+func (r *rig) FinishedJobs(_ context.Context, ids []slurmstate.JobID) (map[slurmstate.JobID][]slurmstate.Job, error) {
+	r.calls["accounting"] += min(1, len(ids))
+	if r.lookupFailure != nil {
+		return nil, r.lookupFailure
+	}
+	return matching(r.accounting, ids), nil
 }
 
 func (r *rig) cluster() slurmstate.Cluster {
 	contents, queue := r.contents, r.queue
 	contents.Nodes, queue.Jobs = slices.Clone(contents.Nodes), slices.Clone(queue.Jobs)
 	contents.NodesAt, queue.At = r.now, r.now
-	contents.Queue = slurmstate.NewQueue(queue)
+	contents.Queue = cmp.Or(r.queueAt, slurmstate.NewQueue(queue))
 	return slurmstate.Cluster{Name: "lab", Snapshot: slurmstate.NewSnapshot(contents), Failure: r.failure}
 }
 
@@ -202,7 +222,7 @@ func (r *rig) says(user chat.User, words string, parts ...string) question.Answe
 	request, err := r.questions().Parse(words, grammar.Vocabulary{cluster.Cluster})
 	must(r.t, err)
 	if watch, isWatch := request.Request.(alert.Watch); isWatch && watch.Job != (slurmstate.JobID{}) {
-		cluster.Lookup.Jobs, cluster.Lookup.At, cluster.Lookup.Failure = r.lookUp(r.t.Context(), "lab", watch.Job)
+		cluster.Lookup = facts.Lookup{Jobs: matching(r.queue.Jobs, []slurmstate.JobID{watch.Job})[watch.Job], At: r.now}
 	}
 	viewer, _ := r.viewer(r.t.Context(), user.DM())
 	got := r.do(user, request, viewer.Redact(facts.Facts{Now: r.now, Clusters: []facts.Cluster{cluster}}))

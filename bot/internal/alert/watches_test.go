@@ -222,15 +222,15 @@ func TestJobThatVanishes(t *testing.T) {
 
 func TestJobNewerThanTheQueueIsNotTakenForGone(t *testing.T) {
 	r := newRig(t)
-	r.accounting = append(r.accounting, *r.submit(100, "alice"))
-	r.forget("100")
+	r.stopReadingTheQueue()
+	job := r.submit(100, "alice")
 	r.says(alice, "watch job 100", "is waiting")
 	r.silent(2)
-	r.start(&r.accounting[0])
+	r.stopReadingTheQueue() // a slow read, begun while it was waiting
+	r.start(job)
 	r.posts("has started")
-	r.submit(100, "alice").Submitted = r.accounting[0].Submitted // a slow read, begun while it was waiting
 	r.silent(1)
-	r.start(r.job("100"))
+	r.queueAt = nil
 	r.silent(1)
 }
 

@@ -21,10 +21,14 @@ const maxAccounted = 64 << 20
 
 // AccountingArgs are the options for the sacct whose output ReadAccounted reads. sacct escapes neither newlines nor its
 // delimiter, so each field ends with a secret that no job's name can hold.
-func AccountingArgs(id slurmstate.JobID, secret string) []string {
+func AccountingArgs(secret string, ids ...slurmstate.JobID) []string {
+	list := make([]string, len(ids))
+	for i, id := range ids {
+		list[i] = id.String()
+	}
 	return []string{
 		"--allusers", "--allocations", "--noheader", "--parsable", "--noconvert", "--delimiter=|" + secret + "|",
-		"--format=" + accountedFields, "--jobs=" + id.String(),
+		"--format=" + accountedFields, "--jobs=" + strings.Join(list, ","),
 	}
 }
 
