@@ -111,16 +111,17 @@ func withDispatcher(console Console, where Where, use func(*dispatch.Dispatcher)
 		return err
 	}
 	quiet := slog.New(slog.DiscardHandler) // replies say what fails
-	opened, err := openClusters(cfg, quiet)
+	var keepers Keepers
+	kept := readStore(cfg, console)
+	if kept != nil {
+		defer kept.Close() //nolint:errcheck // it was only read
+		keepers = Keepers{Alerts: storedAlerts(cfg, kept), History: history.NewReader(kept, cfg.Timezone)}
+	}
+	opened, err := openClusters(cfg, kept, false, quiet)
 	if err != nil {
 		return err
 	}
 	defer opened.close()
-	var keepers Keepers
-	if kept := readStore(cfg, console); kept != nil {
-		defer kept.Close() //nolint:errcheck // it was only read
-		keepers = Keepers{Alerts: storedAlerts(cfg, kept), History: history.NewReader(kept, cfg.Timezone)}
-	}
 	options := opened.dispatchOptions(cfg, access.NewGate(access.Policy{}, nil), keepers, slog.Default())
 	options.ReadSlurm, options.Patient = opened.refresh, true
 	return use(dispatch.New(options))

@@ -13,6 +13,7 @@ import (
 	"slurmbot/bot/internal/dispatch"
 	"slurmbot/bot/internal/facts"
 	"slurmbot/bot/internal/processes"
+	"slurmbot/bot/internal/store"
 	"slurmbot/config"
 	"slurmbot/slurmstate"
 	"slurmbot/slurmstate/source"
@@ -29,7 +30,7 @@ type clusters []cluster
 
 func sourceOptions(c config.Cluster) source.Options {
 	options := source.Options{
-		Name: c.Name, SSH: c.SSH, From: c.From, Timeout: c.Timeout,
+		Name: c.Name, SSH: c.SSH, From: c.From, Timeout: c.Timeout, ForOthers: true,
 		Site: slurmstate.Site{OpenPartitions: c.OpenPartitions, ShowHidden: c.ShowHidden},
 	}
 	if r := c.REST; r != nil {
@@ -38,10 +39,15 @@ func sourceOptions(c config.Cluster) source.Options {
 	return options
 }
 
-func openClusters(cfg *config.Config, log *slog.Logger) (clusters, error) {
+// openClusters opens the clusters for chat or, without forOthers, for the terminal. kept may be nil.
+func openClusters(cfg *config.Config, kept *store.Store, forOthers bool, log *slog.Logger) (clusters, error) {
 	var opened clusters
 	for i, c := range cfg.Clusters {
-		src, err := source.Open(sourceOptions(c))
+		options := sourceOptions(c)
+		if options.ForOthers = forOthers; c.Name == "" && kept != nil {
+			options.LastName = lastClusterName(kept, log)
+		}
+		src, err := source.Open(options)
 		if err != nil {
 			opened.close()
 			return nil, inConfig(cfg, fmt.Errorf("clusters[%d]: %w", i, err))
@@ -49,6 +55,18 @@ func openClusters(cfg *config.Config, log *slog.Logger) (clusters, error) {
 		opened = append(opened, cluster{c, src, source.NewPoller(src, c.Poll, log)})
 	}
 	return opened, nil
+}
+
+// lastClusterName is the name under which links, watches and history were last stored, or "".
+func lastClusterName(kept *store.Store, log *slog.Logger) (name string) {
+	err := kept.Read(context.Background(), func(tx *store.Tx) (err error) {
+		name, err = tx.LastObserved()
+		return err
+	})
+	if err != nil {
+		log.Warn("cannot read the cluster's name from the store", "error", err)
+	}
+	return name
 }
 
 func (cs clusters) close() {

@@ -38,6 +38,9 @@ func newDaemon(ctx context.Context, cfg *config.Config, set settings, opened clu
 		return nil, err
 	}
 	d.gate = access.NewGate(set.policy, d.links)
+	for i := 0; i < len(opened) && len(d.adapters) > 0; i++ {
+		opened[i].poller.Prepare = d.gate.Prepare
+	}
 	past := history.NewReader(kept, cfg.Timezone)
 	options := opened.dispatchOptions(cfg, d.gate, Keepers{
 		Alerts: func() (*alert.Engine, error) { return d.alerts, nil }, Links: link.Keeper{Book: d.links, Policy: d.gate}, History: past,

@@ -29,15 +29,15 @@ func Serve(ctx context.Context, configPath string, reload <-chan os.Signal, log 
 	if err != nil {
 		return err
 	}
-	opened, err := openClusters(cfg, log)
-	if err != nil {
-		return err
-	}
-	defer opened.close()
 	kept, err := store.Open(cfg.StateDir)
 	if err != nil {
 		return err
 	}
+	opened, err := openClusters(cfg, kept, true, log)
+	if err != nil {
+		return errors.Join(err, kept.Close())
+	}
+	defer opened.close()
 	d, err := newDaemon(context.WithoutCancel(ctx), cfg, set, opened, kept, log)
 	if err == nil {
 		err = d.run(ctx, cfg, reload)

@@ -16,7 +16,7 @@ func CompareWaiting(a, b *Job) int {
 
 // Place counts the jobs that contend for a waiting job's one partition: those ahead of it, and all, itself included.
 func (q *Queue) Place(job *Job) (ahead, all int) {
-	for _, other := range q.waiting {
+	for _, other := range q.Waiting() {
 		if other.ID == job.ID || !other.InPartition(job.Partition) || !other.Contends() {
 			continue
 		}

@@ -16,7 +16,7 @@ func (s *Snapshot) FitJob(job *Job, now time.Time) Verdict {
 		for _, a := range s.asks(&want, now) {
 			if a.pool.admits(job) && (want.GPUType == "" || a.gpuOption == want.GPUType) {
 				// Slurm has filled in its defaults, so a job that still names no memory takes all of a node's.
-				a.pool, a.allMemory = a.pool.metBy(job), want.Memory == Memory{} && a.memory.PerGPU == 0
+				a.pool, a.allMemory = a.pool.metBy(job, s.Queue), want.Memory == Memory{} && a.memory.PerGPU == 0
 				asks = append(asks, a)
 			}
 		}
@@ -56,9 +56,10 @@ func (p *pool) admits(job *Job) bool {
 }
 
 // metBy is the pool without the plans that the job passes: its own, and those of jobs behind it.
-func (p *pool) metBy(job *Job) *pool {
+func (p *pool) metBy(job *Job, queue *Queue) *pool {
 	passed := func(c claim) bool {
-		return c.Job != nil && (c.Job.ID == job.ID || c.tier <= p.PriorityTier && CompareWaiting(job, c.Job) < 0)
+		planned := queue.Seen(c.Job)
+		return planned != nil && (planned.ID == job.ID || c.tier <= p.PriorityTier && CompareWaiting(job, planned) < 0)
 	}
 	rooms := slices.Clone(p.rooms())
 	for i := range rooms {

@@ -83,10 +83,27 @@ type Settings struct {
 
 	// PrivateData lists what Slurm hides from ordinary users, in lower case: jobs, reservations and so on.
 	PrivateData []string
-	Accounting  bool
+	// PrivateDataUnknown is set where the output lacks that line, or a job's text could have forged it.
+	PrivateDataUnknown bool
+	Accounting         bool
+	// Slurmdbd is nil until slurmdbd has told its settings.
+	Slurmdbd *AccountingSettings
 	// SlurmUser is the account that the controller runs as, from which nothing is hidden.
 	SlurmUser string
 }
 
 // Hides reports whether PrivateData lists a kind of data. Settings that are nil hide nothing.
 func (s *Settings) Hides(kind string) bool { return s != nil && slices.Contains(s.PrivateData, kind) }
+
+// AccountingSettings is what slurmbot uses of slurmdbd.conf.
+type AccountingSettings struct {
+	PrivateData []string
+}
+
+// AccountingHides reports whether slurmdbd's own PrivateData is known to list a kind of data.
+func (s *Settings) AccountingHides(kind string) bool {
+	return s != nil && s.Slurmdbd != nil && slices.Contains(s.Slurmdbd.PrivateData, kind)
+}
+
+// AwaitsAccounting reports whether there is a slurmdbd whose settings are not known.
+func (s *Settings) AwaitsAccounting() bool { return s != nil && s.Accounting && s.Slurmdbd == nil }

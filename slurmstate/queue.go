@@ -38,6 +38,11 @@ type Queue struct {
 	byNumber []numbered
 	byNode   map[string][]Tenant
 	waiting  []*Job
+
+	masking *masking
+	// real is the queue behind a masked one, and unmasked the login whose jobs show through.
+	real     *Queue
+	unmasked string
 }
 
 // numbered says that someone who types the number may mean the job at that place in Jobs.
@@ -60,6 +65,7 @@ func NewQueue(contents QueueContents) *Queue {
 		QueueContents: contents,
 		byNumber:      make([]numbered, 0, len(contents.Jobs)),
 		byNode:        map[string][]Tenant{},
+		masking:       &masking{},
 	}
 	for i := range q.Jobs {
 		job := &q.Jobs[i]
@@ -138,6 +144,9 @@ func (q *Queue) Listed() bool { return q.Coverage == AllJobs || q.Coverage == Ow
 
 // Find returns the records that someone who types id means.
 func (q *Queue) Find(id JobID) []*Job {
+	if q.unmasked != "" {
+		return slices.DeleteFunc(q.real.Find(id), func(job *Job) bool { return job.User != q.unmasked })
+	}
 	var jobs []*Job
 	i, _ := slices.BinarySearchFunc(q.byNumber, id.Number, func(n numbered, number uint32) int { return cmp.Compare(n.number, number) })
 	for ; i < len(q.byNumber) && q.byNumber[i].number == id.Number; i++ {
@@ -158,7 +167,27 @@ func Copies(records []*Job) []Job {
 }
 
 // On returns the active jobs on a node.
-func (q *Queue) On(node string) []Tenant { return q.byNode[node] }
+func (q *Queue) On(node string) []Tenant {
+	tenants, copied := q.byNode[node], false
+	for i := 0; q.unmasked != "" && i < len(tenants); i++ {
+		if job := q.Seen(tenants[i].Job); job != tenants[i].Job {
+			if !copied {
+				tenants, copied = slices.Clone(tenants), true
+			}
+			tenants[i].Job = job
+		}
+	}
+	return tenants
+}
 
 // Waiting returns the jobs that have not started.
-func (q *Queue) Waiting() []*Job { return q.waiting }
+func (q *Queue) Waiting() []*Job {
+	if q.unmasked == "" {
+		return q.waiting
+	}
+	seen := make([]*Job, len(q.waiting))
+	for i, job := range q.waiting {
+		seen[i] = q.Seen(job)
+	}
+	return seen
+}

@@ -3,6 +3,7 @@ package slurmstate
 import (
 	"slices"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -33,6 +34,8 @@ type Contents struct {
 	// JobsPrivate is set where PrivateData hides jobs and the reading account is not known to be exempt.
 	// Queue.Coverage has the last word.
 	JobsPrivate bool
+	// ReservationsHidden is set where there are, or may be, reservations that the reading account cannot see.
+	ReservationsHidden bool
 	// Skipped lists the records other than jobs that could not be read.
 	Skipped []Skip
 
@@ -44,7 +47,10 @@ type Snapshot struct {
 	Contents
 	nodes    map[string]*Node
 	gpuTypes []string
-	survey   survey
+	survey   *survey
+	// variants holds those that were derived from this snapshot, and read is the one that this was derived from.
+	variants *sync.Map
+	read     *Snapshot
 }
 
 // NewSnapshot indexes what was read. Unless the site shows them, it leaves out hidden partitions and the nodes
@@ -56,7 +62,7 @@ func NewSnapshot(contents Contents) *Snapshot {
 	if !contents.Site.ShowHidden {
 		contents.dropHidden()
 	}
-	s := &Snapshot{Contents: contents, nodes: make(map[string]*Node, len(contents.Nodes))}
+	s := &Snapshot{Contents: contents, nodes: make(map[string]*Node, len(contents.Nodes)), survey: &survey{}, variants: &sync.Map{}}
 	for i := range s.Nodes {
 		node := &s.Nodes[i]
 		s.nodes[node.Name] = node
@@ -71,7 +77,7 @@ func NewSnapshot(contents Contents) *Snapshot {
 
 // WithQueue returns the same nodes with other jobs.
 func (s *Snapshot) WithQueue(queue *Queue) *Snapshot {
-	next := &Snapshot{Contents: s.Contents, nodes: s.nodes, gpuTypes: s.gpuTypes}
+	next := &Snapshot{Contents: s.Contents, nodes: s.nodes, gpuTypes: s.gpuTypes, survey: &survey{}, variants: &sync.Map{}}
 	next.Queue = queue
 	return next
 }

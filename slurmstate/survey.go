@@ -25,7 +25,7 @@ type survey struct {
 }
 
 func (s *Snapshot) surveyed() *survey {
-	v := &s.survey
+	v := s.survey
 	v.once.Do(func() {
 		v.position = make(map[string]int, len(s.Nodes))
 		for i := range s.Nodes {

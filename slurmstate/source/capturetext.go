@@ -38,11 +38,18 @@ func (c *capture) fromCommands(ctx context.Context, options Options, live *comma
 	recorder := commandRecorder{live.runner, map[string]recording{}}
 	recorded := &commands{runner: recorder, jobsTimeout: live.jobsTimeout}
 	snapshot, err := newSource(options, recorded).Read(ctx)
+	remarks := ""
+	if recorded.known.account.privileged {
+		remarks = " exempt"
+	}
+	if err == nil {
+		c.addSlurmdbd(ctx, live, snapshot.Settings)
+	}
 	for _, file := range [...]struct{ name, what string }{
 		{"nodes.txt", "node"}, {"partitions.txt", "partition"}, {"reservations.txt", "reservation"}, {"config.txt", "config"},
 	} {
 		if output, ok := recorder.outputs[file.what]; ok {
-			c.addText(file.name, "", output.text)
+			c.addText(file.name, remarks, output.text)
 		}
 	}
 	switch {
@@ -54,6 +61,13 @@ func (c *capture) fromCommands(ctx context.Context, options Options, live *comma
 		return errors.New("scontrol ignores SLURM_TIME_FORMAT, so real jobs cannot be told from forged ones: use one without a wrapper")
 	}
 	return c.addJobs(ctx, recorder, snapshot.Queue)
+}
+
+// addSlurmdbd saves PrivateData alone, as the rest of slurmdbd.conf tells of the database.
+func (c *capture) addSlurmdbd(ctx context.Context, live *commands, settings *slurmstate.Settings) {
+	if settings = live.accounting.addTo(ctx, settings, live.runner); settings != nil && settings.Slurmdbd != nil {
+		c.add("accounting.txt", "", []byte(scontrol.SlurmdbdText(settings.Slurmdbd)))
+	}
 }
 
 func (c *capture) addText(name, remarks, text string) {

@@ -20,6 +20,8 @@ type commands struct {
 	jobsTimeout time.Duration
 	// noSecret is set once scontrol has ignored SLURM_TIME_FORMAT, as it does behind a wrapper that drops the environment.
 	noSecret atomic.Bool
+	// accounting is nil where nothing depends on slurmdbd's settings.
+	accounting *accountingSettings
 
 	mu        sync.Mutex
 	known     settingsAndAccount
@@ -54,10 +56,8 @@ func (c *commands) cluster(ctx context.Context) (slurmstate.Contents, error) {
 		return contents, errors.New("scontrol printed no node that can be read: try scontrol -a -d show node")
 	}
 	known := c.refreshSettings(ctx)
-	contents.Live, contents.Settings = true, known.settings
-	if !known.account.privileged {
-		markPrivate(&contents)
-	}
+	contents.Live, contents.Settings = true, c.accounting.addTo(ctx, known.settings, c.runner)
+	markPrivate(&contents, known.account)
 	return contents, nil
 }
 
@@ -120,4 +120,7 @@ func isNoSuchJob(err error) bool {
 		errors.As(err, &exit) && strings.HasPrefix(exit.stderr, "Job ") && strings.HasSuffix(exit.stderr, " not found")
 }
 
-func (c *commands) close() error { return c.runner.close() }
+func (c *commands) close() error {
+	c.accounting.close()
+	return c.runner.close()
+}

@@ -12,6 +12,8 @@ import (
 type Options struct {
 	// Name is what replies call the cluster. It defaults to Slurm's ClusterName, or else "slurm".
 	Name string
+	// LastName is what the cluster was called when it was last read. It stands in for Name until Slurm is read.
+	LastName string
 	// SSH is a destination for the system's ssh: a host, user@host or an alias from its config.
 	SSH  string
 	REST *REST
@@ -20,6 +22,8 @@ type Options struct {
 	// Timeout bounds each call to Slurm. It has a default.
 	Timeout time.Duration
 	Site    slurmstate.Site
+	// ForOthers also reads slurmdbd's PrivateData, which matters only where others are shown what this account reads.
+	ForOthers bool
 }
 
 // REST says how to reach slurmrestd.

@@ -30,6 +30,8 @@ type Poller struct {
 	singles  *singles
 	// present and finished pace the batches that are asked of the controller and of accounting.
 	present, finished pace
+	// Prepare, if it is set before Run, works out what askers will need of each outcome before they can see it.
+	Prepare func(slurmstate.Cluster)
 	// turn is held by Run or Refresh, so that polls never overlap. It guards the schedules.
 	turn        chan struct{}
 	nodes, jobs schedule
@@ -143,8 +145,8 @@ func (p *Poller) Refresh(ctx context.Context, withJobs bool) {
 	if next.Failure != nil || !now.Before(p.nodes.due) {
 		next = p.pollNodes(ctx, next)
 	}
-	// Saved output cannot be asked for one job, and only the whole queue shows whether a missing job may be hidden.
-	if next.Failure == nil && (withJobs || !next.Snapshot.Live || next.Snapshot.JobsPrivate) &&
+	// Saved output cannot be asked for one job.
+	if next.Failure == nil && (withJobs || !next.Snapshot.Live) &&
 		(p.jobs.failures > 0 || !now.Before(p.jobs.due)) {
 		next = p.withJobs(ctx, next, p.readJobs(ctx, next.Snapshot, now))
 	}
@@ -165,6 +167,10 @@ func (p *Poller) publish(cluster slurmstate.Cluster) {
 		// A snapshot works these out once. Better now than while its first asker waits.
 		s.Availability("")
 		s.Demand()
+	}
+	if p.Prepare != nil {
+		cluster.Name = p.source.Name()
+		p.Prepare(cluster)
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()

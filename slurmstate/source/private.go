@@ -6,6 +6,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"time"
 
 	"slurmbot/slurmstate"
 )
@@ -47,11 +48,40 @@ func (c *commands) shortOutput(ctx context.Context, command call) string {
 }
 
 // markPrivate keeps a list from passing for complete where Slurm shows an ordinary account only its own part of it.
-func markPrivate(contents *slurmstate.Contents) {
+func markPrivate(contents *slurmstate.Contents, reader account) {
+	if reader.privileged {
+		return
+	}
 	contents.HasPartitions = contents.HasPartitions && !contents.Settings.Hides("partitions")
-	contents.HasReservations = contents.HasReservations && !contents.Settings.Hides("reservations")
 	contents.JobsPrivate = contents.Settings.Hides("jobs")
+	contents.ReservationsHidden = reservationsHidden(contents, reader)
+	contents.HasReservations = contents.HasReservations && !contents.ReservationsHidden
 }
+
+// reservationsHidden goes by slurm.conf or, without it, by a node that is set aside with no reservation to explain that.
+func reservationsHidden(contents *slurmstate.Contents, reader account) bool {
+	if reader.name != "" && slices.ContainsFunc(contents.Reservations, func(r slurmstate.Reservation) bool { return r.Excludes(reader.name) }) {
+		return false // Slurm shows this account a reservation that it may not use, and so all
+	}
+	if settings := contents.Settings; settings != nil && (!settings.PrivateDataUnknown || settings.Hides("reservations")) {
+		return settings.Hides("reservations")
+	}
+	if !contents.HasReservations || slices.ContainsFunc(contents.Skipped, func(s slurmstate.Skip) bool { return s.Kind == slurmstate.SkippedReservation }) {
+		return false
+	}
+	explained, soon := map[string]bool{}, cmp.Or(contents.NodesAt, time.Now()).Add(clockSkew)
+	for _, r := range contents.Reservations {
+		for _, name := range r.Nodes {
+			explained[name] = explained[name] || r.Start.Before(soon)
+		}
+	}
+	return slices.ContainsFunc(contents.Nodes, func(n slurmstate.Node) bool {
+		return (n.State.Has(slurmstate.NodeReserved) || n.State.Has(slurmstate.NodeMaintenance)) && !explained[n.Name]
+	})
+}
+
+// clockSkew is how far the controller's clock may be ahead. Munge allows no more.
+const clockSkew = 5 * time.Minute
 
 // coverage says whether a list of jobs is everyone's. A busy node with no job on it outweighs other signs, since
 // coordinators see some other people's jobs and not all.

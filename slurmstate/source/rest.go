@@ -118,9 +118,7 @@ func (r *rest) cluster(ctx context.Context) (slurmstate.Contents, error) {
 	server.accounting = nodes.Accounting
 	r.refreshSettings(ctx, &server)
 	contents.Live, contents.Settings = true, server.settings
-	if !r.account(server.settings).privileged {
-		markPrivate(&contents)
-	}
+	markPrivate(&contents, r.account(server.settings))
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.server = server

@@ -60,7 +60,7 @@ func (s saved) cluster(ctx context.Context) (slurmstate.Contents, error) {
 	if !nodesFile.captured {
 		contents.NodesAt = text.Moment(nodesFile.at)
 	}
-	markPrivate(&contents)
+	markPrivate(&contents, account{privileged: nodesFile.exempt})
 	return contents, nil
 }
 

@@ -38,6 +38,8 @@ type savedFile struct {
 	// captured is set by a first line "# slurmbot capture EPOCH", which may go on with "private" and "secret=SECRET".
 	captured, private bool
 	secret            string
+	// exempt is set by the word "exempt" there: PrivateData hid nothing from the account that made the capture.
+	exempt bool
 	// lookalike names the Slurm command, other than scontrol, that seems to have printed it.
 	lookalike string
 }
@@ -203,6 +205,7 @@ func describe(path string, changed time.Time, head string) savedFile {
 				file.secret = secret
 			}
 			file.private = file.private || word == "private"
+			file.exempt = file.exempt || word == "exempt"
 		}
 	}
 	return file

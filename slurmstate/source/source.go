@@ -56,15 +56,22 @@ func newReader(options Options) (reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &commands{runner: r, jobsTimeout: cmp.Or(options.Timeout, defaultJobsTimeout)}, nil
+	live := &commands{runner: r, jobsTimeout: cmp.Or(options.Timeout, defaultJobsTimeout)}
+	if options.ForOthers {
+		live.accounting = &accountingSettings{}
+	}
+	return live, nil
 }
+
+// Unnamed is what a cluster is called when neither the config nor Slurm names it.
+const Unnamed = "slurm"
 
 // Name is what replies call the cluster. Without Options.Name, it can change when Slurm is first read.
 func (s *Source) Name() string {
 	if name := s.clusterName.Load(); name != nil && s.options.Name == "" {
 		return *name
 	}
-	return cmp.Or(s.options.Name, "slurm")
+	return cmp.Or(s.options.Name, s.options.LastName, Unnamed)
 }
 
 // Read reads the whole cluster now. If only the jobs cannot be read, the snapshot's Queue.Failure says why.

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"slurmbot/bot/internal/chat"
+	"slurmbot/bot/internal/facts"
 	"slurmbot/config"
 	"slurmbot/slurmstate"
 )
@@ -89,10 +90,9 @@ func lists(addresses []config.Address, platform chat.Platform, id string) bool {
 	return slices.Contains(addresses, config.Address{Platform: string(platform), ID: id})
 }
 
-// admits is lists, except that a list with no entry for the platform sets no limit there.
+// admits is lists, except that where no list is written there is no limit.
 func admits(addresses []config.Address, platform chat.Platform, id string) bool {
-	return lists(addresses, platform, id) ||
-		!slices.ContainsFunc(addresses, func(a config.Address) bool { return a.Platform == string(platform) })
+	return len(addresses) == 0 || lists(addresses, platform, id)
 }
 
 // IsAdmin reports whether the user is one of the configured admins. At the terminal, people act with their own rights.
@@ -131,31 +131,45 @@ func (g *Gate) ConfiguredLogin(user chat.User, cluster string) string {
 	return everywhere
 }
 
-// IsOpen reports whether everyone may see everyone's jobs on a cluster. When in doubt, they may not.
+// Hidden returns what chat may not see of a cluster.
+func (g *Gate) Hidden(cluster slurmstate.Cluster) facts.Hidden {
+	return HiddenOn(g.policy.Load().Privacy, cluster.Snapshot)
+}
+
+// IsOpen reports whether everyone may see everyone's jobs on a cluster.
 func (g *Gate) IsOpen(cluster slurmstate.Cluster) bool {
-	privacy, snapshot := g.policy.Load().Privacy, cluster.Snapshot
-	switch {
-	case privacy != config.PrivacyAuto:
-		return privacy == config.PrivacyOpen
-	case snapshot == nil:
-		return false
-	case snapshot.Settings == nil:
-		return !snapshot.Live
+	return !g.Hidden(cluster).Any(facts.HiddenJobs)
+}
+
+// Prepare redacts a cluster for a channel, which is the work that all questions share, so that none has to wait for it.
+func (g *Gate) Prepare(cluster slurmstate.Cluster) {
+	if cluster.Snapshot == nil || !g.Hidden(cluster).Any(veiled) {
+		return
 	}
-	return !slices.Contains(snapshot.Settings.PrivateData, "jobs")
+	public := g.Viewer(chat.User{}, false, []slurmstate.Cluster{cluster}).Names([]slurmstate.Cluster{cluster})[0].Snapshot
+	public.Availability("")
+	public.Demand()
+	cluster.Snapshot.Queue.Person("")
 }
 
 // Viewer returns the audience of a reply to user: that person if it is private, and otherwise a channel.
 func (g *Gate) Viewer(user chat.User, private bool, clusters []slurmstate.Cluster) Viewer {
-	v := Viewer{Open: map[string]bool{}, Logins: map[string]string{}}
-	if private && user.Platform != chat.Terminal && !g.policy.Load().admitsUser(user) {
-		return v // a watch can outlive its owner's place on the list
-	}
+	v := Viewer{Open: map[string]bool{}, Hidden: map[string]facts.Hidden{}, Logins: map[string]string{}, Unproved: map[string]bool{}}
+	// A watch can outlive its owner's place on the list.
+	barred := private && user.Platform != chat.Terminal && !g.policy.Load().admitsUser(user)
 	for _, cluster := range clusters {
-		open := user.Platform == chat.Terminal || g.IsOpen(cluster)
-		v.Open[cluster.Name] = open
-		if login, trusted := g.Login(user, cluster.Name); open || private && trusted {
-			v.Logins[cluster.Name] = login
+		name := cluster.Name
+		if barred {
+			v.Hidden[name] = others | veiled
+			continue
+		}
+		if user.Platform != chat.Terminal {
+			v.Hidden[name] = g.Hidden(cluster)
+		}
+		login, trusted := g.Login(user, name)
+		v.Open[name], v.Unproved[name] = !v.Hidden[name].Any(facts.HiddenJobs), !private || !trusted
+		if v.Open[name] || !v.Unproved[name] {
+			v.Logins[name] = login
 		}
 	}
 	return v

@@ -34,7 +34,7 @@ func TestAdmit(t *testing.T) {
 		"admin":                  {access.Policy{Access: lists}, chat.Incoming{User: slackUser("UADMIN"), Channel: "C1", Standing: chat.Member}, access.Admitted},
 		"unlisted channel":       {access.Policy{Access: lists}, chat.Incoming{User: slackUser("U1"), Channel: "C2", Standing: chat.Member}, access.UnlistedChannel},
 		"DM":                     {access.Policy{Access: lists}, chat.Incoming{User: slackUser("U1"), Channel: "D1", Direct: true, Standing: chat.Member}, access.Admitted},
-		"other platform":         {access.Policy{Access: lists}, chat.Incoming{User: chat.User{Platform: chat.Discord, ID: "7"}, Standing: chat.Member}, access.Admitted},
+		"other platform":         {access.Policy{Access: lists}, chat.Incoming{User: chat.User{Platform: chat.Discord, ID: "7"}, Standing: chat.Member}, access.UnlistedUser},
 	} {
 		gate := access.NewGate(test.policy, nil)
 		if asked, typed := gate.Admit(test.in, now), gate.AdmitCompletion(test.in, now); asked != test.want || typed != test.want {
@@ -73,7 +73,7 @@ func TestPrivacyDefault(t *testing.T) {
 		"no PrivateData":     {cluster: cluster(true, &slurmstate.Settings{}), open: true},
 		"PrivateData=jobs":   {cluster: private},
 		"live, cannot tell":  {cluster: cluster(true, nil)},
-		"saved, cannot tell": {cluster: cluster(false, nil), open: true},
+		"saved, cannot tell": {cluster: cluster(false, nil)},
 		"not read yet":       {},
 		"open by the config": {config.PrivacyOpen, private, true},
 		"own by the config":  {config.PrivacyOwn, cluster(true, &slurmstate.Settings{}), false},

@@ -1,11 +1,8 @@
 package access
 
 import (
-	"cmp"
-	"regexp"
+	"errors"
 	"slices"
-	"strconv"
-	"strings"
 
 	"slurmbot/bot/internal/facts"
 	"slurmbot/slurmstate"
@@ -17,10 +14,20 @@ func (v Viewer) Redact(given facts.Facts) facts.Facts {
 	given.Clusters = slices.Clone(given.Clusters)
 	for i := range given.Clusters {
 		c := &given.Clusters[i]
-		done := c.Redacted && c.Login == v.Logins[c.Name]
-		c.Login, c.Redacted = v.Logins[c.Name], c.Redacted || !v.Open[c.Name]
-		if c.Redacted && !done {
-			redactCluster(c)
+		hidden, owner := c.Hidden|v.hiddenOn(c.Cluster), v.owner(c.Name)
+		// A report on people's use is as under `own` throughout, wherever Slurm is known to keep that private.
+		if given.Usage != nil && hidden.Any(facts.HiddenUsage) && !hidden.Any(facts.Presumed) {
+			hidden |= others
+		}
+		c.Hidden, c.Redacted, c.Login = hidden, hidden.Any(facts.HiddenJobs), v.Logins[c.Name]
+		if c.Redacted {
+			c.Login = owner
+		}
+		redactLookup(c, owner)
+		if c.Snapshot != nil && hidden.Any(veiled) {
+			veil := newVeil(c.Snapshot.AsRead(), hidden, owner)
+			c.Snapshot = veil.over(c.Snapshot).Unmasking(owner)
+			c.Lookup.Jobs, c.Lookup.Runs = redactEach(c.Lookup.Jobs, veil.renameIn), redactEach(c.Lookup.Runs, veil.renameIn)
 		}
 	}
 	if given.Usage != nil {
@@ -29,39 +36,57 @@ func (v Viewer) Redact(given facts.Facts) facts.Facts {
 	return given
 }
 
-// Names returns the clusters whose names may give meaning to the audience's words. Where jobs are private, they have
-// none, as whether "bob" is understood would tell that bob has jobs.
+// Names returns the clusters whose names may give meaning to the audience's words. Where jobs are private, they name
+// nobody, as whether "bob" is understood would tell that bob has jobs.
 func (v Viewer) Names(clusters []slurmstate.Cluster) []slurmstate.Cluster {
 	clusters = slices.Clone(clusters)
 	for i, c := range clusters {
-		if c.Snapshot != nil && !v.Open[c.Name] {
-			clusters[i].Snapshot = c.Snapshot.WithQueue(slurmstate.NewQueue(slurmstate.QueueContents{}))
+		if hidden := v.hiddenOn(c); c.Snapshot != nil && hidden.Any(veiled) {
+			clusters[i].Snapshot = newVeil(c.Snapshot, hidden, "").over(c.Snapshot)
 		}
 	}
 	return clusters
 }
 
-func redactCluster(c *facts.Cluster) {
-	r := redactor{login: c.Login, reservations: map[string]string{}}
-	// Another's job must look like no job: an answer about it would confirm its id.
-	others := func(job slurmstate.Job) bool { return !r.isOwn(job.User) }
-	c.Lookup.Jobs = slices.DeleteFunc(slices.Clone(c.Lookup.Jobs), others)
-	c.Lookup.Runs = slices.DeleteFunc(slices.Clone(c.Lookup.Runs), others)
-	if len(c.Lookup.Jobs) == 0 {
-		// Whether Slurm had to be asked, and so when it answered or that it failed, would tell the two apart as well.
-		c.Lookup, c.Processes = facts.Lookup{}, nil
-	}
-	if c.Snapshot == nil {
+// errLookup stands for any cause, as Slurm's own words could tell another's job from none.
+var errLookup = errors.New("the lookup got no answer from Slurm or its accounting")
+
+// redactLookup makes a job that is hidden look like no job: an answer about it would confirm its id.
+func redactLookup(c *facts.Cluster, owner string) {
+	if !c.Hidden.Any(facts.HiddenJobs | facts.HiddenPastJobs) {
 		return
 	}
-	contents := c.Snapshot.Contents
-	contents.Reservations = redactEach(contents.Reservations, r.reservation)
-	contents.Nodes = redactEach(contents.Nodes, r.node)
-	contents.Skipped = redactEach(contents.Skipped, withholdDetail)
-	queue := contents.Queue.QueueContents
-	queue.Jobs, queue.Skipped = redactEach(queue.Jobs, r.job), redactEach(queue.Skipped, withholdDetail)
-	contents.Queue = slurmstate.NewQueue(queue)
-	c.Snapshot = slurmstate.NewSnapshot(contents)
+	found := c.Lookup
+	hidden := func(job slurmstate.Job) bool {
+		own := owner != "" && job.User == owner
+		return !own && (c.Redacted || !atController(c, job))
+	}
+	found.Jobs = slices.DeleteFunc(slices.Clone(found.Jobs), hidden)
+	found.Runs = slices.DeleteFunc(slices.Clone(found.Runs), hidden)
+	if len(found.Jobs) == 0 {
+		// Whether Slurm had to be asked, and so when it answered, would tell the two apart as well.
+		found, c.Processes = facts.Lookup{Failure: found.Failure}, nil
+		if c.Redacted && owner == "" {
+			found.Failure = nil // no lookup could have shown this audience a job
+		} else if c.Redacted && found.Failure != nil {
+			found.Failure = errLookup
+		}
+	}
+	c.Lookup = found
+}
+
+// atController tells a job that squeue would show from one that only accounting or history has.
+func atController(c *facts.Cluster, job slurmstate.Job) bool {
+	same := func(listed *slurmstate.Job) bool { return listed.User == job.User && listed.Name == job.Name }
+	switch {
+	case c.Lookup.Forgotten || c.Snapshot == nil:
+		return false
+	case slices.ContainsFunc(c.Snapshot.Queue.Find(job.ID), same):
+		return true
+	}
+	return job.State != "" && !job.State.Ended() && slices.ContainsFunc(c.Lookup.Jobs, func(found slurmstate.Job) bool {
+		return same(&found) && found.ID == job.ID
+	})
 }
 
 func redactEach[T any](items []T, redact func(*T)) []T {
@@ -72,78 +97,15 @@ func redactEach[T any](items []T, redact func(*T)) []T {
 	return items
 }
 
-// withholdDetail keeps a node's name, which is public and lets a rule doubt that node alone.
-func withholdDetail(skip *slurmstate.Skip) {
-	if skip.Why = "the details are private"; skip.Kind != slurmstate.SkippedNode {
-		skip.Name = ""
-	}
-}
-
-// redactor removes everyone but one login from one cluster.
-type redactor struct {
-	login string
-	// reservations maps the names that were replaced, so that jobs still refer to theirs.
-	reservations map[string]string
-}
-
-func (r redactor) isOwn(login string) bool { return login != "" && login == r.login }
-
-func (r redactor) name(login *string) {
-	if *login != "" && !r.isOwn(strings.TrimPrefix(*login, "-")) {
-		*login = facts.Withheld
-	}
-}
-
-// jobInReason matches what Slurm itself adds to a drain reason, as in "Kill task failed (JobId=61 StepId=0)".
-var jobInReason = regexp.MustCompile(` ?\(?JobId=\d[^)]*\)?`)
-
-func (r redactor) node(node *slurmstate.Node) {
-	r.name(&node.Owner)
-	node.ReasonBy, node.Reason = "", jobInReason.ReplaceAllString(node.Reason, "")
-}
-
-func (r redactor) reservation(res *slurmstate.Reservation) {
-	// Unless told otherwise, Slurm names a reservation after its first user or account.
-	if slices.ContainsFunc(slices.Concat(res.Users, res.Accounts, res.Groups), func(holder string) bool {
-		return !r.isOwn(holder) && strings.Contains(strings.ToLower(res.Name), strings.ToLower(strings.TrimPrefix(holder, "-")))
-	}) {
-		r.reservations[res.Name] = "private-" + strconv.Itoa(len(r.reservations)+1)
-		res.Name = r.reservations[res.Name]
-	}
-	res.Users = slices.Compact(redactEach(res.Users, r.name))
-	res.Accounts = slices.Compact(redactEach(res.Accounts, r.name))
-	res.Groups = slices.Compact(redactEach(res.Groups, r.name))
-}
-
-// job keeps of another's job only what it takes of the cluster. Any field that is not named here is withheld.
-func (r redactor) job(job *slurmstate.Job) {
-	job.Reservation = cmp.Or(r.reservations[job.Reservation], job.Reservation)
-	if r.isOwn(job.User) {
-		return
-	}
-	// A reason that is a sentence can name a uid, a group or a reservation. That about maintenance says more than its code.
-	reason := job.Reason
-	if read := slurmstate.ReadReason(reason); read.Class != slurmstate.WaitsForMaintenance {
-		reason, _, _ = strings.Cut(read.Code, " ")
-	}
-	*job = slurmstate.Job{
-		Tasks: job.Tasks, QOS: job.QOS, Partition: job.Partition, Reservation: job.Reservation,
-		State: job.State, CleaningUp: job.CleaningUp, Reason: reason, Priority: job.Priority,
-		Submitted: job.Submitted, Eligible: job.Eligible, Started: job.Started, Ends: job.Ends,
-		SuspendedAt: job.SuspendedAt, RanBefore: job.RanBefore, TimeLimit: job.TimeLimit,
-		Size: job.Size, NodeList: job.NodeList, PlannedNodes: job.PlannedNodes, Shares: job.Shares,
-	}
-}
-
 // redactUsage merges the rows of other people, and of all accounts, into one for each private cluster.
 func (v Viewer) redactUsage(usage facts.Usage) *facts.Usage {
-	if usage.By != facts.ByUser && usage.By != facts.ByAccount {
+	if usage.By != facts.ByUser && usage.By != facts.ByAccount && usage.By != facts.ByNode {
 		return &usage
 	}
 	var rows []facts.UsageRow
 	merged := map[string]int{}
 	for _, row := range usage.Rows {
-		if v.Open[row.Cluster] || usage.By == facts.ByUser && v.Sees(row.Cluster, row.Name) {
+		if v.seesRow(usage.By, row) {
 			rows = append(rows, row)
 			continue
 		}
@@ -157,4 +119,14 @@ func (v Viewer) redactUsage(usage facts.Usage) *facts.Usage {
 	}
 	usage.Rows = rows
 	return &usage
+}
+
+func (v Viewer) seesRow(by facts.Grouping, row facts.UsageRow) bool {
+	switch by {
+	case facts.ByNode:
+		return v.May(row.Cluster, facts.HiddenNodes, "")
+	case facts.ByUser:
+		return v.May(row.Cluster, facts.HiddenUsage, row.Name)
+	}
+	return v.May(row.Cluster, facts.HiddenUsage, "")
 }

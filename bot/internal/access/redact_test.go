@@ -9,38 +9,40 @@ import (
 
 	"slurmbot/bot/internal/access"
 	"slurmbot/bot/internal/facts"
+	"slurmbot/slurmstate"
 )
 
 // public lists, by type, the fields of the facts that reach an audience which may see nobody's jobs. Add a field only if
 // it can tell nothing about a person. Any other must be withheld in redact.go.
 var public = map[string]string{
-	"Facts":         "Now",
-	"Scope":         "Partitions GPUType",
-	"Thresholds":    "LoadWarning LoadRed MemoryWarning MemoryRed Grace",
-	"Cluster":       "Name Failure FailingSince Redacted",
-	"Contents":      "Cluster Live NodesAt HasNodes HasPartitions HasReservations JobsPrivate",
-	"Site":          "OpenPartitions ShowHidden",
-	"Settings":      "ClusterName Version SelectType SelectParameters DefaultCPUsPerGPU PreemptType PreemptMode PrivateData Accounting SlurmUser",
-	"Memory":        "PerNode PerCPU PerGPU",
-	"Node":          "Name State Reason ReasonAt Partitions Features Sockets CoresPerSocket ThreadsPerCore CPUs UsableCPUs AllocatedCPUs Load Memory SystemMemory AllocatedMemory FreeMemory TmpDisk",
-	"NodeGPUs":      "Type Total Used Shared",
-	"NodeGRES":      "Name Type Total Used Free",
-	"Partition":     "Name State Nodes Default Hidden RootOnly NeedsReservation AccessUnknown Exclusive ExclusiveUser AllowGroups AllowAccounts AllowQOS DenyAccounts DenyQOS QOS MaxTime DefaultTime MinNodes MaxNodes MaxCPUsPerNode DefaultCPUsPerGPU PriorityTier PreemptMode",
-	"Reservation":   "Start End Nodes Flags Partition",
-	"Skip":          "Kind",
-	"Range":         "First Last Step",
-	"QueueContents": "At Coverage Unverified Failure",
-	"Job":           "QOS Partition State CleaningUp Reason Priority Submitted Eligible Started Ends SuspendedAt RanBefore TimeLimit NodeList PlannedNodes",
-	"JobSize":       "Nodes CPUs Memory GPUsUnknown",
-	"GPUCount":      "Type Count",
-	"Share":         "Node CPUs Memory",
-	"HeldGPUs":      "Type Count",
-	"HeldGRES":      "Name Type Count",
-	"Usage":         "From To",
-	"UsageRow":      "Cluster CPUHours GPUHours",
-	"UsageGaps":     "Cluster Observed UnobservedSeconds OwnJobsOnly EndUnseenCPUHours GPUsUnknownCPUHours",
-	"Trend":         "From To Resource PNG",
-	"TrendLine":     "Cluster Partition MeanInService MeanUsed PeakUsed MeanWaiting PeakWaiting UnobservedSeconds Drawn",
+	"Facts":              "Now",
+	"Scope":              "Partitions GPUType",
+	"Thresholds":         "LoadWarning LoadRed MemoryWarning MemoryRed Grace",
+	"Cluster":            "Name Failure FailingSince Redacted Hidden",
+	"Contents":           "Cluster Live NodesAt HasNodes HasPartitions HasReservations JobsPrivate ReservationsHidden",
+	"Site":               "OpenPartitions ShowHidden",
+	"Settings":           "ClusterName Version SelectType SelectParameters DefaultCPUsPerGPU PreemptType PreemptMode PrivateData PrivateDataUnknown Accounting SlurmUser",
+	"AccountingSettings": "PrivateData",
+	"Memory":             "PerNode PerCPU PerGPU",
+	"Node":               "Name State Reason ReasonAt Partitions Features Sockets CoresPerSocket ThreadsPerCore CPUs UsableCPUs AllocatedCPUs Load Memory SystemMemory AllocatedMemory FreeMemory TmpDisk",
+	"NodeGPUs":           "Type Total Used Shared",
+	"NodeGRES":           "Name Type Total Used Free",
+	"Partition":          "Name State Nodes Default Hidden RootOnly NeedsReservation AccessUnknown Exclusive ExclusiveUser AllowGroups AllowAccounts AllowQOS DenyAccounts DenyQOS QOS MaxTime DefaultTime MinNodes MaxNodes MaxCPUsPerNode DefaultCPUsPerGPU PriorityTier PreemptMode",
+	"Reservation":        "Start End Nodes Flags Partition",
+	"Skip":               "Kind",
+	"Range":              "First Last Step",
+	"QueueContents":      "At Coverage Unverified Failure",
+	"Job":                "QOS Partition State CleaningUp Reason Priority Submitted Eligible Started Ends SuspendedAt RanBefore TimeLimit NodeList PlannedNodes",
+	"JobSize":            "Nodes CPUs Memory GPUsUnknown",
+	"GPUCount":           "Type Count",
+	"Share":              "Node CPUs Memory",
+	"HeldGPUs":           "Type Count",
+	"HeldGRES":           "Name Type Count",
+	"Usage":              "From To",
+	"UsageRow":           "Cluster CPUHours GPUHours",
+	"UsageGaps":          "Cluster Observed UnobservedSeconds OwnJobsOnly EndUnseenCPUHours GPUsUnknownCPUHours",
+	"Trend":              "From To Resource PNG",
+	"TrendLine":          "Cluster Partition MeanInService MeanUsed PeakUsed MeanWaiting PeakWaiting UnobservedSeconds Drawn",
 }
 
 const secret = "secret"
@@ -105,6 +107,10 @@ func TestOnlyPublicFieldsOutliveRedaction(t *testing.T) {
 	var given facts.Facts
 	fill(reflect.ValueOf(&given).Elem())
 	given.Usage.By = facts.ByUser
+	contents := given.Clusters[0].Snapshot.Contents
+	contents.Queue = slurmstate.NewQueue(contents.Queue.QueueContents)
+	given.Clusters[0].Snapshot = slurmstate.NewSnapshot(contents)
+	given.Clusters[0].Hidden = 0
 	found := map[string]bool{}
 	findFilled(reflect.ValueOf(access.Viewer{}.Redact(given)), "", found)
 

@@ -77,6 +77,8 @@ func (e *Engine) watch(ctx context.Context, asker chat.User, q Watch, cluster st
 	case len(given.Clusters) == 0:
 		instead = question.Fail(question.Unreadable, chat.Textf("I have nothing from Slurm yet, so I cannot set that watch."),
 			chat.Textf("Ask again in a moment."))
+	case !q.MyJobs && q.Job.Number == 0 && !slices.ContainsFunc(given.Clusters, func(c facts.Cluster) bool { return !c.Hidden.Any(facts.HiddenNodes) }):
+		instead = question.NodesArePrivate()
 	case q.Condition != nil:
 		p, instead = e.planCondition(*q.Condition, cluster, given)
 	case q.MyJobs:

@@ -148,7 +148,7 @@ const settingsPatience = 5 * time.Minute
 // Known reports whether enough of a cluster has been read since the start to tell who may see its jobs.
 func (e *Engine) Known(cluster string) bool {
 	s := e.lastSeen(cluster).Snapshot
-	return s != nil && (s.Settings != nil || !s.Live || e.options.Now().Sub(e.started) >= settingsPatience)
+	return s != nil && (s.Settings != nil && !s.Settings.AwaitsAccounting() || !s.Live || e.options.Now().Sub(e.started) >= settingsPatience)
 }
 
 // Holds judges a waiting message's premise by the latest poll.

@@ -7,6 +7,7 @@ import (
 
 	"slurmbot/bot/internal/chat"
 	"slurmbot/bot/internal/condition"
+	"slurmbot/bot/internal/facts"
 	"slurmbot/bot/internal/store"
 	"slurmbot/slurmstate"
 )
@@ -77,6 +78,7 @@ func (e *Engine) conditionTurns(ctx context.Context, s *condition.Survey, watche
 		t := turn{watch: w, state: next.stored(p)}
 		if n.Kind != condition.NoNews {
 			message := e.announce(ctx, s, c, w.Owner, n)
+			message.Discloses = []store.Disclosure{{Cluster: s.Name, Of: facts.HiddenNodes}}
 			t.message, t.over = &message, w.Kind == store.WatchCondition
 			if t.over && c.OffersCapacity() {
 				told = append(told, interest{s.GPUTypesOffered(c), w.Owner, &message.Reply})

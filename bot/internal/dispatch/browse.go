@@ -61,8 +61,8 @@ func offerNames(c facts.Cluster, what chat.Completion, offer func(string)) {
 		}
 	case chat.CompleteJob:
 		for _, own := range []bool{true, false} {
-			for i := range c.Snapshot.Queue.Jobs {
-				if job := &c.Snapshot.Queue.Jobs[i]; job.ID.Number != 0 && (job.User == c.Login) == own {
+			for job := range c.Snapshot.Queue.All() {
+				if job.ID.Number != 0 && (job.User == c.Login) == own {
 					offer(job.ID.String())
 				}
 			}

@@ -55,11 +55,15 @@ type Dispatcher struct {
 	underWay atomic.Int64
 	working  chan struct{}
 	listing  *semaphore.Weighted
+	misses   misses
 }
 
 // New returns a Dispatcher.
 func New(options Options) *Dispatcher {
-	return &Dispatcher{Options: options, working: make(chan struct{}, workers), listing: semaphore.NewWeighted(mostListings)}
+	return &Dispatcher{
+		Options: options, working: make(chan struct{}, workers), listing: semaphore.NewWeighted(mostListings),
+		misses: misses{latest: map[string]miss{}},
+	}
 }
 
 // Ask implements chat.Handler.
@@ -137,7 +141,7 @@ func (d *Dispatcher) carryOut(ctx context.Context, in chat.Incoming, parsed ques
 		clusters = clusters[at : at+1]
 	}
 	needs := parsed.Request.Needs()
-	given, failure := d.fetch(ctx, clusters, needs)
+	given, failure := d.fetch(ctx, in, clusters, needs)
 	viewer := d.Gate.Viewer(in.User, in.Private, d.Current())
 	if failure == nil && needs.Processes {
 		failure = d.fetchProcesses(ctx, in, clusters, given, viewer)

@@ -1,12 +1,14 @@
 package dispatch
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
+	"slurmbot/bot/internal/access"
 	"slurmbot/bot/internal/chat"
 	"slurmbot/bot/internal/facts"
 	"slurmbot/bot/internal/question"
@@ -48,14 +50,15 @@ func (d *Dispatcher) snapshots(clusters []Cluster) facts.Facts {
 }
 
 // fetch gathers what the request needs beyond the snapshots.
-func (d *Dispatcher) fetch(ctx context.Context, clusters []Cluster, needs facts.Needs) (facts.Facts, question.Result) {
+func (d *Dispatcher) fetch(ctx context.Context, in chat.Incoming, clusters []Cluster, needs facts.Needs) (facts.Facts, question.Result) {
 	given := d.snapshots(clusters)
 	if needs.Job.Number != 0 {
+		viewer := d.Gate.Viewer(in.User, in.Private, d.Current())
 		var lookups errgroup.Group // so that a cluster that is down holds up no other
 		for i, c := range clusters {
 			lookups.Go(func() (err error) {
 				defer d.survive(func() { err = errPanic })
-				given.Clusters[i].Lookup = d.lookUp(ctx, c.Source, given.Clusters[i].Name, needs.Job)
+				given.Clusters[i].Lookup = d.lookUp(ctx, c.Source, given.Clusters[i].Name, needs.Job, viewer)
 				return nil
 			})
 		}
@@ -84,7 +87,7 @@ func (d *Dispatcher) fetch(ctx context.Context, clusters []Cluster, needs facts.
 	return given, nil
 }
 
-func (d *Dispatcher) lookUp(ctx context.Context, source Source, cluster string, id slurmstate.JobID) (found facts.Lookup) {
+func (d *Dispatcher) lookUp(ctx context.Context, source Source, cluster string, id slurmstate.JobID, viewer access.Viewer) (found facts.Lookup) {
 	slurmCtx := ctx
 	if !d.Patient {
 		var cancel context.CancelFunc
@@ -92,6 +95,11 @@ func (d *Dispatcher) lookUp(ctx context.Context, source Source, cluster string, 
 		defer cancel()
 	}
 	found.Jobs, found.At, found.Failure = source.Job(slurmCtx, id)
+	if len(found.Jobs) == 0 {
+		d.misses.note(cluster, found.Failure)
+	} else if !slices.ContainsFunc(found.Jobs, func(job slurmstate.Job) bool { return viewer.Sees(cluster, job.User) }) && viewer.Logins[cluster] != "" {
+		found.Failure = cmp.Or(found.Failure, d.misses.failure(slurmCtx, source, cluster))
+	}
 	hasPast := func(job slurmstate.Job) bool { return job.Restarts > 0 || !job.State.Waiting() && !job.State.Active() }
 	if d.History == nil || len(found.Jobs) > 0 && !slices.ContainsFunc(found.Jobs, hasPast) {
 		return found

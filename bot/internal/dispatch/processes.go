@@ -40,7 +40,9 @@ func (d *Dispatcher) fetchProcesses(ctx context.Context, in chat.Incoming, clust
 			c.Lookup = facts.Lookup{}
 			continue
 		}
-		allowed, viewer.Open[c.Name] = true, viewer.Open[c.Name] || admin
+		if allowed = true; admin {
+			viewer.Open[c.Name], viewer.Hidden[c.Name] = true, viewer.Hidden[c.Name]&^facts.HiddenJobs
+		}
 		running := slices.DeleteFunc(slices.Clone(c.Lookup.Jobs), func(job slurmstate.Job) bool { return !job.State.Active() })
 		if len(running) > mostPartsListed {
 			return question.Fail(question.Refused, chat.Textf("That job has %d parts running. Ask about one, such as %s.", len(running), running[0].ID))

@@ -127,20 +127,3 @@ func checkQueue(r *report, queue *slurmstate.Queue) {
 		r.warn("scontrol ignores SLURM_TIME_FORMAT, so one job's comment could pass for another job\nLet the wrapper around scontrol pass on its environment.")
 	}
 }
-
-func checkPrivacy(r *report, privacy config.Privacy, snapshot *slurmstate.Snapshot) {
-	const own = "in chat, people see only their own jobs by name"
-	private := snapshot.Settings.Hides("jobs")
-	switch {
-	case private && privacy == config.PrivacyOpen:
-		r.warn("Slurm has PrivateData=jobs, but `privacy: open` shows everyone's jobs in chat\nRemove that line, unless the site agrees.")
-	case private:
-		r.ok("Slurm has PrivateData=jobs: " + own)
-	case privacy == config.PrivacyOwn:
-		r.ok("`privacy: own`: " + own)
-	case privacy == config.PrivacyAuto && snapshot.Settings == nil && snapshot.Live:
-		r.ok("PrivateData is not known: " + own + ", until you set `privacy: open`")
-	default:
-		r.ok("in chat, people see everyone's jobs")
-	}
-}

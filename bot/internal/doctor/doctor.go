@@ -36,6 +36,7 @@ type Options struct {
 func Run(ctx context.Context, o Options) error {
 	r := &report{out: o.Out}
 	checkConfig(r, o.Config)
+	checkAccess(r, o.Config)
 	var clusters []slurmstate.Cluster
 	for _, cluster := range o.Config.Clusters {
 		clusters = append(clusters, o.checkCluster(ctx, r, cluster))

@@ -51,6 +51,8 @@ type Cluster struct {
 	Login string
 	// Redacted is set when the audience may see only its own jobs, or none.
 	Redacted bool
+	// Hidden is all that has been kept from the audience.
+	Hidden Hidden
 	// Lookup is set for a question about one job.
 	Lookup Lookup
 	// Processes is set for that question, in the order of the job's nodes.

@@ -1,11 +1,13 @@
 package outbox
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"time"
 
+	"slurmbot/bot/internal/facts"
 	"slurmbot/bot/internal/store"
 )
 
@@ -47,13 +49,13 @@ func (l *lane) vetPrivacy(ctx context.Context, message *store.Queued, patient bo
 		switch {
 		case err != nil:
 			return false, fmt.Errorf("checking who may see it: %w", err)
-		case viewer.Sees(jobs.Cluster, jobs.Login):
+		case viewer.May(jobs.Cluster, cmp.Or(jobs.Of, facts.HiddenJobs), jobs.Login):
 			continue
 		case !known && patient:
 			return false, errUndecided
 		}
 		l.dropped.Add(1)
-		l.log(message).Warn("message dropped: its audience may no longer see the jobs in it", "cluster", jobs.Cluster)
+		l.log(message).Warn("message dropped: its audience may no longer see what it tells", "cluster", jobs.Cluster)
 		l.settle(ctx, message.ID)
 		return false, nil
 	}

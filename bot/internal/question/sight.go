@@ -75,6 +75,10 @@ func NoSuchJob(id slurmstate.JobID, clusters []facts.Cluster) Failure {
 		case c.Redacted:
 			return Fail(NotFound, chat.Textf("I cannot show you a job %s.", id),
 				chat.Textf("It may be someone else's: %s shows people only their own jobs.", c.Name), ownJobsAdvice(c))
+		case c.Hidden.Any(facts.HiddenPastJobs):
+			return Fail(NotFound, chat.Textf("I cannot show you a job %s.", id),
+				chat.Textf("If it has ended, it may be someone else's: on %s I show such jobs only to their owner.", c.Name),
+				chat.Textf("To see your own, ask me in private, after proving your login with `i am LOGIN`."))
 		case coverage == slurmstate.OwnJobs:
 			return Fail(NotFound, chat.Textf("I cannot see a job %s. It may be someone else's.", id), phrase.JobsCaveat(c))
 		case coverage == slurmstate.NoJobs && !c.Snapshot.Live:
@@ -89,6 +93,12 @@ func NoSuchJob(id slurmstate.JobID, clusters []facts.Cluster) Failure {
 		advice = chat.Textf("If it has ended, Slurm may have forgotten it: without accounting, that takes a few minutes.")
 	}
 	return Fail(NotFound, chat.Textf("There is no job %s.", id), advice)
+}
+
+// NodesArePrivate refuses a question about nodes that Slurm would not answer for an ordinary user.
+func NodesArePrivate() Failure {
+	return Fail(Refused, chat.Textf("Slurm keeps the state of nodes private (PrivateData=nodes), and so do I."),
+		chat.Textf("An admin can let me show it by setting `privacy` in my config."))
 }
 
 // ownJobsAdvice says how to see one's own jobs on a cluster that hides them.

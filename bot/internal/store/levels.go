@@ -66,3 +66,9 @@ func (tx *Tx) LevelsAt(cluster string, s Series, moments []int64) ([]Level, erro
 		AND at = (SELECT max(at) FROM levels WHERE series = `+seriesID+` AND at <= moment.value) ORDER BY moment.key`,
 		cluster, s.Partition, string(s.Resource), s.Type, asJSON(&moments))
 }
+
+// LastObserved returns the cluster that was read most recently, or "".
+func (tx *Tx) LastObserved() (cluster string, err error) {
+	err = tx.row(`SELECT coalesce((SELECT cluster FROM observations ORDER BY until DESC LIMIT 1), '')`).Scan(&cluster)
+	return cluster, err
+}

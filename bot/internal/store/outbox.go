@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"slurmbot/bot/internal/chat"
+	"slurmbot/bot/internal/facts"
 )
 
 // keyLength fits Discord's nonce.
@@ -33,6 +34,8 @@ type Outgoing struct {
 type Disclosure struct {
 	Cluster string `json:"cluster"`
 	Login   string `json:"login,omitempty"`
+	// Of is set where the message tells of something other than jobs in the queue.
+	Of facts.Hidden `json:"of,omitempty"`
 }
 
 // Premise is a condition, in the words of `watch`, that held on a cluster.

@@ -74,14 +74,17 @@ func (c *clusterMaterial) readHistory(ctx context.Context, recorded *history.Rea
 	return err
 }
 
-// disclosures lists whose jobs a summary for the viewer may name.
+// disclosures lists what a summary for the viewer may tell.
 func (m material) disclosures(viewer access.Viewer) []store.Disclosure {
 	var all []store.Disclosure
 	for _, c := range m.clusters {
-		if name := c.Clusters[0].Name; viewer.Open[name] {
-			all = append(all, store.Disclosure{Cluster: name})
-		} else if login := viewer.Logins[name]; login != "" {
-			all = append(all, store.Disclosure{Cluster: name, Login: login})
+		name := c.Clusters[0].Name
+		for _, things := range []facts.Hidden{facts.HiddenJobs, facts.HiddenUsage, facts.HiddenReservations, facts.HiddenNodes, facts.HiddenPartitions} {
+			if viewer.May(name, things, "") {
+				all = append(all, store.Disclosure{Cluster: name, Of: things})
+			} else if login := viewer.Logins[name]; things == facts.HiddenJobs && login != "" {
+				all = append(all, store.Disclosure{Cluster: name, Login: login})
+			}
 		}
 	}
 	return all

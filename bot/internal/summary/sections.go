@@ -42,7 +42,7 @@ func (r *clusterReport) addUsage(c clusterMaterial) {
 // addTop ranks by recorded use or, without any, by what people hold now. It is left out where nobody may be named.
 func (r *clusterReport) addTop(c clusterMaterial) {
 	switch {
-	case c.Clusters[0].Redacted:
+	case c.Clusters[0].Redacted, c.Clusters[0].Hidden.Any(facts.HiddenUsage):
 	case c.Usage != nil && len(c.Usage.Rows) > 0:
 		usage := past.UsageOf(c.Usage)
 		r.Top = usage

@@ -18,6 +18,7 @@ type Cluster struct {
 	skipped  notes
 	seen     map[recordName]bool
 	listed   int
+	privacy  privacy
 	// earliest and latest bound the moment at which the reservations had the states that they are printed with.
 	earliest, latest time.Time
 	lastEvent        time.Time
@@ -59,6 +60,7 @@ func (c *Cluster) Read(r io.Reader) (found bool, err error) {
 // Contents returns all that was read.
 func (c *Cluster) Contents() slurmstate.Contents {
 	contents := c.contents
+	contents.Settings = c.withPrivacy(contents.Settings)
 	contents.Skipped = c.skipped.list()
 	return contents
 }
@@ -93,6 +95,7 @@ type clusterScan struct {
 	// cores holds a reservation's lines for single nodes.
 	cores  []string
 	config record
+	place  privacyScan
 }
 
 func (s *clusterScan) line(line []byte) error {
@@ -112,6 +115,7 @@ func (s *clusterScan) line(line []byte) error {
 		}
 		s.kind = s.pool.text(string(key))
 	case kind == "JobId":
+		s.place.afterJob = true
 		return s.finish()
 	case key == nil:
 		s.keylessLine(string(text))
@@ -136,6 +140,7 @@ func (s *clusterScan) keylessLine(text string) {
 	case "No nodes in the system":
 		s.contents.HasNodes, s.found = true, true
 	}
+	s.found = s.privacy.line(&s.place, text) || s.found
 	if key, value, ok := strings.Cut(text, " = "); ok && slices.Contains(settingKeys, strings.TrimSpace(key)) {
 		s.config[strings.TrimSpace(key)] = strings.TrimSpace(value)
 	}

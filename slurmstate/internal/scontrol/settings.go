@@ -8,7 +8,7 @@ import (
 
 var settingKeys = []string{
 	"ClusterName", "SLURM_VERSION", "SelectType", "SelectTypeParameters", "DefMemPerNode", "DefMemPerCPU",
-	"MaxMemPerNode", "MaxMemPerCPU", "JobDefaults", "PreemptType", "PreemptMode", "PrivateData",
+	"MaxMemPerNode", "MaxMemPerCPU", "JobDefaults", "PreemptType", "PreemptMode",
 	"AccountingStorageType", "SlurmUser",
 }
 
@@ -27,7 +27,6 @@ func (c *Cluster) settings(r record) *slurmstate.Settings {
 		SelectParameters: c.pool.list(strings.ToUpper(optional(r["SelectTypeParameters"]))),
 		PreemptType:      optional(r["PreemptType"]),
 		PreemptMode:      c.pool.word(r["PreemptMode"]),
-		PrivateData:      c.pool.list(strings.ToLower(optional(r["PrivateData"]))),
 		Accounting:       optional(r["AccountingStorageType"]) != "",
 	}
 	s.DefaultMemory, s.MaxMemory, s.DefaultCPUsPerGPU = r.jobDefaults()

@@ -33,8 +33,8 @@ func (Reservations) Needs() facts.Needs { return facts.Needs{Reservations: true}
 func (q Reservations) Answer(given facts.Facts) question.Result {
 	r := &reservationList{Reservations: []reservationRow{}, maintenanceOnly: q.MaintenanceOnly}
 	for _, c := range given.Clusters {
-		if !c.Snapshot.HasReservations {
-			r.caveats = append(r.caveats, chat.Textf("The reservations of %s were not read. Saved output needs that of `scontrol show reservation`.", c.Name))
+		if gap := reservationsGap(c); gap != nil {
+			r.caveats = append(r.caveats, gap)
 		}
 		r.Reservations = append(r.Reservations, reservationRows(c, given, q.MaintenanceOnly)...)
 	}
@@ -43,6 +43,20 @@ func (q Reservations) Answer(given facts.Facts) question.Result {
 	}
 	slices.SortStableFunc(r.Reservations, func(a, b reservationRow) int { return a.Start.Compare(b.Start) })
 	return r
+}
+
+// reservationsGap says why a cluster's reservations may not all be listed, if they may not.
+func reservationsGap(c facts.Cluster) chat.Text {
+	switch {
+	case c.Snapshot.ReservationsHidden:
+		return chat.Textf("On %s, PrivateData hides from my account the reservations that it may not use. "+
+			"An admin can lift that: `sacctmgr modify user LOGIN set AdminLevel=Operator`", c.Name)
+	case c.Snapshot.HasReservations:
+		return nil
+	case c.Snapshot.Live:
+		return chat.Textf("The reservations of %s could not be read.", c.Name)
+	}
+	return chat.Textf("The reservations of %s were not read. Saved output needs that of `scontrol show reservation`.", c.Name)
 }
 
 // reservationList answers `reservations`, in order of start.
@@ -124,6 +138,8 @@ func (r *reservationList) Reply(page chat.Page) chat.Reply {
 func (r *reservationList) headline() chat.Text {
 	maintenance := nextMaintenanceWords(r.Reservations)
 	switch {
+	case len(r.Reservations) == 0 && len(r.caveats) > 0:
+		return chat.Textf("I can see none, but I cannot see them all")
 	case r.maintenanceOnly && maintenance == nil:
 		return chat.Textf("No maintenance is scheduled")
 	case r.maintenanceOnly:

@@ -93,8 +93,8 @@ func exampleNames(given facts.Facts) *strings.Replacer {
 	job, node, gpuType := "1234", "NAME", "a100"
 	if clusters := given.Readable(); len(clusters) > 0 {
 		snapshot := clusters[0].Snapshot
-		for i := range snapshot.Queue.Jobs {
-			if j := &snapshot.Queue.Jobs[i]; j.Label() != "" && j.State.Active() {
+		for j := range snapshot.Queue.All() {
+			if j.Label() != "" && j.State.Active() {
 				job = j.Label()
 				break
 			}

@@ -78,8 +78,8 @@ func (q Jobs) Answer(given facts.Facts) question.Result {
 	scope := slurmstate.ScopeOf(q.Partition, "", nil)
 	for at := range given.Clusters {
 		c := &given.Clusters[at]
-		for i := range c.Snapshot.Queue.Jobs {
-			if job := &c.Snapshot.Queue.Jobs[i]; owners.Match(c, job) && scope.HasJob(job) {
+		for job := range c.Snapshot.Queue.All() {
+			if owners.Match(c, job) && scope.HasJob(job) {
 				list.add(c, job)
 			}
 		}

@@ -88,12 +88,14 @@ type topRow struct {
 	WaitingGPUs int    `json:"waiting_gpus"`
 	WaitingCPUs int    `json:"waiting_cpus"`
 	WaitingJobs int    `json:"waiting_jobs"`
+
+	// ownShare marks an account's row that holds only the asker's jobs.
+	ownShare bool
 }
 
 func (r *topResult) addCluster(c facts.Cluster, within slurmstate.Scope) {
 	rows, scope := map[string]int{}, slurmstate.ScopeOf(r.asked.Partition, "", nil)
-	for i := range c.Snapshot.Queue.Jobs {
-		job := &c.Snapshot.Queue.Jobs[i]
+	for job := range c.Snapshot.Queue.All() {
 		if !job.State.Active() && !job.State.Waiting() || !scope.HasJob(job) || !within.HasJob(job) {
 			continue
 		}
@@ -108,7 +110,8 @@ func (r *topResult) addCluster(c facts.Cluster, within slurmstate.Scope) {
 		at, seen := rows[name]
 		if !seen {
 			at = len(r.Rows)
-			rows[name], r.Rows = at, append(r.Rows, topRow{Cluster: c.Name, Name: name})
+			ownShare := r.By == facts.ByAccount && job.User == c.Login && (c.Redacted || c.Snapshot.Queue.Coverage == slurmstate.OwnJobs)
+			rows[name], r.Rows = at, append(r.Rows, topRow{Cluster: c.Name, Name: name, ownShare: ownShare})
 		}
 		r.Rows[at].add(job, gpus)
 	}
@@ -164,10 +167,14 @@ func (row *topRow) add(job *slurmstate.Job, gpus int) {
 }
 
 func (row topRow) label() chat.Text {
-	switch row.Name {
-	case facts.Withheld:
+	switch {
+	case row.Name == facts.Withheld:
 		return chat.Textf("(others)")
-	case "":
+	case row.ownShare && row.Name == "":
+		return chat.Textf("(yours)")
+	case row.ownShare:
+		return chat.Textf("yours: %s", row.Name)
+	case row.Name == "":
 		return chat.Textf("(no account)")
 	}
 	return chat.Quote(row.Name)

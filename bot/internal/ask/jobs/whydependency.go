@@ -115,8 +115,7 @@ func (w *wait) dependedOn(d dependency) []*slurmstate.Job {
 		return queue.Find(d.id)
 	}
 	var earlier []*slurmstate.Job
-	for i := range queue.Jobs {
-		job := &queue.Jobs[i]
+	for job := range queue.All() {
 		if job.User == w.job.User && job.Name == w.job.Name && (job.State.Active() || job.State.Waiting() && job.Number < w.job.Number) {
 			earlier = append(earlier, job)
 		}

@@ -48,8 +48,7 @@ func (w *wait) addLimitUse() {
 	default:
 		holder = chat.Textf("Everyone together")
 	}
-	for i := range queue.Jobs {
-		other := &queue.Jobs[i]
+	for other := range queue.All() {
 		if other.State.Active() && (!sameUser || other.User == job.User) && (!sameAccount || other.Account == job.Account) &&
 			(!limit.QOS || w.underSameQOS(other)) && (limit.Resource != slurmstate.LimitGRES || holdsGRES(other)) {
 			w.blockers = append(w.blockers, other)

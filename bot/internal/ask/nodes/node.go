@@ -89,7 +89,10 @@ func (d nodeDescriptions) describe(n pickedNode, page chat.Page) chat.Reply {
 // claims says whom a node is kept for.
 func (n pickedNode) claims() []chat.Text {
 	var claims []chat.Text
-	if n.Owner != "" {
+	// Slurm makes the user whose jobs run there the owner.
+	if n.Owner == facts.Withheld && slices.ContainsFunc(n.tenants(), func(t slurmstate.Tenant) bool { return t.Job.User != "" }) {
+		claims = append(claims, chat.Textf("Only jobs of %s can start on it for now.", n.cluster.Login))
+	} else if n.Owner != "" {
 		claims = append(claims, chat.Textf("Only jobs of %s can start on it for now.", n.Owner))
 	}
 	switch next := n.nextReservation(); {

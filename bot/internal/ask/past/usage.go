@@ -38,7 +38,13 @@ func (Usage) Answer(given facts.Facts) question.Result {
 	if given.Usage == nil {
 		return noHistory()
 	}
-	return UsageOf(given.Usage)
+	result := UsageOf(given.Usage)
+	for _, c := range given.Clusters {
+		if c.Hidden.Any(facts.Presumed) && (result.By == facts.ByUser || result.By == facts.ByAccount) {
+			result.presumed = append(result.presumed, c.Name)
+		}
+	}
+	return result
 }
 
 // UsageResult answers `usage`.
@@ -48,6 +54,9 @@ type UsageResult struct {
 	By       facts.Grouping `json:"by"`
 	Clusters []UsageTotal   `json:"clusters"`
 	Rows     []UsageEntry   `json:"usage"`
+
+	// presumed names the clusters whose rows are withheld only because their privacy is not known.
+	presumed []string
 }
 
 // UsageTotal is all the use of one cluster, which is unknown if nothing of the period was recorded.
@@ -96,6 +105,9 @@ func (u UsageResult) Reply(page chat.Page) chat.Reply {
 	u.addTable(&reply, page)
 	if slices.ContainsFunc(u.Rows, func(row UsageEntry) bool { return u.By == facts.ByNode && row.Name == facts.NodeNotSeen }) {
 		reply.Addf("%s is use whose split over nodes Slurm had dropped before I read it.", facts.NodeNotSeen)
+	}
+	for _, name := range u.presumed {
+		reply.Addf("I name nobody else on %s until its slurmdbd has told me whether usage is private.", name)
 	}
 	reply.Add(u.Caveats()...)
 	reply.Addf("Hours are allocated, not busy, time. Jobs that came and went between two reads are missing.")
