@@ -16,6 +16,8 @@ type account struct {
 	name string
 	// privileged accounts see everything: root, SlurmUser, operators and administrators.
 	privileged bool
+	// mayBeOperator is set where that cannot be asked, so that only what the account is shown can tell.
+	mayBeOperator bool
 }
 
 // whoAmI takes an account that it cannot learn about for an ordinary one.
@@ -60,7 +62,7 @@ func markPrivate(contents *slurmstate.Contents, reader account) {
 
 // reservationsHidden goes by slurm.conf or, without it, by a node that is set aside with no reservation to explain that.
 func reservationsHidden(contents *slurmstate.Contents, reader account) bool {
-	if reader.name != "" && slices.ContainsFunc(contents.Reservations, func(r slurmstate.Reservation) bool { return r.Excludes(reader.name) }) {
+	if reader.mayBeOperator && slices.ContainsFunc(contents.Reservations, func(r slurmstate.Reservation) bool { return r.Excludes(reader.name) }) {
 		return false // Slurm shows this account a reservation that it may not use, and so all
 	}
 	if settings := contents.Settings; settings != nil && (!settings.PrivateDataUnknown || settings.Hides("reservations")) {

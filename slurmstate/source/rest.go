@@ -157,7 +157,8 @@ func (r *rest) refreshSettings(ctx context.Context, server *restServer) {
 }
 
 func (r *rest) account(settings *slurmstate.Settings) account {
-	return account{name: r.user, privileged: r.user == "root" || r.user != "" && settings != nil && r.user == settings.SlurmUser}
+	privileged := r.user == "root" || r.user != "" && settings != nil && r.user == settings.SlurmUser
+	return account{name: r.user, privileged: privileged, mayBeOperator: r.user != ""}
 }
 
 func (r *rest) jobs(ctx context.Context, last *slurmstate.Snapshot) (slurmstate.QueueContents, error) {

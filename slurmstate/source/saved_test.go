@@ -61,7 +61,7 @@ func TestSavedOutputAsPeopleBringIt(t *testing.T) {
 	} {
 		var apart []string
 		together := ""
-		for _, kind := range []string{"jobs", "reservations", "config", "nodes", "partitions"} {
+		for _, kind := range []string{"reservations", "config", "jobs", "nodes", "partitions"} {
 			apart, together = append(apart, change(labText(t, kind))), together+labText(t, kind)
 		}
 		for _, files := range [][]string{apart, {change(together), "\x00\x01 no text"}, {change(together), together}} {

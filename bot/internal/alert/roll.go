@@ -179,8 +179,7 @@ func (r *roll) jobsOf(login string) []slurmstate.JobID {
 	}
 	if r.byUser == nil {
 		r.byUser = map[string][]slurmstate.JobID{}
-		for i := range r.queue.Jobs {
-			job := &r.queue.Jobs[i]
+		for job := range r.queue.All() {
 			r.byUser[job.User] = append(r.byUser[job.User], slurmstate.JobID{Number: job.ID.Number})
 		}
 	}

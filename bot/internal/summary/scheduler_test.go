@@ -3,6 +3,7 @@ package summary
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -198,15 +199,19 @@ func TestWaitsForTheFirstReadButNotForEver(t *testing.T) {
 	})
 }
 
+func namesPeople(told []store.Disclosure) bool {
+	return slices.Contains(told, store.Disclosure{Cluster: "lab", Of: facts.HiddenJobs})
+}
+
 func TestEachDestinationHasItsOwnAudience(t *testing.T) {
 	withDaemon(t, func(d *daemon) {
 		d.start("UTC", daily("1 0 * * *"))
 		d.pass(time.Hour)
 		named, unnamed := d.messages(channel)[0], d.messages(second)[0]
-		if !strings.Contains(d.text(0), "alice") || !cmp.Equal(named.Discloses, []store.Disclosure{{Cluster: "lab"}}) {
+		if !strings.Contains(d.text(0), "alice") || !namesPeople(named.Discloses) {
 			t.Errorf("for an open audience: %v\n%s", named.Discloses, d.text(0))
 		}
-		if has(d.T, plain(unnamed.Reply, time.Now()), "NOT alice", "NOT bob", "NOT carol"); len(unnamed.Discloses) > 0 {
+		if has(d.T, plain(unnamed.Reply, time.Now()), "NOT alice", "NOT bob", "NOT carol"); namesPeople(unnamed.Discloses) {
 			t.Errorf("an unknown audience is told of %v", unnamed.Discloses)
 		}
 	})

@@ -27,6 +27,8 @@ func namesOfKind(kind chat.Text, names []string) chat.Text {
 // claimantWords names what will take a node.
 func claimantWords(claim *slurmstate.Claim) chat.Text {
 	switch {
+	case claim.Job != nil && claim.Job.Label() == "":
+		return chat.Textf("a waiting job")
 	case claim.Job != nil:
 		return phrase.JobAndOwner(claim.Job)
 	case claim.Reservation.IsMaintenance():
