@@ -219,7 +219,7 @@ func TestCoverageUnderPrivateData(t *testing.T) {
 		"its own":          {account{name: "bot"}, []slurmstate.Job{running("bot")}, slurmstate.OwnJobs},
 		"another's":        {account{name: "bot"}, []slurmstate.Job{running("bob")}, slurmstate.AllJobs},
 		"a coordinator":    {account{name: "bot"}, []slurmstate.Job{{User: "bob"}}, slurmstate.OwnJobs},
-		"an operator":      {account{"bot", true}, []slurmstate.Job{running("bot")}, slurmstate.AllJobs},
+		"an operator":      {account{name: "bot", privileged: true}, []slurmstate.Job{running("bot")}, slurmstate.AllJobs},
 		"unknown, one":     {account{}, []slurmstate.Job{running("bob")}, slurmstate.OwnJobs},
 		"unknown, several": {account{}, []slurmstate.Job{running("bob"), running("carol")}, slurmstate.AllJobs},
 	} {

@@ -132,7 +132,7 @@ func TestCapacityNamesNobodyWhoIsWithheld(t *testing.T) {
 	s := scene.Lab(t).WithJob(79, func(j *slurmstate.Job) { j.PlannedNodes = "hop01" })
 	s.Says("free gpus", "(then job 79 (carol))")
 	s.Login, s.Private = "alice", true
-	s.Says("free gpus", "(then another user's job)", "NOT carol")
+	s.Says("free gpus", "(then a waiting job)", "NOT carol")
 	s.Says("stranded gpus", "job 61 (alice)", "NOT 66", "NOT bob")
 	s.Says("reservations", "deadline", "NOT carol")
 }
