@@ -62,7 +62,7 @@ func timeTicks(from, to time.Time, zone *time.Location) []tick {
 	for i := 0; ; i++ {
 		at := time.Date(year, month+time.Month(i*months), date, 0, i*minutes, 0, 0, zone)
 		if at.After(to) {
-			return ticks
+			break
 		}
 		if at.Before(from) || !at.After(previous) {
 			continue // before the period, or in an hour that the clocks skipped
@@ -73,6 +73,18 @@ func timeTicks(from, to time.Time, zone *time.Location) []tick {
 		}
 		ticks, previous = append(ticks, tick{float64(at.Sub(from)) / float64(period), label}), at
 	}
+	if len(ticks) < 2 { // too short a period for round times
+		return []tick{{0, from.In(zone).Format(layout + secondsIn(period))}, {1, to.In(zone).Format(layout + secondsIn(period))}}
+	}
+	return ticks
+}
+
+// secondsIn is the part of a layout that tells the ends of a short period apart.
+func secondsIn(period time.Duration) string {
+	if period < maxTicks*time.Minute {
+		return ":05"
+	}
+	return ""
 }
 
 // tickSpacing says how far apart ticks lie on the wall clock, and how to write them.

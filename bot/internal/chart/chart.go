@@ -54,7 +54,8 @@ func (c Chart) PNG() ([]byte, error) {
 	}
 	const layout = "2 Jan 15:04"
 	from, to := c.From.In(c.Zone), c.To.In(c.Zone)
-	page.text(fmt.Sprintf("%s to %s", from.Format(layout+" MST"), to.Format(layout+" MST")), margin, height-16, page.label)
+	moment := layout + secondsIn(to.Sub(from)) + " MST"
+	page.text(fmt.Sprintf("%s to %s", from.Format(moment), to.Format(moment)), margin, height-16, page.label)
 	png, err := page.Bytes()
 	if err != nil {
 		return nil, fmt.Errorf("drawing a chart: %w", err)

@@ -101,6 +101,8 @@ func TestTicksFollowTheZonesClock(t *testing.T) {
 		period time.Duration
 		want   string
 	}{
+		{time.Date(2026, 3, 11, 21, 39, 5, 0, zone), 40 * time.Second, "21:39:05|21:39:45"},
+		{time.Date(2026, 3, 11, 21, 39, 5, 0, zone), 90 * time.Second, "21:39:05|21:40:35"},
 		{time.Date(2026, 3, 11, 8, 10, 0, 0, time.UTC), day, "12:00|18:00|Thu|06:00"},
 		{time.Date(2026, 3, 29, 0, 30, 0, 0, zone), 4 * time.Hour, "01:00|03:00|04:00|05:00"},
 		{time.Date(2026, 3, 27, 12, 0, 0, 0, zone), 4 * day, "Sat 28|Sun 29|Mon 30|Tue 31"},
