@@ -38,6 +38,7 @@ type Queue struct {
 	byNumber []numbered
 	byNode   map[string][]Tenant
 	waiting  []*Job
+	cleaning map[string][]*Job
 
 	masking *masking
 	// real is the queue behind a masked one, and unmasked the login whose jobs show through.
@@ -65,6 +66,7 @@ func NewQueue(contents QueueContents) *Queue {
 		QueueContents: contents,
 		byNumber:      make([]numbered, 0, len(contents.Jobs)),
 		byNode:        map[string][]Tenant{},
+		cleaning:      map[string][]*Job{},
 		masking:       &masking{},
 	}
 	for i := range q.Jobs {
@@ -73,6 +75,12 @@ func NewQueue(contents QueueContents) *Queue {
 			q.byNumber = append(q.byNumber, numbered{job.ID.Number, uint32(i)})
 			if job.Number != job.ID.Number {
 				q.byNumber = append(q.byNumber, numbered{job.Number, uint32(i)})
+			}
+		}
+		if job.CleaningUp {
+			names, _ := ExpandHostlist(job.NodeList) // a list that does not expand names no node
+			for _, name := range names {
+				q.cleaning[name] = append(q.cleaning[name], job)
 			}
 		}
 		switch {
@@ -180,13 +188,18 @@ func (q *Queue) On(node string) []Tenant {
 	return tenants
 }
 
+// CleaningUpOn returns the ended jobs that a node still finishes. No job starts there meanwhile.
+func (q *Queue) CleaningUpOn(node string) []*Job { return q.allSeen(q.cleaning[node]) }
+
 // Waiting returns the jobs that have not started.
-func (q *Queue) Waiting() []*Job {
+func (q *Queue) Waiting() []*Job { return q.allSeen(q.waiting) }
+
+func (q *Queue) allSeen(jobs []*Job) []*Job {
 	if q.unmasked == "" {
-		return q.waiting
+		return jobs
 	}
-	seen := make([]*Job, len(q.waiting))
-	for i, job := range q.waiting {
+	seen := make([]*Job, len(jobs))
+	for i, job := range jobs {
 		seen[i] = q.Seen(job)
 	}
 	return seen

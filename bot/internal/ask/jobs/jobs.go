@@ -97,7 +97,7 @@ type jobList struct {
 	// rows has the running jobs, longest first, and then the waiting ones in the scheduler's order.
 	rows []listedJob
 	// running and waiting count each of an array's tasks, and take in the withheld jobs, which have no row.
-	running, suspended, waiting, withheld int
+	running, suspended, cleaning, waiting, withheld int
 }
 
 type listedJob struct {
@@ -110,6 +110,8 @@ func (l *jobList) add(cluster *facts.Cluster, job *slurmstate.Job) {
 	switch {
 	case job.State.Waiting() && (both || l.asked.Waiting):
 		l.waiting += job.Count()
+	case job.CleaningUp && both:
+		l.cleaning++
 	case job.State == slurmstate.JobSuspended && both:
 		l.suspended++
 	case job.State != slurmstate.JobSuspended && job.State.Active() && (both || l.asked.Running):
@@ -145,10 +147,11 @@ func (l *jobList) MarshalJSON() ([]byte, error) {
 		Jobs      []jobJSON `json:"jobs"`
 		Running   int       `json:"running"`
 		Suspended int       `json:"suspended"`
+		Cleaning  int       `json:"cleaning_up"`
 		Waiting   int       `json:"waiting"`
 		Withheld  int       `json:"withheld"`
 		Complete  bool      `json:"complete"`
-	}{jobs, l.running, l.suspended, l.waiting, l.withheld, !l.Partial})
+	}{jobs, l.running, l.suspended, l.cleaning, l.waiting, l.withheld, !l.Partial})
 }
 
 func (l *jobList) Reply(page chat.Page) chat.Reply {
@@ -181,7 +184,7 @@ func (l *jobList) oneUser() bool { return l.asked.Mine || l.asked.User != "" }
 func (l *jobList) onlyWaiting() bool { return l.asked.Waiting && !l.asked.Running }
 
 func (l *jobList) headline() chat.Text {
-	q, total := l.asked, l.running+l.suspended+l.waiting
+	q, total := l.asked, l.running+l.suspended+l.cleaning+l.waiting
 	scope := []chat.Text{
 		chat.If(q.Account != "", chat.Textf("under account %s", q.Account)),
 		chat.If(q.Partition != "", chat.Textf("in partition %s", q.Partition)),
@@ -195,10 +198,9 @@ func (l *jobList) headline() chat.Text {
 		kind = chat.Textf("waiting")
 	case q.Running && !q.Waiting:
 		kind = chat.Textf("running")
-	case l.suspended > 0:
-		split = chat.Textf("%d running, %d suspended, %d waiting", l.running, l.suspended, l.waiting)
 	case total > 0:
-		split = chat.Textf("%d running, %d waiting", l.running, l.waiting)
+		between := phrase.CountedParts([]int{l.suspended, l.cleaning}, chat.Textf("suspended"), chat.Textf("cleaning up"))
+		split = chat.Join([]chat.Text{chat.Textf("%d running", l.running), between, chat.Textf("%d waiting", l.waiting)}, ", ")
 	}
 	jobs := chat.Join(append([]chat.Text{count, kind, chat.Plural(total, "job", "jobs")}, scope...), " ")
 	var line chat.Text
@@ -231,6 +233,8 @@ func (l *jobList) cells(row listedJob) []chat.Text {
 	state, since := phrase.JobStateWord(row.State), row.Started
 	if row.State.Waiting() {
 		state, since = waitLabel(phrase.ReasonOf(row.Job), l.onlyWaiting()), row.Submitted
+	} else if row.CleaningUp {
+		state, since = chat.Textf("cleanup"), row.Ends
 	}
 	return []chat.Text{
 		chat.If(l.several, chat.Quote(row.cluster.Name)), listedID(row.Job), who,

@@ -2,6 +2,7 @@ package nodes
 
 import (
 	"encoding/json"
+	"slices"
 	"time"
 
 	"slurmbot/bot/internal/chat"
@@ -87,7 +88,11 @@ func (n pickedNode) json() nodeJSON {
 	if n.cluster.Snapshot.Queue.Listed() {
 		j.Jobs = []tenantJSON{}
 	}
-	for _, t := range n.tenants() {
+	tenants := slices.Clone(n.tenants())
+	for _, job := range n.cluster.Snapshot.Queue.CleaningUpOn(n.Name) {
+		tenants = append(tenants, slurmstate.Tenant{Job: job})
+	}
+	for _, t := range tenants {
 		job := t.Job
 		j.Jobs = append(j.Jobs, tenantJSON{
 			slurmstate.UnlessZero(job.Label()), slurmstate.UnlessZero(job.Name), slurmstate.UnlessZero(job.User), slurmstate.UnlessZero(job.Account), job.State,

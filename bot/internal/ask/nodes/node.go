@@ -73,6 +73,9 @@ func (d nodeDescriptions) describe(n pickedNode, page chat.Page) chat.Reply {
 		}
 	}
 	reply.Add(n.claims()...)
+	if cleanup := n.cleanupWords(); cleanup != nil {
+		reply.Addf("No job can start here, as %s.", cleanup)
+	}
 	tenants := n.tenants()
 	columns := []chat.Column{{}, {MaxWidth: 10}, {Right: true}, {Right: true}, {}, {}}
 	reply.AddTable(columns, len(tenants), page, func(i int) []chat.Text {

@@ -159,3 +159,20 @@ func TestStatusAndListsAgreeOnWhatIsIdle(t *testing.T) {
 		s.Prints("idle nodes", "nodes.name", names)
 	}
 }
+
+func TestAJobThatCleansUpIsInEveryList(t *testing.T) {
+	s := scene.Lab(t)
+	s = s.WithJob(68, func(j *slurmstate.Job) {
+		j.State, j.CleaningUp, j.Ends = slurmstate.JobCompleting, true, s.Now().Add(-12*time.Minute)
+	}).WithNode("hop01", func(n *slurmstate.Node) {
+		n.State = slurmstate.NodeState{slurmstate.NodeIdle, slurmstate.NodeCompleting}
+	})
+	s.Says("jobs alice", "1 cleaning up", "cleanup  12m")
+	s.Prints("queue", "cleaning_up", "1")
+	s.Says("running", "NOT cleanup")
+	s.Says("node hop01", "job 68 (alice) has been cleaning up for 12m")
+	s.Prints("node hop01", "nodes.jobs.state", "COMPLETING")
+	s.Says("problems", "hop01", "job 68 (alice) has been cleaning up for 12m")
+	s.Private = true
+	s.Says("problems", "another user's job has been cleaning up", "NOT 68")
+}

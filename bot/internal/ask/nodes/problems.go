@@ -112,10 +112,11 @@ func (l problemList) groups() []phrase.NodeGroup[pickedNode] {
 	type cause struct {
 		cluster                 *facts.Cluster
 		node, state, reason, by string
+		cleanup                 string
 		since                   time.Time
 	}
 	return phrase.GroupNodes(l.nodes, func(n *pickedNode) (string, cause) {
-		key := cause{cluster: n.cluster}
+		key := cause{cluster: n.cluster, cleanup: n.cleanupWords().Plain(chat.Clock{})}
 		switch shown := l.shown(*n); {
 		case len(shown) == 1 && shown[0].Kind == slurmstate.ProblemState:
 			key.state, key.reason, key.by = phrase.NodeStateWords(n.Node).Plain(chat.Clock{}), n.Reason, n.ReasonBy
@@ -145,7 +146,7 @@ func (l problemList) line(group phrase.NodeGroup[pickedNode]) chat.Text {
 			causes = append(causes, phrase.ProblemWords(first.Node, p))
 		}
 	}
-	causes = slices.Insert(causes, 1, reservationOfAll(first, names)) // beside the state that it explains
+	causes = slices.Insert(causes, 1, reservationOfAll(first, names), first.cleanupWords()) // beside the state that it explains
 	nodes := l.qualified(phrase.HostsWithin(names, phrase.HostsInLine), first.cluster)
 	return chat.Textf("%s: %s", phrase.WithAside(nodes, count, warning), chat.Join(causes, "; "))
 }
