@@ -103,7 +103,7 @@ func subscription(w store.Watch) (condition.Condition, policy, error) {
 
 // nodeSubscription hears of each failure and each return.
 func nodeSubscription(nodes []string) (condition.Condition, policy) {
-	return condition.Condition{Subject: condition.NodesOutOfService, Count: 1, Nodes: nodes}, policy{Recovery: true}
+	return condition.Condition{Subject: condition.NodesOutOfService, Count: 1, Nodes: nodes}, policy{Recovery: true, Damp: true}
 }
 
 func expiry(w store.Watch) turn {

@@ -60,7 +60,7 @@ func parseRule(alert config.Alert) (Rule, error) {
 	}
 	rule := Rule{
 		Name: alert.Name, Condition: when, margin: alert.Margin, quiet: alert.Quiet,
-		policy: policy{For: alert.For, Rearm: alert.Rearm, Repeat: alert.Repeat, Recovery: alert.Recovery},
+		policy: policy{For: alert.For, Rearm: alert.Rearm, Repeat: alert.Repeat, Recovery: alert.Recovery, Damp: when.TellsEachNode()},
 	}
 	for _, address := range alert.To {
 		to, err := chat.ParseDestination(address.Platform + ":" + address.ID)

@@ -14,6 +14,8 @@ type policy struct {
 	For, Rearm time.Duration
 	Repeat     time.Duration
 	Recovery   bool
+	// Damp tells of a node that fails again and again only when that begins and ends.
+	Damp bool
 }
 
 // observation is a finding, with what bears on whether it is news.
@@ -42,11 +44,16 @@ type state struct {
 	ToldAt time.Time `json:"told_at,omitzero"`
 	// Members has a latch for each node or window, so that a further one is news and a flapping one is not.
 	Members map[string]latch `json:"members,omitempty"`
+	Flaps   map[string]flap  `json:"flaps,omitempty"`
 }
 
 // step advances a subscriber by one observation and says what, if anything, to announce. A failed or partial read is
 // not an observation: callers skip it, so an outage never reads as a recovery.
 func step(p policy, s state, o observation) (state, condition.News) {
+	var flaps condition.News
+	if p.Damp {
+		s.Flaps, o, flaps = damp(s.Flaps, o)
+	}
 	mayStillHold := slices.ContainsFunc(o.Unsure, func(name string) bool { return s.Members[name].On })
 	s.latch = s.advance(p, o.Holds, o.Clear && !mayStillHold, o.elapsed)
 	s.Members = advanceMembers(p, s.Members, o)
@@ -62,6 +69,10 @@ func step(p policy, s state, o observation) (state, condition.News) {
 	}
 	if !s.Told {
 		s.forgetTelling()
+	}
+	n.Flapping, n.Settled = flaps.Flapping, flaps.Settled
+	if n.Kind == condition.NoNews && len(n.Flapping)+len(n.Settled) > 0 {
+		n.Kind = condition.Changed
 	}
 	return s, n
 }

@@ -19,7 +19,7 @@ func (s state) stored(p policy) string {
 		l.Held = l.Held.Truncate(whole / checkpoints)
 		return l
 	}
-	if s.latch == (latch{}) && len(s.Members) == 0 {
+	if s.latch == (latch{}) && len(s.Members)+len(s.Flaps) == 0 {
 		return ""
 	}
 	s.latch, s.Members, s.ToldAt = coarse(s.latch), maps.Clone(s.Members), s.ToldAt.UTC().Truncate(time.Second)

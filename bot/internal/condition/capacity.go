@@ -2,6 +2,7 @@ package condition
 
 import (
 	"iter"
+	"math"
 	"slices"
 	"strings"
 
@@ -15,7 +16,10 @@ import (
 var FreeGPUCount = counting(freeGPUs, Subject{
 	name: "free gpus", read: readGPUs, offers: true,
 	match: func(s *grammar.Sentence) bool {
-		mayBeType := func(name string) bool { return !s.Known.IsPartition(name) && !s.Known.IsNodes(name) }
+		mayBeType := func(name string) bool {
+			// With no cluster to ask, a bare name must look like a model's.
+			return !s.Known.IsPartition(name) && !s.Known.IsNodes(name) && (len(s.Known) > 0 || grammar.HasDigit(name))
+		}
 		return s.Has(grammar.Free, grammar.Idle, grammar.GPU) || s.HasName(mayBeType) && (len(s.Known) > 0 || s.Has(comparisons...))
 	},
 })
@@ -46,6 +50,9 @@ func readGPUs(s *grammar.Sentence, c *Condition) {
 	}
 }
 
+// anyAmount is the doubt of a node of which nothing is known.
+const anyAmount = math.MaxInt32
+
 // stock is what such a subject counts.
 type stock uint8
 
@@ -57,6 +64,7 @@ const (
 
 func counting(k stock, subject Subject) *Subject {
 	subject.needs, subject.measure, subject.hopeless, subject.standing, subject.describe = someNodes, k.measure, k.hopeless, k.standing, k.describe
+	subject.spoiltBy = bearOnCapacity
 	return &subject
 }
 
@@ -113,6 +121,9 @@ func (k stock) measure(s *Survey, c Condition) reading {
 		return nothingToCount(chat.Textf("no node that is open to all has such %s (name the partition, if it is a restricted one)", k.noun(c, 2)))
 	}
 	least := k.total(s, c, func(part supply) int { return part.figure })
+	if len(s.unreadNodes(c)) > 0 {
+		return reading{figure: least, doubt: anyAmount}
+	}
 	return reading{figure: least, doubt: k.total(s, c, func(part supply) int { return part.figure + part.doubt }) - least}
 }
 
@@ -125,7 +136,9 @@ func (k stock) hopeless(s *Survey, c Condition) chat.Text {
 
 func (k stock) standing(_ *Survey, c Condition, r reading) chat.Text {
 	figure, verb := chat.Textf("%d", r.figure), chat.Plural(r.figure, "is", "are")
-	if r.doubt > 0 {
+	if r.doubt == anyAmount {
+		figure = chat.Textf("At least %d", r.figure)
+	} else if r.doubt > 0 {
 		figure = chat.Textf("%d to %d", r.figure, r.figure+r.doubt)
 	}
 	if k == strandedGPUs {

@@ -43,9 +43,13 @@ type Subject struct {
 	argument func(Condition) string
 	// offers is set where a high figure invites people to submit.
 	offers bool
+	// ofNodes is set where the figure counts nodes, each of which is news by itself.
+	ofNodes bool
 
-	needs   source
-	measure func(*Survey, Condition) reading
+	needs source
+	// spoiltBy lists the kinds of record of which every one must have been read. An unread node is only a doubt.
+	spoiltBy []slurmstate.SkipKind
+	measure  func(*Survey, Condition) reading
 	// hopeless says why a condition could not hold whatever happens on the cluster, or nothing. It may be nil.
 	hopeless func(*Survey, Condition) chat.Text
 	// standing words a reading in one line. describe words news, and may be nil if that line is all.
@@ -77,6 +81,9 @@ func (c Condition) Counted() bool { return c.Subject.argument == nil }
 
 // OffersCapacity reports whether news of the condition invites people to submit, and so misleads once it is stale.
 func (c Condition) OffersCapacity() bool { return c.Subject.offers && !c.AtMost }
+
+// TellsEachNode reports whether any one node makes the condition hold.
+func (c Condition) TellsEachNode() bool { return c.Subject.ofNodes && c.Count == 1 && !c.AtMost }
 
 // Missing returns a Failure if no cluster has something that the condition names.
 func (c Condition) Missing(given facts.Facts) question.Result {

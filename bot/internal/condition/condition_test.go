@@ -1,6 +1,7 @@
 package condition_test
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -94,4 +95,31 @@ func TestConditionSurvivesItsWords(t *testing.T) {
 			t.Fatalf("%s: %v\n%s", when, err, diff)
 		}
 	})
+}
+
+func TestWordsThatAreNotExactlyOneConditionAreNamed(t *testing.T) {
+	for text, named := range map[string]string{
+		"stuck jobs > 0": "stuck", "partition short down": "partition short down", "cluster down": "cluster", "all nodes down": "all",
+		"all gpus free": "all", "nodes dwon": "dwon", "free gpsu >= 2 a100": "a100", "bananas": "bananas", "load > 5": "load",
+		"free gpus = 4": "= 4", "free gpus != 0": "!=", "free gpus > -1": "-1", "pending time > 5": "time", "queue limit": "limit",
+		"pending jobs > 5 on node hop01": "node", "nodes down or drained": "or", "used gpus > 25": "used", "nodes down > 10%": "number",
+		"failed jobs >= 3": "failed", "last job pending": "last", "maintenance status": "status", "nodes down for 10m": "10m",
+	} {
+		if when, err := condition.Parse(text); err == nil || !strings.Contains(err.Error(), named) {
+			t.Errorf("%q gives %+v and the error %v; want one that names %q", text, when, err, named)
+		}
+	}
+}
+
+func TestPhrasesToIgnore(t *testing.T) {
+	for text, want := range map[string]string{
+		"nodes drained ignoring reboot, fw update":             `nodes drained >= 1 ignoring "reboot" "fw update"`,
+		"nodes down ignoring not responding,in repair and bug": `nodes down >= 1 ignoring "not responding" "in repair" "bug"`,
+		`nodes down ignoring "a, b" out of memory in gpu >= 2`: `nodes down >= 2 in gpu ignoring "a, b" "out of memory"`,
+		"nodes drained except maintenance, 2 on lab":           `nodes drained >= 1 on lab ignoring "maintenance" "2"`,
+	} {
+		if when, err := condition.Parse(text); err != nil || when.String() != want {
+			t.Errorf("%q is read as %+v (%v)", text, when, err)
+		}
+	}
 }

@@ -21,6 +21,8 @@ const (
 type News struct {
 	Kind        NewsKind
 	Added, Gone []string
+	// Flapping names the nodes that have begun to fail again and again, and Settled those that have stopped.
+	Flapping, Settled []string
 }
 
 // Describe words news of a condition. It names no person and no job, so any audience may have it.

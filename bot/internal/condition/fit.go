@@ -9,7 +9,8 @@ import (
 
 // RequestFits is `fit 4 a100 8h`, or just `4 a100`.
 var RequestFits = &Subject{
-	name: "fit", offers: true, needs: someNodes, measure: (*Survey).measureFit, hopeless: (*Survey).neverFits,
+	name: "fit", offers: true, needs: someNodes, spoiltBy: bearOnCapacity,
+	measure: (*Survey).measureFit, hopeless: (*Survey).neverFits,
 	match: func(s *grammar.Sentence) bool {
 		counts := s.Has(comparisons...) ||
 			s.Has(grammar.No, grammar.Stranded, grammar.Pending, grammar.Down, grammar.Drained, grammar.Flagged, grammar.Problems)
@@ -34,6 +35,9 @@ var RequestFits = &Subject{
 
 func (s *Survey) measureFit(c Condition) reading {
 	fits := s.Snapshot.Fits(c.Want, s.Now)
+	if !fits.Value && len(s.unreadNodes(Condition{Partition: c.Want.Partition})) > 0 {
+		return reading{blind: chat.Textf("a node's record cannot be read")}
+	}
 	if !fits.Known || !fits.Value && s.registered() != s.Snapshot && s.registered().Fits(c.Want, s.Now) != fits {
 		return reading{blind: chat.Textf("Slurm's output does not settle whether it fits")}
 	}

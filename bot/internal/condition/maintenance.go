@@ -18,7 +18,7 @@ const defaultNotice = 24 * time.Hour
 // MaintenanceAhead is `maintenance within 3d`.
 var MaintenanceAhead = &Subject{
 	name: "maintenance", match: grammar.Says(grammar.Maintenance),
-	needs: allRecords, measure: (*Survey).measureMaintenance, describe: (*Survey).describeMaintenance,
+	needs: goodRead, spoiltBy: []slurmstate.SkipKind{slurmstate.SkippedReservation}, measure: (*Survey).measureMaintenance, describe: (*Survey).describeMaintenance,
 	read: func(s *grammar.Sentence, c *Condition) {
 		takePlace(s, c)
 		s.Take(grammar.Maintenance, grammar.Below, grammar.AtMost, grammar.Planned)
@@ -98,4 +98,15 @@ func (s *Survey) windowLine(window slurmstate.Reservation) chat.Text {
 		return chat.Textf("Maintenance takes %s from %s to %s", nodes, window.Start, window.End)
 	}
 	return chat.Textf("Maintenance has %s until %s", nodes, window.End)
+}
+
+// nodesInMaintenance goes by the reservations, as a node's own flag can lag.
+func (s *Survey) nodesInMaintenance() map[string]bool {
+	nodes := map[string]bool{}
+	for _, window := range s.maintenance(Condition{}) {
+		for _, name := range window.Nodes {
+			nodes[name] = true
+		}
+	}
+	return nodes
 }

@@ -14,7 +14,7 @@ var (
 	NodesDown         = ailing(ailment{word: chat.Textf("down"), state: slurmstate.NodeState.Failed}, grammar.Down)
 	NodesDrained      = ailing(ailment{word: chat.Textf("drained"), state: drained, saved: true}, grammar.Drained)
 	NodesFlagged      = ailing(ailment{word: chat.Textf("flagged"), byProblems: true}, grammar.Flagged, grammar.Problems)
-	NodesOutOfService = ailing(ailment{word: chat.Textf("out of service"), state: slurmstate.NodeState.OutOfService})
+	NodesOutOfService = ailing(ailment{word: chat.Textf("out of service"), state: slurmstate.NodeState.OutOfService, inMaintenanceToo: true})
 )
 
 // ailment is what the counted nodes have: a state, or else a serious problem.
@@ -24,19 +24,31 @@ type ailment struct {
 	byProblems bool
 	// saved is set for a state that the controller keeps over a restart, and so knows before the node registers.
 	saved bool
+	// inMaintenanceToo counts a node that is being worked on.
+	inMaintenanceToo bool
+}
+
+func (a ailment) has(s *Survey, node *slurmstate.Node) bool {
+	if a.byProblems {
+		return s.seriousProblem(node, s.thresholds) != nil
+	}
+	return a.state(node.State)
 }
 
 func drained(state slurmstate.NodeState) bool { return state.Has(slurmstate.NodeDrain) }
 
 func ailing(a ailment, says ...grammar.Concept) *Subject {
 	return &Subject{
-		name: "nodes " + a.word.Plain(chat.Clock{}), words: grammar.Words{ignoring: "ignoring,ignore,except"}, match: grammar.Says(says...),
-		needs: someNodes, measure: a.measure, hopeless: (*Survey).tooFewNodes, describe: a.describe,
+		name: "nodes " + a.word.Plain(chat.Clock{}), match: grammar.Says(says...),
+		needs: someNodes, ofNodes: true, measure: a.measure, hopeless: (*Survey).tooFewNodes, describe: a.describe,
 		read: func(s *grammar.Sentence, c *Condition) {
 			takePlace(s, c)
 			s.Take(says...)
 			takeBound(s, c)
-			s.Take(grammar.Node)
+			// Without the word "node", it is the partition or the cluster itself that is said to be down.
+			if !s.Take(grammar.Node) && len(c.Nodes) == 0 && (c.Partition != "" || s.Has(grammar.Cluster)) {
+				s.Fail(chat.Textf("“%.60s” is not about nodes. Say `%s in PARTITION`, or `slurm unreachable`.", s.Text, c.Subject.name))
+			}
 		},
 		standing: func(_ *Survey, c Condition, r reading) chat.Text {
 			return chat.Textf("%s %s %s%s", chat.Count(r.figure, "node"), chat.Plural(r.figure, "is", "are"), a.word, whereabouts(c))
@@ -60,22 +72,27 @@ func (a ailment) measure(s *Survey, c Condition) reading {
 		return reading{blind: chat.Textf("the jobs, which explain a node's load, have not been read")}
 	}
 	var r reading
-	found, graceless := false, s.thresholds
+	found, worked, graceless := false, s.nodesInMaintenance(), s.thresholds
 	graceless.Grace = 0
+	r.unsure = s.unreadNodes(c)
+	r.unread = len(r.unsure)
 	for node := range s.scope(c) {
 		found = true
 		switch {
 		case unregistered(node.Node) && !a.saved:
 			r.unsure, r.doubt = append(r.unsure, node.Node.Name), r.doubt+1
 		case ignored(node.Node.Reason, c.Ignore):
-		case a.byProblems && s.seriousProblem(node.Node, s.thresholds) != nil, !a.byProblems && a.state(node.Node.State):
+		case a.has(s, node.Node) && !a.inMaintenanceToo && (worked[node.Node.Name] || node.Node.State.Has(slurmstate.NodeMaintenance)):
+			// It is meant to be out of service. If it still is when the window ends, that is news.
+			r.unsure = append(r.unsure, node.Node.Name)
+		case a.has(s, node.Node):
 			r.members = append(r.members, node.Node.Name)
 		case a.byProblems && s.seriousProblem(node.Node, graceless) != nil:
 			// A new job hides a finding for a while, which is no recovery.
 			r.unsure = append(r.unsure, node.Node.Name)
 		}
 	}
-	if !found {
+	if !found && len(r.unsure) == 0 {
 		return nothingToCount(chat.Textf("there is no such node"))
 	}
 	r.figure = len(r.members)

@@ -18,7 +18,7 @@ func (a ailment) describe(s *Survey, c Condition, n News) chat.Reply {
 	if n.Kind == Repeated {
 		failed = all
 	}
-	var lines []chat.Text
+	lines := s.flapLines(n)
 	switch {
 	case len(failed) == 1:
 		lines = append(lines, chat.Textf("%s is %s", failed[0], a.trouble(s, s.Snapshot.Node(failed[0]))))
@@ -30,7 +30,7 @@ func (a ailment) describe(s *Survey, c Condition, n News) chat.Reply {
 	if len(n.Gone) > 0 {
 		lines = append(lines, s.returned(word, n.Gone))
 	}
-	if len(lines) == 0 || len(all) > len(failed) {
+	if len(lines) == 0 || len(all) > len(failed)+len(n.Flapping) {
 		lines = append(lines, chat.Textf("In all, %s.", s.Standing(c)))
 	}
 	reply := chat.Reply{Headline: lines[0]}
@@ -82,4 +82,21 @@ func (s *Survey) returned(word chat.Text, names []string) chat.Text {
 	default:
 		return chat.Textf("%s no longer counts as %s, though it is %s", names[0], word, phrase.NodeStateWords(node))
 	}
+}
+
+func (s *Survey) flapLines(n News) (lines []chat.Text) {
+	if count := len(n.Flapping); count > 0 {
+		lines = append(lines, chat.Textf("%s %s flapping: failing and coming back again and again", phrase.Hosts(n.Flapping), chat.Plural(count, "is", "are")),
+			chat.Textf("I will say no more of that until it has settled."))
+	}
+	state := func(name *string) chat.Text {
+		if node := s.Snapshot.Node(*name); node != nil {
+			return phrase.BareCondition(node)
+		}
+		return chat.Textf("no longer listed")
+	}
+	for _, like := range phrase.GroupNodes(n.Settled, func(name *string) (string, string) { return *name, state(name).Plain(chat.Clock{}) }) {
+		lines = append(lines, chat.Textf("%s %s settled: %s", phrase.Hosts(like.Names), chat.Plural(len(like.Names), "has", "have"), state(like.First)))
+	}
+	return lines[:min(len(lines), phrase.MaxLines)]
 }

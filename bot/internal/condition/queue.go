@@ -12,10 +12,9 @@ import (
 var PendingCount = &Subject{
 	name: "pending jobs", match: grammar.Says(grammar.Pending, grammar.Queue), needs: goodRead, measure: (*Survey).measureQueue,
 	read: func(s *grammar.Sentence, c *Condition) {
-		takePlace(s, c)
+		takeQueue(s, c)
 		s.Take(grammar.Pending, grammar.Queue, grammar.Job)
 		takeBound(s, c)
-		s.Take(grammar.Node)
 	},
 	standing: func(_ *Survey, c Condition, r reading) chat.Text {
 		return chat.Textf("%s %s waiting%s", chat.Count(r.figure, "job"), chat.Plural(r.figure, "is", "are"), whereabouts(c))
@@ -29,7 +28,7 @@ var LongestWait = &Subject{
 		return s.Has(grammar.Wait) || s.Has(grammar.Pending) && s.Find(grammar.OfKind(grammar.DurationToken)) != nil
 	},
 	read: func(s *grammar.Sentence, c *Condition) {
-		takePlace(s, c)
+		takeQueue(s, c)
 		s.Take(grammar.Wait, grammar.Above, grammar.AtLeast, grammar.Pending, grammar.Job)
 		if c.Span = s.Duration(0); c.Span == 0 {
 			s.Fail(chat.Textf("Say how long a wait, as in `longest wait > 4h`."))
@@ -42,6 +41,14 @@ var LongestWait = &Subject{
 		}
 		return chat.Textf("The longest wait%s is %s", whereabouts(c), s.waited(r.longestWaiting))
 	},
+}
+
+// takeQueue reads the partition. Waiting jobs have no nodes, and those that are stuck are only a part of them.
+func takeQueue(s *grammar.Sentence, c *Condition) {
+	c.Partition = s.TakePartition()
+	if s.SaysWord("stuck") {
+		s.Reject("stuck")
+	}
 }
 
 // JobBehind is the job that a condition's figure is about, or nil. Not every audience may know of it.

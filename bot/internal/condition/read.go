@@ -1,7 +1,9 @@
 package condition
 
 import (
+	"cmp"
 	"maps"
+	"regexp"
 	"slices"
 
 	"slurmbot/bot/internal/chat"
@@ -19,10 +21,10 @@ func Words() grammar.Words {
 
 var lexicon = grammar.NewLexicon(Words())
 
-// Parse reads an alert's `when`, or what Condition.String wrote. It needs no cluster: a bare name is a GPU type, and
+// Parse reads an alert's `when`, or what Condition.String wrote, strictly. It needs no cluster: a bare name is a GPU type, and
 // partitions, clusters and nodes follow "in", "on" and "node". Its error is a *grammar.Error.
 func Parse(text string) (Condition, error) {
-	return grammar.Understand(lexicon, text, nil, func(s *grammar.Sentence) Condition {
+	return grammar.Exactly(lexicon, text, func(s *grammar.Sentence) Condition {
 		c := Read(s)
 		s.Finish(chat.Textf("Conditions go like `free v100 >= 8`, `fit 4 a100` or `nodes down`."))
 		return c
@@ -34,11 +36,11 @@ func Read(s *grammar.Sentence) Condition {
 	c := Condition{Cluster: s.TakeCluster(), Ignore: takeIgnored(s)}
 	at := slices.IndexFunc(subjects, func(subject *Subject) bool { return subject.match(s) })
 	if at < 0 {
-		s.Fail(chat.Textf("Say what to look out for: GPUs, CPUs, a request, jobs, nodes or maintenance."))
+		s.Fail(chat.Textf("“%.60s” does not say what to look out for: GPUs, CPUs, a request, jobs, nodes or maintenance.", s.Text))
 		return c
 	}
 	c.Subject = subjects[at]
-	if len(c.Ignore) > 0 && c.Subject.words[ignoring] == "" {
+	if len(c.Ignore) > 0 && !c.Subject.ofNodes {
 		s.Fail(chat.Textf("Only nodes that are down, drained or flagged have reasons to ignore."))
 	}
 	c.Subject.read(s, &c)
@@ -54,8 +56,19 @@ func takePlace(s *grammar.Sentence, c *Condition) {
 
 var comparisons = []grammar.Concept{grammar.Above, grammar.Below, grammar.AtLeast, grammar.AtMost}
 
+var inQuotes = regexp.MustCompile(`"[^"]*"|'[^']*'`)
+
+// unreadSign finds what would be dropped as punctuation, and changes the meaning. "= 0" is none.
+var unreadSign = regexp.MustCompile(`(!=?|<>|≠)\s*\d|(?:^|[^<>=])(==?\s*0*[1-9]\d*)|[<>=]\s*(-\d+)`)
+
 // takeBound reads ">= 8", "fewer than 2" or "no". With none of them, one is enough.
 func takeBound(s *grammar.Sentence, c *Condition) {
+	if sign := unreadSign.FindStringSubmatch(inQuotes.ReplaceAllString(s.Text, "")); sign != nil {
+		s.Fail(chat.Textf("I cannot read “%s” there. Compare a whole number with `>=`, `>`, `<=` or `<`.", cmp.Or(sign[1:]...)))
+	}
+	if all := s.Find(grammar.Means(grammar.All)); all != nil {
+		s.Reject(all.Text)
+	}
 	comparison, number := s.Pair(grammar.Means(comparisons...), grammar.OfKind(grammar.NumberToken))
 	c.Count, c.AtMost = number.Number, comparison.Concept == grammar.Below || comparison.Concept == grammar.AtMost
 	switch {
@@ -83,18 +96,16 @@ func takeBound(s *grammar.Sentence, c *Condition) {
 	}
 }
 
-const ignoring grammar.Concept = "ignoring"
-
-// takeIgnored takes the words and quoted phrases after "ignoring".
+// takeIgnored takes the phrases after "ignoring".
 func takeIgnored(s *grammar.Sentence) []string {
 	var reasons []string
 	after := false
 	for i := range s.Tokens {
 		switch t := &s.Tokens[i]; {
 		case t.Used:
-		case t.Concept == ignoring:
+		case t.Concept == grammar.Ignoring:
 			after, t.Used = true, true
-		case after && !grammar.Means(comparisons...)(t):
+		case after && t.Kind == grammar.NameToken:
 			reasons, t.Used = append(reasons, t.Text), true
 		default:
 			after = false

@@ -34,6 +34,8 @@ type reading struct {
 	figure int
 	// doubt is how much higher the figure may be, for unregistered nodes and GPUs whose use Slurm does not show.
 	doubt int
+	// unread is a doubt too, but one that can last, so it must not keep the other nodes from being told as well again.
+	unread int
 	// members names the nodes or maintenance windows that were counted, and unsure the nodes that could not be.
 	members, unsure []string
 	longestWaiting  *slurmstate.Job
@@ -76,7 +78,7 @@ func (s *Survey) Observe(c Condition, margin int) (found Finding, known bool) {
 	}
 	least, most := r.figure, r.figure+r.doubt
 	if c.AtMost {
-		least, most, bound = -most, -least, -bound
+		least, most, bound = -most-r.unread, -least, -bound
 	}
 	if r.blind != nil || least < bound && bound <= most {
 		return Finding{}, false
@@ -94,9 +96,9 @@ func (s *Survey) Blind(c Condition) chat.Text { return s.measure(c).blind }
 // Hopeless says why a condition can never come true on this cluster, or nothing if it can.
 func (s *Survey) Hopeless(c Condition) chat.Text {
 	switch r := s.measure(c); {
-	case r.absent:
+	case r.absent && len(s.Snapshot.Skipped) == 0:
 		return chat.Textf("On %s, %s.", s.Name, r.blind)
-	case r.blind != nil || c.AtMost || c.Subject.hopeless == nil:
+	case r.blind != nil || c.AtMost || c.Subject.hopeless == nil || len(s.Snapshot.Skipped) > 0:
 		return nil
 	}
 	return c.Subject.hopeless(s, c)
@@ -119,7 +121,6 @@ type source uint8
 const (
 	anyOutcome source = iota
 	goodRead
-	allRecords
 	someNodes
 )
 
@@ -129,9 +130,8 @@ func (s *Survey) measureAnew(c Condition) reading {
 		return reading{blind: chat.Textf("Slurm has not been read yet")}
 	case needs >= goodRead && s.Failure != nil:
 		return reading{blind: chat.Textf("Slurm cannot be read")}
-	case needs >= allRecords && len(s.Snapshot.Skipped) > 0:
-		// It may be the very node, or the reservation or partition that keeps a GPU from being free.
-		return reading{blind: chat.Textf("a record cannot be read (%.120s)", s.Snapshot.Skipped[0].String())}
+	case needs >= goodRead && s.spoiler(c) != nil:
+		return reading{blind: chat.Textf("a record cannot be read (%.120s)", s.spoiler(c).String())}
 	case needs >= someNodes && len(s.Snapshot.Nodes) == 0:
 		return reading{blind: chat.Textf("Slurm lists no nodes")}
 	}

@@ -10,7 +10,7 @@ import (
 // Unreachable is `slurm unreachable`.
 var Unreachable = &Subject{
 	name: "slurm unreachable", match: grammar.Says(grammar.Unreachable),
-	read:     func(s *grammar.Sentence, _ *Condition) { s.Take(grammar.Unreachable) },
+	read:     func(s *grammar.Sentence, _ *Condition) { s.Take(grammar.Unreachable, grammar.Cluster) },
 	argument: func(Condition) string { return "" },
 	measure:  func(s *Survey, _ Condition) reading { return truth(s.Failure != nil) },
 	standing: func(s *Survey, _ Condition, r reading) chat.Text {

@@ -82,6 +82,8 @@ const (
 	Where       Concept = "where"
 	Who         Concept = "who"
 	Why         Concept = "why"
+	// Ignoring is followed by phrases.
+	Ignoring Concept = "ignoring"
 	// filler carries no meaning of its own.
 	filler Concept = "filler"
 )
@@ -119,6 +121,7 @@ var shared = Words{
 	Group:       "group",
 	Help:        "help,commands,hi,hello,hey,what can you do,how do i use",
 	Idle:        "idle",
+	Ignoring:    "ignoring,ignore,except",
 	Job:         "job,jobs,jobid",
 	Limit:       "limit,limits,time limit,walltime,max time,max walltime",
 	Maintenance: "maintenance,maint,downtime",

@@ -16,6 +16,8 @@ func Says(concepts ...Concept) func(*Sentence) bool {
 
 // Sentence is tokens in any order. A command takes the ones that it can place; any that is left is an error.
 type Sentence struct {
+	// Text is what was typed.
+	Text   string
 	Tokens []Token
 	// words is what the tokens were made from, fillers and all.
 	words []word
@@ -27,7 +29,9 @@ type Sentence struct {
 	cluster, partition string
 	// guessed is set once a name that no cluster knows has been placed.
 	guessed bool
-	err     *Error
+	// exact is set where no word may be passed over.
+	exact bool
+	err   *Error
 }
 
 // Fail keeps the first error, so that commands need not check after each step.
@@ -35,6 +39,11 @@ func (s *Sentence) Fail(problem chat.Text, advice ...chat.Text) {
 	if s.err == nil {
 		s.err = &Error{Problem: problem, Advice: chat.Join(advice, " ")}
 	}
+}
+
+// Reject fails on a word that cannot be placed.
+func (s *Sentence) Reject(word string) {
+	s.Fail(chat.Textf("I don't know what to make of “%.40s” there.", word))
 }
 
 // Find returns the first match that is not yet placed, or nil.

@@ -42,6 +42,9 @@ type Token struct {
 // certainTypo is the length from which a word that is one letter off a command word is surely not a name.
 const certainTypo = 6
 
+// noTypos is a length that no word has.
+const noTypos = maxLength + 1
+
 var (
 	numberWords = []string{"zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"}
 	decimal     = regexp.MustCompile(`^\d+(\.\d+)?$`)

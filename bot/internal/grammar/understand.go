@@ -31,20 +31,12 @@ func (e *Error) Error() string {
 // well be a name.
 func Understand[T any](l *Lexicon, text string, known Vocabulary, read func(*Sentence) T) (T, error) {
 	var nothing T
-	if len(text) > maxPasted || len(l.Abridge(text, known)) > maxLength {
-		return nothing, &Error{Problem: chat.Textf("That is too long for me: a question can have %d characters, and %d with a script.", maxLength, maxPasted)}
-	}
-	words, options, err := l.readOptions(text, known)
+	sentence, err := l.prepare(text, known)
 	if err != nil {
 		return nothing, err
 	}
-	words = pieces(words, known)
-	if len(slices.DeleteFunc(slices.Clone(words), func(w word) bool { return known.IsNodes(w.Text) })) > mostWords {
-		return nothing, &Error{Problem: chat.Textf("That is too long for me: a question can have %d words.", mostWords)}
-	}
 	attempt := func(typosFrom int) (T, *Sentence) {
-		s := &Sentence{Tokens: l.tokenize(words, known, typosFrom), words: words, Known: known, options: options}
-		s.takePlaces()
+		s := sentence(typosFrom)
 		return read(s), s
 	}
 	result, s := attempt(certainTypo)
@@ -57,6 +49,54 @@ func Understand[T any](l *Lexicon, text string, known Vocabulary, read func(*Sen
 		return nothing, s.err
 	}
 	return result, nil
+}
+
+// harmlessFillers holds the fillers that cannot change what a condition means.
+var harmlessFillers = strings.Fields(`a an the is are there any in on at of for with and to per each x total within ahead upcoming coming
+	scheduled next if once goes go gets become becomes now currently number`)
+
+// Exactly is Understand for words that nobody is there to confirm, such as a rule's. It corrects no typo, and passes over
+// no word that could have a meaning.
+func Exactly[T any](l *Lexicon, text string, read func(*Sentence) T) (T, error) {
+	var nothing T
+	sentence, err := l.prepare(text, nil)
+	if err != nil {
+		return nothing, err
+	}
+	s := sentence(noTypos)
+	s.exact = true
+	for i, w := range s.words {
+		lower := strings.ToLower(w.Text)
+		inPhrase := func(t Token) bool { return slices.Contains(strings.Fields(strings.ToLower(t.Text)), lower) }
+		waitTime := lower == "time" && i > 0 && strings.EqualFold(s.words[i-1].Text, "wait")
+		if !w.quoted && l.meanings[lower] == filler && !slices.Contains(harmlessFillers, lower) && !waitTime && !slices.ContainsFunc(s.Tokens, inPhrase) {
+			s.Reject(w.Text)
+		}
+	}
+	if result := read(s); s.err == nil {
+		return result, nil
+	}
+	return nothing, s.err
+}
+
+// prepare returns what makes a fresh sentence of the text, with typos corrected in words of so many letters.
+func (l *Lexicon) prepare(text string, known Vocabulary) (func(typosFrom int) *Sentence, error) {
+	if len(text) > maxPasted || len(l.Abridge(text, known)) > maxLength {
+		return nil, &Error{Problem: chat.Textf("That is too long for me: a question can have %d characters, and %d with a script.", maxLength, maxPasted)}
+	}
+	words, options, err := l.readOptions(text, known)
+	if err != nil {
+		return nil, err
+	}
+	words = pieces(l.quotePhrases(words), known)
+	if len(slices.DeleteFunc(slices.Clone(words), func(w word) bool { return known.IsNodes(w.Text) })) > mostWords {
+		return nil, &Error{Problem: chat.Textf("That is too long for me: a question can have %d words.", mostWords)}
+	}
+	return func(typosFrom int) *Sentence {
+		s := &Sentence{Text: text, Tokens: l.tokenize(words, known, typosFrom), words: words, Known: known, options: options}
+		s.takePlaces()
+		return s
+	}, nil
 }
 
 // Plain splits text into words that are given no meaning.
@@ -131,14 +171,17 @@ func (s *Sentence) AsksForChange() bool {
 
 // Finish fails on whatever is left that could have changed the meaning. The advice goes with any failure.
 func (s *Sentence) Finish(advice chat.Text) {
-	s.Tolerate(Can, All, Cluster, Help, Status, Details, Limit)
-	if t := s.Find(func(*Token) bool { return true }); t != nil {
-		s.Fail(chat.Textf("I don't know what to make of “%.40s” there.", t.Text))
-	} else if s.partition != "" {
+	if !s.exact {
+		s.Tolerate(Can, All, Cluster, Help, Status, Details, Limit)
+	}
+	switch left := s.Find(func(*Token) bool { return true }); {
+	case left != nil:
+		s.Reject(left.Text)
+	case s.partition != "":
 		s.Fail(chat.Textf("That question cannot be narrowed to partition %.40s.", s.partition))
-	} else if s.options != nil {
+	case s.options != nil:
 		s.Fail(chat.Textf("Only `fit` and `watch` take sbatch's options."))
-	} else if len(s.ignored) > 0 {
+	case len(s.ignored) > 0:
 		s.Fail(s.ignored[0])
 	}
 	if s.err != nil {
