@@ -1,6 +1,7 @@
 package chat
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -50,7 +51,22 @@ type DeliveryError struct {
 	Permanent  bool
 	Remedy     string
 	RetryAfter time.Duration
+	// Limit is what RetryAfter applies to.
+	Limit Reach
 }
+
+// Reach is how much a rate limit holds back.
+type Reach uint8
+
+// Slack does not say how far a limit reaches, and Discord does.
+const (
+	UnknownReach Reach = iota
+	OneDestination
+	WholePlatform
+)
+
+// ErrToken is wrapped by errors that mean the platform no longer accepts the bot's token. That is no fault of a message.
+var ErrToken = errors.New("the token was refused")
 
 func (e *DeliveryError) Error() string {
 	if e.Remedy == "" {

@@ -175,3 +175,18 @@ type plain struct{}
 
 func (plain) Line(text chat.Text) string { return text.Plain(chat.Clock{}) }
 func (plain) Row(row string) string      { return row }
+
+func TestAReplyThatWaitsForItsTurnEndsWithItsContext(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var lanes Lanes
+		release := make(chan struct{})
+		defer close(release)
+		go func() { _ = lanes.Retry(t.Context(), "C1", func() error { <-release; return nil }) }()
+		synctest.Wait()
+		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+		defer cancel()
+		if err := lanes.Retry(ctx, "C1", func() error { return nil }); !errors.Is(err, context.DeadlineExceeded) {
+			t.Errorf("got %v", err)
+		}
+	})
+}

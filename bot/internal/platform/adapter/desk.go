@@ -24,9 +24,6 @@ const (
 	eventMemory = 10 * time.Minute
 )
 
-// ErrToken is wrapped by errors that mean the platform no longer accepts the bot's token.
-var ErrToken = errors.New("the token was refused")
-
 // Desk runs the requests of one platform, and is the Handler that they ask.
 type Desk struct {
 	handler chat.Handler
@@ -42,7 +39,7 @@ type Desk struct {
 }
 
 // Serve calls listen and then lets the requests in flight finish. It returns nil if ctx ended, and otherwise the
-// error of listen or the first ErrToken of a request.
+// error of listen or the first chat.ErrToken of a request.
 func Serve(ctx context.Context, handler chat.Handler, log *slog.Logger, listen func(context.Context, *Desk) error) error {
 	listening, fail := context.WithCancelCause(ctx)
 	delivering, stopDelivering := context.WithCancel(context.WithoutCancel(ctx))
@@ -81,7 +78,7 @@ func (d *Desk) Go(id string, request func(context.Context) error) {
 		ctx, cancel := context.WithTimeout(d.delivering, requestLifetime)
 		defer cancel()
 		switch err := request(ctx); {
-		case errors.Is(err, ErrToken):
+		case errors.Is(err, chat.ErrToken):
 			d.fail(err)
 		case err != nil:
 			d.log.Warn("a request failed", "error", err)

@@ -157,3 +157,6 @@ func firstLines(blocks []chat.Block, count int) (first []chat.Block) {
 	}
 	return first
 }
+
+// FilesLeftOut is the line that a message gains when it goes without its files.
+func FilesLeftOut() chat.Text { return chat.Textf("I could not attach the files.") }

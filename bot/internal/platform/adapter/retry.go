@@ -16,6 +16,9 @@ import (
 // maxFailures is as many times as Slack lets a response_url be used.
 const maxFailures = 5
 
+// FilePatience is how long files may hold up a message that nobody is waiting for, before it goes without them.
+const FilePatience = 15 * time.Second
+
 // Permanent reports whether trying again cannot help.
 func Permanent(err error) bool {
 	explained, ok := errors.AsType[*chat.DeliveryError](err)
@@ -63,7 +66,7 @@ type Lanes struct {
 }
 
 type lane struct {
-	turn  sync.Mutex
+	turn  chan struct{}
 	users int
 }
 
@@ -71,8 +74,12 @@ type lane struct {
 func (l *Lanes) Retry(ctx context.Context, channel string, call func() error) error {
 	own := l.join(channel)
 	defer l.leave(channel, own)
-	own.turn.Lock()
-	defer own.turn.Unlock()
+	select {
+	case own.turn <- struct{}{}:
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	defer func() { <-own.turn }()
 	return Retry(ctx, call)
 }
 
@@ -83,7 +90,7 @@ func (l *Lanes) join(channel string) *lane {
 		l.lanes = map[string]*lane{}
 	}
 	if l.lanes[channel] == nil {
-		l.lanes[channel] = &lane{}
+		l.lanes[channel] = &lane{turn: make(chan struct{}, 1)}
 	}
 	l.lanes[channel].users++
 	return l.lanes[channel]

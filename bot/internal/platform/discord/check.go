@@ -50,6 +50,10 @@ func (a *Adapter) checkIntent(ctx context.Context) error {
 	return nil
 }
 
+var holdsNoMessages = []discordgo.ChannelType{
+	discordgo.ChannelTypeGuildCategory, discordgo.ChannelTypeGuildDirectory, discordgo.ChannelTypeGuildForum, discordgo.ChannelTypeGuildMedia,
+}
+
 func (a *Adapter) checkDestination(ctx context.Context, to chat.Destination, bot string) (detail string, err error) {
 	if to.Direct {
 		_, err := a.openDM(ctx, to.ID)
@@ -62,36 +66,44 @@ func (a *Adapter) checkDestination(ctx context.Context, to chat.Destination, bot
 	if !slices.Contains(a.options.Guilds, found.GuildID) {
 		return "", fmt.Errorf("the channel is in server %q: add that to discord.guilds, or its buttons will be refused", found.GuildID)
 	}
-	return "#" + chat.Clean(found.Name), a.checkPermissions(ctx, &found, bot)
+	if slices.Contains(holdsNoMessages, found.Type) {
+		return "", errors.New(textChannelRemedy)
+	}
+	detail = "#" + chat.Clean(found.Name)
+	granted, err := a.checkPermissions(ctx, &found, bot)
+	if granted&discordgo.PermissionReadMessageHistory == 0 {
+		detail += ", where answers are plain posts, as the bot lacks Read Message History"
+	}
+	return detail, err
 }
 
-func (a *Adapter) checkPermissions(ctx context.Context, place *discordgo.Channel, bot string) error {
-	needed := int64(discordgo.PermissionViewChannel | discordgo.PermissionEmbedLinks | discordgo.PermissionAttachFiles)
+func (a *Adapter) checkPermissions(ctx context.Context, place *discordgo.Channel, bot string) (granted int64, err error) {
+	needed := int64(discordgo.PermissionViewChannel | discordgo.PermissionAttachFiles)
 	if place.IsThread() {
 		needed |= discordgo.PermissionSendMessagesInThreads
 		// A thread has the permissions of its channel.
 		if err := a.get(ctx, "reading the thread's channel", "/channels/"+place.ParentID, place); err != nil {
-			return err
+			return 0, err
 		}
 	} else {
 		needed |= discordgo.PermissionSendMessages
 	}
 	guild, member := &discordgo.Guild{}, &discordgo.Member{}
 	if err := a.get(ctx, "reading the server", "/guilds/"+place.GuildID, guild); err != nil {
-		return err
+		return 0, err
 	}
 	if err := a.get(ctx, "reading the bot's roles", "/guilds/"+place.GuildID+"/members/"+bot, member); err != nil {
-		return err
+		return 0, err
 	}
 	member.User = &discordgo.User{ID: bot}
 	guild.Channels, guild.Members = []*discordgo.Channel{place}, []*discordgo.Member{member}
 	state := discordgo.NewState()
 	if err := state.GuildAdd(guild); err != nil {
-		return err
+		return 0, err
 	}
-	granted, err := state.UserChannelPermissions(bot, place.ID)
+	granted, err = state.UserChannelPermissions(bot, place.ID)
 	if err == nil && granted&needed != needed {
-		return errors.New("the bot may not post there: " + remedyFor(discordgo.ErrCodeMissingPermissions))
+		return granted, errors.New("the bot may not post there: " + remedyFor(discordgo.ErrCodeMissingPermissions))
 	}
-	return err
+	return granted, err
 }

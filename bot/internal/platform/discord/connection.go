@@ -125,6 +125,9 @@ func (c *connection) onDispatch(frame discordgo.Event, url string) error {
 		}
 		c.session = session{id: ready.Session, url: cmp.Or(ready.URL, url)}
 	}
+	if !c.established {
+		c.options.Report(nil)
+	}
 	c.established = true
 	c.session.sequence = max(c.session.sequence, frame.Sequence)
 	c.sequence.Store(c.session.sequence)

@@ -39,6 +39,8 @@ type Options struct {
 	// APIURL defaults to Discord's own, and has no version in it.
 	APIURL string
 	Logger *slog.Logger
+	// Report, if set, is told nil when questions can arrive, and otherwise why they cannot.
+	Report func(error)
 	// Location is the zone of times inside tables and files.
 	Location *time.Location
 	// Timeout is how long a request or a handshake is waited for. It defaults to 30 seconds.
@@ -62,6 +64,9 @@ func New(options Options) *Adapter {
 	options.Token = strings.TrimPrefix(options.Token, "Bot ")
 	options.APIURL = strings.TrimSuffix(cmp.Or(options.APIURL, discordgo.EndpointDiscord+"api"), "/") + "/v" + discordgo.APIVersion
 	options.Subcommands = withAsk(options.Subcommands)
+	if options.Report == nil {
+		options.Report = func(error) {}
+	}
 	options.Location = cmp.Or(options.Location, time.Local)
 	options.Timeout = cmp.Or(options.Timeout, adapter.DefaultTimeout)
 	return &Adapter{

@@ -23,6 +23,9 @@ const (
 	loginReserve = 50
 )
 
+// A session is given up after resumeTries failures to resume it, or after one that ends resumePatience after the first began.
+const resumeTries, resumePatience = 3, 20 * time.Second
+
 const intentRemedy = "turn on Message Content Intent under Bot at discord.com/developers/applications, or remove discord.prefix"
 
 // gateway keeps a session with Discord alive. It does not use discordgo's Open, which deadlocks for good on frames
@@ -37,6 +40,19 @@ type gateway struct {
 type session struct {
 	id, url  string
 	sequence int64
+	// failures counts the Resumes in a row that came to nothing, of which the first began at failingSince.
+	failures     int
+	failingSince time.Time
+}
+
+// failedToResume forgets a session that Discord will neither resume nor refuse.
+func (s *session) failedToResume(began time.Time) {
+	if s.failures++; s.failures == 1 {
+		s.failingSince = began
+	}
+	if s.failures >= resumeTries || time.Since(s.failingSince) >= resumePatience {
+		*s = session{}
+	}
 }
 
 func newGateway(r *receiver) *gateway {
@@ -48,8 +64,12 @@ func newGateway(r *receiver) *gateway {
 
 // run returns when ctx ends or on a permanent failure. Failed attempts back off; a working one starts that afresh.
 func (g *gateway) run(ctx context.Context) error {
+	failed := func(err error) {
+		g.options.Report(err)
+		g.logOutage(err)
+	}
 	for {
-		if err := adapter.Persist(ctx, func() error { return g.connect(ctx) }, g.logOutage); err != nil {
+		if err := adapter.Persist(ctx, func() error { return g.connect(ctx) }, failed); err != nil {
 			return err
 		}
 	}
@@ -74,8 +94,13 @@ func (g *gateway) connect(ctx context.Context) error {
 		return fmt.Errorf("discord: dialling the gateway: %w", adapter.Redact(err))
 	}
 	defer response.Body.Close()
-	link := &connection{gateway: g, socket: socket}
+	link, began := &connection{gateway: g, socket: socket}, time.Now()
 	err = g.explainClose(link.run(ctx, url))
+	if link.established {
+		g.session.failures = 0
+	} else if g.session.id != "" {
+		g.session.failedToResume(began)
+	}
 	if link.established && !adapter.Permanent(err) && ctx.Err() == nil {
 		g.log.Info("reconnecting", "cause", err)
 		return nil
@@ -87,6 +112,10 @@ func (g *gateway) connect(ctx context.Context) error {
 func (g *gateway) prepareLogin(ctx context.Context) (string, error) {
 	var gateway discordgo.GatewayBotResponse
 	if err := g.get(ctx, "finding the gateway", "/gateway/bot", &gateway); err != nil {
+		// This call names nothing that could be wrong, but the token.
+		if refusal, ok := errors.AsType[*chat.DeliveryError](err); ok && !errors.Is(err, chat.ErrToken) {
+			refusal.Permanent = false
+		}
 		return "", err
 	}
 	if budget := gateway.SessionStartLimit; budget.Total > 0 && budget.Remaining <= loginReserve {
@@ -108,7 +137,7 @@ func (g *gateway) explainClose(err error) error {
 	}
 	switch closed.Code {
 	case 4004:
-		return &chat.DeliveryError{Err: fmt.Errorf("%w: %w", failure, adapter.ErrToken), Permanent: true, Remedy: tokenRemedy}
+		return &chat.DeliveryError{Err: fmt.Errorf("%w: %w", failure, chat.ErrToken), Permanent: true, Remedy: tokenRemedy}
 	case 4014:
 		return &chat.DeliveryError{Err: failure, Permanent: true, Remedy: intentRemedy}
 	case 4010, 4011:

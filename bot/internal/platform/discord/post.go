@@ -2,9 +2,11 @@ package discord
 
 import (
 	"context"
+	"errors"
 	"net/http"
 
 	"slurmbot/bot/internal/chat"
+	"slurmbot/bot/internal/platform/adapter"
 )
 
 // post is a new message. Discord drops one whose nonce it has seen in the last few minutes.
@@ -21,7 +23,7 @@ type reference struct {
 	MustExist bool `json:"fail_if_not_exists"`
 }
 
-// Send posts once. A repeat with the same key, within a few minutes, shows no second message.
+// Send posts once, or a few times if there are files. A repeat with the same key, within a few minutes, shows no second message.
 func (a *Adapter) Send(ctx context.Context, outgoing chat.Message) error {
 	channel := outgoing.To.ID
 	if outgoing.To.Direct {
@@ -30,12 +32,50 @@ func (a *Adapter) Send(ctx context.Context, outgoing chat.Message) error {
 			return err
 		}
 	}
-	return a.post(ctx, channel, post{message: a.markup().message(outgoing.Reply), Nonce: outgoing.Key})
+	return a.postWithOrWithoutFiles(ctx, channel, outgoing.Reply, post{Nonce: outgoing.Key})
 }
 
+// postReply answers with a plain post where the bot may not reply, as without Read Message History.
 func (a *Adapter) postReply(ctx context.Context, asked incomingMessage, reply chat.Reply) error {
-	body := post{message: a.markup().message(reply), Nonce: asked.ID, ReplyTo: &reference{Message: asked.ID}}
-	return a.lanes.Retry(ctx, asked.Channel, func() error { return a.post(ctx, asked.Channel, body) })
+	body := post{Nonce: asked.ID, ReplyTo: &reference{Message: asked.ID}}
+	return a.lanes.Retry(ctx, asked.Channel, func() error {
+		err := a.postWithOrWithoutFiles(ctx, asked.Channel, reply, body)
+		if body.ReplyTo == nil || !adapter.Permanent(err) || errors.Is(err, chat.ErrToken) {
+			return err
+		}
+		body.ReplyTo = nil
+		return a.postWithOrWithoutFiles(ctx, asked.Channel, reply, body)
+	})
+}
+
+// postWithOrWithoutFiles does not let an upload that is refused, or keeps failing, hold back the text.
+func (a *Adapter) postWithOrWithoutFiles(ctx context.Context, channel string, reply chat.Reply, body post) error {
+	if body.message = a.markup().message(reply); len(body.files) == 0 {
+		return a.post(ctx, channel, body)
+	}
+	bounded, cancel := context.WithTimeout(ctx, adapter.FilePatience)
+	defer cancel()
+	var last error
+	err := adapter.Retry(bounded, func() error {
+		if last = a.post(bounded, channel, body); concernsFiles(last) {
+			return last
+		}
+		return nil
+	})
+	if err == nil {
+		return last
+	}
+	body.message = a.markup().withoutFiles(reply)
+	if last = a.post(ctx, channel, body); last == nil {
+		a.log.Warn("a message went without its files", "channel", channel, "error", err)
+	}
+	return last
+}
+
+// concernsFiles reports whether a post might work without its files.
+func concernsFiles(err error) bool {
+	explained, ok := errors.AsType[*chat.DeliveryError](err)
+	return err != nil && (!ok || explained.RetryAfter == 0) && !errors.Is(err, chat.ErrToken) && !hasCode(err, codeNoHistory)
 }
 
 func (a *Adapter) post(ctx context.Context, channel string, body post) error {

@@ -38,7 +38,10 @@ type incomingMessage struct {
 		ID          string
 		Bot, System bool
 	}
+	Mentions []mention
 }
+
+type mention struct{ ID string }
 
 type channel struct {
 	ID     string
@@ -85,6 +88,8 @@ func (r *receiver) onMessage(message incomingMessage) {
 		return
 	}
 	text, addressed := r.addressed(message)
+	// A reply names whom it answers only in its mentions.
+	addressed = addressed || message.Type == discordgo.MessageTypeReply && slices.Contains(message.Mentions, mention{r.bot})
 	direct := message.Guild == ""
 	if !addressed && !direct {
 		return

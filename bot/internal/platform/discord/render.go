@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf16"
+	"unicode/utf8"
 
 	"github.com/bwmarrin/discordgo"
 
@@ -20,14 +22,12 @@ import (
 // Limits from "Message Resource" and "Component Reference" in Discord's documentation.
 const (
 	maxContent    = 2000
-	maxEmbed      = 4096
-	maxAllEmbeds  = 6000
 	buttonsPerRow = 5
 )
 
 // message is the content of a post or an edit. No list is ever null or left out, so that an edit replaces everything.
 type message struct {
-	// Content is the headline, which is what a notification shows.
+	// Content holds all of the text. Embeds stays empty: readers can hide them, and a missing permission drops them.
 	Content         string                           `json:"content"`
 	Embeds          []discordgo.MessageEmbed         `json:"embeds"`
 	Components      []discordgo.ActionsRow           `json:"components"`
@@ -46,14 +46,22 @@ type attachment struct {
 type markdown struct{ clock chat.Clock }
 
 func (m markdown) message(reply chat.Reply) message {
-	reply = adapter.Fit(reply, m.clock, m.fits)
+	return m.render(adapter.Fit(reply, m.clock, m.fits))
+}
+
+// withoutFiles is for where an upload fails.
+func (m markdown) withoutFiles(reply chat.Reply) message {
+	if len(reply.Files) > 0 {
+		reply.Files, reply.Blocks = nil, append(slices.Clip(reply.Blocks), chat.Block{Line: adapter.FilesLeftOut()})
+	}
+	return m.render(adapter.FitWithoutFiles(reply, m.clock, m.fits))
+}
+
+func (m markdown) render(reply chat.Reply) message {
 	content := message{
-		Content: m.headline(reply), Embeds: []discordgo.MessageEmbed{}, Components: buttonRows(reply.Buttons),
+		Content: m.content(reply), Embeds: []discordgo.MessageEmbed{}, Components: buttonRows(reply.Buttons),
 		Attachments: []attachment{}, files: reply.Files,
 		AllowedMentions: discordgo.MessageAllowedMentions{Parse: []discordgo.AllowedMentionType{}},
-	}
-	for _, text := range m.body(reply) {
-		content.Embeds = append(content.Embeds, discordgo.MessageEmbed{Description: text})
 	}
 	for i, file := range reply.Files {
 		content.Attachments = append(content.Attachments, attachment{strconv.Itoa(i), file.Name})
@@ -61,19 +69,17 @@ func (m markdown) message(reply chat.Reply) message {
 	return content
 }
 
-func (m markdown) headline(reply chat.Reply) string { return "**" + m.Line(reply.Headline) + "**" }
-
-// body ends with the footer as small print, since an embed's own footer cannot show a time in the reader's zone.
-func (m markdown) body(reply chat.Reply) []string {
-	texts := adapter.Pack(reply.Blocks, m, m.clock, maxEmbed)
+func (m markdown) content(reply chat.Reply) string {
+	texts := append([]string{"**" + m.Line(reply.Headline) + "**"}, adapter.Pack(reply.Blocks, m, m.clock, utf8.UTFMax*maxContent)...)
 	if footer := m.Line(reply.Footer); footer != "" {
 		texts = append(texts, "-# "+footer)
 	}
-	return adapter.JoinWithin(texts, maxEmbed)
+	return strings.Join(texts, "\n")
 }
 
+// fits counts UTF-16 units, which are never fewer than Discord's characters.
 func (m markdown) fits(reply chat.Reply) bool {
-	return len(m.headline(reply)) <= maxContent && adapter.Within(m.body(reply), maxEmbed, maxAllEmbeds)
+	return len(utf16.Encode([]rune(m.content(reply)))) <= maxContent
 }
 
 func buttonRows(buttons []chat.Button) []discordgo.ActionsRow {

@@ -1,10 +1,12 @@
 package discord
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -84,6 +86,8 @@ type lastResponse struct {
 	next       http.RoundTripper
 	status     int
 	retryAfter time.Duration
+	// global is set by a limit on all of the bot's requests.
+	global bool
 }
 
 func (l *lastResponse) RoundTrip(request *http.Request) (*http.Response, error) {
@@ -91,8 +95,26 @@ func (l *lastResponse) RoundTrip(request *http.Request) (*http.Response, error) 
 	if err == nil {
 		seconds, _ := strconv.Atoi(response.Header.Get("Retry-After"))
 		l.status, l.retryAfter = response.StatusCode, time.Duration(seconds)*time.Second
+		l.global = l.status == http.StatusTooManyRequests && isGlobal(response)
 	}
 	return response, err
+}
+
+// isGlobal leaves the body to be read again. One that is not Discord's comes from Cloudflare, which bars everything.
+func isGlobal(limited *http.Response) bool {
+	body, _ := io.ReadAll(io.LimitReader(limited.Body, 1<<16))
+	_ = limited.Body.Close()
+	limited.Body = io.NopCloser(bytes.NewReader(body))
+	var limit struct{ Global bool }
+	return json.Unmarshal(body, &limit) != nil || limit.Global ||
+		limited.Header.Get("X-RateLimit-Global") == "true" || limited.Header.Get("X-RateLimit-Scope") == "global"
+}
+
+func (l *lastResponse) reach() chat.Reach {
+	if l.global {
+		return chat.WholePlatform
+	}
+	return chat.OneDestination
 }
 
 // refusal is an HTTP error, with Discord's own code if it gave one. The body is left out, as it may quote the URL.
@@ -121,23 +143,44 @@ func (a *Adapter) explain(c call, last *lastResponse, err error) error {
 	}
 	failure := fmt.Errorf("discord: %s: %w", c.purpose, refused)
 	if limited, ok := errors.AsType[*discordgo.RateLimitError](err); ok && limited.RetryAfter > 0 {
-		return &chat.DeliveryError{Err: failure, RetryAfter: limited.RetryAfter}
+		return &chat.DeliveryError{Err: failure, RetryAfter: limited.RetryAfter, Limit: last.reach()}
 	}
 	switch remedy := remedyFor(refused.code); {
 	case refused.status == http.StatusTooManyRequests || refused.code == discordgo.ErrCodeOpeningDirectMessagesTooFast:
-		return &chat.DeliveryError{Err: failure, RetryAfter: max(last.retryAfter, time.Second)}
+		return &chat.DeliveryError{Err: failure, RetryAfter: max(last.retryAfter, time.Second), Limit: last.reach()}
+	case passes(refused.code):
+		return &chat.DeliveryError{Err: failure}
 	case remedy != "":
 		return &chat.DeliveryError{Err: failure, Permanent: true, Remedy: remedy}
 	case refused.status == http.StatusUnauthorized && c.interactionToken == "":
-		return &chat.DeliveryError{Err: fmt.Errorf("%w: %w", failure, adapter.ErrToken), Permanent: true, Remedy: tokenRemedy}
+		return &chat.DeliveryError{Err: fmt.Errorf("%w: %w", failure, chat.ErrToken), Permanent: true, Remedy: tokenRemedy}
 	case refused.status < http.StatusInternalServerError && refused.code != 0:
 		return &chat.DeliveryError{Err: failure, Permanent: true, Remedy: "look the code up in Discord's list of JSON error codes"}
 	}
 	return failure
 }
 
-// codeNoSharedGuild is newer than discordgo's list.
-const codeNoSharedGuild = 50278
+// From "JSON Error Codes" in Discord's documentation, where discordgo's list lacks them.
+const (
+	codeForumNeedsThread = 40058
+	codeNoSharedGuild    = 50278
+	codeNoHistory        = 160002
+)
+
+// passes reports whether a refusal ends by itself.
+func passes(code int) bool {
+	switch code {
+	case 20016, 20028, 20029, 40062: // slow mode, and limits on the rate of writing
+	case 40004, 40006: // sending, or the feature, is temporarily disabled
+	case 40333: // Cloudflare blocks the request
+	case 110001, 130000: // not available yet, or overloaded
+	default:
+		return false
+	}
+	return true
+}
+
+const textChannelRemedy = "choose a text channel or a thread, as a forum or a category takes no messages"
 
 func remedyFor(code int) string {
 	switch code {
@@ -148,7 +191,9 @@ func remedyFor(code int) string {
 	case discordgo.ErrCodeUnknownUser, discordgo.ErrCodeUnknownMember:
 		return "check the person's id"
 	case discordgo.ErrCodeMissingAccess, discordgo.ErrCodeMissingPermissions:
-		return "give the bot View Channel, Send Messages, Embed Links, Attach Files and Read Message History there"
+		return "give the bot View Channel, Send Messages, Attach Files and Read Message History there"
+	case discordgo.ErrCodeCannotSendMessagesInVoiceChannel, codeForumNeedsThread:
+		return textChannelRemedy
 	case discordgo.ErrCodeCannotSendMessagesToThisUser, codeNoSharedGuild:
 		return "that person must share a server with the bot, and allow direct messages from its members"
 	case discordgo.ErrCodeUnknownInteraction, discordgo.ErrCodeUnknownWebhook, discordgo.ErrCodeInvalidWebhookTokenProvided:

@@ -2,6 +2,7 @@ package slack
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -58,6 +59,10 @@ func (a *Adapter) checkDestination(ctx context.Context, to chat.Destination) (de
 		return "a direct message", err
 	}
 	channel, err := a.api.GetConversationInfoContext(ctx, &slackapi.GetConversationInfoInput{ChannelID: to.ID})
+	// Looking at a DM takes a scope that posting to it does not, and that the bot has no other use for.
+	if !strings.HasPrefix(to.ID, "C") && errors.Is(a.explain("conversations.info", err), errNoScope) {
+		return "a direct message, which only `doctor --send` can test", nil
+	}
 	switch {
 	case err != nil:
 	case channel.IsArchived:

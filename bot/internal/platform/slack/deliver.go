@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"time"
 
 	slackapi "github.com/slack-go/slack"
 
@@ -13,17 +14,20 @@ import (
 
 // route is the way to one reader or channel.
 type route struct {
-	// try makes a call once, or again if nobody else will.
+	// try makes the post once, or again if nobody else will.
 	try  func(context.Context, func() error) error
 	post func(message) (channel string, err error)
 	// Files follow the message into its channel and thread, unless filesFor names a user. A message that only one
 	// person sees cannot carry an upload, so theirs go to their DM.
 	thread, filesFor string
+	// filePatience, if set, bounds the wait for the files' bytes.
+	filePatience time.Duration
 }
 
 // deliver sends the files' bytes first, which shows nothing and so can be repeated, then the message, and then makes
 // the files visible. Once the message is out, nothing is reported that would make the caller send it again.
-func (a *Adapter) deliver(ctx context.Context, reply chat.Reply, way route) error {
+// Files that cannot be sent never keep the text back.
+func (a *Adapter) deliver(ctx context.Context, reply chat.Reply, way *route) error {
 	markup := mrkdwn{a.clock()}
 	post := func(reply chat.Reply) (channel string, err error) {
 		content := markup.message(reply)
@@ -34,9 +38,11 @@ func (a *Adapter) deliver(ctx context.Context, reply chat.Reply, way route) erro
 		return channel, err
 	}
 	reply = adapter.Fit(reply, markup.clock, markup.fits)
-	staged, fileErr := a.stage(ctx, reply.Files, way)
+	staged, fileErr := a.stage(ctx, reply.Files, way.filePatience)
 	if fileErr != nil && !adapter.Permanent(fileErr) {
-		return fileErr
+		a.log.Warn("a message goes without its files", "error", fileErr)
+		reply.Add(adapter.FilesLeftOut())
+		fileErr = nil
 	}
 	if len(staged) > 0 && way.filesFor != "" {
 		reply.Addf("I am sending %s to you as a direct message.", chat.Count(len(staged), "file"))
@@ -65,10 +71,15 @@ func missingFiles(err error) chat.Reply {
 	return note
 }
 
-func (a *Adapter) stage(ctx context.Context, files []chat.File, way route) ([]slackapi.FileSummary, error) {
+func (a *Adapter) stage(ctx context.Context, files []chat.File, patience time.Duration) ([]slackapi.FileSummary, error) {
+	if patience > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, patience)
+		defer cancel()
+	}
 	var staged []slackapi.FileSummary
 	for _, file := range files {
-		err := way.try(ctx, func() error {
+		err := adapter.Retry(ctx, func() error {
 			slot, err := a.api.GetUploadURLExternalContext(ctx,
 				slackapi.GetUploadURLExternalParameters{FileName: file.Name, FileSize: len(file.Data)})
 			if err != nil {
@@ -89,7 +100,7 @@ func (a *Adapter) stage(ctx context.Context, files []chat.File, way route) ([]sl
 }
 
 // reveal may always try again, as Slack completes an upload only once.
-func (a *Adapter) reveal(ctx context.Context, staged []slackapi.FileSummary, channel string, way route) error {
+func (a *Adapter) reveal(ctx context.Context, staged []slackapi.FileSummary, channel string, way *route) error {
 	return adapter.Retry(ctx, func() (err error) {
 		if way.filesFor != "" {
 			if channel, err = a.openDM(ctx, way.filesFor); err != nil {

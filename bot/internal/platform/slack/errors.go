@@ -14,7 +14,14 @@ import (
 // errUnconfirmed stands for {"ok":false} without a reason, which slack-go takes for success.
 var errUnconfirmed = errors.New("the answer confirmed nothing")
 
+// These are wrapped by refusals that a caller can work around.
+var (
+	errNoThread = errors.New("the thread takes no reply")
+	errNoScope  = errors.New("the token lacks a scope")
+)
+
 const (
+	threadRemedy   = "ask outside the thread"
 	openSocket     = "apps.connections.open"
 	botTokenRemedy = "install the app again at api.slack.com/apps and put its Bot User OAuth Token (xoxb-) in slack.bot_token"
 	appTokenRemedy = "at api.slack.com/apps, turn Socket Mode on, make an app-level token (xapp-) with connections:write, " +
@@ -39,7 +46,12 @@ func (a *Adapter) explain(method string, err error) error {
 	case "":
 		return failure
 	case botTokenRemedy, appTokenRemedy:
-		failure = fmt.Errorf("%w: %w", failure, adapter.ErrToken)
+		failure = fmt.Errorf("%w: %w", failure, chat.ErrToken)
+	case threadRemedy:
+		failure = fmt.Errorf("%w: %w", failure, errNoThread)
+	}
+	if refusal.Err == "missing_scope" {
+		failure = fmt.Errorf("%w: %w", failure, errNoScope)
 	}
 	return &chat.DeliveryError{Err: failure, Permanent: true, Remedy: remedy}
 }
@@ -59,6 +71,10 @@ func remedyFor(refusal slackapi.SlackErrorResponse) string {
 		return "unarchive the channel, or choose another"
 	case "restricted_action", "restricted_action_read_only_channel", "restricted_action_thread_only_channel", "ekm_access_denied":
 		return "ask a workspace admin to let the bot post there"
+	case "restricted_action_non_threadable_channel", "restricted_action_thread_locked", "cannot_reply_to_message", "thread_not_found":
+		return threadRemedy
+	case "user_not_in_channel", "no_permission":
+		return "invite the bot and the person to the channel"
 	case "user_not_found", "user_disabled", "cannot_dm_bot":
 		return "check that the id is that of an active person in this workspace"
 	case "messages_tab_disabled":

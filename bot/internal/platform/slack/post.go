@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -19,31 +20,46 @@ import (
 
 // Send posts once. Slack has no way to drop a repeat, so after a server error the message may or may not be there.
 func (a *Adapter) Send(ctx context.Context, outgoing chat.Message) error {
-	return a.deliver(ctx, outgoing.Reply, route{
-		try:  func(_ context.Context, call func() error) error { return call() },
-		post: func(content message) (string, error) { return a.postMessage(ctx, outgoing.To.ID, "", content) },
+	return a.deliver(ctx, outgoing.Reply, &route{
+		filePatience: adapter.FilePatience,
+		try:          func(_ context.Context, call func() error) error { return call() },
+		post:         func(content message) (string, error) { return a.postMessage(ctx, outgoing.To.ID, "", content) },
 	})
 }
 
-// postReply answers a mention or a DM.
+// postReply answers a mention or a DM, in the channel itself if the thread takes no reply.
 func (a *Adapter) postReply(ctx context.Context, channel, thread string, reply chat.Reply) error {
-	return a.deliver(ctx, reply, route{
-		thread: thread,
-		try:    func(ctx context.Context, call func() error) error { return a.lanes.Retry(ctx, channel, call) },
-		post:   func(content message) (string, error) { return a.postMessage(ctx, channel, thread, content) },
-	})
+	way := &route{thread: thread, try: func(ctx context.Context, call func() error) error { return a.lanes.Retry(ctx, channel, call) }}
+	way.post = func(content message) (string, error) {
+		posted, err := a.postMessage(ctx, channel, way.thread, content)
+		if way.thread == "" || !errors.Is(err, errNoThread) {
+			return posted, err
+		}
+		way.thread = ""
+		return a.postMessage(ctx, channel, "", content)
+	}
+	return a.deliver(ctx, reply, way)
 }
 
-// postMessage returns the id of the channel, which for a DM is not the id that it was given.
-func (a *Adapter) postMessage(ctx context.Context, to, thread string, content message) (channel string, err error) {
+func (m message) options(thread string) []slackapi.MsgOption {
 	options := []slackapi.MsgOption{
-		slackapi.MsgOptionText(content.Text, false), slackapi.MsgOptionBlocks(content.Blocks...), slackapi.MsgOptionParse(false),
+		slackapi.MsgOptionText(m.Text, false), slackapi.MsgOptionBlocks(m.Blocks...), slackapi.MsgOptionParse(false),
 		slackapi.MsgOptionDisableLinkUnfurl(), slackapi.MsgOptionDisableMediaUnfurl(),
 	}
 	if thread != "" {
 		options = append(options, slackapi.MsgOptionTS(thread))
 	}
-	channel, stamp, err := a.api.PostMessageContext(ctx, to, options...)
+	return options
+}
+
+func (a *Adapter) postEphemeral(ctx context.Context, in chat.Incoming, thread string, content message) error {
+	_, err := a.api.PostEphemeralContext(ctx, in.Channel, in.User.ID, content.options(thread)...)
+	return a.explain("chat.postEphemeral", err)
+}
+
+// postMessage returns the id of the channel, which for a DM is not the id that it was given.
+func (a *Adapter) postMessage(ctx context.Context, to, thread string, content message) (channel string, err error) {
+	channel, stamp, err := a.api.PostMessageContext(ctx, to, content.options(thread)...)
 	if err == nil && stamp == "" {
 		err = errUnconfirmed
 	}
@@ -64,15 +80,21 @@ type response struct {
 
 // respond answers a command or a click, which works even in channels that the bot is not in.
 func (a *Adapter) respond(ctx context.Context, url string, in chat.Incoming, thread string, effect chat.Effect, reply chat.Reply) error {
-	body := response{Type: slackapi.ResponseTypeEphemeral, Thread: thread, Parse: "none"}
-	way := route{try: adapter.Retry, filesFor: in.User.ID}
+	body := response{Type: slackapi.ResponseTypeEphemeral, Parse: "none"}
+	way := &route{try: adapter.Retry, filesFor: in.User.ID}
 	switch effect {
 	case chat.Share:
-		body.Type, way.filesFor, way.thread = slackapi.ResponseTypeInChannel, "", thread
+		body.Type, body.Thread, way.filesFor, way.thread = slackapi.ResponseTypeInChannel, thread, "", thread
 	case chat.Replace:
-		body.Type, body.Thread, body.Replace = "", "", true
+		body.Type, body.Replace = "", true
 	}
 	way.post = func(content message) (string, error) {
+		// A response_url puts only public answers in a thread. Where the bot may not post, it answers beside the thread.
+		if thread != "" && body.Type == slackapi.ResponseTypeEphemeral {
+			if err := a.postEphemeral(ctx, in, thread, content); !adapter.Permanent(err) {
+				return in.Channel, err
+			}
+		}
 		body.message = content
 		if err := a.postResponse(ctx, url, body); err != nil {
 			return "", a.explain("response_url", err)

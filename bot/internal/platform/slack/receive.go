@@ -17,8 +17,9 @@ import (
 // workspace is the adapter while it runs, when it knows whose bot it is.
 type workspace struct {
 	*Adapter
-	desk      *adapter.Desk
-	team, bot string
+	desk *adapter.Desk
+	// org is "" outside Enterprise Grid.
+	team, org, bot string
 	// refusals keeps whoever can reach HTTP mode from filling the log.
 	refusals rate.Sometimes
 }
@@ -27,9 +28,11 @@ type workspace struct {
 type eventCallback struct {
 	ID             string `json:"event_id"`
 	Team           string `json:"team_id"`
+	Org            string `json:"enterprise_id"`
 	Shared         bool   `json:"is_ext_shared_channel"`
 	Authorizations []struct {
 		Team string `json:"team_id"`
+		Org  string `json:"enterprise_id"`
 	}
 	Event struct {
 		Type, Subtype, User, Text, Channel, Team, Tab, TS string
@@ -45,11 +48,17 @@ type blockAction struct {
 	Type        string
 	Trigger     string `json:"trigger_id"`
 	ResponseURL string `json:"response_url"`
-	Team        struct{ ID string }
-	Channel     struct{ ID string }
-	User        struct {
+	// Team is null where the app is installed for a whole organisation.
+	Team struct {
+		ID  string
+		Org string `json:"enterprise_id"`
+	}
+	Enterprise struct{ ID string }
+	Channel    struct{ ID string }
+	User       struct {
 		ID   string
 		Team string `json:"team_id"`
+		Org  string `json:"enterprise_id"`
 	}
 	Container struct {
 		Type      string
@@ -77,10 +86,12 @@ func (w *workspace) receive(kind string, payload []byte) {
 
 func (w *workspace) onCommand(command slackapi.SlashCommand) {
 	// Slack offers a command only to the people of the workspace that installed it.
-	in := w.incoming(command.UserID, command.ChannelID, command.TeamID, command.TeamID)
+	from := origin{command.TeamID, command.EnterpriseID, command.TeamID, command.EnterpriseID}
+	in := incoming(command.UserID, command.ChannelID)
 	in.Private, in.Text = true, w.words(command.Text)
 	// A response_url is new with each command, and the same if one is delivered twice.
 	w.desk.Go(command.TriggerID+command.ResponseURL, func(ctx context.Context) error {
+		in.Standing = w.standing(ctx, in, from)
 		return w.respond(ctx, command.ResponseURL, in, "", chat.Answer, w.desk.Ask(ctx, in))
 	})
 }
@@ -90,18 +101,11 @@ func (w *workspace) onEvent(callback eventCallback) {
 	if event.User == "" || event.User == w.bot || event.Bot != "" {
 		return
 	}
-	installedIn, userTeam := callback.Team, cmp.Or(event.UserTeam, event.Team)
-	if len(callback.Authorizations) > 0 {
-		// In a shared channel, the outer team can be the other organisation's.
-		installedIn = cmp.Or(callback.Authorizations[0].Team, installedIn)
-	}
-	if !callback.Shared {
-		userTeam = cmp.Or(userTeam, callback.Team)
-	}
-	in := w.incoming(event.User, event.Channel, installedIn, userTeam)
+	in := incoming(event.User, event.Channel)
 	in.Private, in.Text = in.Direct, w.words(event.Text)
 	answerIn := func(thread string) {
 		w.desk.Go(callback.ID, func(ctx context.Context) error {
+			in.Standing = w.standing(ctx, in, callback.origin())
 			return w.postReply(ctx, event.Channel, thread, w.desk.Ask(ctx, in))
 		})
 	}
@@ -112,7 +116,10 @@ func (w *workspace) onEvent(callback eventCallback) {
 	case event.Type == "message" && event.ChannelType == "im":
 		answerIn(event.Thread)
 	case event.Type == "app_home_opened" && event.Tab == "home":
-		w.desk.Go(callback.ID, func(ctx context.Context) error { return w.publishHome(ctx, in) })
+		w.desk.Go(callback.ID, func(ctx context.Context) error {
+			in.Standing = w.standing(ctx, in, callback.origin())
+			return w.publishHome(ctx, in)
+		})
 	}
 }
 
@@ -121,10 +128,11 @@ func (w *workspace) onAction(action blockAction) {
 		return
 	}
 	onHome := action.Container.Type == "view"
-	in := w.incoming(action.User.ID, action.Channel.ID, action.Team.ID, action.User.Team)
+	in := incoming(action.User.ID, action.Channel.ID)
 	in.Direct = in.Direct || onHome
 	effect := adapter.Click(action.Actions[0].Value, &in, action.Container.Ephemeral)
 	w.desk.Go(action.Trigger+action.ResponseURL, func(ctx context.Context) error {
+		in.Standing = w.standing(ctx, in, action.origin())
 		reply := w.desk.Ask(ctx, in)
 		if onHome {
 			return w.answerOnHome(ctx, in, reply)
@@ -133,17 +141,32 @@ func (w *workspace) onAction(action blockAction) {
 	})
 }
 
-func (w *workspace) incoming(user, channel, installedIn, userTeam string) chat.Incoming {
-	in := chat.Incoming{User: chat.User{Platform: chat.Slack, ID: user}, Channel: channel, Direct: strings.HasPrefix(channel, "D")}
-	switch {
-	case installedIn != w.team:
-		in.Standing = chat.Stranger
-	case userTeam != w.team:
-		in.Standing = chat.Guest
-	default:
-		in.Standing = chat.Member
+func incoming(user, channel string) chat.Incoming {
+	return chat.Incoming{User: chat.User{Platform: chat.Slack, ID: user}, Channel: channel, Direct: strings.HasPrefix(channel, "D")}
+}
+
+func (c eventCallback) origin() origin {
+	from := origin{team: c.Team, org: c.Org, userTeam: cmp.Or(c.Event.UserTeam, c.Event.Team)}
+	if len(c.Authorizations) > 0 {
+		// In a shared channel, the outer team can be the other organisation's.
+		from.team, from.org = cmp.Or(c.Authorizations[0].Team, c.Team), cmp.Or(c.Authorizations[0].Org, c.Org)
 	}
-	return in
+	if !c.Shared {
+		from.userTeam, from.userOrg = cmp.Or(from.userTeam, c.Team), c.Org
+		if from.userTeam == from.team {
+			from.userOrg = from.org
+		}
+	}
+	return from
+}
+
+func (a blockAction) origin() origin {
+	from := origin{a.Team.ID, cmp.Or(a.Team.Org, a.Enterprise.ID), a.User.Team, a.User.Org}
+	// Only an organisation's own people have the app's Home tab.
+	if from.userOrg == "" && (from.userTeam == from.team || a.Container.Type == "view") {
+		from.userOrg = from.org
+	}
+	return from
 }
 
 // A mention or a link, with an optional label. Slash commands come unescaped, so "a < 4 or b > 2" must not match.

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	slackapi "github.com/slack-go/slack"
-	"golang.org/x/time/rate"
 
 	"slurmbot/bot/internal/chat"
 	"slurmbot/bot/internal/platform/adapter"
@@ -25,6 +24,8 @@ type Options struct {
 	// Command is the slash command, as the Home tab names it. Whichever command Slack sends is answered.
 	Command string
 	Logger  *slog.Logger
+	// Report, if set, is told nil when questions can arrive, and otherwise why they cannot.
+	Report func(error)
 	// Location is the zone of times inside tables and files.
 	Location *time.Location
 	// Timeout is how long a request or a silent socket is waited for. It defaults to 30 seconds.
@@ -54,6 +55,9 @@ func Events() []string { return []string{"app_mention", "message.im", "app_home_
 func New(options Options) *Adapter {
 	options.APIURL = strings.TrimSuffix(cmp.Or(options.APIURL, slackapi.APIURL), "/") + "/"
 	options.Command = cmp.Or(options.Command, "/slurm")
+	if options.Report == nil {
+		options.Report = func(error) {}
+	}
 	options.Location = cmp.Or(options.Location, time.Local)
 	options.Timeout = cmp.Or(options.Timeout, adapter.DefaultTimeout)
 	client := adapter.NewClient(options.Timeout)
@@ -78,8 +82,10 @@ func (a *Adapter) Run(ctx context.Context, handler chat.Handler) error {
 		if err != nil {
 			return err
 		}
-		workspace := &workspace{Adapter: a, desk: desk, team: self.TeamID, bot: self.UserID, refusals: rate.Sometimes{Interval: time.Minute}}
+		workspace := &workspace{Adapter: a, desk: desk, team: self.TeamID, org: self.EnterpriseID, bot: self.UserID}
+		workspace.refusals.Interval = time.Minute
 		if a.options.AppToken == "" {
+			a.options.Report(nil)
 			return workspace.listenHTTP(ctx)
 		}
 		return workspace.listenSocket(ctx)
@@ -94,6 +100,9 @@ func (a *Adapter) identify(ctx context.Context) (*slackapi.AuthTestResponse, err
 	return self, a.explain("auth.test", err)
 }
 
-func (a *Adapter) logOutage(err error) { a.log.Warn("cannot reach Slack; trying again", "error", err) }
+func (a *Adapter) logOutage(err error) {
+	a.options.Report(err)
+	a.log.Warn("cannot reach Slack; trying again", "error", err)
+}
 
 func (a *Adapter) clock() chat.Clock { return chat.Clock{Now: time.Now().In(a.options.Location)} }

@@ -69,6 +69,7 @@ func (w *workspace) onSocketEvent(ctx context.Context, socket *socketmode.Client
 	switch {
 	case request == nil:
 	case request.Type == socketmode.RequestTypeHello:
+		w.options.Report(nil)
 		w.log.Info("connected", "workspace", w.team)
 		if request.NumConnections > 1 {
 			w.log.Warn("the app has other connections; if another copy of the bot is running, it gets some of the questions",

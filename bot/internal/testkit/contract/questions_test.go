@@ -185,7 +185,7 @@ func TestALongReplyIsAttachedWhole(t *testing.T) {
 		r.answer = always(long)
 		r.start()
 		for _, reply := range []chatfake.Message{r.Slash(r.Member(1), "all"), r.Mention(r.Member(1), "all")} {
-			for _, part := range []string{"Every node\nnode0000", "node0100", "all of it is in answer.txt", "lab · 1s ago"} {
+			for _, part := range []string{"Every node\nnode0000", pick(r, "node0100", "node0030"), "all of it is in answer.txt", "lab · 1s ago"} {
 				expectContains(t, reply.Text, part)
 			}
 			if len(reply.Files) != 1 || string(reply.Files[0].Data) != string(want)+"lab · 1s ago\n" {

@@ -29,6 +29,8 @@ const (
 	threadPrefix   = "30"
 	strangerPrefix = "40"
 	messagePrefix  = "50"
+	categoryPrefix = "60"
+	forumPrefix    = "80"
 	dmPrefix       = "9"
 )
 
@@ -42,6 +44,7 @@ type Fake struct {
 	mu            chatfake.Lock
 	revoked       bool
 	contentIntent bool
+	dropsResumes  bool
 	beforeReady   []Handshake
 	logins        int
 	loginsLeft    int
@@ -97,6 +100,19 @@ func isDM(channel string) bool {
 func (*Fake) Thread(n int) chat.Destination {
 	return chat.Destination{Platform: chat.Discord, ID: snowflake(threadPrefix, n)}
 }
+
+// Category returns one, which takes no messages.
+func (*Fake) Category() chat.Destination {
+	return chat.Destination{Platform: chat.Discord, ID: snowflake(categoryPrefix, 1)}
+}
+
+// Forum returns one, which takes only new threads.
+func (*Fake) Forum() chat.Destination {
+	return chat.Destination{Platform: chat.Discord, ID: snowflake(forumPrefix, 1)}
+}
+
+// DropResumes closes the socket at every Resume from now on, with no code that says why.
+func (f *Fake) DropResumes() { f.mu.Do(func() { f.dropsResumes = true }) }
 
 // Guest implements chatfake.Platform.
 func (f *Fake) Guest(n int) chatfake.Person { return f.Stranger(n) }

@@ -42,19 +42,17 @@ func TestItRefusesWhatDiscordWould(t *testing.T) {
 		return object{"components": []object{{"type": 1, "components": slices.Repeat([]object{button}, count)}}}
 	}
 	cases := map[string]object{
-		"":                     {"content": x(2000)},
-		"content has 2001":     {"content": x(2001)},
-		"an empty message":     {"content": ""},
-		"does not forbid":      {"allowed_mentions": nil},
-		"forbid every ping":    {"allowed_mentions": object{"parse": nil}},
-		"description has 4097": {"embeds": []object{{"description": x(4097)}}},
-		"of 6001 characters":   {"embeds": []object{{"description": x(3000)}, {"description": x(3001)}}},
-		"title has 257":        {"embeds": []object{{"title": x(257)}}},
-		"nonce has 26":         {"nonce": x(26)},
-		"label has 81":         row(1, x(81), "a"),
-		"custom_id has 101":    row(1, "a", x(101)),
-		"twice":                row(2, "a", "a"),
-		"a row of 6":           row(6, "a", "a"),
+		"":                  {"content": x(2000)},
+		"content has 2001":  {"content": x(2001)},
+		"an empty message":  {"content": ""},
+		"does not forbid":   {"allowed_mentions": nil},
+		"forbid every ping": {"allowed_mentions": object{"parse": nil}},
+		"embeds, which":     {"embeds": []object{{"description": "x"}}},
+		"nonce has 26":      {"nonce": x(26)},
+		"label has 81":      row(1, x(81), "a"),
+		"custom_id has 101": row(1, "a", x(101)),
+		"twice":             row(2, "a", "a"),
+		"a row of 6":        row(6, "a", "a"),
 	}
 	if fake.schemas != nil {
 		cases["OpenAPI"] = object{"tts": "loudly"}

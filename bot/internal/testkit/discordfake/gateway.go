@@ -23,6 +23,7 @@ const (
 	opHello          = 10
 	opHeartbeatAck   = 11
 
+	closeUnknownError     = 4000
 	closeDecodeError      = 4002
 	closeBadToken         = 4004
 	closeDisallowedIntent = 4014
@@ -152,6 +153,8 @@ func (f *Fake) admit(socket *chatfake.Socket, op int, credentials login) {
 	switch {
 	case f.revoked || strings.TrimPrefix(credentials.Token, "Bot ") != Token:
 		socket.CloseWith(closeBadToken)
+	case op == opResume && f.dropsResumes:
+		socket.CloseWith(closeUnknownError)
 	case op == opResume:
 		f.resume(socket, credentials)
 	case credentials.Intents&otherPrivilegedIntents != 0 || credentials.Intents&intentMessageContent != 0 && !f.contentIntent:

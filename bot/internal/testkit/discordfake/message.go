@@ -19,7 +19,7 @@ const (
 type content struct {
 	Content    string
 	Flags      int
-	Embeds     []embed
+	Embeds     []json.RawMessage
 	Components []struct {
 		Type       int
 		Components []button
@@ -32,13 +32,6 @@ type content struct {
 		Parse, Users, Roles []string
 		RepliedUser         bool `json:"replied_user"`
 	} `json:"allowed_mentions"`
-}
-
-type embed struct {
-	Title, Description string
-	Fields             []struct{ Name, Value string }
-	Footer             struct{ Text string }
-	Author             struct{ Name string }
 }
 
 type button struct {
@@ -84,35 +77,13 @@ func (r *reading) message(c content, channel string) {
 	silent := allowed != nil && allowed.Parse != nil && len(slices.Concat(allowed.Parse, allowed.Users, allowed.Roles)) == 0
 	r.Require(silent && !allowed.RepliedUser, "allowed_mentions does not forbid every ping")
 	r.AddLine(r.Read(c.Content, markup))
-	r.embeds(c.Embeds)
+	r.Require(len(c.Embeds) == 0, "embeds, which are hidden from readers who have turned link previews off")
 	r.buttons(c)
 	r.Require(len(r.Files) <= 10 && (c.Attachments == nil || len(c.Attachments) == len(r.Files)),
 		"%d files, of which %d are listed", len(r.Files), len(c.Attachments))
 	for i := range r.Files {
 		r.Files[i].Channel = channel
 	}
-}
-
-func (r *reading) embeds(embeds []embed) {
-	total := 0
-	part := func(what, text string, most int) {
-		if total += r.Length(what, text, 0, most); text != "" {
-			r.AddLine(r.Read(text, markup))
-		}
-	}
-	for _, e := range embeds {
-		before := total
-		part("an author", e.Author.Name, 256)
-		part("a title", e.Title, 256)
-		part("a description", e.Description, 4096)
-		for _, field := range e.Fields {
-			part("a field's name", field.Name, 256)
-			part("a field's value", field.Value, 1024)
-		}
-		part("a footer", e.Footer.Text, 2048)
-		r.Require(total > before && len(e.Fields) <= 25, "an embed that is empty or has too many fields")
-	}
-	r.Require(len(embeds) <= 10 && total <= 6000, "%d embeds of %d characters", len(embeds), total)
 }
 
 func (r *reading) buttons(c content) {

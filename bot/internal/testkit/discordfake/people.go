@@ -49,7 +49,7 @@ func (f *Fake) Say(who chatfake.Person, content string, fields ...chatfake.Objec
 	}
 	asked := f.Ask(id)
 	f.dispatch("MESSAGE_CREATE", func(intents int) object {
-		direct, mentioned := who.Channel == "", strings.Contains(content, Bot+">")
+		direct, mentioned := who.Channel == "", strings.Contains(content, Bot+">") || strings.Contains(string(chatfake.Marshal(event["mentions"])), Bot)
 		if direct && intents&intentDirectMessages == 0 || !direct && intents&intentGuildMessages == 0 {
 			return nil
 		}
@@ -60,6 +60,14 @@ func (f *Fake) Say(who chatfake.Person, content string, fields ...chatfake.Objec
 		return event
 	})
 	return asked
+}
+
+// Reply uses Discord's Reply on a message of an author, who is then among the mentions but not in the text.
+func (f *Fake) Reply(who chatfake.Person, author, content string) *chatfake.Question {
+	const typeReply = 19
+	return f.Say(who, content, object{
+		"type": typeReply, "mentions": []object{{"id": author}}, "referenced_message": object{"author": object{"id": author}},
+	})
 }
 
 // Repeat implements chatfake.Platform.

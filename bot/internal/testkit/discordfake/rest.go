@@ -1,6 +1,7 @@
 package discordfake
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -14,6 +15,8 @@ const (
 	requestsPerSecond = 50
 	// granted is View Channel, Send Messages, Embed Links, Attach Files, Read Message History and Send Messages in Threads.
 	granted = 274878024704
+	// mayPost is the first two of those.
+	mayPost, attachFiles, readHistory = 1<<10 | 1<<11, 1 << 15, 1 << 16
 )
 
 type answer = chatfake.Canned
@@ -117,8 +120,9 @@ func describeChannel(id string) object {
 	if isDM(id) {
 		return object{"id": id, "type": dm}
 	}
-	const category = "600000000000000001"
-	return object{"id": id, "type": text, "guild_id": Guild, "name": "cluster", "parent_id": category}
+	const category, forum = 4, 15
+	kind := cmp.Or(map[string]int{categoryPrefix: category, forumPrefix: forum}[id[:min(2, len(id))]], text)
+	return object{"id": id, "type": kind, "guild_id": Guild, "name": "cluster", "parent_id": snowflake(categoryPrefix, 1)}
 }
 
 func (f *Fake) getChannel(r *http.Request) answer {
@@ -149,7 +153,9 @@ func (f *Fake) createMessage(r *http.Request) answer {
 		return refusal(http.StatusForbidden, 50007)
 	case !wellFormedID.MatchString(channel) || f.Dead(channel):
 		return refusal(http.StatusNotFound, 10003)
-	case f.denied[channel] != 0:
+	case strings.HasPrefix(channel, categoryPrefix) || strings.HasPrefix(channel, forumPrefix):
+		return refusal(http.StatusBadRequest, 50008)
+	case f.denied[channel]&mayPost != 0:
 		return refusal(http.StatusForbidden, 50013)
 	}
 	var request struct {
@@ -164,6 +170,12 @@ func (f *Fake) createMessage(r *http.Request) answer {
 	reading.Length("the nonce", request.Nonce, 0, 25)
 	if reading.message(request.content, channel); len(reading.Problems) > 0 {
 		return f.invalidBody(reading.Problems)
+	}
+	switch denied := f.denied[channel]; {
+	case len(reading.Files) > 0 && denied&attachFiles != 0:
+		return refusal(http.StatusForbidden, 50013)
+	case request.ReplyTo.ID != "" && denied&readHistory != 0:
+		return refusal(http.StatusForbidden, 160002)
 	}
 	if earlier := f.nonces[request.Nonce]; request.Enforce && request.Nonce != "" && earlier != "" {
 		return ok(object{"id": earlier, "channel_id": channel})

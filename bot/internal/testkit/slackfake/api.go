@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"io"
+	"maps"
 	"net/http"
 	"regexp"
 	"slices"
@@ -33,9 +34,10 @@ func (f *Fake) call(r *http.Request) object {
 		scope string
 		serve func(*http.Request) object
 	}{
-		"auth.test":                    {"", authTest},
+		"auth.test":                    {"", f.authTest},
 		"apps.connections.open":        {"", f.openConnection},
 		"chat.postMessage":             {"chat:write", f.postMessage},
+		"chat.postEphemeral":           {"chat:write", f.postEphemeral},
 		"views.publish":                {"", f.publishView},
 		"conversations.open":           {"im:write", f.openConversation},
 		"conversations.info":           {"channels:read", f.describeConversation},
@@ -63,8 +65,10 @@ func (f *Fake) call(r *http.Request) object {
 	return method.serve(r)
 }
 
-func authTest(*http.Request) object {
-	return object{"ok": true, "team": "Fake workspace", "team_id": Team, "user": "slurmbot", "user_id": Bot, "bot_id": "B0000000001"}
+func (f *Fake) authTest(*http.Request) object {
+	return object{
+		"ok": true, "team": "Fake workspace", "team_id": Team, "enterprise_id": f.org, "user": "slurmbot", "user_id": Bot, "bot_id": "B0000000001",
+	}
 }
 
 func (f *Fake) openConnection(*http.Request) object {
@@ -94,8 +98,31 @@ func (f *Fake) postMessage(r *http.Request) object {
 	if userID.MatchString(channel) {
 		channel = dmOf(channel)
 	}
-	if refused := f.barred(channel); refused != nil {
+	message, refused := f.readPost(r, channel)
+	if refused != nil {
 		return refused
+	}
+	f.Show(channel+message.Thread, message)
+	return object{"ok": true, "channel": channel, "ts": message.ID}
+}
+
+func (f *Fake) postEphemeral(r *http.Request) object {
+	channel, user := r.FormValue("channel"), r.FormValue("user")
+	message, refused := f.readPost(r, channel)
+	if refused != nil {
+		return refused
+	}
+	message.Ephemeral, message.Private, f.dmOfReader[message.ID] = true, true, dmOf(user)
+	f.Show(f.clicks[channel+user], message)
+	return object{"ok": true, "message_ts": message.ID}
+}
+
+func (f *Fake) readPost(r *http.Request, channel string) (message chatfake.Message, refused object) {
+	if refused := f.barred(channel); refused != nil {
+		return message, refused
+	}
+	if r.FormValue("thread_ts") != "" && f.threadRefusal != "" {
+		return message, refusal(f.threadRefusal)
 	}
 	reading := readMessage(content{
 		Text: r.FormValue("text"), Blocks: json.RawMessage(r.FormValue("blocks")), Parse: r.FormValue("parse"),
@@ -103,12 +130,11 @@ func (f *Fake) postMessage(r *http.Request) object {
 		UnfurlLinks: new(r.FormValue("unfurl_links") != "false"), UnfurlMedia: new(r.FormValue("unfurl_media") != "false"),
 	})
 	if len(reading.Problems) > 0 {
-		return f.violation("invalid_blocks", reading.Problems)
+		return message, f.violation("invalid_blocks", reading.Problems)
 	}
-	message := reading.Message
+	message = reading.Message
 	message.ID, message.Channel, message.Thread, message.Private = f.timestamp(), channel, r.FormValue("thread_ts"), isDM(channel)
-	f.Show(channel+message.Thread, message)
-	return object{"ok": true, "channel": channel, "ts": message.ID}
+	return message, nil
 }
 
 func (f *Fake) publishView(r *http.Request) object {
@@ -145,7 +171,12 @@ func (f *Fake) describeConversation(r *http.Request) object {
 	if !channelID.MatchString(channel) || f.Dead(channel) {
 		return refusal("channel_not_found")
 	}
-	return object{"ok": true, "channel": object{"id": channel, "name": "cluster", "is_member": !f.outside[channel]}}
+	if isDM(channel) && !slices.Contains(f.scopes, "im:read") {
+		return object{"ok": false, "error": "missing_scope", "needed": "im:read"}
+	}
+	described := object{"id": channel, "name": "cluster", "is_member": !f.outside[channel]}
+	maps.Copy(described, f.channels[channel])
+	return object{"ok": true, "channel": described}
 }
 
 // responseURL is where the reply to a command or a click goes.
@@ -176,6 +207,7 @@ func (f *Fake) serveResponse(r *http.Request) chatfake.Canned {
 	}
 	err := json.NewDecoder(r.Body).Decode(&response)
 	reading := readMessage(response.content)
+	reading.Require(response.Thread == "" || response.Type == "in_channel", "thread_ts is documented only with in_channel")
 	if reading.Require(err == nil, "%v", err); len(reading.Problems) > 0 {
 		return chatfake.JSON(http.StatusNotFound, f.violation("invalid_blocks", reading.Problems))
 	}

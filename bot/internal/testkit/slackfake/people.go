@@ -43,6 +43,21 @@ func (f *Fake) Slash(who chatfake.Person, words string) chatfake.Message {
 	return f.ask(key, "slash_commands", payload)
 }
 
+// SlashWith is Slash with some of the payload's fields replaced.
+func (f *Fake) SlashWith(who chatfake.Person, words string, fields chatfake.Object) chatfake.Message {
+	key, payload := f.command(who, words)
+	maps.Copy(payload, fields)
+	return f.ask(key, "slash_commands", payload)
+}
+
+// MentionFrom is Mention by someone of a team, with some of the envelope's fields replaced.
+func (f *Fake) MentionFrom(who chatfake.Person, team string, fields chatfake.Object) chatfake.Message {
+	stamp := f.timestamp()
+	callback := f.Event(who, object{"type": "app_mention", "channel": who.Channel, "ts": stamp, "text": "<@" + Bot + ">", "user_team": team})
+	maps.Copy(callback, fields)
+	return f.ask(who.Channel+stamp, "events_api", callback)
+}
+
 // SlashUnanswered implements chatfake.Platform.
 func (f *Fake) SlashUnanswered(who chatfake.Person, words string) {
 	key, payload := f.command(who, words)
@@ -114,6 +129,11 @@ func (f *Fake) Repeat() {
 
 // Click implements chatfake.Platform.
 func (f *Fake) Click(who chatfake.Person, on chatfake.Message, label string) chatfake.Message {
+	return f.ClickWith(who, on, label, nil)
+}
+
+// ClickWith is Click with some of the payload's fields replaced.
+func (f *Fake) ClickWith(who chatfake.Person, on chatfake.Message, label string, fields chatfake.Object) chatfake.Message {
 	value, found := f.ValueOf(on, label)
 	if !found {
 		return chatfake.Message{}
@@ -128,7 +148,9 @@ func (f *Fake) Click(who chatfake.Person, on chatfake.Message, label string) cha
 		key, action["response_url"] = f.newResponseURL(responseURL{user: who.ID, channel: on.Channel, clicked: &on})
 		action["channel"] = object{"id": on.Channel}
 		action["container"] = object{"type": "message", "message_ts": on.ID, "thread_ts": on.Thread, "is_ephemeral": on.Ephemeral}
+		f.mu.Do(func() { f.clicks[on.Channel+who.ID] = key })
 	}
+	maps.Copy(action, fields)
 	return f.ask(key, "interactive", action)
 }
 

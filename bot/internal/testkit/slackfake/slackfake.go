@@ -20,6 +20,9 @@ const (
 	Team          = "T0000000001"
 	OtherTeam     = "T0000000002"
 	Bot           = "U0BOT000001"
+	// After JoinGrid, Team and SisterTeam are workspaces of Org.
+	Org        = "E0000000001"
+	SisterTeam = "T0000000003"
 )
 
 type object = chatfake.Object
@@ -43,6 +46,12 @@ type Fake struct {
 	// dmOfReader maps an ephemeral message to its reader's DM.
 	dmOfReader map[string]string
 	lastEvent  object
+	org        string
+	// threadRefusal is the error that a post in a thread meets, and channels holds further fields of conversations.info.
+	threadRefusal string
+	channels      map[string]object
+	// clicks maps a channel and a user to the key of their latest click there.
+	clicks map[string]string
 }
 
 var _ chatfake.Platform = (*Fake)(nil)
@@ -54,6 +63,7 @@ func Start(t testing.TB) *Fake {
 		scopes:  strings.Fields("commands chat:write app_mentions:read im:history im:write files:write channels:read groups:read"),
 		outside: map[string]bool{}, tickets: map[string]bool{}, unacknowledged: map[string]*chatfake.Question{},
 		responseURLs: map[string]*responseURL{}, uploads: map[string]*upload{}, dmOfReader: map[string]string{},
+		channels: map[string]object{}, clicks: map[string]string{},
 	}
 	routes := http.NewServeMux()
 	routes.Handle("POST /api/{method}", f.answering(f.serveMethod))
@@ -96,6 +106,9 @@ func (f *Fake) RevokeToken() {
 // RevokeBotToken leaves the socket open.
 func (f *Fake) RevokeBotToken() { f.mu.Do(func() { f.botRefusal = "token_revoked" }) }
 
+// RestoreBotToken stands for putting a new token in the config.
+func (f *Fake) RestoreBotToken() { f.mu.Do(func() { f.botRefusal = "" }) }
+
 // CloseFatally implements chatfake.Platform. What Slack answers to the next attempt is not documented; this is a guess.
 func (f *Fake) CloseFatally() {
 	f.mu.Do(func() { f.appRefusal = "not_allowed_token_type" })
@@ -113,4 +126,15 @@ func (f *Fake) RemoveScope(scope string) {
 // RemoveBotFrom leaves a channel in which commands still work, but the bot may not post.
 func (f *Fake) RemoveBotFrom(channel chat.Destination) {
 	f.mu.Do(func() { f.outside[channel.ID] = true })
+}
+
+// JoinGrid puts the workspace in Org.
+func (f *Fake) JoinGrid() { f.mu.Do(func() { f.org = Org }) }
+
+// RefuseThreads has every post in a thread meet an error.
+func (f *Fake) RefuseThreads(code string) { f.mu.Do(func() { f.threadRefusal = code }) }
+
+// Describe adds to what conversations.info says of a channel.
+func (f *Fake) Describe(channel chat.Destination, fields chatfake.Object) {
+	f.mu.Do(func() { f.channels[channel.ID] = fields })
 }
