@@ -14,6 +14,7 @@ import (
 	"slurmbot/bot/internal/alert"
 	"slurmbot/bot/internal/chat"
 	"slurmbot/bot/internal/dispatch"
+	"slurmbot/bot/internal/health"
 	"slurmbot/bot/internal/history"
 	"slurmbot/bot/internal/platform/terminal"
 	"slurmbot/bot/internal/question"
@@ -146,6 +147,9 @@ func storedAlerts(cfg *config.Config, kept *store.Store) alert.Keeper {
 		if err != nil {
 			return nil, err
 		}
-		return alert.New(alert.Options{Store: kept, Rules: rules, Nameless: cfg.Clusters[0].Name == "", Watches: cfg.Watches, Zone: cfg.Timezone})
+		return alert.New(alert.Options{
+			Store: kept, Rules: rules, Nameless: cfg.Clusters[0].Name == "", Watches: cfg.Watches, Zone: cfg.Timezone,
+			Faults: func() ([]health.Fault, error) { return health.Read(cfg.StateDir) },
+		})
 	}
 }

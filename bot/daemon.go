@@ -8,7 +8,9 @@ import (
 	"slurmbot/bot/internal/access"
 	"slurmbot/bot/internal/alert"
 	"slurmbot/bot/internal/chat"
+	"slurmbot/bot/internal/clock"
 	"slurmbot/bot/internal/dispatch"
+	"slurmbot/bot/internal/health"
 	"slurmbot/bot/internal/history"
 	"slurmbot/bot/internal/link"
 	"slurmbot/bot/internal/outbox"
@@ -21,6 +23,9 @@ import (
 // daemon is the parts of a running bot, wired together.
 type daemon struct {
 	log        *slog.Logger
+	store      *store.Store
+	health     *health.State
+	clock      *clock.Guard
 	clusters   clusters
 	adapters   map[chat.Platform]adapter
 	gate       *access.Gate
@@ -33,7 +38,11 @@ type daemon struct {
 }
 
 func newDaemon(ctx context.Context, cfg *config.Config, set settings, opened clusters, kept *store.Store, log *slog.Logger) (_ *daemon, err error) {
-	d := &daemon{log: log, clusters: opened, adapters: adapters(cfg, log), recorder: history.NewRecorder(kept, cfg.History.Retention)}
+	d := &daemon{log: log, store: kept, health: &health.State{}, clusters: opened, recorder: history.NewRecorder(kept, cfg.History.Retention)}
+	d.adapters = adapters(cfg, d.health, log)
+	if d.clock, d.recorder.Clock, err = clockGuards(ctx, kept); err != nil {
+		return nil, err
+	}
 	if d.links, err = link.Open(ctx, kept); err != nil {
 		return nil, err
 	}
@@ -47,12 +56,13 @@ func newDaemon(ctx context.Context, cfg *config.Config, set settings, opened clu
 	}, log)
 	d.alerts, err = alert.New(alert.Options{
 		Store: kept, Rules: set.rules, Nameless: cfg.Clusters[0].Name == "", Watches: cfg.Watches, Thresholds: options.Thresholds,
-		Zone: cfg.Timezone, Viewer: d.audience, Jobs: d.jobSource, Now: options.Now, Log: log,
+		Zone: cfg.Timezone, Viewer: d.audience, Jobs: d.jobSource, Clock: d.clock, Log: log,
+		Health: d.health, Faults: func() ([]health.Fault, error) { return d.health.Faults(), nil },
 	})
 	if err != nil {
 		return nil, err
 	}
-	options.Buttons = kept
+	options.Buttons, options.Clock = kept, d.clock
 	d.dispatcher = dispatch.New(options)
 	d.summaries = summary.New(summary.Options{
 		Store: kept, History: past, Schedules: set.schedules, Facts: d.dispatcher.Facts, Viewer: d.audience, Log: log,
@@ -65,7 +75,7 @@ func newDaemon(ctx context.Context, cfg *config.Config, set settings, opened clu
 			return a.Send(ctx, message)
 		})
 	}
-	d.deliverer = outbox.New(outbox.Options{Store: kept, Senders: senders, Viewer: d.audience, Clusters: d.alerts, Log: log})
+	d.deliverer = outbox.New(outbox.Options{Store: kept, Senders: senders, Viewer: d.audience, Clusters: d.alerts, Health: d.health, Log: log})
 	return d, nil
 }
 
@@ -96,6 +106,7 @@ func (d *daemon) followJobs(ctx context.Context, c cluster) {
 
 // observe hands the outcome of a poll to the features that follow the cluster.
 func (d *daemon) observe(ctx context.Context, cluster slurmstate.Cluster) {
+	d.alerts.ReportRead(cluster)
 	if err := d.links.Observe(ctx, cluster, d.dispatcher.Now()); err != nil && ctx.Err() == nil {
 		d.log.Error("cannot store a proved link", "cluster", cluster.Name, "error", err)
 	}
@@ -119,6 +130,7 @@ func (d *daemon) reload(path string) {
 	}
 	d.gate.SetPolicy(set.policy)
 	d.alerts.SetRules(set.rules)
+	d.health.Forget(func(c health.Check) bool { return c.Kind == health.Channel }) // the rules may post elsewhere now
 	d.summaries.Replace(set.schedules)
 	d.log.Info("reloaded rules, summaries and access; any other change needs a restart", "rules", len(set.rules), "summaries", len(set.schedules))
 }

@@ -20,7 +20,7 @@ func Doctor(ctx context.Context, console Console, path string, send bool) error 
 		return err
 	}
 	platforms := map[chat.Platform]doctor.Platform{}
-	for name, a := range adapters(cfg, slog.New(slog.DiscardHandler)) {
+	for name, a := range adapters(cfg, nil, slog.New(slog.DiscardHandler)) {
 		platforms[name] = a
 	}
 	return doctor.Run(ctx, doctor.Options{Config: cfg, Read: readOnce, LookUp: lookUpOnce, Platforms: platforms, Send: send, Out: console.Out})

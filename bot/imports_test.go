@@ -26,7 +26,7 @@ const (
 
 var rules = map[string]rule{
 	"cmd/slurmbot": {"bot config", true},
-	"bot": {asking + " ask/ platform/ config slurmstate/source access alert demo dispatch doctor history link metrics outbox " +
+	"bot": {asking + " ask/ platform/ config slurmstate/source access alert clock demo dispatch doctor health history link metrics outbox " +
 		"processes setup store summary", true},
 	"config": {"slurmstate", true},
 
@@ -35,6 +35,7 @@ var rules = map[string]rule{
 	"slurmstate/source":    {"slurmstate slurmstate/internal/", true},
 
 	"chat":      {},
+	"clock":     {},
 	"facts":     {imports: model},
 	"grammar":   {imports: known},
 	"phrase":    {imports: worded},
@@ -45,17 +46,18 @@ var rules = map[string]rule{
 	"condition": {imports: asking + " access ask/capacity"},
 	"chart":     {imports: model},
 
-	"dispatch":  {imports: asking + " access store"},
-	"alert":     {imports: asking + " access condition config store"},
+	"dispatch":  {imports: asking + " access clock store"},
+	"alert":     {imports: asking + " access clock condition config health store"},
 	"link":      {imports: asking + " store"},
 	"summary":   {imports: asking + " access ask/ config history store"},
-	"history":   {imports: known + " chart store"},
-	"outbox":    {imports: known + " access store"},
+	"history":   {imports: known + " chart clock store"},
+	"outbox":    {imports: known + " access health store"},
+	"health":    {model + " store", true},
 	"store":     {known, true},
-	"metrics":   {model + " phrase/ outbox slurmstate/source", true},
+	"metrics":   {model + " phrase/ health outbox slurmstate/source", true},
 	"processes": {imports: known + " config slurmstate/source"},
 	"setup":     {model + " condition config", true},
-	"doctor":    {asking + " access alert condition config store summary", true},
+	"doctor":    {asking + " access alert condition config health store summary", true},
 	"demo":      {asking + " access alert config dispatch outbox platform/terminal slurmstate/source store", true},
 	"platform/": {"chat platform/adapter", true},
 }

@@ -5,6 +5,7 @@ import (
 	"log/slog"
 
 	"slurmbot/bot/internal/chat"
+	"slurmbot/bot/internal/health"
 	"slurmbot/bot/internal/platform/discord"
 	"slurmbot/bot/internal/platform/slack"
 	"slurmbot/config"
@@ -18,18 +19,18 @@ type adapter interface {
 }
 
 // adapters makes one for each configured platform, without touching the network.
-func adapters(cfg *config.Config, log *slog.Logger) map[chat.Platform]adapter {
+func adapters(cfg *config.Config, state *health.State, log *slog.Logger) map[chat.Platform]adapter {
 	all := map[chat.Platform]adapter{}
 	if s := cfg.Slack; s != nil {
 		all[chat.Slack] = slack.New(slack.Options{
 			BotToken: s.BotToken.Reveal(), AppToken: s.AppToken.Reveal(), SigningSecret: s.SigningSecret.Reveal(), Listen: s.Listen,
-			APIURL: s.APIURL, Command: s.Command, Location: cfg.Timezone, Logger: log,
+			APIURL: s.APIURL, Command: s.Command, Location: cfg.Timezone, Logger: log, Report: connectionReport(state, chat.Slack),
 		})
 	}
 	if d := cfg.Discord; d != nil {
 		all[chat.Discord] = discord.New(discord.Options{
 			Token: d.Token.Reveal(), Guilds: d.Guilds, Prefix: d.Prefix, Subcommands: Questions(Keepers{}).Subcommands(),
-			APIURL: d.APIURL, Location: cfg.Timezone, Logger: log,
+			APIURL: d.APIURL, Location: cfg.Timezone, Logger: log, Report: connectionReport(state, chat.Discord),
 		})
 	}
 	return all

@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"slurmbot/bot/internal/health"
 	"slurmbot/bot/internal/metrics"
 	"slurmbot/bot/internal/store"
 	"slurmbot/config"
@@ -47,6 +48,7 @@ func Serve(ctx context.Context, configPath string, reload <-chan os.Signal, log 
 
 func (d *daemon) run(ctx context.Context, cfg *config.Config, reload <-chan os.Signal) error {
 	keepHeapSmall()
+	d.reportStart()
 	parts, ctx := errgroup.WithContext(ctx)
 	start := func(part func()) { parts.Go(func() error { part(); return nil }) }
 	if address := cfg.Metrics.Listen; address != "" {
@@ -64,6 +66,10 @@ func (d *daemon) run(ctx context.Context, cfg *config.Config, reload <-chan os.S
 	}
 	start(func() { d.summaries.Run(ctx) })
 	start(func() { d.deliverer.Run(ctx) })
+	start(func() { d.health.FollowStore(ctx, d.store) })
+	start(func() { d.health.Publish(ctx, cfg.StateDir) })
+	start(func() { d.noteTime(ctx) })
+	parts.Go(func() error { return d.herald().Run(ctx) })
 	parts.Go(func() error { return d.runAdapters(ctx) })
 
 	d.log.Info("serving", "config", cfg.File, "clusters", len(d.clusters), "state_dir", cfg.StateDir)
@@ -88,6 +94,7 @@ func (d *daemon) runAdapters(ctx context.Context) error {
 	for platform, a := range d.adapters {
 		running.Go(func() {
 			if err := a.Run(ctx, d.dispatcher); err != nil {
+				d.health.Fail(health.Fault{Check: questionsOn(platform), Cause: err.Error(), Stuck: true})
 				d.log.Error("a platform has stopped until the bot is restarted", "platform", platform, "error", err)
 				failures <- err
 			}
@@ -101,7 +108,7 @@ func (d *daemon) runAdapters(ctx context.Context) error {
 }
 
 func (d *daemon) serveMetrics(ctx context.Context, listener net.Listener) error {
-	options := metrics.Options{Outbox: d.deliverer.Stats, Now: time.Now}
+	options := metrics.Options{Health: d.health, Outbox: d.deliverer.Stats, Now: time.Now}
 	for _, c := range d.clusters {
 		options.Pollers = append(options.Pollers, c.poller)
 	}

@@ -61,11 +61,12 @@ func TestEveryReleasesStoreOpensWhole(t *testing.T) {
 		if err := os.WriteFile(file, stored, 0o600); err != nil {
 			t.Fatal(err)
 		}
+		wantText(t, name+": alerts before the upgrade", r.Run("ask", "alerts").Out, "firing, posted")
 		r.start(t)
 		ask := func(words string) chatfake.Message { return r.slack.Slash(r.slack.Member(1), words) }
 		wantText(t, name+": watches", ask("watches").Text, "8 v100 4h", "job 79", "jobs", "node hop02")
 		wantText(t, name+": the link", ask("whoami").Text, "you are alice")
-		wantText(t, name+": alerts", ask("alerts").Text, "firing", "muted")
+		wantText(t, name+": alerts", ask("alerts").Text, "firing, posted", "muted")
 		wantText(t, name+": history", r.Run("export").Out, "alice", "junogpu001", "junogpu002")
 		r.Stop()
 		if posts := r.slack.Posts(r.slack.Channel(1)); len(posts) > 0 {

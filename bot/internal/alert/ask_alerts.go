@@ -1,6 +1,7 @@
 package alert
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -8,6 +9,7 @@ import (
 	"slurmbot/bot/internal/chat"
 	"slurmbot/bot/internal/facts"
 	"slurmbot/bot/internal/grammar"
+	"slurmbot/bot/internal/health"
 	"slurmbot/bot/internal/question"
 	"slurmbot/bot/internal/store"
 	"slurmbot/slurmstate"
@@ -40,8 +42,16 @@ const (
 // ruleList is the result of `alerts`.
 type ruleList struct {
 	Alerts []ruleRow `json:"alerts"`
+	// Faults is what keeps the running bot from judging or posting them.
+	Faults []faultRow `json:"faults,omitempty"`
 	// several is set where lines must name their cluster.
 	several bool
+}
+
+type faultRow struct {
+	Kind    health.Kind `json:"kind"`
+	Message string      `json:"message"`
+	line    chat.Text
 }
 
 type ruleRow struct {
@@ -66,14 +76,18 @@ func (q Alerts) Do(ctx context.Context, _ question.Asker, given facts.Facts) que
 // listRules goes by the store and the facts alone, so that it also works beside the daemon.
 func (e *Engine) listRules(ctx context.Context, given facts.Facts) (question.Result, error) {
 	var stored map[store.RuleKey]progress
-	var mutes map[string]time.Time
+	var mutes, posts map[string]time.Time
 	err := e.options.Store.Read(ctx, func(tx *store.Tx) (err error) {
-		if stored, err = loadProgress(tx); err == nil {
-			mutes, err = tx.Mutes(given.Now)
+		if stored, err = loadProgress(tx); err != nil {
+			return err
 		}
+		if mutes, err = tx.Mutes(e.options.Clock.Trusted(given.Now)); err != nil {
+			return err
+		}
+		posts, err = tx.LastPosts()
 		return err
 	})
-	list := ruleList{Alerts: []ruleRow{}, several: len(given.Clusters) > 1}
+	list := ruleList{Alerts: []ruleRow{}, Faults: e.faults(), several: len(given.Clusters) > 1}
 	for _, cluster := range given.Clusters {
 		s := e.survey(cluster.Cluster, given.Now)
 		for _, rule := range e.currentRules() {
@@ -83,9 +97,14 @@ func (e *Engine) listRules(ctx context.Context, given facts.Facts) (question.Res
 			o, known := s.Observe(rule.Condition, rule.margin)
 			holds := slurmstate.KnownIf(o.Holds, known)
 			current := rule.furthest(stored, e.keyOf(s.Name))
+			var posted time.Time
+			if !current.ToldAt.IsZero() {
+				// An upgraded store knows a cluster that takes its name from Slurm only by its key.
+				posted = cmp.Or(posts[rule.origin(s.Name)], posts[rule.origin(e.keyOf(s.Name))]).UTC()
+			}
 			list.Alerts = append(list.Alerts, ruleRow{
 				Name: rule.Name, Cluster: s.Name, When: rule.Condition.String(), State: current.phase(holds), Holds: holds,
-				LastPosted: slurmstate.UnlessZero(current.ToldAt), MutedUntil: slurmstate.UnlessZero(mutes[rule.Name]),
+				LastPosted: slurmstate.UnlessZero(posted), MutedUntil: slurmstate.UnlessZero(mutes[rule.Name]),
 				Quiet: rule.quietAt(given.Now.In(e.options.Zone)), standing: s.Standing(rule.Condition),
 			})
 		}
@@ -93,6 +112,27 @@ func (e *Engine) listRules(ctx context.Context, given facts.Facts) (question.Res
 	order := []phase{phaseFiring, phasePending, phaseRearming, phaseArmed}
 	slices.SortStableFunc(list.Alerts, func(a, b ruleRow) int { return slices.Index(order, a.State) - slices.Index(order, b.State) })
 	return list, err
+}
+
+func (e *Engine) faults() (rows []faultRow) {
+	if e.options.Faults == nil {
+		return nil
+	}
+	faults, err := e.options.Faults()
+	if err != nil {
+		line := chat.Textf("I cannot tell whether the running bot is well: %s", err)
+		return []faultRow{{health.Store, line.Plain(chat.Clock{}), line}}
+	}
+	for _, f := range faults {
+		rows = append(rows, faultRow{f.Kind, f.Headline().Plain(chat.Clock{}), f.Headline()})
+	}
+	return rows
+}
+
+func (l ruleList) addFaults(reply *chat.Reply) {
+	for _, f := range l.Faults {
+		reply.Addf("⚠ %s.", f.line)
+	}
 }
 
 // furthest is the state of a destination for which the rule has fired, if there is one.
@@ -120,6 +160,7 @@ func (s state) phase(holds slurmstate.Optional[bool]) phase {
 func (l ruleList) Reply(page chat.Page) chat.Reply {
 	if len(l.Alerts) == 0 {
 		reply := chat.Reply{Headline: chat.Textf("No alerts are configured")}
+		l.addFaults(&reply)
 		reply.Addf("An administrator can add them to the config. For a message of your own, try `watch 4 a100`.")
 		return reply
 	}
@@ -130,6 +171,7 @@ func (l ruleList) Reply(page chat.Page) chat.Reply {
 		}
 	}
 	reply := chat.Reply{Headline: chat.Textf("Alerts firing: %d of %d", firing, len(l.Alerts))}
+	l.addFaults(&reply)
 	reply.AddLines(len(l.Alerts), page, func(i int) chat.Text { return l.Alerts[i].line(l.several) })
 	return reply
 }

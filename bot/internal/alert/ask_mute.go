@@ -99,7 +99,7 @@ func (e *Engine) unmute(ctx context.Context, asker chat.User, q Unmute, now time
 	}
 	var ended []string
 	err := e.options.Store.Write(ctx, func(tx *store.Tx) error {
-		mutes, err := tx.Mutes(now)
+		mutes, err := tx.Mutes(e.options.Clock.Trusted(now))
 		for _, name := range slices.Sorted(maps.Keys(mutes)) {
 			if err == nil && (rule == nil || rule.Name == name) {
 				ended, err = append(ended, name), tx.Unmute(name)

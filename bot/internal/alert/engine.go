@@ -15,7 +15,9 @@ import (
 
 	"slurmbot/bot/internal/access"
 	"slurmbot/bot/internal/chat"
+	"slurmbot/bot/internal/clock"
 	"slurmbot/bot/internal/condition"
+	"slurmbot/bot/internal/health"
 	"slurmbot/bot/internal/store"
 	"slurmbot/config"
 	"slurmbot/slurmstate"
@@ -42,7 +44,12 @@ type Options struct {
 	Viewer     func(context.Context, chat.Destination) (access.Viewer, error)
 	// Jobs finds the cluster of that name, or returns nil.
 	Jobs func(cluster string) JobSource
-	// Now defaults to time.Now, and Log to none.
+	// Health is reported to, and Faults is what `alerts` reads, which may be another process's. Either may be nil.
+	Health *health.State
+	Faults func() ([]health.Fault, error)
+	// Clock doubts a leap before a watch or a mute expires by it.
+	Clock *clock.Guard
+	// Now defaults to time.Now, whose monotonic reading is what times `for` and `rearm`. Log defaults to none.
 	Now func() time.Time
 	Log *slog.Logger
 }
@@ -118,6 +125,7 @@ func (e *Engine) Observe(ctx context.Context, cluster slurmstate.Cluster) {
 	bounded, cancel := context.WithTimeout(ctx, observeTimeout)
 	defer cancel()
 	s := e.survey(cluster, e.options.Now())
+	e.reportBlindness(s)
 	err := errors.Join(e.observeRules(bounded, s), e.observeWatches(bounded, s))
 	if ctx.Err() == nil {
 		e.logOnce(slog.LevelError, "alerts and watches are held back on "+cluster.Name, err)
@@ -161,17 +169,21 @@ func (e *Engine) Holds(premise store.Premise) slurmstate.Optional[bool] {
 	return slurmstate.KnownIf(o.Holds, known)
 }
 
-// Withdraw removes a message that was never sent, and puts its watch or rule back as if it had not fired.
+// Withdraw removes a message that is no longer true, and puts its watch or rule back as if it had not fired.
 func (e *Engine) Withdraw(ctx context.Context, message store.Queued) error {
 	premise := *message.Premise
-	// A message from before a restart may have arrived unrecorded, and then its readers are owed the recovery.
-	rule := findRule(e.currentRules(), premise.Rule)
-	if rule != nil && rule.policy.Recovery && !message.At.After(e.started) && e.Holds(premise).Known {
-		premise.Rule, message.Premise = "", &premise
-	}
 	e.stepping.Lock()
 	defer e.stepping.Unlock()
 	key := store.RuleKey{Rule: premise.Rule, Cluster: e.keyOf(premise.Cluster), To: message.To}
+	// It may have arrived unrecorded, and then its readers are owed the recovery. Or it may not, and then they are
+	// owed the news if that comes true again first. So it waits for either.
+	mayHaveArrived := message.Unconfirmed || !message.At.After(e.started)
+	if rule := findRule(e.currentRules(), premise.Rule); rule != nil && rule.policy.Recovery && mayHaveArrived {
+		if e.progress[key].state.On && e.lastSeen(premise.Cluster).Name != "" {
+			return store.ErrUndecided
+		}
+		premise.Rule, key.Rule, message.Premise = "", "", &premise
+	}
 	err := e.options.Store.Write(ctx, func(tx *store.Tx) error {
 		return errors.Join(tx.Withdraw(message), tx.SaveRuleState(store.RuleState{RuleKey: key}))
 	})

@@ -77,7 +77,7 @@ func (e *Engine) observeRules(ctx context.Context, s *condition.Survey) error {
 func (e *Engine) stepRules(ctx context.Context, s *condition.Survey) (next map[store.RuleKey]progress, messages []store.Outgoing, err error) {
 	var mutes map[string]time.Time
 	err = e.options.Store.Read(ctx, func(tx *store.Tx) (err error) {
-		mutes, err = tx.Mutes(s.Now)
+		mutes, err = tx.Mutes(e.options.Clock.Trusted(s.Now))
 		return err
 	})
 	if err != nil {
@@ -164,7 +164,7 @@ func (e *Engine) logBlindness(rule Rule, s *condition.Survey) {
 
 func (e *Engine) ruleMessage(ctx context.Context, s *condition.Survey, rule Rule, to chat.Destination, n condition.News) store.Outgoing {
 	message := e.announce(ctx, s, rule.Condition, to, n)
-	message.Origin = fmt.Sprintf("alert %s on %s", rule.Name, s.Name)
+	message.Origin, message.Opens = rule.origin(s.Name), n.Kind == condition.Fired
 	source := chat.Textf("alert %s", rule.Name)
 	if n.Kind == condition.Repeated {
 		source = chat.Textf("%s, reminder", source)

@@ -64,7 +64,7 @@ func (e *Engine) conditionTurns(ctx context.Context, s *condition.Survey, watche
 		case err != nil:
 			turns = append(turns, farewell(w, chat.Textf("I no longer understand it. Please set it again.")))
 			continue
-		case !w.Expires.IsZero() && !s.Now.Before(w.Expires):
+		case !w.Expires.IsZero() && !e.options.Clock.Trusted(s.Now).Before(w.Expires):
 			turns = append(turns, expiry(w))
 			continue
 		case !covers(w.Cluster, s.Name):

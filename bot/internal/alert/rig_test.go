@@ -156,7 +156,9 @@ func (r *rig) take() (messages []store.Queued) {
 	r.t.Helper()
 	messages = r.waiting()
 	for _, m := range messages {
-		must(r.t, r.store.Write(r.t.Context(), func(tx *store.Tx) error { return tx.Dequeue(m.To, m.ID) }))
+		must(r.t, r.store.Write(r.t.Context(), func(tx *store.Tx) error {
+			return errors.Join(tx.Dequeue(m.To, m.ID), tx.RecordPost(store.Waiting{To: m.To, Origin: m.Origin}, r.now))
+		}))
 	}
 	return messages
 }

@@ -9,6 +9,7 @@ import (
 
 	"slurmbot/bot/internal/chat"
 	"slurmbot/bot/internal/condition"
+	"slurmbot/bot/internal/store"
 	"slurmbot/config"
 )
 
@@ -86,6 +87,8 @@ func findRule(rules []Rule, name string) *Rule {
 func (r Rule) definition() string {
 	return fmt.Sprintf("%s; for %s; margin %d; rearm %s", r.Condition, r.policy.For, r.margin, r.policy.Rearm)
 }
+
+func (r Rule) origin(cluster string) string { return store.FromAlert + r.Name + " on " + cluster }
 
 // respelt writes a stored definition as this release would, which may put other names in quotes.
 func respelt(definition string) string {

@@ -139,7 +139,7 @@ func (s state) news(p policy, o observation) condition.News {
 		return condition.News{}
 	case len(gone) > 0 || slices.ContainsFunc(added, func(name string) bool { return s.Members[name].On }):
 		return condition.News{Kind: condition.Changed, Added: added, Gone: gone}
-	case p.Repeat > 0 && o.Holds && o.now.Sub(s.ToldAt) >= p.Repeat:
+	case p.Repeat > 0 && o.Holds && o.now.Sub(s.ToldAt).Abs() >= p.Repeat:
 		return condition.News{Kind: condition.Repeated, Added: added}
 	}
 	return condition.News{}

@@ -81,7 +81,8 @@ func (d *Dispatcher) storeButton(ctx context.Context, words string) string {
 	}
 	sum, now := sha256.Sum256([]byte(words)), d.Now()
 	key := hex.EncodeToString(sum[:16])
-	if err := d.Buttons.Write(ctx, func(tx *store.Tx) error { return tx.SaveButton(key, words, now, now.Add(-buttonLifetime)) }); err != nil {
+	oldest := d.Clock.Trusted(now).Add(-buttonLifetime)
+	if err := d.Buttons.Write(ctx, func(tx *store.Tx) error { return tx.SaveButton(key, words, now, oldest) }); err != nil {
 		d.Log.Warn("a reply goes without a button", "error", err)
 		return ""
 	}

@@ -15,6 +15,7 @@ import (
 
 	"slurmbot/bot/internal/access"
 	"slurmbot/bot/internal/chat"
+	"slurmbot/bot/internal/clock"
 	"slurmbot/bot/internal/grammar"
 	"slurmbot/bot/internal/question"
 	"slurmbot/bot/internal/store"
@@ -41,6 +42,8 @@ type Options struct {
 	History    History
 	// Buttons keeps the words of long buttons. Without it they are left off.
 	Buttons *store.Store
+	// Clock keeps a leap from expiring them.
+	Clock *clock.Guard
 	// ReadSlurm, if set, is called when a question comes, for where no poller runs.
 	ReadSlurm func(ctx context.Context, withQueue bool)
 	// Patient lets a question wait for as long as Slurm takes.

@@ -2,24 +2,33 @@ package doctor
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"time"
 
+	"slurmbot/bot/internal/health"
 	"slurmbot/bot/internal/store"
 	"slurmbot/config"
 )
 
-// Alive is a container's health check: the daemon holds its store and, if it serves metrics, answers at /healthz.
-// It asks neither Slurm nor a chat platform, since restarting the bot would mend neither.
+// Alive is a container's health check: the daemon holds its store, has no fault that waits for someone at its host and,
+// if it serves metrics, answers at /healthz. An outage of Slurm or of a platform passes, as nothing here would mend it.
 func Alive(ctx context.Context, cfg *config.Config) error {
 	switch running, err := store.InUse(cfg.StateDir); {
 	case err != nil:
 		return err
 	case !running:
 		return fmt.Errorf("no `slurmbot serve` is running on %s", cfg.StateDir)
-	case cfg.Metrics.Listen == "":
-		return nil
+	}
+	faults, err := health.Read(cfg.StateDir)
+	for _, f := range faults {
+		if f.Stuck {
+			err = errors.Join(err, errors.New(plain(f.Describe())))
+		}
+	}
+	if err != nil || cfg.Metrics.Listen == "" {
+		return err
 	}
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
@@ -37,4 +46,19 @@ func Alive(ctx context.Context, cfg *config.Config) error {
 		return fmt.Errorf("%s answered %s", request.URL, response.Status)
 	}
 	return nil
+}
+
+// checkDaemon gives the running daemon's own account, as it may have another config, environment or limits than this process.
+func checkDaemon(r *report, dir string) {
+	faults, err := health.Read(dir)
+	if err != nil {
+		r.warn("the running daemon's health cannot be read: %v", err)
+	}
+	for _, f := range faults {
+		say := r.warn
+		if f.Stuck {
+			say = r.fail
+		}
+		say("the running daemon says: %s", plain(f.Describe()))
+	}
 }

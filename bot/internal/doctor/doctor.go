@@ -45,6 +45,7 @@ func Run(ctx context.Context, o Options) error {
 	checkSummaries(r, o.Config, clusters)
 	o.checkPlatforms(ctx, r)
 	checkStore(r, o.Config.StateDir)
+	checkDaemon(r, o.Config.StateDir)
 
 	tally := plain(chat.Textf("%s and %s", chat.Count(r.failures, "failure"), chat.Count(r.warnings, "warning")))
 	if r.failures > 0 {

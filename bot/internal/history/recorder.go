@@ -10,12 +10,16 @@ import (
 	"sync/atomic"
 	"time"
 
+	"slurmbot/bot/internal/clock"
 	"slurmbot/bot/internal/store"
 	"slurmbot/slurmstate"
 )
 
 // Recorder writes down what changes from poll to poll.
 type Recorder struct {
+	// Clock, if it is set before the first poll, keeps a leap from pruning anything.
+	Clock *clock.Guard
+
 	store     *store.Store
 	retention time.Duration
 
@@ -55,7 +59,7 @@ func (r *Recorder) Observe(ctx context.Context, cluster slurmstate.Cluster) erro
 		snapshot = nil
 	}
 	// A full disk fails the first two, and pruning may be what makes room.
-	err := cmp.Or(c.jobs.observe(ctx, snapshot), c.levels.observe(ctx, snapshot), r.prune(ctx, time.Now()))
+	err := cmp.Or(c.jobs.observe(ctx, snapshot), c.levels.observe(ctx, snapshot), r.prune(ctx, r.Clock.Trusted(time.Now())))
 	if err == nil {
 		c.failure = ""
 	} else if c.failure != err.Error() {

@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"slurmbot/bot/internal/clock"
 	"slurmbot/bot/internal/facts"
 	"slurmbot/bot/internal/store"
 	"slurmbot/slurmstate"
@@ -243,6 +244,14 @@ func TestRetention(t *testing.T) {
 	removed := clusterOf(allJobs(old, job61(old)))
 	removed.Name = "removed"
 	r.observe(removed)
+
+	// A clock that has just leapt from then to now prunes nothing.
+	r.recorder = NewRecorder(r.store, 30*day)
+	r.recorder.Clock = clock.NewGuard(old, time.Hour)
+	r.observe(slurmstate.Cluster{Name: "unread"})
+	if kept := len(r.rows(ExportOptions{})); kept < batchSize {
+		t.Errorf("%d rows are left after a leap", kept)
+	}
 
 	r.recorder = NewRecorder(r.store, 30*day)
 	r.observe(clusterOf(allJobs(now, job61(recent)), gpuNode(3)))

@@ -3,6 +3,7 @@ package metrics
 import (
 	"time"
 
+	"slurmbot/bot/internal/health"
 	"slurmbot/bot/internal/outbox"
 	"slurmbot/slurmstate"
 	"slurmbot/slurmstate/source"
@@ -45,4 +46,25 @@ func collectOutbox(in scope, stats outbox.Stats) {
 	deliveries(float64(stats.Retried), "retried")
 	deliveries(float64(stats.Failed), "failed")
 	deliveries(float64(stats.Dropped), "dropped")
+}
+
+func collectFaults(in scope, state *health.State) {
+	failing := func(kind health.Kind) map[string]int {
+		counts := map[string]int{}
+		for _, f := range state.Known(kind) {
+			counts[f.Name] += int(oneIf(f.Counts()))
+		}
+		return counts
+	}
+	platformUp := in.gauge("platform_up", "1 unless the platform refuses the token, or has failed for a minute.", "platform")
+	for platform, faults := range failing(health.Platform) {
+		platformUp(oneIf(faults == 0), platform)
+	}
+	for _, faults := range failing(health.Store) {
+		in.gauge("store_writable", "0 from a failed write until one works.")(oneIf(faults == 0))
+	}
+	blind := in.gauge("blind_rules", "Rules that could not be judged for 5 minutes. Watches of jobs count as one.", "cluster")
+	for cluster, faults := range failing(health.Rule) {
+		blind(float64(faults), cluster)
+	}
 }

@@ -14,6 +14,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
+	"slurmbot/bot/internal/chat"
+	"slurmbot/bot/internal/health"
 	"slurmbot/bot/internal/outbox"
 	"slurmbot/slurmstate"
 	"slurmbot/slurmstate/source"
@@ -31,11 +33,12 @@ type Poller interface {
 // Options says what to report on. Outbox may be nil.
 type Options struct {
 	Pollers []Poller
+	Health  *health.State
 	Outbox  func() outbox.Stats
 	Now     func() time.Time
 }
 
-// Handler serves /metrics, /healthz (the process answers) and /readyz (the latest read of every cluster succeeded).
+// Handler serves /metrics, /healthz (the process answers) and /readyz (the health state has no fault).
 func Handler(options Options) http.Handler {
 	registry := prometheus.NewRegistry()
 	// The default figures of the heap rise and fall with garbage; this one shows a leak.
@@ -53,12 +56,9 @@ func Handler(options Options) http.Handler {
 // serveReady leaves the cause of a failure to the log, since anyone who reaches the port can read this.
 func (o Options) serveReady(w http.ResponseWriter, _ *http.Request) {
 	var unready []string
-	for _, poller := range o.Pollers {
-		switch cluster := poller.Current(); {
-		case cluster.Failure != nil:
-			unready = append(unready, cluster.Name+": cannot be read; the log says why")
-		case cluster.Snapshot == nil:
-			unready = append(unready, cluster.Name+": not read yet")
+	for _, f := range o.Health.Faults() {
+		if f.Kind != health.Channel { // the bot works for all its other readers
+			unready = append(unready, f.Headline().Plain(chat.Clock{}))
 		}
 	}
 	if len(unready) > 0 {
@@ -87,6 +87,7 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 			collectJobs(in, cluster.Snapshot.Queue)
 		}
 	}
+	collectFaults(scope{out: out}, c.Health)
 	if c.Outbox != nil {
 		collectOutbox(scope{out: out}, c.Outbox())
 	}

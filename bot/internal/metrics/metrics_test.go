@@ -13,6 +13,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus/testutil/promlint"
 
+	"slurmbot/bot/internal/health"
 	"slurmbot/bot/internal/metrics"
 	"slurmbot/bot/internal/outbox"
 	"slurmbot/bot/internal/testkit/fixture"
@@ -149,20 +150,26 @@ func TestAnOutageIsAGap(t *testing.T) {
 }
 
 func TestHealthChecks(t *testing.T) {
-	lab := fixture.Lab(t, "24.11")
-	for name, c := range map[string]struct {
-		poller poller
-		ready  int
+	slack := health.Check{Kind: health.Platform, Of: "slack", What: health.Posts}
+	for series, c := range map[string]struct {
+		fault health.Fault
+		ready int
 	}{
-		"read":    {polled(lab, nil), http.StatusOK},
-		"unread":  {poller{}, http.StatusServiceUnavailable},
-		"failing": {polled(lab, errors.New("secret")), http.StatusServiceUnavailable},
+		"go_goroutines":                   {health.Fault{Check: health.Check{Kind: health.Slurm}, Cause: "secret"}, http.StatusServiceUnavailable},
+		`platform_up{platform="slack"} 0`: {health.Fault{Check: slack, Cause: "secret"}, http.StatusServiceUnavailable},
+		`platform_up{platform="slack"} 1`: {health.Fault{Check: slack, Grace: time.Hour}, http.StatusOK},
+		"store_writable 0":                {health.Fault{Check: health.Check{Kind: health.Store}}, http.StatusServiceUnavailable},
+		`blind_rules{cluster="lab"} 1`:    {health.Fault{Check: health.Check{Kind: health.Rule, Of: "lab"}}, http.StatusServiceUnavailable},
+		"go_threads":                      {health.Fault{Check: health.Check{Kind: health.Channel, Of: "slack:@secret"}}, http.StatusOK},
 	} {
-		if status, body := get("/readyz", c.poller); status != c.ready || strings.Contains(body, "secret") {
-			t.Errorf("%s: /readyz gave %d %q, want %d", name, status, body, c.ready)
-		}
-		if status, _ := get("/healthz", c.poller); status != http.StatusOK {
-			t.Errorf("%s: /healthz gave %d", name, status)
+		state := &health.State{}
+		state.Fail(c.fault)
+		for path, want := range map[string]int{"/readyz": c.ready, "/healthz": http.StatusOK, "/metrics": http.StatusOK} {
+			got := httptest.NewRecorder()
+			metrics.Handler(metrics.Options{Health: state}).ServeHTTP(got, httptest.NewRequest(http.MethodGet, path, nil))
+			if body := got.Body.String(); got.Code != want || strings.Contains(body, "secret") || path == "/metrics" && !strings.Contains(body, series) {
+				t.Errorf("with %v, %s gave %d %q", c.fault, path, got.Code, body)
+			}
 		}
 	}
 }

@@ -16,6 +16,7 @@ import (
 
 	"slurmbot/bot/internal/access"
 	"slurmbot/bot/internal/chat"
+	"slurmbot/bot/internal/health"
 	"slurmbot/bot/internal/outbox"
 	"slurmbot/bot/internal/store"
 	"slurmbot/slurmstate"
@@ -24,20 +25,22 @@ import (
 // rig is a running Deliverer on a fake clock, and the platform and clusters that it talks to.
 type rig struct {
 	*outbox.Deliverer
-	t     *testing.T
-	dir   string
-	store *store.Store
-	stop  func()
+	t      *testing.T
+	dir    string
+	store  *store.Store
+	stop   func()
+	health health.State
 
 	mu  sync.Mutex
 	log strings.Builder
 	// respond decides the fate of each attempt.
-	respond  func(ctx context.Context, m chat.Message) error
-	attempts []attempt
-	arrived  []string
-	viewer   access.Viewer
-	known    bool
-	holds    slurmstate.Optional[bool]
+	respond   func(ctx context.Context, m chat.Message) error
+	attempts  []attempt
+	arrived   []string
+	viewer    access.Viewer
+	known     bool
+	withdrawn []store.Queued
+	holds     slurmstate.Optional[bool]
 }
 
 type attempt struct {
@@ -72,7 +75,8 @@ func failWith(err error) func(context.Context, chat.Message) error {
 
 func (r *rig) start() {
 	r.Deliverer = outbox.New(outbox.Options{
-		Store: r.store, Senders: map[chat.Platform]outbox.Sender{chat.Slack: r}, Clusters: r, Log: slog.New(slog.NewTextHandler(r, nil)),
+		Store: r.store, Senders: map[chat.Platform]outbox.Sender{chat.Slack: r}, Clusters: r, Health: &r.health,
+		Log: slog.New(slog.NewTextHandler(r, nil)),
 		Viewer: func(context.Context, chat.Destination) (viewer access.Viewer, _ error) {
 			r.locked(func() { viewer = r.viewer })
 			return viewer, nil
@@ -117,6 +121,7 @@ func (r *rig) Holds(store.Premise) (holds slurmstate.Optional[bool]) {
 }
 
 func (r *rig) Withdraw(ctx context.Context, m store.Queued) error {
+	r.locked(func() { r.withdrawn = append(r.withdrawn, m) })
 	return r.store.Write(ctx, func(tx *store.Tx) error { return tx.Withdraw(m) })
 }
 
@@ -170,7 +175,7 @@ func TestBacksOffWithOneKeyAcrossARestart(t *testing.T) {
 		r.responds(failWith(errors.New("HTTP 500")))
 		r.enqueue(message("C1", "a"), message("C1", "b"))
 		r.after(time.Hour)
-		if stats := r.Stats(); stats.Retried < 10 || stats.Retried > 35 || stats.Depth != 2 {
+		if stats := r.Stats(); stats.Retried < 120 || stats.Retried > 170 || stats.Depth != 2 {
 			t.Errorf("after an hour: %+v", stats)
 		}
 		r.stop()

@@ -11,53 +11,49 @@ import (
 	"slurmbot/bot/internal/store"
 )
 
-// patience is how long a message waits for the read of Slurm that would clear it, before it is dropped so that
-// those behind it can go.
+// patience is how long a message waits for the read of Slurm that would clear it, before it is dropped.
 const patience = 5 * time.Minute
 
-var errUndecided = errors.New("waiting for Slurm to be read")
-
-// vet reports whether a message may be sent now. If not, and there is no error, it has been dropped.
-func (l *lane) vet(ctx context.Context, message *store.Queued, patient bool) (bool, error) {
-	if allowed, err := l.vetPrivacy(ctx, message, patient); !allowed {
-		return false, err
+// vet returns nil if a message may be sent now.
+func (d *Deliverer) vet(ctx context.Context, e entry, message *store.Queued) error {
+	if err := d.vetPrivacy(ctx, e, message); err != nil || message.Premise == nil {
+		return err
 	}
-	if message.Premise == nil {
-		return true, nil
-	}
-	holds := l.options.Clusters.Holds(*message.Premise)
+	holds := d.options.Clusters.Holds(*message.Premise)
 	if holds.Value {
-		return true, nil
+		return nil
 	}
-	if !holds.Known && patient {
-		return false, errUndecided
+	if !holds.Known && e.undecidedFor < patience {
+		return store.ErrUndecided
 	}
-	if err := l.options.Clusters.Withdraw(ctx, *message); err != nil {
-		return false, fmt.Errorf("dropping a stale message: %w", err)
+	if err := d.options.Clusters.Withdraw(ctx, *message); errors.Is(err, store.ErrUndecided) {
+		return err
+	} else if err != nil {
+		return fmt.Errorf("%w: dropping a stale message: %w", errUnvetted, err)
 	}
-	l.dropped.Add(1)
-	l.recount()
-	l.log(message).Info("message dropped: no longer true", "condition", message.Premise.Condition, "confirmed", holds.Known)
-	return false, nil
+	d.dropped.Add(1)
+	nudge(d.changed)
+	d.log(e.Waiting).Info("message dropped: no longer true", "condition", message.Premise.Condition, "confirmed", holds.Known)
+	return errGone
 }
 
-func (l *lane) vetPrivacy(ctx context.Context, message *store.Queued, patient bool) (bool, error) {
+func (d *Deliverer) vetPrivacy(ctx context.Context, e entry, message *store.Queued) error {
 	for _, jobs := range message.Discloses {
 		// Asked first, so that the viewer is at least as well informed.
-		known := l.options.Clusters.Known(jobs.Cluster)
-		viewer, err := l.options.Viewer(ctx, l.to)
+		known := d.options.Clusters.Known(jobs.Cluster)
+		viewer, err := d.options.Viewer(ctx, e.To)
 		switch {
 		case err != nil:
-			return false, fmt.Errorf("checking who may see it: %w", err)
+			return fmt.Errorf("%w: who may see it: %w", errUnvetted, err)
 		case viewer.May(jobs.Cluster, cmp.Or(jobs.Of, facts.HiddenJobs), jobs.Login):
 			continue
-		case !known && patient:
-			return false, errUndecided
+		case !known && e.undecidedFor < patience:
+			return store.ErrUndecided
 		}
-		l.dropped.Add(1)
-		l.log(message).Warn("message dropped: its audience may no longer see what it tells", "cluster", jobs.Cluster)
-		l.settle(ctx, message.ID)
-		return false, nil
+		d.dropped.Add(1)
+		d.log(e.Waiting).Warn("message dropped: its audience may no longer see what it tells", "cluster", jobs.Cluster)
+		d.settle(ctx, settled{Waiting: e.Waiting})
+		return errGone
 	}
-	return true, nil
+	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"slurmbot/bot/internal/chat"
@@ -15,6 +16,37 @@ import (
 
 // keyLength fits Discord's nonce.
 const keyLength = 25
+
+// How a message's Origin begins. They are stored, so they must not change.
+const (
+	FromHealth  = "health"
+	FromAlert   = "alert "
+	FromSummary = "summary "
+)
+
+// Urgency orders the messages for a platform, the least first.
+type Urgency int
+
+// OfWatch also covers whatever else is for one person.
+const (
+	OfHealth Urgency = iota
+	OfAlert
+	OfWatch
+	OfSummary
+)
+
+// UrgencyOf goes by the origin, so that one sender's messages never pass each other.
+func UrgencyOf(origin string) Urgency {
+	switch {
+	case origin == FromHealth:
+		return OfHealth
+	case strings.HasPrefix(origin, FromAlert):
+		return OfAlert
+	case strings.HasPrefix(origin, FromSummary):
+		return OfSummary
+	}
+	return OfWatch
+}
 
 // Outgoing is a message to be delivered.
 type Outgoing struct {
@@ -28,6 +60,8 @@ type Outgoing struct {
 	Discloses []Disclosure
 	// Premise is set on a message that is worth sending only while it is true.
 	Premise *Premise
+	// Opens is set on the first message of a rule's firing, of which nothing has been posted until this is.
+	Opens bool
 }
 
 // Disclosure is one login's jobs on a cluster or, with no login, everyone's.
@@ -51,6 +85,15 @@ type Queued struct {
 	Outgoing
 	ID  int64
 	Key string
+	// Unconfirmed is set by the outbox when an attempt may have arrived, though it seemed to fail.
+	Unconfirmed bool
+}
+
+// Waiting is as much of a message as it takes to put it in line.
+type Waiting struct {
+	ID     int64
+	To     chat.Destination
+	Origin string
 }
 
 // Backlog is what waits for one destination.
@@ -62,11 +105,38 @@ type Backlog struct {
 // ErrUnreadableMessage comes with a Queued that has only its ID, Key and Origin.
 var ErrUnreadableMessage = errors.New("the stored message cannot be decoded")
 
+// ErrUndecided means that a message must wait, as it can be neither sent nor dropped yet.
+var ErrUndecided = errors.New("waiting for Slurm to settle whether it is true")
+
 // Enqueue adds a message to the outbox, so that it is sent if and only if the rest of the transaction is kept.
 func (tx *Tx) Enqueue(m Outgoing) error {
+	if m.Opens {
+		if err := tx.exec(`DELETE FROM posts WHERE origin = ? AND destination = ?`, m.Origin, m.To.String()); err != nil {
+			return err
+		}
+	}
 	tx.enqueued = true
 	return tx.exec(`INSERT INTO outbox (key, destination, origin, created_at, reply, discloses, premise) VALUES (?, ?, ?, ?, ?, ?, ?)`,
 		rand.Text()[:keyLength], m.To.String(), m.Origin, m.At.Unix(), asJSON(&m.Reply), asJSON(&m.Discloses), asJSON(&m.Premise))
+}
+
+// Supersede enqueues a message in place of those that its origin has waiting for the same destination.
+func (tx *Tx) Supersede(m Outgoing) error {
+	if err := tx.exec(`DELETE FROM outbox WHERE destination = ? AND origin = ?`, m.To.String(), m.Origin); err != nil {
+		return err
+	}
+	return tx.Enqueue(m)
+}
+
+// WaitingAfter lists the messages with an ID above after, the oldest first, and counts all that there are.
+func (tx *Tx) WaitingAfter(after int64) (added []Waiting, depth int64, err error) {
+	if err := tx.row(`SELECT count(*) FROM outbox`).Scan(&depth); err != nil {
+		return nil, 0, err
+	}
+	added, err = collect(tx, func(rows *sql.Rows, w *Waiting) error {
+		return rows.Scan(&w.ID, (*destinationColumn)(&w.To), &w.Origin)
+	}, `SELECT id, destination, origin FROM outbox WHERE id > ? ORDER BY id`, after)
+	return added, depth, err
 }
 
 // Enqueued receives after a commit that enqueued something. It serves one listener.
@@ -96,9 +166,9 @@ func (tx *Tx) NextMessage(to chat.Destination, after int64) (*Queued, error) {
 	return m, nil
 }
 
-// Dequeue removes a destination's messages up to and including an ID.
-func (tx *Tx) Dequeue(to chat.Destination, through int64) error {
-	return tx.exec(`DELETE FROM outbox WHERE destination = ? AND id <= ?`, to.String(), through)
+// Dequeue removes one of a destination's messages.
+func (tx *Tx) Dequeue(to chat.Destination, id int64) error {
+	return tx.exec(`DELETE FROM outbox WHERE destination = ? AND id = ?`, to.String(), id)
 }
 
 // jsonColumn reads and writes a value as JSON text.

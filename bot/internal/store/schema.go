@@ -16,6 +16,9 @@ var schemaFiles embed.FS
 // applicationID marks the file as slurmbot's. It spells "slbt".
 const applicationID = 0x736c6274
 
+// readsVersion1 is the last version whose queries, where they only read, also work on every older file.
+const readsVersion1 = 2
+
 // wholeCheckLimit is the size up to which every page is checked at the start. Only history grows past it.
 const wholeCheckLimit = 16 << 20
 
@@ -73,7 +76,7 @@ func (s *Store) requireCurrent(schema fs.FS) error {
 		return err
 	case version == 0:
 		return s.explain(ErrNoStore)
-	case len(missing) > 0:
+	case len(missing) > 0 && version+len(missing) > readsVersion1:
 		return s.explain(ErrOlder)
 	}
 	return nil

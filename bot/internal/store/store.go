@@ -55,6 +55,7 @@ type Store struct {
 	// which sleeps and tries again, a run of writes would starve the reads.
 	turns    *semaphore.Weighted
 	enqueued chan struct{}
+	failed   chan error
 	// held is closed last to first.
 	held []io.Closer
 }
@@ -88,7 +89,7 @@ func OpenMemory() (*Store, error) {
 }
 
 func newStore(path string) *Store {
-	return &Store{path: path, turns: semaphore.NewWeighted(maxReaders), enqueued: make(chan struct{}, 1)}
+	return &Store{path: path, turns: semaphore.NewWeighted(maxReaders), enqueued: make(chan struct{}, 1), failed: make(chan error, 1)}
 }
 
 func (s *Store) start(steps ...func() error) (*Store, error) {

@@ -38,11 +38,11 @@ func (s *Store) Write(ctx context.Context, change func(*Tx) error) error {
 			return change(tx)
 		})
 		if began || resultCode(err) != sqlite3.SQLITE_BUSY {
-			return s.explain(err)
+			return s.noteFailure(err)
 		}
 		select {
 		case <-ctx.Done():
-			return fmt.Errorf("%s: %w while another program was reading it", s.path, ctx.Err())
+			return s.noteFailure(fmt.Errorf("%s: %w while another program was reading it", s.path, ctx.Err()))
 		case <-time.After(readersTurn):
 		}
 	}

@@ -127,6 +127,13 @@ func (s *Scheduler) states(ctx context.Context, schedules []Schedule, now time.T
 			states[i] = stored[at]
 			stored = slices.Delete(stored, at, at+1)
 		}
+		if setAhead(states[i], schedule, now) {
+			next := schedule.next(now)
+			states[i].Schedule, states[i].Since = "", next.Add(-schedule.next(next).Sub(next))
+			if states[i].Since.After(now) {
+				states[i].Since = now
+			}
+		}
 		if states[i].Schedule != schedule.key() {
 			states[i].Schedule, states[i].Due = schedule.key(), schedule.next(now)
 			changed = append(changed, states[i])
@@ -147,6 +154,13 @@ func (s *Scheduler) states(ctx context.Context, schedules []Schedule, now time.T
 	})
 }
 
+// setAhead reports whether a state was made by a clock that has since been put back. A small step back does not count,
+// as it would repeat the summary that was just posted.
+func setAhead(state store.SummaryState, schedule Schedule, now time.Time) bool {
+	lead := state.Since.Sub(now)
+	return lead > late || lead <= 0 && state.Schedule == schedule.key() && state.Due.After(schedule.next(now))
+}
+
 // post stores the messages together with the next due time, which lies ahead however many were missed.
 func (s *Scheduler) post(ctx context.Context, schedule Schedule, state store.SummaryState, now time.Time) error {
 	gathered := gather(ctx, schedule.Summary, s.options.Facts(), s.options.History, state.Since)
@@ -162,18 +176,37 @@ func (s *Scheduler) post(ctx context.Context, schedule Schedule, state store.Sum
 			viewer = access.Viewer{}
 		}
 		reply := gathered.report(viewer.Redact).Reply(0)
+		reply.Footer = gathered.times()
 		if now.Sub(state.Due) >= late {
 			reply.Addf("This is late: a summary was due at %s.", state.Due)
 		}
-		messages[i] = store.Outgoing{To: to, Reply: reply, Origin: "summary " + schedule.Name, At: now, Discloses: gathered.disclosures(viewer)}
+		messages[i] = store.Outgoing{To: to, Reply: reply, Origin: store.FromSummary + schedule.Name, At: now, Discloses: gathered.disclosures(viewer)}
 	}
 	state.Since, state.Due = now, schedule.next(now)
 	return s.options.Store.Write(ctx, func(tx *store.Tx) error {
 		for _, message := range messages {
-			if err := tx.Enqueue(message); err != nil {
+			if err := tx.Supersede(message); err != nil {
 				return err
 			}
 		}
 		return tx.SaveSummaryState(state)
 	})
+}
+
+// times is a footer that stays true while the message waits, as an age would not.
+func (m material) times() chat.Text {
+	var times []chat.Text
+	for _, c := range m.clusters {
+		switch name, s := c.Clusters[0].Name, c.Clusters[0].Snapshot; {
+		case s == nil:
+			times = append(times, chat.Textf("%s · %s", name, m.now))
+		case !s.Live:
+			times = append(times, chat.Textf("%s · saved %s", name, s.NodesAt))
+		case !s.Queue.At.IsZero() && s.NodesAt.Sub(s.Queue.At) > time.Minute:
+			times = append(times, chat.Textf("%s · nodes %s, jobs %s", name, s.NodesAt, s.Queue.At))
+		default:
+			times = append(times, chat.Textf("%s · %s", name, s.NodesAt))
+		}
+	}
+	return chat.Join(times, "; ")
 }

@@ -39,6 +39,8 @@ type daemon struct {
 	cluster atomic.Pointer[slurmstate.Cluster]
 	*Scheduler
 	stop func()
+	// seen holds each message that has been in the outbox.
+	seen map[chat.Destination][]store.Queued
 }
 
 func withDaemon(t *testing.T, test func(*daemon)) {
@@ -47,7 +49,7 @@ func withDaemon(t *testing.T, test func(*daemon)) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		d := &daemon{T: t, store: s}
+		d := &daemon{T: t, store: s, seen: map[chat.Destination][]store.Queued{}}
 		d.cluster.Store(&slurmstate.Cluster{Name: "lab", Snapshot: fixture.Lab(t, "24.11")})
 		defer func() {
 			if d.stop(); s.Close() != nil {
@@ -78,12 +80,28 @@ func (d *daemon) start(zone string, summaries ...config.Summary) {
 	synctest.Wait()
 }
 
+// pass looks at the outbox more often than a summary can replace the one before it.
 func (d *daemon) pass(duration time.Duration) {
-	time.Sleep(duration)
-	synctest.Wait()
+	for end := time.Now().Add(duration); ; {
+		d.messages(channel)
+		d.messages(second)
+		time.Sleep(min(time.Until(end), 12*time.Hour))
+		if synctest.Wait(); !time.Now().Before(end) {
+			return
+		}
+	}
 }
 
-func (d *daemon) messages(to chat.Destination) (all []store.Queued) {
+func (d *daemon) messages(to chat.Destination) []store.Queued {
+	for _, message := range d.waiting(to) {
+		if seen := d.seen[to]; len(seen) == 0 || seen[len(seen)-1].ID < message.ID {
+			d.seen[to] = append(seen, message)
+		}
+	}
+	return d.seen[to]
+}
+
+func (d *daemon) waiting(to chat.Destination) (all []store.Queued) {
 	d.Helper()
 	err := d.store.Read(d.Context(), func(tx *store.Tx) error {
 		for after := int64(0); ; {
@@ -215,4 +233,39 @@ func TestEachDestinationHasItsOwnAudience(t *testing.T) {
 			t.Errorf("an unknown audience is told of %v", unnamed.Discloses)
 		}
 	})
+}
+
+func TestOnlyTheLatestSummaryWaitsAndItGivesTheTimeOfItsFacts(t *testing.T) {
+	withDaemon(t, func(d *daemon) {
+		contents := d.cluster.Load().Snapshot.Contents
+		contents.Live, contents.NodesAt = true, time.Now().Add(179*time.Minute)
+		contents.Queue = slurmstate.NewQueue(slurmstate.QueueContents{})
+		d.cluster.Store(&slurmstate.Cluster{Name: "lab", Snapshot: slurmstate.NewSnapshot(contents)})
+		d.start("UTC", daily("0 * * * *"))
+		d.pass(3 * time.Hour)
+		waiting := d.waiting(channel)
+		if len(waiting) != 1 || !waiting[0].At.Equal(time.Now()) {
+			t.Fatalf("%d summaries wait", len(waiting))
+		}
+		if footer := waiting[0].Reply.Footer.Plain(chat.Clock{Now: time.Now().UTC()}); footer != "lab · 02:59" {
+			t.Errorf("the footer is %q", footer)
+		}
+	})
+}
+
+func TestAClockThatWasAheadDoesNotPutSummariesOff(t *testing.T) {
+	// After a small step back, the first of these has just been posted.
+	const first, next = "Jan 1 00:01:00", "Jan 2 00:01:00"
+	for ahead, want := range map[time.Duration][]string{400 * 24 * time.Hour: {first, next}, time.Minute: {next}} {
+		withDaemon(t, func(d *daemon) {
+			schedule, then := schedulesIn(d.T, "UTC", daily("1 0 * * *"))[0], time.Now().Add(ahead)
+			state := store.SummaryState{Name: "daily", Schedule: schedule.key(), Since: then, Due: schedule.next(then)}
+			if err := d.store.Write(d.Context(), func(tx *store.Tx) error { return tx.SaveSummaryState(state) }); err != nil {
+				d.Fatal(err)
+			}
+			d.start("UTC", daily("1 0 * * *"))
+			d.pass(25 * time.Hour)
+			d.posted(want...)
+		})
+	}
 }

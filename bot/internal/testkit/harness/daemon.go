@@ -109,11 +109,7 @@ func (d *Daemon) MetricsAddress() string {
 // Metric scrapes the daemon, and adds up the samples whose line starts with prefix.
 func (d *Daemon) Metric(prefix string) float64 {
 	d.t.Helper()
-	client := http.Client{Timeout: Patience, Transport: &http.Transport{DisableKeepAlives: true}}
-	response, err := client.Get("http://" + d.MetricsAddress() + "/metrics")
-	if err != nil {
-		d.t.Fatal(err)
-	}
+	response := d.get("/metrics")
 	defer response.Body.Close()
 	body, err := io.ReadAll(response.Body)
 	if err != nil {
@@ -128,3 +124,24 @@ func (d *Daemon) Metric(prefix string) float64 {
 	}
 	return total
 }
+
+// Status is that of the answer to a path at the metrics' address.
+func (d *Daemon) Status(path string) int {
+	d.t.Helper()
+	response := d.get(path)
+	defer response.Body.Close()
+	return response.StatusCode
+}
+
+func (d *Daemon) get(path string) *http.Response {
+	d.t.Helper()
+	client := http.Client{Timeout: Patience, Transport: &http.Transport{DisableKeepAlives: true}}
+	response, err := client.Get("http://" + d.MetricsAddress() + path)
+	if err != nil {
+		d.t.Fatal(err)
+	}
+	return response
+}
+
+// Pid is the daemon's process id.
+func (d *Daemon) Pid() int { return d.cmd.Process.Pid }
