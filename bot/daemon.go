@@ -111,6 +111,9 @@ func (d *daemon) observe(ctx context.Context, cluster slurmstate.Cluster) {
 		d.log.Error("cannot store a proved link", "cluster", cluster.Name, "error", err)
 	}
 	d.alerts.Observe(ctx, cluster)
+	if d.clock.Leap() > recordedLeap {
+		return
+	}
 	// Last, as the first sight of a large queue takes seconds to write.
 	if err := d.recorder.Observe(ctx, cluster); err != nil && ctx.Err() == nil {
 		d.log.Error("cannot record history", "cluster", cluster.Name, "error", err)

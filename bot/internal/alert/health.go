@@ -1,6 +1,7 @@
 package alert
 
 import (
+	"cmp"
 	"slices"
 
 	"slurmbot/bot/internal/chat"
@@ -34,7 +35,7 @@ func (e *Engine) reportBlindness(s *condition.Survey) {
 		}
 		for _, rule := range e.currentRules() {
 			if e.applies(rule, s) && !e.isForAnotherCluster(rule, s) {
-				causes[rule.Name] = s.Blind(rule.Condition).Plain(chat.Clock{})
+				causes[rule.Name] = blindness(rule, s)
 			}
 		}
 	}
@@ -49,6 +50,14 @@ func (e *Engine) reportBlindness(s *condition.Survey) {
 			e.options.Health.Fail(health.Fault{Check: check, Name: s.Name, Cause: cause, Grace: health.Lasting})
 		}
 	}
+}
+
+// blindness is "" for a rule that the read settles.
+func blindness(rule Rule, s *condition.Survey) string {
+	if _, known := s.Observe(rule.Condition, rule.margin); known {
+		return ""
+	}
+	return cmp.Or(s.Blind(rule.Condition).Plain(chat.Clock{}), "it depends on nodes or GPUs whose state Slurm does not give")
 }
 
 // isForAnotherCluster reports whether this cluster lacks what a rule for all of them is about, such as a GPU type.

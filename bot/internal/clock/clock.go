@@ -21,6 +21,8 @@ type Guard struct {
 	origin time.Time
 	// lead is how far the wall clock has been ahead of that since the uptime leapt.
 	lead, leapt time.Duration
+	// atStart is the lead with which the run began.
+	atStart time.Duration
 }
 
 // NewGuard believes a leap once it has lasted for the probation. last is the latest time that an earlier run believed,
@@ -35,10 +37,11 @@ const longStop = 7 * 24 * time.Hour
 
 func newGuard(last time.Time, probation time.Duration, read func() (time.Time, time.Duration)) *Guard {
 	wall, uptime := read()
+	var lead time.Duration
 	if !last.IsZero() && wall.Sub(last) > longStop {
-		wall = last
+		lead = wall.Sub(last)
 	}
-	return &Guard{probation: probation, read: read, origin: wall.Add(-uptime)}
+	return &Guard{probation: probation, read: read, origin: wall.Add(-lead - uptime), atStart: lead}
 }
 
 // Trusted returns a reading of the wall clock or, if that has leapt ahead, the time that is still believed. Whatever
@@ -53,6 +56,14 @@ func (g *Guard) Trusted(now time.Time) time.Time {
 	return now
 }
 
+// Leap is how far the clock has been seen to leap ahead and is not yet believed. It leaves out a long stop.
+func (g *Guard) Leap() time.Duration {
+	g.believed()
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.lead - g.atStart
+}
+
 func (g *Guard) believed() time.Time {
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -62,7 +73,7 @@ func (g *Guard) believed() time.Time {
 		g.lead, g.leapt = lead, uptime
 	}
 	if lead <= slack || uptime-g.leapt >= g.probation {
-		g.origin, g.lead = wall.Add(-uptime), 0
+		g.origin, g.lead, g.atStart = wall.Add(-uptime), 0, 0
 	}
 	return g.origin.Add(uptime)
 }

@@ -41,3 +41,17 @@ func TestALeapIsBelievedOnlyOnceItHasLasted(t *testing.T) {
 		}
 	}
 }
+
+func TestALongStopIsNoLeapThatWasSeen(t *testing.T) {
+	m := &machine{off: 30 * day}
+	guard := newGuard(noon, time.Hour, m.read)
+	if leap := guard.Leap(); leap != 0 {
+		t.Errorf("at the start: %s", leap)
+	}
+	if m.off += 400 * day; guard.Leap() != 400*day {
+		t.Errorf("after a leap: %s", guard.Leap())
+	}
+	if m.uptime += time.Hour; guard.Leap() != 0 {
+		t.Errorf("once it is believed: %s", guard.Leap())
+	}
+}

@@ -81,7 +81,10 @@ func (h *Herald) news() map[chat.Destination][]chat.Text {
 }
 
 func (f Fault) announcement(toAdmin bool) chat.Text {
-	if toAdmin {
+	switch {
+	case f.Kind == Rule: // its cause may name a record that is not for these readers
+		return chat.Textf("%s (since %s). `alerts` and `slurmbot doctor` say why.", f.Headline(), f.Since)
+	case toAdmin:
 		return chat.Textf("%s (since %s)", f.Describe(), f.Since)
 	}
 	return chat.Textf("%s (since %s)", f.Headline(), f.Since)

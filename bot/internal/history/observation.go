@@ -2,6 +2,7 @@ package history
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"slurmbot/bot/internal/store"
@@ -72,8 +73,10 @@ func (l *observationLog) interrupt(ctx context.Context) error {
 // observations are in the order in which they began.
 type observations []store.Observation
 
+// jobObservations leaves out those made by a clock that was far ahead at a start, up to which running jobs would count.
 func jobObservations(tx *store.Tx, cluster string) (observations, error) {
-	return tx.Observations(cluster, store.SubjectJobs, store.SubjectOwnJobs)
+	all, err := tx.Observations(cluster, store.SubjectJobs, store.SubjectOwnJobs)
+	return slices.DeleteFunc(all, func(o store.Observation) bool { return time.Until(o.Since) > day }), err
 }
 
 // end is the time of the last read, or zero.

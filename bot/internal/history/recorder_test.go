@@ -279,3 +279,12 @@ func TestClustersAreRecordedApart(t *testing.T) {
 	r.equal("[{c3 alice 52 16} {c0 alice 13 4}]", fmt.Sprint(usage.Rows))
 	r.equal(2, len(r.rows(ExportOptions{Cluster: "c1"})))
 }
+
+func TestAStartUnderAClockFarAheadLengthensNoRun(t *testing.T) {
+	r := newRig(t)
+	for _, at := range []time.Time{minute(1), time.Now().Add(400 * day), minute(2)} {
+		r.recorder = NewRecorder(r.store, 0)
+		r.poll(at, job61(noon))
+	}
+	r.equal([]string{"61  12:00-12:02"}, r.outline("61"))
+}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"slurmbot/bot/internal/store"
 )
@@ -12,6 +13,7 @@ import (
 // Polling waits for the recorder, so the recorder must not wait for ever.
 func TestAReaderThatNeverLeavesDoesNotStopPolling(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
+		time.Sleep(time.Until(noon))
 		r, leave, left := newRig(t), make(chan struct{}), make(chan error)
 		go func() { left <- r.store.Read(t.Context(), func(*store.Tx) error { <-leave; return nil }) }()
 		synctest.Wait()
