@@ -23,6 +23,8 @@ type ask struct {
 	// gpuTypes holds the types that count. gpuOption is the one that sbatch is told, or "" for any.
 	gpuTypes  []string
 	gpuOption string
+	// gres is what --gres calls them.
+	gres string
 	// gpus is the least on each node, and total what all the nodes must add up to.
 	gpus               int
 	total              offer
@@ -32,6 +34,9 @@ type ask struct {
 	// required and excluded hold indices into the pool's members. outside is set if a required node is not one.
 	required, excluded []int
 	outside            bool
+	// submitted marks the ask of a job that is in the queue already.
+	submitted        bool
+	shunsHiddenPlans bool
 }
 
 // offer is the most that a node can take of a job that spreads. For any other job it is zero.
@@ -119,7 +124,7 @@ func (a *ask) offer(r *room, left *stock, claims []claim, start time.Time) (offe
 		return offer{}, Shortage{Lack: LacksNodes}
 	case r.barrier == OutOfService:
 		return offer{}, Shortage{Lack: LacksNodesInService}
-	case r.barrier != NoObstacle:
+	case r.barrier != NoObstacle || a.shunsHiddenPlans && r.hiddenPlan:
 		return offer{}, Shortage{Lack: LacksUnreservedNodes}
 	case gpus < a.gpus && (left.cpus == 0 || left.memory == 0): // what it has is stranded
 		return offer{}, Shortage{Lack: LacksGPUs, Need: a.gpus}
@@ -129,7 +134,7 @@ func (a *ask) offer(r *room, left *stock, claims []claim, start time.Time) (offe
 		return offer{}, Shortage{Lack: LacksIdleNodes}
 	}
 	cpus, memory := a.needs(r, 1, a.gpus)
-	usable := min(left.cpus, left.quota)
+	usable := a.cpusOn(r, left, a.gpusCounted(r, known))
 	switch {
 	case cpus > usable:
 		return offer{}, Shortage{Lack: LacksCPUs, Need: cpus, Have: usable / r.grain * r.grain}
@@ -138,27 +143,53 @@ func (a *ask) offer(r *room, left *stock, claims []claim, start time.Time) (offe
 	case !r.schedulesMemory && a.want.Memory.PerNode > r.node.Memory:
 		return offer{}, Shortage{Lack: LacksMemory, Need: int(a.want.Memory.PerNode), Have: int(r.node.Memory)}
 	}
+	unclaimed := gpus
 	for i := range claims {
 		c := &claims[i]
 		window := int((c.At.Sub(start) - leeway) / time.Minute)
 		if window >= a.minutes {
 			break
 		}
-		if usable = min(usable, c.cpusLeft); cpus > usable {
+		usable, unclaimed = min(usable, c.cpusLeft), gpus-a.gpusClaimed(r, c)
+		if cpus > usable || unclaimed < a.gpus {
 			return offer{}, Shortage{Lack: LacksTime, Need: a.minutes, Have: max(0, window), Claim: &c.Claim}
 		}
 	}
-	if known < a.gpus || r.schedulesMemory && !r.node.AllocatedMemory.Known && !left.idle {
+	if known < a.gpus || r.schedulesMemory && !r.node.AllocatedMemory.Known && !left.idle && !r.atBest {
 		return offer{}, Shortage{Lack: LacksKnowledge}
 	}
-	return a.most(r, usable, left.memory, known), Shortage{}
+	most := a.most(r, left, usable, min(known, unclaimed))
+	// A job of several nodes must find the same row of shared cores open on each, so only idle ones are sure.
+	if left.lent > 0 && !r.atBest && (a.minNodes > 1 || most != a.total) {
+		idle := *left
+		idle.cpus, idle.lent = left.cpus-left.lent, 0
+		return a.offer(r, &idle, claims, start)
+	}
+	return most, Shortage{}
+}
+
+// gpusCounted is how many of the node's GPUs bring their cores. Of a job that spreads them, only the least is sure.
+func (a *ask) gpusCounted(r *room, there int) int {
+	if r.atBest || a.maxNodes == 1 {
+		return max(a.gpus, min(a.total.gpus, there))
+	}
+	return a.gpus
+}
+
+// cpusOn is how many CPUs the job can have with so many GPUs. A whole node comes with the cores that are kept for them,
+// whatever MaxCPUsPerSocket says.
+func (z *size) cpusOn(r *room, left *stock, gpus int) int {
+	if z.wholeNode {
+		return min(left.cpus, left.quota)
+	}
+	return r.cpusFor(left, gpus)
 }
 
 // gpusOn counts the GPUs that may be idle and those that are known to be. A node suits if it has the features and,
 // where GPUs are wanted, any of the type.
 func (a *ask) gpusOn(r *room, left *stock) (possible, known int, suits bool) {
 	for _, feature := range a.want.Features {
-		if !slices.Contains(r.node.Features, feature) {
+		if !slices.Contains(r.node.Features, feature) || slices.Contains(r.inactive, feature) {
 			return 0, 0, false
 		}
 	}
@@ -169,7 +200,7 @@ func (a *ask) gpusOn(r *room, left *stock) (possible, known int, suits bool) {
 		if gpus := &r.node.GPUs[i]; slices.Contains(a.gpuTypes, gpus.Type) {
 			suits = true
 			possible += left.gpus[i]
-			if gpus.Used.Known || r.hypothetical {
+			if gpus.Used.Known || r.atBest {
 				known += left.gpus[i]
 			}
 		}
@@ -177,10 +208,13 @@ func (a *ask) gpusOn(r *room, left *stock) (possible, known int, suits bool) {
 	return possible, known, suits
 }
 
-func (a *ask) most(r *room, cpus int, memory MiB, gpus int) offer {
+func (a *ask) most(r *room, left *stock, cpus, gpus int) offer {
+	if !a.want.spreads() {
+		return offer{}
+	}
 	exceeds := func(tasks, gpus int) bool {
 		neededCPUs, neededMemory := a.needs(r, tasks, gpus)
-		return neededCPUs > cpus || neededMemory > memory
+		return neededCPUs > cpus || neededMemory > left.memory
 	}
 	if a.want.GPUs > 0 {
 		gpus = a.want.GPUs

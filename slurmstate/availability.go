@@ -41,10 +41,14 @@ type Availability struct {
 	// unknown where Slurm does not schedule memory.
 	FreeCPUs   int
 	FreeMemory Optional[MiB]
+	// CPUsWithGPUs is FreeCPUs for a job that takes the free GPUs. It is more where cores are kept for them.
+	CPUsWithGPUs int
 	// GPUs has one entry for each of Node.GPUs.
 	GPUs []TypedGPUs
 	// Restricted is set where only partitions closed to this bot's users reach the node, and none was named.
 	Restricted bool
+	// Unsure names the partition through which it is reached, if that may not admit this bot's users.
+	Unsure string
 	// Obstacle is why no job can start here, if none can.
 	Obstacle   Obstacle
 	Conditions Conditions
@@ -98,6 +102,9 @@ func (s *Snapshot) classifyAll() []Availability {
 	for _, p := range s.survey.pools {
 		for i, a := range p.availability() {
 			a.Restricted = p.closed && p.up()
+			if p.doubts()&(DoubtAccess|DoubtSubmitHost) != 0 {
+				a.Unsure = p.Name
+			}
 			if best := &all[p.members[i]]; best.Node == nil || a.betterThan(best) {
 				*best = a
 			}
@@ -113,10 +120,10 @@ func (s *Snapshot) classifyAll() []Availability {
 }
 
 func (a *Availability) betterThan(b *Availability) bool {
-	drawbacks := func(a *Availability) [7]bool {
+	drawbacks := func(a *Availability) [8]bool {
 		c := a.Conditions
 		return [...]bool{
-			a.Obstacle == NoPartitionUp, a.Obstacle != NoObstacle, a.Restricted, c.OnlyFor != nil,
+			a.Obstacle == NoPartitionUp, a.Obstacle != NoObstacle, a.Restricted, c.OnlyFor != nil, a.Unsure != "",
 			c.LowMemory, c.LowCPUs, len(a.Preemptible) == 0,
 		}
 	}
@@ -138,11 +145,24 @@ func (s *Snapshot) classifyPool(p *pool) []Availability {
 	all := make([]Availability, len(rooms))
 	for i := range rooms {
 		all[i] = s.classify(&rooms[i], p)
+		if rooms[i].doubts != 0 && rooms[i].barrier == NoObstacle {
+			all[i].leaveOpen(s.classify(&p.bestRooms()[i], p))
+		}
 		if len(yielding) > 0 && rooms[i].barrier == NoObstacle {
 			all[i].Preemptible = s.gpusHeldThrough(yielding, rooms[i].node)
 		}
 	}
 	return all
+}
+
+// leaveOpen classes as unknown the GPUs that are free only at best.
+func (a *Availability) leaveOpen(best Availability) {
+	for i := range a.GPUs {
+		c := &a.GPUs[i]
+		if open := best.GPUs[i].Free - c.Free; open > 0 {
+			c.Unknown, c.Stranded, c.Reserved = open, 0, best.GPUs[i].Reserved
+		}
+	}
 }
 
 func (s *Snapshot) classify(r *room, p *pool) Availability {
@@ -152,37 +172,46 @@ func (s *Snapshot) classify(r *room, p *pool) Availability {
 	}
 	if a.Obstacle == NoObstacle {
 		if r.idle || !p.idleNodes {
-			a.FreeCPUs = min(r.cpus, r.quota) / r.grain * r.grain
+			idleGPUs := 0
+			for _, idle := range r.gpus {
+				idleGPUs += idle
+			}
+			a.FreeCPUs = r.cpusFor(&r.stock, 0) / r.grain * r.grain
+			a.CPUsWithGPUs = r.cpusFor(&r.stock, idleGPUs) / r.grain * r.grain
 		}
 		a.FreeMemory = Optional[MiB]{}
 		if r.schedulesMemory {
 			a.FreeMemory = r.node.UnallocatedMemory()
 		}
 		switch {
-		case a.FreeCPUs == 0:
+		case a.CPUsWithGPUs == 0:
 			a.Obstacle = NoCPUsLeft
 		case r.memory == 0:
-			a.Obstacle, a.FreeCPUs = NoMemoryLeft, 0
+			a.Obstacle, a.FreeCPUs, a.CPUsWithGPUs = NoMemoryLeft, 0, 0
 		default:
 			a.Conditions = s.conditions(r, p)
 		}
 	}
 	for i, gpus := range r.node.GPUs {
-		a.GPUs = append(a.GPUs, TypedGPUs{gpus.Type, classifyGPUs(gpus, r.gpus[i], a.Obstacle)})
+		reserved := 0
+		if r.reservedGPUs != nil {
+			reserved = r.reservedGPUs[i]
+		}
+		a.GPUs = append(a.GPUs, TypedGPUs{gpus.Type, classifyGPUs(gpus, r.gpus[i], reserved, a.Obstacle)})
 	}
 	return a
 }
 
-func classifyGPUs(gpus NodeGPUs, idle int, obstacle Obstacle) GPUClasses {
+func classifyGPUs(gpus NodeGPUs, idle, reserved int, obstacle Obstacle) GPUClasses {
 	if !gpus.Used.Known {
 		return GPUClasses{Total: gpus.Total, Unknown: gpus.Total}
 	}
-	c := GPUClasses{Total: gpus.Total, Used: gpus.Total - idle}
+	c := GPUClasses{Total: gpus.Total, Used: gpus.Total - idle - reserved, Reserved: reserved}
 	switch obstacle {
 	case OutOfService, NoPartitionUp:
-		c.Unavailable = idle
+		c.Unavailable, c.Reserved = idle+reserved, 0
 	case InReservation, HeldForUser:
-		c.Reserved = idle
+		c.Reserved += idle
 	case NoCPUsLeft, NoMemoryLeft:
 		c.Stranded = idle
 	case NoObstacle:
@@ -207,7 +236,7 @@ func (s *Snapshot) conditions(r *room, p *pool) Conditions {
 	}
 	smallest := s.sizeOf(&Want{GPUs: gpus}, p)
 	cpus, memory := smallest.needs(r, 1, gpus)
-	c.LowCPUs, c.LowMemory = cpus > min(r.cpus, r.quota), memory > r.memory
+	c.LowCPUs, c.LowMemory = cpus > smallest.cpusOn(r, &r.stock, gpus), memory > r.memory
 	return c
 }
 

@@ -18,6 +18,9 @@ type claim struct {
 	Claim
 	// cpusLeft is how many idle CPUs remain for a job that runs past At.
 	cpusLeft int
+	// unreserved is how many remain, busy or not. gpus follows Node.GPUs with how many it takes, or is nil.
+	unreserved int
+	gpus       []int
 	// tier is the PriorityTier of a waiting job's partition. Jobs of a higher one pass it.
 	tier int
 }
@@ -62,14 +65,22 @@ func (s *Snapshot) reservationsByNode(position map[string]int) map[int][]*Reserv
 // applyReservations takes present reservations out of the room, and notes coming ones as claims.
 func (s *Snapshot) applyReservations(r *room, reservations []*Reservation) {
 	var taken []*Reservation
+	var claimed []int
 	explained := false
 	for _, reservation := range reservations {
 		taken = append(taken, reservation)
 		idle, all := s.cpusOutside(r.node, taken)
 		if reservation.Start.After(s.NodesAt) {
-			r.claims = append(r.claims, claim{Claim: Claim{At: reservation.Start, Reservation: reservation}, cpusLeft: idle})
+			// Slurm 24.11 was seen to give away GPUs that are reserved ahead, which is nothing to count on.
+			if gpus := s.reservedGPUs(r, reservation); gpus != nil && r.suspects(DoubtReservedGPUs) {
+				claimed = addCounts(gpus, claimed)
+			}
+			r.claims = append(r.claims, claim{Claim: Claim{At: reservation.Start, Reservation: reservation}, cpusLeft: idle, unreserved: all, gpus: claimed})
 		} else {
-			r.cpus, r.unreserved, explained = idle, all, true
+			r.cpus, r.unreserved, r.reservations, explained = idle, all, taken, true
+			if all > 0 {
+				r.setAside(s.reservedGPUs(r, reservation))
+			}
 		}
 		if all == 0 {
 			break

@@ -2,15 +2,17 @@ package slurmstate
 
 import (
 	"cmp"
+	"math/bits"
 	"slices"
+	"strings"
 	"time"
 )
 
 // Verdict says whether the resources for a request are there now. It knows nothing of the asker's limits or priority.
 type Verdict struct {
-	// Fits is unknown if the request has Unjudged parts, or Slurm's output leaves it open. The other fields then speak
-	// of the part that could be judged.
-	Fits Optional[bool]
+	// Fits is unknown if there are Doubts. The other fields then speak of the part that could be judged.
+	Fits   Optional[bool]
+	Doubts Doubts
 	// Partition is where it fits, or else where it comes closest.
 	Partition string
 
@@ -39,45 +41,56 @@ type Verdict struct {
 
 // Fits gives the Verdict's Fits alone, at a fraction of the cost of explaining a no.
 func (s *Snapshot) Fits(want Want, now time.Time) Optional[bool] {
-	if len(want.Unjudged) > 0 || len(s.Nodes) == 0 {
-		return Optional[bool]{}
-	}
-	asks := s.asks(&want, now)
-	if firstFit(asks) != nil {
-		return Some(true)
-	}
-	if s.survey.inDoubt && slices.ContainsFunc(asks, func(a ask) bool { return a.inDoubt() }) {
-		return Optional[bool]{}
-	}
-	return Some(false)
+	room, doubts := s.HasRoom(want, now)
+	return KnownIf(room.Value && doubts == 0, room.Known && doubts == 0)
 }
 
-// inDoubt reports whether an ask that fails might succeed if more were known.
-func (a *ask) inDoubt() bool {
-	return a.overLimit().Lack == LacksNothing && a.try(a.pool.emptied()).fits() &&
-		a.try(a.pool.present()).shortage().Lack == LacksKnowledge
+// HasRoom reports whether the resources are there. If they are, doubts says why Slurm might not hand them out.
+func (s *Snapshot) HasRoom(want Want, now time.Time) (room Optional[bool], doubts Doubts) {
+	if len(want.Unjudged) > 0 || len(s.Nodes) == 0 {
+		return Optional[bool]{}, 0
+	}
+	asks := s.asks(&want, now)
+	if a, doubts := surestFit(asks); a != nil {
+		return Some(true), doubts
+	}
+	for i := range asks {
+		if doubts := asks[i].roomDoubts(); doubts != 0 {
+			return Optional[bool]{}, doubts
+		}
+	}
+	return Some(false), 0
 }
 
 // Fit judges a request as Slurm would, in the partition that it names or else in each one that this bot's users may
 // use. Saved output is judged as of the time when it was saved.
 func (s *Snapshot) Fit(want Want, now time.Time) Verdict {
-	v, _ := s.judge(s.asks(&want, now))
+	v, _ := s.Counting(want.GPUType).judge(s.asks(&want, now))
 	if v.Shortage.Lack != LacksNothing {
 		v.Nearest = s.nearest(want, v.Shortage, now)
 	}
 	if len(want.Unjudged) > 0 {
-		v.Fits = Optional[bool]{}
+		v.doubt(DoubtOptions)
 	}
 	return v
 }
 
+func (v *Verdict) doubt(doubts Doubts) {
+	v.Doubts |= doubts
+	if v.Doubts != 0 {
+		v.Fits = Optional[bool]{}
+	}
+}
+
 // judge picks the first ask that fits or else the one that comes closest, if there is any, and gives the verdict on it.
 func (s *Snapshot) judge(asks []ask) (Verdict, *ask) {
-	if a := firstFit(asks); a != nil {
-		return a.try(a.pool.present()).placed(), a
+	if a, doubts := surestFit(asks); a != nil {
+		v := a.try(a.pool.present()).placed()
+		v.doubt(doubts)
+		return v, a
 	}
 	v, closest := s.refuse(asks)
-	if v.Shortage.Lack == LacksKnowledge || len(s.Nodes) == 0 {
+	if len(s.Nodes) == 0 {
 		v.Fits = Optional[bool]{}
 	}
 	return v, closest
@@ -85,11 +98,20 @@ func (s *Snapshot) judge(asks []ask) (Verdict, *ask) {
 
 // asks lists the ways to submit the request: to each partition, for each type of GPU that its word could mean.
 func (s *Snapshot) asks(want *Want, now time.Time) []ask {
+	s = s.Counting(want.GPUType)
 	v, now := s.surveyed(), s.AsOf(now)
 	if want.GPUType != "" && !want.usesGPUs() {
 		want.GPUs = 1
 	}
 	want.Features = s.spellFeatures(want.Features)
+	// A feature, or a resource's own name, stands for any type.
+	if feature := s.lens.feature; feature != "" || strings.EqualFold(want.GPUType, s.gresName()) {
+		anyType := *want
+		anyType.GPUType, want = "", &anyType
+		if feature != "" && !slices.Contains(want.Features, feature) {
+			want.Features = append(want.Features, feature)
+		}
+	}
 	choices, named := s.gpuChoices(want), v.pool(want.Partition)
 	var asks []ask
 	for _, p := range v.pools {
@@ -102,6 +124,7 @@ func (s *Snapshot) asks(want *Want, now time.Time) []ask {
 			if len(types) == 1 && (want.GPUType != "" || len(choices) > 1 || slices.ContainsFunc(s.gpuTypes, IsMIG)) {
 				a.gpuOption = types[0]
 			}
+			a.gres = s.gresOf(a.gpuOption)
 			asks = append(asks, a)
 		}
 	}
@@ -144,8 +167,25 @@ func firstFit(asks []ask) *ask {
 	return nil
 }
 
+// surestFit returns the first ask that is sure to start or, failing that, the one with room and the fewest doubts.
+func surestFit(asks []ask) (best *ask, doubts Doubts) {
+	for i := range asks {
+		a := firstFit(asks[i : i+1])
+		if a == nil {
+			continue
+		}
+		if own := a.startDoubts(); best == nil || bits.OnesCount16(uint16(own)) < bits.OnesCount16(uint16(doubts)) {
+			best, doubts = a, own
+		}
+		if doubts == 0 {
+			break
+		}
+	}
+	return best, doubts
+}
+
 func (t *trial) placed() Verdict {
-	v := Verdict{Fits: Some(true), Partition: t.pool.Name, SbatchArgs: t.want.sbatchArgs(t.pool.Name, t.gpuOption, t.minNodes)}
+	v := Verdict{Fits: Some(true), Partition: t.pool.Name, SbatchArgs: t.want.sbatchArgs(t.pool.Name, t.gres, t.minNodes)}
 	v.NodeCount, _ = t.gather(&t.tally)
 	v.Nodes = make([]string, 0, t.tally.nodes)
 	awake := 0
@@ -173,6 +213,12 @@ func (s *Snapshot) refuse(asks []ask) (best Verdict, closest *ask) {
 		} else {
 			t := a.try(a.pool.present())
 			v.Shortage = t.shortage()
+			v.doubt(a.roomDoubts())
+			if v.Doubts != 0 {
+				v.Shortage = Shortage{Lack: LacksKnowledge}
+			} else if v.Shortage.Lack == LacksKnowledge {
+				v.Shortage = a.try(a.pool.atBest()).shortage()
+			}
 			v.FreedBy, v.MayPreempt = t.freedBy(), len(s.preemptedBy(a.pool)) > 0
 		}
 		if v.closerThan(&best) {

@@ -17,13 +17,14 @@ func (s *Snapshot) FitJob(job *Job, now time.Time) Verdict {
 			if a.pool.admits(job) && (want.GPUType == "" || a.gpuOption == want.GPUType) {
 				// Slurm has filled in its defaults, so a job that still names no memory takes all of a node's.
 				a.pool, a.allMemory = a.pool.metBy(job, s.Queue), want.Memory == Memory{} && a.memory.PerGPU == 0
+				a.submitted = true
 				asks = append(asks, a)
 			}
 		}
 	}
 	v, chosen := s.judge(asks)
 	if !whole {
-		v.Fits = Optional[bool]{}
+		v.doubt(DoubtOptions)
 	}
 	if chosen != nil && !v.Never {
 		v.Reservations = chosen.reservationsMet(s.Reservations)
@@ -61,12 +62,17 @@ func (p *pool) metBy(job *Job, queue *Queue) *pool {
 		planned := queue.Seen(c.Job)
 		return planned != nil && (planned.ID == job.ID || c.tier <= p.PriorityTier && CompareWaiting(job, planned) < 0)
 	}
-	rooms := slices.Clone(p.rooms())
-	for i := range rooms {
-		rooms[i].claims = without(rooms[i].claims, passed)
+	meet := func(rooms []room) []room {
+		rooms = slices.Clone(rooms)
+		for i := range rooms {
+			rooms[i].claims = without(rooms[i].claims, passed)
+		}
+		return rooms
 	}
-	met, present := *p, groupRooms(rooms)
+	met, rooms := *p, meet(p.rooms())
+	present := groupRooms(rooms)
 	met.rooms, met.present = func() []room { return rooms }, func() grouping { return present }
+	met.atBest = func() grouping { return groupRooms(meet(p.bestRooms())) }
 	return &met
 }
 

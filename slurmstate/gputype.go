@@ -12,8 +12,9 @@ func IsMIG(gpuType string) bool {
 	return strings.Contains(gpuType, ".") && migProfile.MatchString(gpuType)
 }
 
-// MatchGPUType reports whether someone who types word means gpuType: "a100" finds nvidia_a100_80gb_pcie, and "a10"
-// does not. MIG slices are found only by their profile, or by "mig". The empty word finds every whole GPU.
+// MatchGPUType reports whether someone who types word means gpuType: "a100" finds nvidia_a100_80gb_pcie, "2080ti" finds
+// rtx_2080_ti and "3090" finds RTX3090, but "a10" finds neither a100 nor a10g. MIG slices are found only by their
+// profile, or by "mig". The empty word finds every whole GPU.
 func MatchGPUType(word, gpuType string) bool {
 	switch {
 	case strings.EqualFold(word, gpuType):
@@ -23,9 +24,55 @@ func MatchGPUType(word, gpuType string) bool {
 	case word == "":
 		return true
 	}
-	return strings.Contains(typeTokens(gpuType), typeTokens(word))
+	word, gpuType = strings.ToLower(word), strings.ToLower(gpuType)
+	for rest := gpuType; rest != ""; rest = afterPart(rest) {
+		if opensWith(rest, word) {
+			return true
+		}
+	}
+	// Sites also leave out the brand that people say: rtx3090 for 3090.
+	bare := afterBrand(word)
+	return bare != word && bare != "" && afterBrand(gpuType) == gpuType && opensWith(gpuType, bare)
 }
 
-func typeTokens(name string) string {
-	return "_" + strings.ReplaceAll(strings.ToLower(name), "-", "_") + "_"
+const typeSeparators = "_-: "
+
+// Names are written together as often as apart, so a part also ends after a brand and before a variant.
+var (
+	gpuBrands  = []string{"nvidia", "geforce", "tesla", "quadro", "titan", "rtx", "gtx", "amd", "radeon", "instinct"}
+	gpuVariant = regexp.MustCompile(`^(ti|super|ada|sxm|pcie|nvl)`)
+)
+
+func afterBrand(name string) string {
+	for _, brand := range gpuBrands {
+		if rest, found := strings.CutPrefix(name, brand); found {
+			return strings.TrimLeft(rest, typeSeparators)
+		}
+	}
+	return name
+}
+
+func afterPart(name string) string {
+	if rest := afterBrand(name); rest != name {
+		return rest
+	}
+	if at := strings.IndexAny(name, typeSeparators); at >= 0 {
+		return name[at+1:]
+	}
+	return ""
+}
+
+// opensWith reports whether the name starts with the word's letters and digits, and a part of it ends there.
+func opensWith(name, word string) bool {
+	matched := false
+	for i := range len(word) {
+		if strings.IndexByte(typeSeparators, word[i]) >= 0 {
+			continue
+		}
+		if name = strings.TrimLeft(name, typeSeparators); name == "" || name[0] != word[i] {
+			return false
+		}
+		name, matched = name[1:], true
+	}
+	return matched && (name == "" || strings.IndexByte(typeSeparators, name[0]) >= 0 || afterBrand(word) == "" || gpuVariant.MatchString(name))
 }

@@ -52,18 +52,16 @@ func (s NodeState) OutOfService() bool {
 	return s.Failed() || s.Has(NodeUnknown, NodeDrain, NodeMaintenance)
 }
 
-// Failed reports whether the node is down, failing or silent. One that saves power does not respond until it has
-// booted, which is no failure.
+// Failed reports whether the node is down, failing or silent.
 func (s NodeState) Failed() bool {
-	return s.Has(NodeDown, NodeError, NodeFail, NodeInvalid) ||
-		s.Has(NodeNotResponding) && !s.Has(NodePoweredDown, NodePoweringUp, NodePoweringDown)
+	return s.Has(NodeDown, NodeError, NodeFail, NodeInvalid) || s.Silent()
 }
 
-// Problems lists what pestat would flag about a node, its state first. Figures that Slurm does not give raise nothing.
+// Problems lists what pestat would flag about a node, its state first, except that it is reserved or powering up.
+// Figures that Slurm does not give raise nothing.
 func (s *Snapshot) Problems(node *Node, t Thresholds, now time.Time) []Problem {
 	var problems []Problem
-	if node.State.OutOfService() ||
-		node.State.Has(NodeReserved, NodeCompleting, NodePoweringUp, NodeRebootIssued) {
+	if node.State.OutOfService() || node.State.Has(NodeCompleting, NodeRebootIssued) {
 		problems = append(problems, Problem{Kind: ProblemState, Red: true})
 	}
 	// A node that is off or silent keeps the figures that it last reported.

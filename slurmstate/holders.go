@@ -56,7 +56,7 @@ func (s *Snapshot) vacate(a *ask, member int, by time.Time) (v vacancy, ok bool)
 	for _, t := range gone {
 		left = left.plus(1, r, a.pool, t, t == sharing)
 	}
-	left.idle = left.cpus >= r.node.UsableCPUs
+	left.settle(r, a.pool, len(gone) == len(tenants))
 	claims, start := without(r.claims, claim.isPlan), cmp.Or(by, a.now)
 	most, short := a.offer(r, &left, claims, start)
 	if short.Lack != LacksNothing {

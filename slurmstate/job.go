@@ -98,6 +98,8 @@ type Job struct {
 	NodeList, RequiredNodes, ExcludedNodes, PlannedNodes string
 	Features, Licenses                                   string
 	Exclusive                                            bool
+	// Oversubscribes is set if it lets other jobs onto its cores, where its partition allows that.
+	Oversubscribes bool
 	// Shares says what the job holds on each node. It is empty where Slurm does not say, as in accounting.
 	Shares []Share
 }

@@ -14,9 +14,14 @@ type Node struct {
 	ReasonBy string
 	ReasonAt time.Time
 	// Owner is the one user whose jobs may start here, after --exclusive=user.
-	Owner      string
+	Owner string
+	// Labelled is set while only jobs with one MCS label may start here. The label can be a person's name, and is not kept.
+	Labelled   bool
 	Partitions []string
-	Features   []string
+	// Features is all that it can have. InactiveFeatures is those of them that it does not have now.
+	Features, InactiveFeatures []string
+	// Topology is its place in the network, where Slurm prints one.
+	Topology string
 
 	Sockets, CoresPerSocket, ThreadsPerCore int
 	// CPUs counts all of them; UsableCPUs leaves out specialised cores.
@@ -32,6 +37,9 @@ type Node struct {
 	TmpDisk    Optional[MiB]
 
 	GPUs []NodeGPUs
+	// GPUCores is the ids of the cores that are kept for jobs with GPUs, which get CoresPerGPU of them with each.
+	GPUCores    Ranges
+	CoresPerGPU int
 	// GRES holds every generic resource but gpu: shard, mps, mic and the like.
 	GRES []NodeGRES
 }
@@ -58,6 +66,15 @@ type NodeGRES struct {
 
 // SharesGPU reports whether a generic resource of that name is a part of a GPU.
 func SharesGPU(name string) bool { return name == "shard" || name == "mps" }
+
+// SetActiveFeatures works out InactiveFeatures. An empty list is taken as left out, since Slurm fills it in by itself.
+func (n *Node) SetActiveFeatures(active []string) {
+	for _, feature := range n.Features {
+		if len(active) > 0 && !slices.Contains(active, feature) {
+			n.InactiveFeatures = append(n.InactiveFeatures, feature)
+		}
+	}
+}
 
 // IdleCPUs is how many CPUs no job holds, whether or not the node takes jobs.
 func (n *Node) IdleCPUs() int { return max(0, n.UsableCPUs-n.AllocatedCPUs) }
@@ -122,6 +139,11 @@ func (s NodeState) Has(flags ...NodeFlag) bool {
 
 // TakesJobs reports whether the state lets a new job start, reservations and resources aside.
 func (s NodeState) TakesJobs() bool {
-	return !s.Has(NodeDown, NodeError, NodeFuture, NodeUnknown, NodeDrain, NodeFail, NodeNotResponding, NodeInvalid,
-		NodeMaintenance, NodeCompleting, NodeBlocked, NodePoweringDown, NodeRebootIssued, NodePerfCounters)
+	return !s.OutOfService() && !s.Has(NodeFuture, NodeCompleting, NodeBlocked, NodePoweringDown, NodeRebootIssued, NodePerfCounters)
+}
+
+// Silent reports whether the node fails to respond. One that is on its way up or down is not expected to, while one
+// that is marked so when it is off is never woken.
+func (s NodeState) Silent() bool {
+	return s.Has(NodeNotResponding) && !s.Has(NodePoweringUp, NodePoweringDown)
 }

@@ -1,7 +1,10 @@
 package slurmstate
 
 import (
+	"cmp"
 	"slices"
+	"strconv"
+	"strings"
 	"time"
 )
 
@@ -27,19 +30,40 @@ type Partition struct {
 	AccessUnknown bool
 	// Exclusive gives jobs whole nodes; ExclusiveUser lets only one user's jobs share a node.
 	Exclusive, ExclusiveUser bool
+	// ExclusiveTopology gives a job its whole part of the network. Topology names the partition's own layout, if any.
+	ExclusiveTopology bool
+	Topology          string
+	// JobsPerCore is the count of OverSubscribe=YES or FORCE, and otherwise 0. Under FORCE jobs share without asking.
+	JobsPerCore   int
+	ForcesSharing bool
+	// SelectParameters replaces the cluster's, unless it is empty.
+	SelectParameters []string
+	// SubmitHosts is the hostlist from which jobs may be submitted, or "" for anywhere.
+	SubmitHosts string
 	// An empty Allow list admits all.
 	AllowGroups, AllowAccounts, AllowQOS, DenyAccounts, DenyQOS []string
 	// QOS is the one whose limits apply to the partition's jobs.
 	QOS string
 
 	// MaxTime can be Unlimited.
-	MaxTime, DefaultTime               Optional[time.Duration]
-	MinNodes, MaxNodes, MaxCPUsPerNode int
-	DefaultMemory, MaxMemory           Memory
-	DefaultCPUsPerGPU                  int
+	MaxTime, DefaultTime             Optional[time.Duration]
+	MinNodes, MaxNodes               int
+	MaxCPUsPerNode, MaxCPUsPerSocket int
+	DefaultMemory, MaxMemory         Memory
+	DefaultCPUsPerGPU                int
 
 	PriorityTier int
 	PreemptMode  string
+}
+
+// SetOverSubscribe reads the YES:4 or FORCE:4 of OverSubscribe. Any other value shares nothing.
+func (p *Partition) SetOverSubscribe(value string) {
+	const byDefault = 4
+	mode, count, _ := strings.Cut(strings.ToUpper(value), ":")
+	if mode == "YES" || mode == "FORCE" {
+		jobs, _ := strconv.ParseUint(count, 10, 16) // 0 if there is none
+		p.JobsPerCore, p.ForcesSharing = cmp.Or(int(jobs), byDefault), mode == "FORCE"
+	}
 }
 
 // Reservation sets nodes or cores aside for a time.
@@ -49,6 +73,8 @@ type Reservation struct {
 	Nodes      []string
 	// Cores lists the reserved core ids of those nodes that are not reserved whole.
 	Cores map[string]Ranges
+	// GRES is the generic resources of all its nodes together, by their names in TRES: gpu, which takes in gpu:h100.
+	GRES map[string]int
 	// A name that starts with - is denied.
 	Users, Groups, Accounts []string
 	// Flags are as Slurm spells them: MAINT, MAGNETIC, DAILY and so on.
@@ -80,6 +106,11 @@ type Settings struct {
 	DefaultMemory, MaxMemory Memory
 	DefaultCPUsPerGPU        int
 	PreemptType, PreemptMode string
+	// Scheduler is SchedulerType. Topology is TopologyPlugin, or "" for one that puts no bounds on a job's nodes.
+	Scheduler, Topology string
+	// ChangesFeatures is set where a plugin reboots nodes to change their features, and FiltersJobs where one can
+	// change or refuse a job as it is submitted.
+	ChangesFeatures, FiltersJobs bool
 
 	// PrivateData lists what Slurm hides from ordinary users, in lower case: jobs, reservations and so on.
 	PrivateData []string
@@ -90,6 +121,13 @@ type Settings struct {
 	Slurmdbd *AccountingSettings
 	// SlurmUser is the account that the controller runs as, from which nothing is hidden.
 	SlurmUser string
+}
+
+// SetTopology reads TopologyPlugin.
+func (s *Settings) SetTopology(plugin string) {
+	if !slices.Contains([]string{"none", "flat", "default", "3d_torus"}, strings.TrimPrefix(plugin, "topology/")) {
+		s.Topology = plugin
+	}
 }
 
 // Hides reports whether PrivateData lists a kind of data. Settings that are nil hide nothing.

@@ -52,7 +52,8 @@ func (s *Snapshot) appendReleases(releases []release, p *pool, member int) []rel
 	for i := range left.gpus {
 		left.gpus[i] = min(left.gpus[i], r.node.GPUs[i].Total)
 	}
-	left.idle = left.cpus == r.node.UsableCPUs
+	left.kept = min(left.kept, r.node.allKept())
+	left.settle(r, p, len(tenants) == len(s.Queue.On(r.node.Name)))
 	stocks, first := make([]stock, len(tenants)), len(releases)
 	for i, tenant := range slices.Backward(tenants) {
 		stocks[i] = left
@@ -61,6 +62,14 @@ func (s *Snapshot) appendReleases(releases []release, p *pool, member int) []rel
 	}
 	slices.Reverse(releases[first:])
 	return releases
+}
+
+// settle notes whether the node is idle, once some of its jobs or all have been given back.
+func (left *stock) settle(r *room, p *pool, all bool) {
+	left.idle = left.cpus >= r.node.UsableCPUs && (all || r.ceiling == plenty)
+	if left.idle {
+		left.ceiling, left.lent = p.socketCeiling(r.node), 0
+	}
 }
 
 // plus gives back what a job holds, or with a sign of -1 takes it again. The result is never less than is left now.
@@ -82,10 +91,13 @@ func (left stock) plus(sign int, r *room, p *pool, t Tenant, freesShared bool) s
 			if freesShared {
 				held += gpus.Shared
 			}
-			left.gpus[i] = max(r.gpus[i], left.gpus[i]+sign*held)
+			left.kept = max(r.kept, left.kept+sign*min(t.Share.CPUs.Value, held*r.keptPerGPU))
+			if t.Job.Reservation == "" || r.reservedGPUs == nil {
+				left.gpus[i] = max(r.gpus[i], left.gpus[i]+sign*held)
+			}
 		}
 	}
-	left.idle = false
+	left.idle, left.ceiling, left.lent = false, r.ceiling, r.lent
 	return left
 }
 

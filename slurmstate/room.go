@@ -25,12 +25,22 @@ const plenty = math.MaxInt32
 
 // stock is what is left of a node at some moment.
 type stock struct {
-	// cpus are idle and outside reservations. quota is how many more MaxCPUsPerNode lets the partition take.
+	// cpus are outside reservations, and idle or open to sharing. quota is how many more MaxCPUsPerNode lets the
+	// partition take.
 	cpus, quota int
-	memory      MiB
+	// kept is how many of cpus are only for jobs with GPUs, and lent how many other jobs hold as well.
+	kept, lent int
+	// ceiling is a bound that turns on where the node's jobs sit, and so is known to rise only when all have ended.
+	ceiling int
+	memory  MiB
 	// gpus follows Node.GPUs. Those whose use is unknown are counted in.
 	gpus []int
 	idle bool
+}
+
+// cpusFor is how many CPUs a job with so many GPUs can have.
+func (r *room) cpusFor(left *stock, gpus int) int {
+	return max(0, min(left.cpus-max(0, left.kept-gpus*r.keptPerGPU), left.quota, left.ceiling))
 }
 
 // room is a node as a new job meets it.
@@ -45,20 +55,30 @@ type room struct {
 	grain           int
 	schedulesMemory bool
 	boots           bool
-	// hypothetical marks a node imagined empty, about which nothing is in doubt.
-	hypothetical bool
+	// keptPerGPU is how many of the kept CPUs come with each GPU.
+	keptPerGPU int
+	// reservations is the present ones. reservedGPUs follows gpus, which it is no part of, or is nil.
+	reservations []*Reservation
+	reservedGPUs []int
+	// inactive is the features that a job cannot have.
+	inactive []string
+	// hiddenPlan is set if backfill keeps the node for a job that is not listed.
+	hiddenPlan bool
+	// doubts is why the room may be larger than is sure. atBest marks one that is measured as if it were.
+	doubts Doubts
+	atBest bool
 	// claims is in order of time.
 	claims []claim
 }
 
-func (s *Snapshot) measureRooms(position map[string]int) []room {
+func (s *Snapshot) measureRooms(position map[string]int, atBest bool) []room {
 	rooms := make([]room, len(s.Nodes))
 	reservations := s.reservationsByNode(position)
 	for i := range rooms {
 		node := &s.Nodes[i]
 		r := &rooms[i]
-		*r = room{node: node, unreserved: node.UsableCPUs, grain: s.grain(node), schedulesMemory: s.schedulesMemory(node)}
-		r.stock = stock{cpus: node.IdleCPUs(), quota: plenty, memory: plenty}
+		*r = room{node: node, unreserved: node.UsableCPUs, grain: s.grain(node), schedulesMemory: s.schedulesMemory(node), atBest: atBest}
+		r.stock = stock{cpus: node.IdleCPUs(), quota: plenty, ceiling: plenty, memory: plenty}
 		r.boots = node.State.Has(NodePoweredDown, NodePoweringUp, NodePowerDownAsked)
 		r.idle = node.AllocatedCPUs == 0 && node.AllocatedMemory.Value == 0
 		if r.schedulesMemory {
@@ -67,11 +87,22 @@ func (s *Snapshot) measureRooms(position map[string]int) []room {
 		for _, gpus := range node.GPUs {
 			r.gpus = append(r.gpus, max(0, gpus.Total-gpus.Used.Value))
 		}
+		if !node.AllocatedMemory.Known || slices.ContainsFunc(node.GPUs, func(g NodeGPUs) bool { return !g.Used.Known }) {
+			r.doubts |= DoubtUse
+		}
+		// Where no plugin can make a feature active, Slurm refuses a job that asks for it.
+		if len(node.InactiveFeatures) > 0 && (s.Settings != nil && !s.Settings.ChangesFeatures || r.suspects(DoubtInactiveFeature)) {
+			r.inactive = node.InactiveFeatures
+		}
+		r.hiddenPlan = node.State.Has(NodePlanned) && s.Queue.Coverage == OwnJobs
 		s.applyReservations(r, reservations[i])
+		if len(node.GPUCores) > 0 {
+			s.keepCoresForGPUs(r)
+		}
 		switch {
 		case !node.State.TakesJobs():
 			r.barrier = OutOfService
-		case r.barrier == NoObstacle && node.Owner != "":
+		case r.barrier == NoObstacle && (node.Owner != "" || node.Labelled && r.suspects(DoubtLabel)):
 			r.barrier = HeldForUser
 		}
 	}
@@ -98,19 +129,29 @@ func (s *Snapshot) grain(node *Node) int {
 }
 
 // roomsThrough gives the pool's nodes as its own jobs meet them.
-func (s *Snapshot) roomsThrough(p *pool) []room {
+func (s *Snapshot) roomsThrough(p *pool, all []room) []room {
 	rooms := make([]room, len(p.members))
 	outranked := func(c claim) bool { return c.Job != nil && c.tier < p.PriorityTier }
 	countsAll := p.MaxCPUsPerNode > 0 && s.countsAllJobsAgainst(p)
+	shares := slices.ContainsFunc(s.Partitions, func(p Partition) bool { return p.JobsPerCore > 0 })
 	for i, at := range p.members {
-		r := s.survey.rooms[at]
+		rooms[i] = all[at]
+		r := &rooms[i]
 		if countsAll {
 			r.capAll(p.MaxCPUsPerNode)
 		} else if p.MaxCPUsPerNode > 0 {
 			r.quota = max(0, p.MaxCPUsPerNode-s.cpusHeldThrough(p, r.node))
 		}
 		r.claims = without(r.claims, outranked)
-		rooms[i] = r
+		if len(p.SelectParameters) > 0 {
+			r.selectAs(p)
+		}
+		if p.MaxCPUsPerSocket > 0 {
+			s.capSockets(r, p)
+		}
+		if shares {
+			s.applySharing(r, p)
+		}
 	}
 	return rooms
 }
@@ -151,11 +192,13 @@ func (s *Snapshot) cpusHeldThrough(p *pool, node *Node) int {
 
 // emptiedRooms gives the pool's nodes as if all were idle and in service.
 func emptiedRooms(p *pool) []room {
-	rooms := slices.Clone(p.rooms())
+	rooms := slices.Clone(p.bestRooms())
 	for i := range rooms {
 		r := &rooms[i]
-		r.barrier, r.claims, r.hypothetical = NoObstacle, nil, true
-		r.stock = stock{cpus: r.node.UsableCPUs, quota: plenty, memory: plenty, idle: true}
+		r.barrier, r.claims, r.atBest, r.doubts, r.hiddenPlan = NoObstacle, nil, true, 0, false
+		r.stock = stock{
+			cpus: r.node.UsableCPUs, kept: r.node.allKept(), quota: plenty, ceiling: p.socketCeiling(r.node), memory: plenty, idle: true,
+		}
 		if p.MaxCPUsPerNode > 0 {
 			r.quota = p.MaxCPUsPerNode
 		}
@@ -208,8 +251,8 @@ func (r *room) appendLikeness(key []byte) []byte {
 	text := func(s string) { key = append(append(key, s...), 0) }
 	n := r.node
 	numbers(int(r.barrier), r.cpus, r.quota, int(r.memory), r.grain, n.cpusPerCore(), n.UsableCPUs, int(n.jobMemory()),
-		len(n.GPUs), len(n.Features), len(r.claims))
-	key, _ = binary.Append(key, binary.LittleEndian, []bool{r.idle, r.schedulesMemory, n.AllocatedMemory.Known}) // bools always encode
+		r.kept, r.keptPerGPU, r.lent, r.ceiling, int(r.doubts), len(n.GPUs), len(n.Features), len(r.inactive), len(r.claims))
+	key, _ = binary.Append(key, binary.LittleEndian, []bool{r.idle, r.schedulesMemory, n.AllocatedMemory.Known, r.hiddenPlan}) // bools always encode
 	for i, gpus := range n.GPUs {
 		text(gpus.Type)
 		numbers(r.gpus[i], gpus.Total, gpus.Used.Or(-1))
@@ -217,8 +260,12 @@ func (r *room) appendLikeness(key []byte) []byte {
 	for _, feature := range n.Features {
 		text(feature)
 	}
+	for _, feature := range r.inactive {
+		text(feature)
+	}
 	for _, c := range r.claims {
-		numbers(int(c.At.Unix()), c.cpusLeft)
+		numbers(int(c.At.Unix()), c.cpusLeft, len(c.gpus))
+		numbers(c.gpus...)
 	}
 	return key
 }

@@ -18,7 +18,7 @@ const (
 	LacksMemory
 	// LacksTime: the job would run into a Claim.
 	LacksTime
-	// LacksKnowledge: Slurm's output does not say whether the GPUs or the memory are in use.
+	// LacksKnowledge: there may be room, and the Verdict's Doubts say why that is not sure.
 	LacksKnowledge
 
 	// MoreNodesThanGPUs: Slurm refuses a job that could not have a GPU on each node.

@@ -47,7 +47,10 @@ type Snapshot struct {
 	Contents
 	nodes    map[string]*Node
 	gpuTypes []string
-	survey   *survey
+	// otherGRES holds the generic resources that are neither GPUs nor parts of them, as --gres spells them.
+	otherGRES []string
+	lens      lens
+	survey    *survey
 	// variants holds those that were derived from this snapshot, and read is the one that this was derived from.
 	variants *sync.Map
 	read     *Snapshot
@@ -67,17 +70,30 @@ func NewSnapshot(contents Contents) *Snapshot {
 		node := &s.Nodes[i]
 		s.nodes[node.Name] = node
 		for _, gpus := range node.GPUs {
-			if at, found := slices.BinarySearch(s.gpuTypes, gpus.Type); !found {
-				s.gpuTypes = slices.Insert(s.gpuTypes, at, gpus.Type)
+			s.gpuTypes = withSorted(s.gpuTypes, gpus.Type)
+		}
+		for _, g := range node.GRES {
+			if !SharesGPU(g.Name) {
+				s.otherGRES = withSorted(s.otherGRES, gresSpelling(g.Name, g.Type))
 			}
 		}
 	}
 	return s
 }
 
+func withSorted(sorted []string, name string) []string {
+	if at, found := slices.BinarySearch(sorted, name); !found {
+		return slices.Insert(sorted, at, name)
+	}
+	return sorted
+}
+
 // WithQueue returns the same nodes with other jobs.
 func (s *Snapshot) WithQueue(queue *Queue) *Snapshot {
-	next := &Snapshot{Contents: s.Contents, nodes: s.nodes, gpuTypes: s.gpuTypes, survey: &survey{}, variants: &sync.Map{}}
+	next := &Snapshot{
+		Contents: s.Contents, nodes: s.nodes, gpuTypes: s.gpuTypes, otherGRES: s.otherGRES, lens: s.lens,
+		survey: &survey{}, variants: &sync.Map{},
+	}
 	next.Queue = queue
 	return next
 }
@@ -166,9 +182,9 @@ func (s *Snapshot) PartitionNames() []string {
 // GPUTypes lists the types that nodes have, in order. Untyped GPUs are "".
 func (s *Snapshot) GPUTypes() []string { return s.gpuTypes }
 
-// GPUTypesMeant lists the types that a word finds, as MatchGPUType does.
+// GPUTypesMeant lists the types that a word finds.
 func (s *Snapshot) GPUTypesMeant(word string) []string {
-	return slices.DeleteFunc(slices.Clone(s.gpuTypes), func(t string) bool { return !MatchGPUType(word, t) })
+	return slices.DeleteFunc(slices.Clone(s.gpuTypes), func(t string) bool { return !s.Finds(word, t) })
 }
 
 // Features lists those that nodes have, in order.

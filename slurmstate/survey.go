@@ -15,8 +15,9 @@ type survey struct {
 	// rooms follows Nodes, and position finds a node in both.
 	rooms    []room
 	position map[string]int
-	// inDoubt is set if some node does not say what is in use.
-	inDoubt bool
+	// bestRooms is rooms with every doubt settled in a new job's favour.
+	bestRooms func() []room
+	through   func(lens) *Snapshot
 	// pools holds the partitions, the default one first.
 	pools        []*pool
 	availability func() []Availability
@@ -29,12 +30,11 @@ func (s *Snapshot) surveyed() *survey {
 	v.once.Do(func() {
 		v.position = make(map[string]int, len(s.Nodes))
 		for i := range s.Nodes {
-			node := &s.Nodes[i]
-			v.position[node.Name] = i
-			v.inDoubt = v.inDoubt || !node.AllocatedMemory.Known ||
-				slices.ContainsFunc(node.GPUs, func(g NodeGPUs) bool { return !g.Used.Known })
+			v.position[s.Nodes[i].Name] = i
 		}
-		v.rooms = s.measureRooms(v.position)
+		v.rooms = s.measureRooms(v.position, false)
+		v.bestRooms = sync.OnceValue(func() []room { return s.measureRooms(v.position, true) })
+		v.through = s.views()
 		v.pools = s.gatherPools(v.position)
 		v.availability = sync.OnceValue(s.classifyAll)
 		v.demand = sync.OnceValue(s.addUpDemand)
@@ -63,9 +63,14 @@ type pool struct {
 	// idleNodes lets a job start only where no other runs.
 	idleNodes bool
 	// members holds positions in the snapshot's Nodes, ascending. rooms follows it.
-	members      []int
-	rooms        func() []room
-	present      func() grouping
+	members []int
+	rooms   func() []room
+	present func() grouping
+	// inDoubt reports whether any room is. Only then do bestRooms and atBest differ from rooms and present.
+	inDoubt      func() bool
+	bestRooms    func() []room
+	atBest       func() grouping
+	doubts       func() Doubts
 	emptied      func() grouping
 	releases     func() []release
 	availability func() []Availability
@@ -133,7 +138,19 @@ func (s *Snapshot) newPool(partition Partition, described bool) *pool {
 	p := &pool{Partition: s.WithDefaults(partition), described: described}
 	p.closed = p.Restricted() && !containsFold(s.Site.OpenPartitions, p.Name)
 	p.idleNodes = p.Exclusive || p.ExclusiveUser
-	p.rooms = sync.OnceValue(func() []room { return s.roomsThrough(p) })
+	if !s.CountsGPUs() {
+		p.DefaultCPUsPerGPU, p.DefaultMemory.PerGPU = 0, 0
+	}
+	p.rooms = sync.OnceValue(func() []room { return s.roomsThrough(p, s.survey.rooms) })
+	p.inDoubt = sync.OnceValue(func() bool { return slices.ContainsFunc(p.rooms(), func(r room) bool { return r.doubts != 0 }) })
+	p.bestRooms = sync.OnceValue(func() []room {
+		if !p.inDoubt() {
+			return p.rooms()
+		}
+		return s.roomsThrough(p, s.survey.bestRooms())
+	})
+	p.atBest = sync.OnceValue(func() grouping { return groupRooms(p.bestRooms()) })
+	p.doubts = sync.OnceValue(func() Doubts { return s.poolDoubts(p) })
 	p.present = sync.OnceValue(func() grouping { return groupRooms(p.rooms()) })
 	p.emptied = sync.OnceValue(func() grouping { return groupRooms(emptiedRooms(p)) })
 	p.releases = sync.OnceValue(func() []release { return s.listReleases(p) })
@@ -167,8 +184,11 @@ func (v *survey) pool(name string) *pool {
 
 // selects reports whether one of SelectTypeParameters holds the word.
 func (s *Snapshot) selects(word string) bool {
-	return s.Settings != nil &&
-		slices.ContainsFunc(s.Settings.SelectParameters, func(p string) bool { return strings.Contains(p, word) })
+	return s.Settings != nil && holdsWord(s.Settings.SelectParameters, word)
+}
+
+func holdsWord(parameters []string, word string) bool {
+	return slices.ContainsFunc(parameters, func(p string) bool { return strings.Contains(p, word) })
 }
 
 // schedulesMemory reports whether jobs wait for the node's memory. Without the settings, the sign that they do not is

@@ -104,8 +104,8 @@ func (t *trial) shortage() Shortage {
 		return short
 	}
 	nodes, sum := t.gather(&t.tally)
-	// Nodes that are in doubt, or that a shorter job could have, may be all that is missing.
-	if next := t.bottleneck(1); next.Lack == LacksKnowledge || next.Lack == LacksTime && nodes < t.maxNodes {
+	// Nodes that a shorter job could have may be all that is missing.
+	if next := t.bottleneck(1); next.Lack == LacksTime && nodes < t.maxNodes {
 		return next
 	}
 	if sum.gpus < t.total.gpus {

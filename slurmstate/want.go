@@ -10,7 +10,8 @@ import (
 type Want struct {
 	// Nodes is 1 when left out, unless Tasks or TotalGPUs let Slurm spread the job.
 	Nodes int
-	// GPUs and CPUs are for each node. GPUType is matched as by MatchGPUType.
+	// GPUs and CPUs are for each node. GPUType is a word for Snapshot.Counting, so it can also name a feature or another
+	// generic resource.
 	GPUs    int
 	GPUType string
 	CPUs    int
@@ -60,22 +61,19 @@ func (w *Want) minutes() int {
 
 // sbatchArgs writes the request as options. It names nothing that was left to a default, since Slurm treats a default
 // and the same figure spelt out differently.
-func (w *Want) sbatchArgs(partition, gpuType string, nodes int) []string {
+func (w *Want) sbatchArgs(partition, gres string, nodes int) []string {
 	var args []string
 	add := func(wanted bool, format string, values ...any) {
 		if wanted {
 			args = append(args, fmt.Sprintf(format, values...))
 		}
 	}
-	if gpuType != "" {
-		gpuType += ":"
-	}
 	add(partition != "", "--partition=%s", partition)
 	add(nodes > 1 || w.Nodes > 0 && w.spreads(), "--nodes=%d", nodes)
 	add(w.Tasks > 0, "--ntasks=%d", w.Tasks)
 	add(w.TasksPerNode > 1, "--ntasks-per-node=%d", w.TasksPerNode)
-	add(w.GPUs > 0, "--gres=gpu:%s%d", gpuType, w.GPUs)
-	add(w.TotalGPUs > 0, "--gpus=%s%d", gpuType, w.TotalGPUs)
+	add(w.GPUs > 0, "--gres=%s:%d", gres, w.GPUs)
+	add(w.TotalGPUs > 0, "--gpus=%s", strings.TrimPrefix(fmt.Sprintf("%s:%d", gres, w.TotalGPUs), "gpu:"))
 	add(w.taskCPUs() > 0, "--cpus-per-task=%d", w.taskCPUs())
 	add(w.CPUs > w.taskCPUs()*w.leastTasks(), "--mincpus=%d", w.CPUs)
 	add(w.CPUsPerGPU > 0, "--cpus-per-gpu=%d", w.CPUsPerGPU)

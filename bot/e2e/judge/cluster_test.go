@@ -36,9 +36,9 @@ type cluster struct {
 }
 
 func startCluster(t *testing.T, release string, d dice) *cluster {
-	extra, partitions := d.partitionLines()
-	t.Log(extra)
-	return &cluster{Cluster: lab.Start(t, release, "SLURM_LAB_EXTRA_CONF="+extra), dice: d, t: t, partitions: partitions}
+	env, partitions := d.settings(release)
+	t.Log(env)
+	return &cluster{Cluster: lab.Start(t, release, env...), dice: d, t: t, partitions: partitions}
 }
 
 // onPath lets one cluster at a time be the Slurm on PATH, which is where the source looks.

@@ -31,21 +31,24 @@ const (
 	// leastShare is how much of the trials each verdict must make up, and mostMisses how many of "does not fit" may start.
 	leastShare = 0.30
 	mostMisses = 0.02
+	// mostUnsure keeps the bot from being right by not answering.
+	mostUnsure = 0.15
 )
 
 // score counts trials by what `fit` said and what Slurm did.
 type score struct {
-	fits, fitsWaited, refusals, refusalsStarted int
+	fits, fitsWaited, refusals, refusalsStarted, unsure, unsureStarted int
 }
 
 func (s *score) add(other score) {
 	s.fits, s.fitsWaited = s.fits+other.fits, s.fitsWaited+other.fitsWaited
 	s.refusals, s.refusalsStarted = s.refusals+other.refusals, s.refusalsStarted+other.refusalsStarted
+	s.unsure, s.unsureStarted = s.unsure+other.unsure, s.unsureStarted+other.unsureStarted
 }
 
 func (s score) String() string {
-	return fmt.Sprintf("%d trials: %d fit, of which %d did not start; %d did not fit, of which %d started",
-		s.fits+s.refusals, s.fits, s.fitsWaited, s.refusals, s.refusalsStarted)
+	return fmt.Sprintf("%d trials: %d fit, of which %d did not start; %d did not fit, of which %d started; %d unsure, of which %d started",
+		s.fits+s.refusals+s.unsure, s.fits, s.fitsWaited, s.refusals, s.refusalsStarted, s.unsure, s.unsureStarted)
 }
 
 func TestSlurmJudgesFit(t *testing.T) {
@@ -68,11 +71,14 @@ func TestSlurmJudgesFit(t *testing.T) {
 		total.add(s)
 	}
 	t.Logf("seed %d: %s", *seed, total)
-	if done := total.fits + total.refusals; done != *trials {
+	if done := total.fits + total.refusals + total.unsure; done != *trials {
 		t.Errorf("%d of %d trials reached a verdict, and none may be discarded", done, *trials)
 	}
 	if float64(min(total.fits, total.refusals)) < leastShare*float64(*trials) {
 		t.Errorf("each verdict must make up %.0f%% of the trials", 100*leastShare)
+	}
+	if float64(total.unsure) > mostUnsure*float64(*trials) {
+		t.Errorf("at most %.0f%% of the verdicts may be unsure", 100*mostUnsure)
 	}
 	if total.fitsWaited > 0 {
 		t.Error(`every "fits" must start`)
@@ -93,6 +99,14 @@ func runTrials(t *testing.T, release string, random *rand.Rand, count int, s *sc
 		// Requests lean towards the rarer verdict. Each one that is drawn is tried.
 		r := c.drawRequest(snapshot, s.fits < s.refusals)
 		v := ask(t, r.words(), snapshot)
+		if v.Fits == nil {
+			started, _ := c.startsAnywhere(r)
+			if s.unsure++; started {
+				s.unsureStarted++
+			}
+			t.Logf("%s => unsure %v, started %t", r.words(), v.Doubts, started)
+			continue
+		}
 		var started bool
 		var account string
 		if *v.Fits {
@@ -115,8 +129,9 @@ func runTrials(t *testing.T, release string, random *rand.Rand, count int, s *sc
 
 // verdict is what `ask --json fit` prints.
 type verdict struct {
-	Fits       *bool    `json:"fits"`
-	SbatchArgs []string `json:"sbatch_args"`
+	Fits       *bool                    `json:"fits"`
+	SbatchArgs []string                 `json:"sbatch_args"`
+	Doubts     []struct{ Cause string } `json:"doubts"`
 	reply      string
 }
 
@@ -133,7 +148,7 @@ func ask(t *testing.T, words string, snapshot *slurmstate.Snapshot) verdict {
 	if err == nil {
 		err = json.Unmarshal(document, &v)
 	}
-	if err != nil || v.Fits == nil {
+	if err != nil || v.Fits == nil && len(v.Doubts) == 0 {
 		t.Fatalf("%s: no verdict (%v):\n%s", words, err, v.reply)
 	}
 	return v

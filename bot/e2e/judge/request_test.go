@@ -15,6 +15,7 @@ type request struct {
 	nodes, gpus, cpus, memory, minutes         int
 	tasks, totalGPUs, memoryPerCPU             int
 	tasksPerNode, cpusPerGPU, memoryPerGPU     int
+	dcus                                       int
 	exclusive                                  bool
 	// pasted asks with sbatch's options in place of words.
 	pasted bool
@@ -37,8 +38,12 @@ func (c *cluster) drawRequest(snapshot *slurmstate.Snapshot, modest bool) reques
 			r.gpuType = gpus.Type
 		}
 	}
+	if hasDCUs(node) && c.chance(70) {
+		r.dcus = near(int(node.GRES[0].Free.Value))
+	}
 	if c.chance(65) {
-		r.cpus = near(node.IdleCPUs())
+		// Cores that are shared, kept for GPUs or counted by socket move the bound away from the idle ones.
+		r.cpus = near(pick(c.dice, node.IdleCPUs(), node.IdleCPUs(), c.between(1, node.CPUs)))
 	}
 	switch left := int(node.UnallocatedMemory().Value); {
 	case c.chance(40):
@@ -75,7 +80,7 @@ func (c *cluster) drawShape(r *request, node *slurmstate.Node) {
 	case shape < 63:
 		r.exclude, r.pasted = node.Name, true
 	case shape < 75 && len(node.Features) > 0:
-		r.feature = node.Features[0]
+		r.feature = pick(c.dice, node.Features...)
 	case shape >= 75 && shape < 83 && r.cpus > 3:
 		r.tasksPerNode, r.cpus, r.nodes, r.pasted = r.cpus/2, 2, c.between(1, 2), true
 	case shape >= 85:
@@ -103,6 +108,7 @@ func (r request) words() string {
 	s.add(r.nodes > 0, "%d nodes with", r.nodes)
 	s.add(r.gpus > 0 && r.gpuType != "", "%d %s", r.gpus, r.gpuType)
 	s.add(r.gpus > 0 && r.gpuType == "", "%d gpus", r.gpus)
+	s.add(r.dcus > 0, "%d dcu", r.dcus)
 	s.add(r.cpus > 0, "%d cpus", r.cpus)
 	s.add(r.cpus+r.gpus == 0, "1 cpu")
 	s.add(r.memory > 0, "%dMB", r.memory)
@@ -120,6 +126,7 @@ func (r request) options() []string {
 	s.add(r.nodes > 0, "-N%d", r.nodes)
 	s.add(r.tasks > 0, "-n%d", r.tasks)
 	s.add(r.gpus > 0, "--gres=gpu:%s", typed(r.gpuType, r.gpus))
+	s.add(r.dcus > 0, "--gres=dcu:%d", r.dcus)
 	s.add(r.totalGPUs > 0, "--gpus=%s", typed(r.gpuType, r.totalGPUs))
 	s.add(r.cpus > 0, "-c%d", r.cpus)
 	s.add(r.memory > 0, "--mem=%d", r.memory)

@@ -20,18 +20,39 @@ func (d dice) between(low, high int) int { return low + d.IntN(max(low, high)-lo
 
 func pick[T any](d dice, choices ...T) T { return choices[d.IntN(len(choices))] }
 
-// partitionLines adds partitions with defaults and limits to the lab's three, and names all of them.
-func (d dice) partitionLines() (conf string, names []string) {
+// settings draws the lab's configuration: partitions with defaults and limits beside its three, all of which it names,
+// and nodes with more to them. What a release does not know is left out.
+func (d dice) settings(release string) (env, partitions []string) {
 	lines := []string{
 		"SchedulerParameters=bf_interval=1,sched_interval=2,batch_sched_delay=0",
+		"MCSPlugin=mcs/user",
+		"MCSParameters=ondemand,ondemandselect",
 		fmt.Sprintf("PartitionName=pergpu Nodes=hop[01-03],share01,junogpu002 MaxTime=1-0 DefaultTime=%d DefCpuPerGPU=%d DefMemPerGPU=%d",
 			pick(d, 30, 240), pick(d, 3, 4, 8), pick(d, 16000, 60000)),
 		fmt.Sprintf("PartitionName=capped Nodes=c-0-[03-04],m-4-06,mixed01 MaxTime=12:00:00 MaxNodes=2 DefMemPerCPU=%d MaxMemPerCPU=%d MaxCPUsPerNode=%d",
 			pick(d, 2000, 3000), pick(d, 4000, 6000), pick(d, 16, 20)),
 		"PartitionName=whole Nodes=c-0-02,plain01,hop03 OverSubscribe=EXCLUSIVE " + pick(d, "DefMemPerNode=30000", "MaxTime=3-0"),
+		fmt.Sprint("PartitionName=shared Nodes=c-0-02,plain01,junogpu001 MaxTime=1-0 OverSubscribe=", pick(d, "FORCE:2", "FORCE:2", "FORCE:3", "YES:2")),
 	}
-	return strings.Join(lines, "\n"), []string{"cpu", "gpu", "short", "pergpu", "capped", "whole"}
+	edits := []string{"s/^GresTypes=.*/&,dcu/", fmt.Sprintf("/^NodeName=c-0-04 /s/$/ Gres=dcu:4 CoreSpecCount=%d/", d.between(1, 2))}
+	bySocket := "SelectTypeParameters=CR_Socket_Memory"
+	if release >= "24.11" {
+		bySocket = pick(d, bySocket, "MaxCPUsPerSocket=6", "MaxCPUsPerSocket=9")
+		edits = append(edits,
+			fmt.Sprintf("/^NodeName=\\(junogpu002\\|share01\\) NodeHost/s/$/ RestrictedCoresPerGPU=%d/", d.between(1, 2)),
+			"/^NodeName=share01 Name=gpu/s/$/ Cores=0-7/",
+			`/^NodeName=junogpu.* Name=gpu/s/\(.*\)\[0-7\]/\1[0-3] Cores=0-11\n\1[4-7] Cores=12-23/`)
+	}
+	lines = append(lines, "PartitionName=sockets Nodes=c-0-03,m-4-06,hop02 MaxTime=1-0 "+bySocket)
+	env = []string{"SLURM_LAB_EXTRA_CONF=" + strings.Join(lines, "\n"), "SLURM_LAB_EDIT_CONF=" + strings.Join(edits, "\n")}
+	if release == withAccounting {
+		env = append(env, "SLURM_LAB_ACCOUNTING=1")
+	}
+	return env, []string{"cpu", "gpu", "short", "pergpu", "capped", "whole", "shared", "sockets"}
 }
+
+// withAccounting is the release that is given a database, without which Slurm reserves no GPUs.
+const withAccounting = "24.11"
 
 // buildState empties the cluster, and fills it at random.
 func (c *cluster) buildState() {
@@ -41,9 +62,16 @@ func (c *cluster) buildState() {
 	for i := range c.between(0, 3) {
 		c.reserve(fmt.Sprint("r", i), node())
 	}
-	for range c.between(8, 18) {
+	// Enough jobs on one node for their cores to overlap.
+	crowded := snapshot.Node(pick(c.dice, "c-0-02", "plain01", "junogpu001"))
+	for range c.between(0, 4) {
+		c.offer("bob", "-p", "shared", "-w", crowded.Name, "-t", "100", "--mem=2000", pick(c.dice, "--oversubscribe", "--requeue"),
+			fmt.Sprint("-c", pick(c.dice, crowded.CPUs, c.between(1, crowded.CPUs))))
+	}
+	for range c.between(8, 16) {
 		c.occupy(node())
 	}
+	c.root("scontrol", "update", "NodeName=hop01", "AvailableFeatures=nvlink,spare", "ActiveFeatures="+pick(c.dice, "nvlink", "nvlink,spare", "spare"))
 	if c.chance(60) {
 		c.offer("carol", "-p", "gpu", "-w", "share01", fmt.Sprint("--gres=shard:", c.between(1, 4)), "-t", "180")
 	}
@@ -83,11 +111,14 @@ func (c *cluster) empty() {
 func (c *cluster) reserve(name string, node *slurmstate.Node) {
 	start := pick(c.dice, "now", "now", "now+50minutes", "now+170minutes", "now+590minutes")
 	spec := []string{"scontrol", "create", "reservation", "ReservationName=" + name, "Users=carol", "Nodes=" + node.Name, "StartTime=" + start, "Duration=300"}
-	partial := c.chance(40)
+	partial := c.chance(50)
 	if partial {
 		spec = append(spec, fmt.Sprint("CoreCnt=", c.between(2, node.Sockets*node.CoresPerSocket-2)))
+		if len(node.GPUs) > 0 && c.Release == withAccounting && c.chance(80) {
+			spec = append(spec, fmt.Sprint("TRESPerNode=gres/gpu=", c.between(1, node.GPUs[0].Total-1)))
+		}
 	} else if c.chance(30) {
-		spec = append(spec, "Flags="+pick(c.dice, "MAINT", "MAGNETIC"))
+		spec = append(spec, "Flags="+pick(c.dice, "MAINT", "MAGNETIC", "FLEX", "DAILY"))
 	}
 	if _, err := c.Try("root", spec...); err == nil && partial && start == "now" {
 		c.offer("carol", "-p", node.Partitions[0], "--reservation="+name, "-c", "2", "-t", "120")
@@ -99,13 +130,19 @@ func (c *cluster) occupy(node *slurmstate.Node) {
 	partition, minutes := node.Partitions[0], pick(c.dice, 40, 100, 220, 460, 700)
 	if slices.Contains(node.Partitions, "capped") && c.chance(30) {
 		partition = "capped"
+	} else if slices.Contains(node.Partitions, "sockets") && c.chance(30) {
+		partition = "sockets"
 	}
+	user := pick(c.dice, "bob", "carol")
 	options := []string{"-p", partition, "-w", node.Name, "-t", fmt.Sprint(minutes)}
 	cpus := pick(c.dice, c.between(1, 4), c.between(1, node.CPUs/2), c.between(1, node.CPUs))
 	options = append(options, "-c", fmt.Sprint(cpus))
 	if len(node.GPUs) > 0 && c.chance(75) {
 		gpus := pick(c.dice, node.GPUs...)
 		options = append(options, "--gres=gpu:"+typed(gpus.Type, c.between(1, gpus.Total/2)))
+	}
+	if hasDCUs(node) && c.chance(70) {
+		options = append(options, fmt.Sprint("--gres=dcu:", c.between(1, 3)))
 	}
 	switch memory := int(node.Memory); {
 	case c.chance(10):
@@ -114,8 +151,10 @@ func (c *cluster) occupy(node *slurmstate.Node) {
 		options = append(options, fmt.Sprint("--mem=", c.between(memory/10, memory*2/3)))
 	case c.chance(8):
 		options = append(options, pick(c.dice, "--exclusive", "--exclusive=user"))
+	case c.chance(5):
+		options = append(options, "--exclusive=mcs", "--mcs-label="+user)
 	}
-	c.offer(pick(c.dice, "bob", "carol"), options...)
+	c.offer(user, options...)
 }
 
 // offer submits a job that is part of a state. Slurm may refuse it, which only makes for another state.
@@ -124,6 +163,8 @@ func (c *cluster) offer(user string, options ...string) {
 		c.t.Logf("the state goes without: %s", strings.Join(options, " "))
 	}
 }
+
+func hasDCUs(node *slurmstate.Node) bool { return len(node.GRES) > 0 && node.GRES[0].Name == "dcu" }
 
 func typed(gpuType string, count int) string {
 	return strings.TrimPrefix(fmt.Sprintf("%s:%d", gpuType, count), ":")

@@ -131,6 +131,6 @@ func maskJob(job *slurmstate.Job) {
 		State: job.State, CleaningUp: job.CleaningUp, Reason: reason, Priority: job.Priority,
 		Submitted: job.Submitted, Eligible: job.Eligible, Started: job.Started, Ends: job.Ends,
 		SuspendedAt: job.SuspendedAt, RanBefore: job.RanBefore, TimeLimit: job.TimeLimit,
-		Size: job.Size, NodeList: job.NodeList, PlannedNodes: job.PlannedNodes, Shares: job.Shares,
+		Size: job.Size, NodeList: job.NodeList, PlannedNodes: job.PlannedNodes, Shares: job.Shares, Oversubscribes: job.Oversubscribes,
 	}
 }

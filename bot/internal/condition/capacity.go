@@ -178,7 +178,7 @@ func (k stock) addSupplies(s *Survey, reply *chat.Reply, c Condition) {
 		part := parts[i]
 		row := []chat.Text{chat.Quote(part.Node.Name), nil, chat.Count(part.FreeCPUs, "CPU"), nil}
 		if k != freeCPUs {
-			row[1] = chat.Count(part.figure, "GPU")
+			row[1], row[2] = chat.Count(part.figure, "GPU"), chat.Count(part.CPUsWithGPUs, "CPU")
 		}
 		if part.FreeMemory.Known {
 			row[3] = chat.Textf("%s", part.FreeMemory.Value)

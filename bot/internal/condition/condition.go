@@ -88,7 +88,8 @@ func (c Condition) TellsEachNode() bool { return c.Subject.ofNodes && c.Count ==
 // Missing returns a Failure if no cluster has something that the condition names.
 func (c Condition) Missing(given facts.Facts) question.Result {
 	nodes := slices.Concat(c.Nodes, c.Want.RequiredNodes)
-	return question.Missing(given, cmp.Or(c.GPUType, c.Want.GPUType), cmp.Or(c.Partition, c.Want.Partition), nodes)
+	gpuType := cmp.Or(c.GPUType, c.Want.GPUType)
+	return question.Missing(question.Counting(given, gpuType), gpuType, cmp.Or(c.Partition, c.Want.Partition), nodes)
 }
 
 // String writes the condition in words that Parse reads back the same. Watches are stored in this form.

@@ -18,7 +18,10 @@ var RequestFits = &Subject{
 	},
 	read:     func(s *grammar.Sentence, c *Condition) { c.Want = s.Want() },
 	argument: func(c Condition) string { return grammar.FitWords(c.Want) },
-	standing: func(_ *Survey, c Condition, r reading) chat.Text {
+	standing: func(s *Survey, c Condition, r reading) chat.Text {
+		if r.figure > 0 && !s.Snapshot.Fits(c.Want, s.Now).Known {
+			return chat.Textf("The hardware for %s is free now", grammar.FitWords(c.Want))
+		}
 		if r.figure > 0 {
 			return chat.Textf("There is room for %s now", grammar.FitWords(c.Want))
 		}
@@ -33,8 +36,10 @@ var RequestFits = &Subject{
 	},
 }
 
+// measureFit goes by the hardware. Doubts about whether Slurm would hand it out last as long as the cluster's settings
+// do, so to wait for a sure yes would be never to speak. The message names them.
 func (s *Survey) measureFit(c Condition) reading {
-	fits := s.Snapshot.Fits(c.Want, s.Now)
+	fits, _ := s.Snapshot.HasRoom(c.Want, s.Now)
 	if !fits.Value && len(s.unreadNodes(Condition{Partition: c.Want.Partition})) > 0 {
 		return reading{blind: chat.Textf("a node's record cannot be read")}
 	}
@@ -59,7 +64,8 @@ func (s *Survey) neverFits(c Condition) chat.Text {
 // GPUTypesOffered lists the types that news of the condition would send people after. It is empty for CPUs.
 func (s *Survey) GPUTypesOffered(c Condition) []string {
 	if c.Subject == FreeGPUCount || c.Want.GPUs+c.Want.TotalGPUs > 0 || c.Want.GPUType != "" {
-		return s.Snapshot.GPUTypesMeant(c.GPUType + c.Want.GPUType)
+		word := c.GPUType + c.Want.GPUType
+		return s.Snapshot.Counting(word).GPUTypesMeant(word)
 	}
 	return nil
 }

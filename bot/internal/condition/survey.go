@@ -141,8 +141,9 @@ func (s *Survey) measureAnew(c Condition) reading {
 // scope yields the nodes that a condition's partition, names and GPU type leave. Where it has no GPU type, the
 // condition may still be about GPUs, so a node comes with its whole ones.
 func (s *Survey) scope(c Condition) iter.Seq2[*slurmstate.Availability, slurmstate.GPUClasses] {
-	all := s.Snapshot.Availability(c.Partition)
-	types, named := s.Snapshot.GPUTypesMeant(c.GPUType), slurmstate.ScopeOf("", "", c.Nodes)
+	snapshot := s.Snapshot.Counting(c.GPUType)
+	all := snapshot.Availability(c.Partition)
+	types, named := snapshot.GPUTypesMeant(c.GPUType), slurmstate.ScopeOf("", "", c.Nodes)
 	return func(yield func(*slurmstate.Availability, slurmstate.GPUClasses) bool) {
 		for i := range all {
 			if !named.HasNode(all[i].Node) {

@@ -214,9 +214,18 @@ func (s *Sentence) findGPUType() *Token {
 	return t
 }
 
-// GPUType takes a type of GPU, in lower case.
+func (s *Sentence) standsForGPUs(t *Token) bool {
+	return (t.Kind == NameToken || IsModelNumber(t)) && !t.Used && s.Known.countsAsGPUs(t.Text)
+}
+
+// GPUType takes a type of GPU, or a word that stands for one, in lower case.
 func (s *Sentence) GPUType() string {
 	t := s.findGPUType()
+	if t == nil {
+		t = s.Find(func(t *Token) bool {
+			return s.standsForGPUs(t) && (!s.Known.IsPartition(t.Text) || s.Known.IsGRES(t.Text))
+		})
+	}
 	if t == nil {
 		return ""
 	}

@@ -104,7 +104,7 @@ func isTypeInTwoWords(words []word, known Vocabulary) bool {
 		return false
 	}
 	first, second := quantity(words[0].Text), quantity(words[1].Text)
-	return first.Kind == NameToken && (second.Kind == NameToken || IsModelNumber(&second) || strings.HasSuffix(strings.ToLower(second.Text), "gb")) &&
+	return (first.Kind == NameToken || IsModelNumber(&first)) && (second.Kind == NameToken || IsModelNumber(&second) || strings.HasSuffix(strings.ToLower(second.Text), "gb")) &&
 		known.IsGPUType(first.Text+"_"+second.Text)
 }
 
@@ -132,7 +132,7 @@ func (l *Lexicon) nextToken(words []word, known Vocabulary, typosFrom int) (t To
 	}
 	t = quantity(words[0].Text)
 	if t.Kind == NameToken && len(t.Text) >= typosFrom {
-		if meaning, typo := l.corrected(strings.ToLower(t.Text)); typo && !isKnown(known, t.Text) && !known.IsUser(t.Text) {
+		if meaning, typo := l.corrected(strings.ToLower(t.Text)); typo && !known.isListed(t.Text) {
 			t.Kind, t.Concept, t.typo = conceptToken, meaning, true
 		}
 	}

@@ -45,6 +45,16 @@ func (v Vocabulary) IsGPUType(name string) bool {
 	})
 }
 
+// IsGRES holds for a generic resource other than GPUs and their shares, by its name or its type.
+func (v Vocabulary) IsGRES(name string) bool {
+	return v.anywhere(func(s *slurmstate.Snapshot) bool { return s.GRESMeant(name) != "" })
+}
+
+// countsAsGPUs holds for a type, another generic resource, and a feature of nodes with GPUs.
+func (v Vocabulary) countsAsGPUs(name string) bool {
+	return v.anywhere(func(s *slurmstate.Snapshot) bool { return len(s.Counting(name).GPUTypesMeant(name)) > 0 })
+}
+
 // IsPartition holds in any case of letters.
 func (v Vocabulary) IsPartition(name string) bool {
 	return v.anywhere(func(s *slurmstate.Snapshot) bool {
@@ -99,6 +109,11 @@ func (v Vocabulary) IsAccount(name string) bool {
 		}
 		return false
 	})
+}
+
+// isListed reports whether Slurm has the name in any role, so that it is no typo.
+func (v Vocabulary) isListed(name string) bool {
+	return isKnown(v, name) || v.IsGRES(name) || v.IsFeature(name) || v.IsUser(name) || v.IsAccount(name)
 }
 
 // isKnown makes only the cheap checks.

@@ -1,6 +1,7 @@
 package grammar
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -15,7 +16,7 @@ func (s *Sentence) HasWant() bool {
 	for i := 1; i < len(s.Tokens); i++ {
 		number, t := &s.Tokens[i-1], &s.Tokens[i]
 		counted := Means(GPU, CPU, Node, Tasks, Free, Idle, Exclusive)(t) || t.Kind == NameToken && !s.Known.IsNodes(t.Text) ||
-			IsModelNumber(t) && s.Known.IsGPUType(t.Text)
+			IsModelNumber(t) && s.Known.countsAsGPUs(t.Text)
 		if number.Kind == NumberToken && !number.Used && !t.Used && counted && (i < 2 || s.Tokens[i-2].Concept != Job) {
 			return true
 		}
@@ -51,6 +52,7 @@ func (s *Sentence) Want() slurmstate.Want {
 		w.Features = append(w.Features, feature)
 	}
 	s.wantGPUs(&w)
+	s.wantOtherGRES(&w)
 	settle(s, &w.Partition, s.TakePartition())
 	settle(s, &w.CPUs, s.count(Means(CPU)))
 	settle(s, &w.Tasks, s.count(Means(Tasks)))
@@ -92,10 +94,17 @@ func HasDigit(name string) bool { return modelName.MatchString(name) }
 
 func (s *Sentence) wantGPUs(w *slurmstate.Want) {
 	gpuType, count := "", 0
-	if t := s.findGPUType(); t != nil {
+	t := s.findGPUType()
+	// A feature is a model only where it is counted: "2 a100", and not "2 gpus nvlink".
+	for i := 1; t == nil && i < len(s.Tokens); i++ {
+		if number := &s.Tokens[i-1]; number.Kind == NumberToken && !number.Used && s.Tokens[i].After == "" && s.standsForGPUs(&s.Tokens[i]) {
+			t = &s.Tokens[i]
+		}
+	}
+	if t != nil {
 		number, _ := s.Pair(OfKind(NumberToken), func(other *Token) bool { return other == t })
 		// With no count, a word that no cluster knows is a type only if it looks like a model's name.
-		if number.Used || len(s.Known) == 0 || s.Known.IsGPUType(t.Text) || HasDigit(t.Text) {
+		if number.Used || len(s.Known) == 0 || s.Known.IsGPUType(t.Text) || s.Known.IsGRES(t.Text) && !s.Has(GPU) || HasDigit(t.Text) {
 			gpuType, count, t.Used = strings.ToLower(t.Text), s.askable(number), true
 		}
 	}
@@ -109,6 +118,25 @@ func (s *Sentence) wantGPUs(w *slurmstate.Want) {
 	settle(s, &w.GPUType, gpuType)
 	settle(s, &w.GPUs, count)
 }
+
+// wantOtherGRES judges --gres=dcu:2 as it would GPUs. A request holds one kind, so beside GPUs it stays unjudged.
+func (s *Sentence) wantOtherGRES(w *slurmstate.Want) {
+	isGRES := func(option string) bool { return strings.HasPrefix(option, "--gres=") }
+	at := slices.IndexFunc(w.Unjudged, isGRES)
+	if at < 0 || slices.ContainsFunc(w.Unjudged[at+1:], isGRES) || w.GPUs+w.TotalGPUs+w.CPUsPerGPU > 0 || w.Memory.PerGPU > 0 {
+		return
+	}
+	parts := otherGRES.FindStringSubmatch(strings.ToLower(w.Unjudged[at]))
+	if parts == nil || parts[1] == "gpu" || slurmstate.SharesGPU(parts[1]) || len(s.Known) > 0 && !s.Known.IsGRES(parts[1]) {
+		return
+	}
+	if count, ok := parseCount(cmp.Or(parts[3], "1")); ok {
+		w.GPUType, w.GPUs = strings.TrimSuffix(parts[1]+"_"+parts[2], "_"), count
+		w.Unjudged = append([]string(nil), slices.Concat(w.Unjudged[:at], w.Unjudged[at+1:])...)
+	}
+}
+
+var otherGRES = regexp.MustCompile(`^--gres=([a-z]\w*)(?::([\w.-]+))??(?::(\d+[kmgtp]?))?$`)
 
 // settle sets a part of a request that words gave, unless an option has already given another value.
 func settle[T comparable](s *Sentence, part *T, value T) {

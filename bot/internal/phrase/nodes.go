@@ -19,6 +19,7 @@ func nodeStateParts(node *slurmstate.Node) []chat.Text {
 		switch alone := (slurmstate.NodeState{flag}); {
 		case alone.Has(slurmstate.NodeIdle, slurmstate.NodeMixed, slurmstate.NodeAllocated):
 			use = NodeFlagWords(node, flag)
+		case flag == slurmstate.NodeNotResponding && !node.State.Silent(): // as is usual while it boots
 		case alone.OutOfService():
 			trouble = append(trouble, NodeFlagWords(node, flag))
 		case flag != "CLOUD" && !strings.HasPrefix(string(flag), "DYNAMIC"): // these say nothing of availability

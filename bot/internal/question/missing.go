@@ -14,14 +14,16 @@ import (
 // Empty names are not looked for.
 func Missing(given facts.Facts, gpuType, partition string, nodes []string) Result {
 	var types, partitions []string
+	found := gpuType == ""
 	clusters := given.Readable()
 	for _, c := range clusters {
 		types = append(types, c.Snapshot.GPUTypes()...)
+		found = found || len(c.Snapshot.GPUTypesMeant(gpuType)) > 0
 		if partition != "" {
 			partitions = append(partitions, c.Snapshot.PartitionNames()...)
 		}
 	}
-	if gpuType != "" && !slices.ContainsFunc(types, func(t string) bool { return slurmstate.MatchGPUType(gpuType, t) }) {
+	if !found {
 		return noSuchGPUType(gpuType, types)
 	}
 	if partition != "" && !slices.ContainsFunc(partitions, func(p string) bool { return strings.EqualFold(p, partition) }) {
@@ -33,6 +35,18 @@ func Missing(given facts.Facts, gpuType, partition string, nodes []string) Resul
 		}
 	}
 	return nil
+}
+
+// Counting gives each cluster as Snapshot.Counting does, for a question whose GPU type may be a feature or another
+// generic resource.
+func Counting(given facts.Facts, word string) facts.Facts {
+	given.Clusters = slices.Clone(given.Clusters)
+	for i := range given.Clusters {
+		if c := &given.Clusters[i]; c.Snapshot != nil {
+			c.Snapshot = c.Snapshot.Counting(word)
+		}
+	}
+	return given
 }
 
 func noSuchGPUType(word string, types []string) Failure {

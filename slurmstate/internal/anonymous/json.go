@@ -13,16 +13,17 @@ var jsonRules = rules(`
 	nodes.name partitions.name jobs.job_resources.nodes.allocation.name release cluster type data_parser accounting_storage
 
 	architecture state state_flags features active_features partitions gres gres_used tres tres_used version slurmd_version
-	specialized_cpus
+	specialized_cpus gpu_spec topology
 
 	flags nodes configured qos allowed_qos denied_qos partitions.qos.allowed partitions.qos.deny assigned exclusive
 	oversubscribe preempt_mode preemption_mode partitions.defaults.job partition node_list node core licenses
+	allowed_allocation allowed_allocation_nodes select_type
 
 	job_state array_task_string het_job_id_set dependency required_nodes excluded_nodes scheduled_nodes shared gres_detail
 	tres_req_str tres_alloc_str tres_per_job tres_per_node tres_per_socket tres_per_task nodename list status`,
 	map[string]rule{
 		"owner": replaceEach(user), "reason_set_by_user": replace(user), "user_name": replace(user),
-		"users":      replaceEach(user),
+		"mcs_label": replace(group), "users": replaceEach(user),
 		"group_name": replace(group), "groups": replaceEach(group), "allowed_groups": replaceEach(group),
 		"partitions.groups.allowed": replaceEach(group),
 		"account":                   replace(account), "accounts": replaceEach(account),

@@ -92,5 +92,6 @@ func rules(kept string, changed map[string]rule) map[string]rule {
 
 // settingRules is for slurm.conf, in either form.
 var settingRules = rules(`SLURM_VERSION SelectType SelectTypeParameters DefMemPerNode DefMemPerCPU MaxMemPerNode MaxMemPerCPU
-	JobDefaults PreemptType PreemptMode PrivateData AccountingStorageType AccountingStorageTRES GresTypes ClusterName`,
+	JobDefaults PreemptType PreemptMode PrivateData AccountingStorageType AccountingStorageTRES GresTypes ClusterName
+	SchedulerType TopologyPlugin NodeFeaturesPlugins JobSubmitPlugins CliFilterPlugins`,
 	map[string]rule{"SlurmUser": replaceEach(user)})

@@ -15,6 +15,7 @@ var textRules = rules(`
 	PartitionName AllowQos DenyQos Default QoS DefaultTime ExclusiveUser ExclusiveTopo Exclusive Hidden MaxNodes MaxTime
 	MinNodes MaxCPUsPerNode MaxCPUsPerSocket Nodes PriorityJobFactor PriorityTier RootOnly ReqResv OverSubscribe
 	OverTimeLimit TotalCPUs TotalNodes TRES PreemptMode JobDefaults DefMemPerNode DefMemPerCPU MaxMemPerNode MaxMemPerCPU
+	AllocNodes SelectTypeParameters Topology
 
 	StartTime EndTime Duration NodeCnt CoreCnt Features Flags CoreIDs Licenses
 
@@ -29,7 +30,7 @@ var textRules = rules(`
 		"AllowGroups": replaceEach(group), "Groups": replaceEach(group),
 		"AllowAccounts": replaceEach(account), "DenyAccounts": replaceEach(account), "Accounts": replaceEach(account),
 		"ReservationName": replace(reservation), "Reason": (*Names).jobReason,
-		"StdIn": func(*Names, string) string { return "N/A" }, "MCS_label": func(*Names, string) string { return "N/A" },
+		"StdIn": func(*Names, string) string { return "N/A" }, "MCS_label": replace(group),
 	})
 
 // Job replaces a job's names. The record that is made from it then goes through Text.

@@ -1,6 +1,7 @@
 package gres
 
 import (
+	"maps"
 	"math"
 	"slices"
 	"strconv"
@@ -34,6 +35,25 @@ func Size(tres string) slurmstate.JobSize {
 	// gres/gpu takes in the typed figures, which exist only for the types that the site lists.
 	size.GPUs = withCount(size.GPUs, "", max(0, allGPUs-size.TotalGPUs()))
 	return size
+}
+
+// Reserved reads the generic resources of a reservation's TRES. It is nil if there are none.
+func Reserved(tres string) (counts map[string]int) {
+	for item := range strings.SplitSeq(tres, ",") {
+		key, value, _ := strings.Cut(item, "=")
+		if name, isGRES := strings.CutPrefix(key, "gres/"); isGRES && len(counts) < maxStocks {
+			if counts == nil {
+				counts = map[string]int{}
+			}
+			counts[name] = tresNumber(value)
+		}
+	}
+	for name, typed := range maps.Clone(counts) {
+		if bare, _, hasType := strings.Cut(name, ":"); hasType {
+			counts[bare] = max(counts[bare], typed)
+		}
+	}
+	return counts
 }
 
 // MayBeUntracked reports whether a job whose TRES names no GPU may have had some: it may, unless it ran on nodes that

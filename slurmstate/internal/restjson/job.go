@@ -130,6 +130,7 @@ func (r *queuedJob) fill(job *slurmstate.Job, cluster *slurmstate.Snapshot) erro
 	job.RequiredNodes, job.ExcludedNodes = strings.Join(r.RequiredNodes, ","), strings.Join(r.ExcludedNodes, ",")
 	job.PlannedNodes = strings.Join(r.PlannedNodes, ",")
 	job.Features, job.Licenses, job.Exclusive = r.Features, r.Licenses, r.Shared.has("none")
+	job.Oversubscribes = r.Shared.has("oversubscribe") || r.Shared.has("shared")
 
 	var err error
 	if !job.State.Waiting() {

@@ -20,6 +20,9 @@ type nodeRecord struct {
 	Owner      string
 	Partitions words
 	Features   words
+	Active     words  `json:"active_features"`
+	Label      string `json:"mcs_label"`
+	Topology   string
 
 	Sockets, Cores, Threads, CPUs number
 	EffectiveCPUs                 number `json:"effective_cpus"`
@@ -33,10 +36,12 @@ type nodeRecord struct {
 	OldFreeMemory   number `json:"free_memory"`
 	TmpDisk         number `json:"temporary_disk"`
 
-	GRES     string
-	GRESUsed *string `json:"gres_used"`
-	TRES     string
-	TRESUsed string `json:"tres_used"`
+	GRES        string
+	GRESUsed    *string `json:"gres_used"`
+	TRES        string
+	GPUCores    string `json:"gpu_spec"`
+	CoresPerGPU number `json:"res_cores_per_gpu"`
+	TRESUsed    string `json:"tres_used"`
 }
 
 func (r nodeRecord) label() (slurmstate.SkipKind, string) { return slurmstate.SkippedNode, r.Name }
@@ -47,6 +52,7 @@ func (r *nodeRecord) node() (slurmstate.Node, error) {
 	}
 	node := slurmstate.Node{
 		Name: r.Name, State: r.state(), Owner: r.Owner, Partitions: r.Partitions, Features: r.Features,
+		Labelled: r.Label != "", Topology: r.Topology, CoresPerGPU: r.CoresPerGPU.count(),
 		Sockets: r.Sockets.count(), CoresPerSocket: r.Cores.count(), ThreadsPerCore: r.Threads.count(),
 		CPUs: r.CPUs.count(), AllocatedCPUs: r.AllocatedCPUs.count(),
 		// Before v0.0.39 only TRES leaves out specialised cores.
@@ -56,6 +62,8 @@ func (r *nodeRecord) node() (slurmstate.Node, error) {
 		AllocatedMemory: r.AllocatedMemory.memory(), TmpDisk: r.TmpDisk.memory(),
 		FreeMemory: cmp.Or(r.FreeMemory.memory(), r.OldFreeMemory.memory()),
 	}
+	node.SetActiveFeatures(r.Active)
+	node.GPUCores, _ = slurmstate.ParseRanges(r.GPUCores) // empty on most nodes
 	if r.Reason != "" {
 		node.Reason, node.ReasonBy, node.ReasonAt = r.Reason, r.ReasonBy, r.ReasonAt.time()
 	}

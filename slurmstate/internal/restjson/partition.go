@@ -15,8 +15,13 @@ import (
 type partitionRecord struct {
 	Name  string
 	Flags words
-	Nodes either[string, struct{ Configured string }]
-	QOS   either[string, struct {
+	Nodes either[string, struct {
+		Configured  string
+		SubmitHosts string `json:"allowed_allocation"`
+	}]
+	Topology   string
+	SelectType words `json:"select_type"`
+	QOS        either[string, struct {
 		Allowed, Deny words
 		Assigned      string
 	}]
@@ -34,6 +39,7 @@ type partitionRecord struct {
 		partitionMemory
 		Time, Nodes, Shares number
 		CPUsPerNode         number `json:"cpus_per_node"`
+		CPUsPerSocket       number `json:"cpus_per_socket"`
 	}
 	Minimums    struct{ Nodes number }
 	Priority    struct{ Tier number }
@@ -43,6 +49,7 @@ type partitionRecord struct {
 // flatPartition is the keys of v0.0.37 and v0.0.38, which later versions nest.
 type flatPartition struct {
 	State             words
+	SubmitHosts       string `json:"allowed_allocation_nodes"`
 	AllowedAccounts   words  `json:"allowed_accounts"`
 	AllowedGroups     words  `json:"allowed_groups"`
 	AllowedQOS        words  `json:"allowed_qos"`
@@ -99,6 +106,9 @@ func (r *partitionRecord) partition() (slurmstate.Partition, error) {
 		NeedsReservation: r.Flags.has("reservation_required") || r.Flags.has("req_resv"),
 		Exclusive:        r.exclusive(), ExclusiveUser: r.Flags.has("exclusive_user") || r.Partition.Exclusive.has("user"),
 
+		ExclusiveTopology: r.Flags.has("exclusive_topo") || r.Partition.Exclusive.has("topo"), Topology: r.Topology,
+		SubmitHosts: cmp.Or(r.SubmitHosts, r.Nodes.object.SubmitHosts), MaxCPUsPerSocket: r.Maximums.CPUsPerSocket.count(),
+
 		AllowGroups:   allowed(r.AllowedGroups, r.Groups.Allowed),
 		AllowAccounts: allowed(r.AllowedAccounts, r.Accounts.Allowed),
 		AllowQOS:      allowed(r.AllowedQOS, r.QOS.object.Allowed),
@@ -121,6 +131,10 @@ func (r *partitionRecord) partition() (slurmstate.Partition, error) {
 	} else if r.PreemptionMode.has("disabled") {
 		p.PreemptMode = "" // v0.0.38 also says so where the cluster's mode applies
 	}
+	p.SetOverSubscribe(r.overSubscribe())
+	if !r.SelectType.has("none") {
+		p.SelectParameters = r.SelectType.mapped(strings.ToUpper)
+	}
 	p.DefaultCPUsPerGPU, p.DefaultMemory.PerGPU = gpuDefaults(strings.Split(r.Defaults.Job, ","))
 	return p, err
 }
@@ -128,9 +142,21 @@ func (r *partitionRecord) partition() (slurmstate.Partition, error) {
 // exclusive knows v0.0.45's word for it, and the zero shares of earlier versions, which v0.0.45 gives to every partition.
 func (r *partitionRecord) exclusive() bool {
 	if len(r.Partition.Exclusive) > 0 {
-		return r.Partition.Exclusive.has("node") || r.Partition.Oversubscribe.has("exclusive")
+		return r.Partition.Exclusive.has("node") || r.Partition.Exclusive.has("topo") || r.Partition.Oversubscribe.has("exclusive")
 	}
 	return r.Maximums.Shares.set && r.Maximums.Shares.value == 0
+}
+
+// overSubscribe spells the setting as scontrol does. Slurm packs FORCE into the top bit of the count.
+func (r *partitionRecord) overSubscribe() string {
+	const force = 1 << 15
+	switch shares := r.Maximums.Shares.count(); {
+	case shares&force != 0:
+		return "FORCE:" + strconv.Itoa(shares&^force)
+	case shares > 1:
+		return "YES:" + strconv.Itoa(shares)
+	}
+	return strings.Join(r.Partition.Oversubscribe, ":")
 }
 
 func allowed(flat, nested words) []string {

@@ -5,10 +5,11 @@ import (
 	"strings"
 
 	"slurmbot/slurmstate"
+	"slurmbot/slurmstate/internal/gres"
 )
 
 type reservationRecord struct {
-	Name, Partition                string
+	Name, Partition, TRES          string
 	Start                          number `json:"start_time"`
 	End                            number `json:"end_time"`
 	Nodes                          string `json:"node_list"`
@@ -27,7 +28,7 @@ func (r *reservationRecord) reservation() (slurmstate.Reservation, error) {
 	nodes, err := slurmstate.ExpandHostlist(r.Nodes)
 	reservation := slurmstate.Reservation{
 		Name: r.Name, Partition: r.Partition, Start: r.Start.time(), End: r.End.time(), Nodes: nodes,
-		Users: r.Users, Groups: r.Groups, Accounts: r.Accounts, Flags: r.Flags.mapped(strings.ToUpper),
+		GRES: gres.Reserved(r.TRES), Users: r.Users, Groups: r.Groups, Accounts: r.Accounts, Flags: r.Flags.mapped(strings.ToUpper),
 	}
 	for _, part := range r.Cores {
 		reservation.ReserveCores(part.Node, part.Core)

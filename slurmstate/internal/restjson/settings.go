@@ -10,6 +10,8 @@ import (
 type confRecord struct {
 	ClusterName, SlurmUser, SelectType, PreemptType, AccountingStorageType string
 	SelectTypeParameters, PreemptMode, PrivateData, JobDefaults            words
+	SchedulerType, TopologyPlugin                                          string
+	NodeFeaturesPlugins, JobSubmitPlugins, CliFilterPlugins                words
 	DefMemPerCPU, DefMemPerNode, MaxMemPerCPU, MaxMemPerNode               number
 }
 
@@ -24,7 +26,10 @@ func (r confRecord) settings() *slurmstate.Settings {
 		MaxMemory:     slurmstate.Memory{PerCPU: r.MaxMemPerCPU.memory().Value, PerNode: r.MaxMemPerNode.memory().Value},
 		PreemptType:   r.PreemptType, PreemptMode: preemptMode(r.PreemptMode),
 		PrivateData: r.PrivateData.mapped(strings.ToLower), Accounting: storesJobs(r.AccountingStorageType),
+		Scheduler: r.SchedulerType, ChangesFeatures: len(r.NodeFeaturesPlugins) > 0,
+		FiltersJobs: len(r.JobSubmitPlugins)+len(r.CliFilterPlugins) > 0,
 	}
+	s.SetTopology(r.TopologyPlugin)
 	s.DefaultCPUsPerGPU, s.DefaultMemory.PerGPU = gpuDefaults(r.JobDefaults)
 	return s
 }

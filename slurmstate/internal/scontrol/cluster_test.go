@@ -235,7 +235,7 @@ func TestSettings(t *testing.T) {
 		got := readCluster(t, captured(t, release, "config")).Settings
 		want := &slurmstate.Settings{
 			ClusterName: "lab", Version: got.Version, SelectType: "select/cons_tres", SelectParameters: []string{"CR_CORE_MEMORY"},
-			DefaultMemory: slurmstate.Memory{PerCPU: 1000}, PreemptMode: "OFF", SlurmUser: "root",
+			DefaultMemory: slurmstate.Memory{PerCPU: 1000}, PreemptMode: "OFF", SlurmUser: "root", Scheduler: "sched/backfill",
 		}
 		if diff := cmp.Diff(want, got); diff != "" || !strings.HasPrefix(got.Version, release) {
 			t.Errorf("%s is %s; (-want +got):\n%s", release, got.Version, diff)

@@ -104,6 +104,8 @@ func (e *Excerpt) Record(job *slurmstate.Job) string {
 	sharing := "OK"
 	if job.Exclusive {
 		sharing = "NO"
+	} else if job.Oversubscribes {
+		sharing = "YES"
 	}
 	fmt.Fprintf(&b, "   OverSubscribe=%s Contiguous=N/A Licenses=%s\n   StdIn=N/A\n", sharing, oneLine(job.Licenses))
 	return b.String() + request + "\n"

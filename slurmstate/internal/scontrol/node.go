@@ -27,6 +27,8 @@ func (c *Cluster) addNode(r record) error {
 	node := slurmstate.Node{
 		Name:            c.pool.text(r[nodeKey]),
 		Owner:           c.pool.word(withoutID(r["Owner"])),
+		Labelled:        !isNothing(r["MCS_label"]),
+		Topology:        c.pool.word(r["Topology"]),
 		Partitions:      c.pool.list(r["Partitions"]),
 		Features:        c.pool.list(r["AvailableFeatures"]),
 		Sockets:         number(r["Sockets"]).Value,
@@ -40,6 +42,11 @@ func (c *Cluster) addNode(r record) error {
 		AllocatedMemory: gres.Memory(r["AllocMem"]),
 		FreeMemory:      gres.Memory(r["FreeMem"]),
 		TmpDisk:         gres.Memory(r["TmpDisk"]),
+	}
+	node.SetActiveFeatures(c.pool.list(r["ActiveFeatures"]))
+	if cores, ids, found := strings.Cut(strings.TrimSuffix(r["RestrictedCoresPerGPU"], ")"), "("); found {
+		node.CoresPerGPU = number(cores).Value
+		node.GPUCores, _ = slurmstate.ParseRanges(ids) // (null) until the node has registered its GPUs
 	}
 	node.UsableCPUs = usableCPUs(r, &node)
 	node.State = nodeState(c.pool.text(r["State"]), &node)

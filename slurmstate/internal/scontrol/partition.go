@@ -32,20 +32,28 @@ func (c *Cluster) addPartition(r record) error {
 		NeedsReservation: r["ReqResv"] == "YES",
 		Exclusive: r["OverSubscribe"] == "EXCLUSIVE" || r["ExclusiveTopo"] == "YES" ||
 			r["Exclusive"] == "NODE" || r["Exclusive"] == "TOPO",
-		ExclusiveUser:  r["ExclusiveUser"] == "YES" || r["Exclusive"] == "USER",
-		AllowGroups:    allowed("AllowGroups"),
-		AllowAccounts:  allowed("AllowAccounts"),
-		AllowQOS:       allowed("AllowQos"),
-		DenyAccounts:   c.pool.list(r["DenyAccounts"]),
-		DenyQOS:        c.pool.list(r["DenyQos"]),
-		QOS:            c.pool.word(r["QoS"]),
-		MaxTime:        Duration(r["MaxTime"]),
-		DefaultTime:    Duration(r["DefaultTime"]),
-		MinNodes:       number(r["MinNodes"]).Value,
-		MaxNodes:       number(r["MaxNodes"]).Value,
-		MaxCPUsPerNode: number(r["MaxCPUsPerNode"]).Value,
-		PriorityTier:   number(r["PriorityTier"]).Value,
-		PreemptMode:    c.pool.word(r["PreemptMode"]),
+		ExclusiveUser:     r["ExclusiveUser"] == "YES" || r["Exclusive"] == "USER",
+		ExclusiveTopology: r["ExclusiveTopo"] == "YES" || r["Exclusive"] == "TOPO",
+		Topology:          c.pool.word(r["Topology"]),
+		SubmitHosts:       strings.Join(allowed("AllocNodes"), ","),
+		MaxCPUsPerSocket:  number(r["MaxCPUsPerSocket"]).Value,
+		AllowGroups:       allowed("AllowGroups"),
+		AllowAccounts:     allowed("AllowAccounts"),
+		AllowQOS:          allowed("AllowQos"),
+		DenyAccounts:      c.pool.list(r["DenyAccounts"]),
+		DenyQOS:           c.pool.list(r["DenyQos"]),
+		QOS:               c.pool.word(r["QoS"]),
+		MaxTime:           Duration(r["MaxTime"]),
+		DefaultTime:       Duration(r["DefaultTime"]),
+		MinNodes:          number(r["MinNodes"]).Value,
+		MaxNodes:          number(r["MaxNodes"]).Value,
+		MaxCPUsPerNode:    number(r["MaxCPUsPerNode"]).Value,
+		PriorityTier:      number(r["PriorityTier"]).Value,
+		PreemptMode:       c.pool.word(r["PreemptMode"]),
+	}
+	p.SetOverSubscribe(r["OverSubscribe"])
+	if parameters := strings.ToUpper(r["SelectTypeParameters"]); strings.HasPrefix(parameters, "CR_") {
+		p.SelectParameters = c.pool.list(parameters)
 	}
 	p.DefaultMemory, p.MaxMemory, p.DefaultCPUsPerGPU = r.jobDefaults()
 	c.contents.Partitions, c.contents.HasPartitions = append(c.contents.Partitions, p), true
@@ -76,6 +84,7 @@ func (c *Cluster) addReservation(r record, coreLines []string) error {
 		Start:     Time(r["StartTime"]),
 		End:       Time(r["EndTime"]),
 		Nodes:     nodes,
+		GRES:      gres.Reserved(c.pool.text(r["TRES"])),
 		Users:     c.pool.list(r["Users"]),
 		Groups:    c.pool.list(r["Groups"]),
 		Accounts:  c.pool.list(r["Accounts"]),

@@ -8,8 +8,8 @@ import (
 
 var settingKeys = []string{
 	"ClusterName", "SLURM_VERSION", "SelectType", "SelectTypeParameters", "DefMemPerNode", "DefMemPerCPU",
-	"MaxMemPerNode", "MaxMemPerCPU", "JobDefaults", "PreemptType", "PreemptMode",
-	"AccountingStorageType", "SlurmUser",
+	"MaxMemPerNode", "MaxMemPerCPU", "JobDefaults", "PreemptType", "PreemptMode", "AccountingStorageType", "SlurmUser",
+	"SchedulerType", "TopologyPlugin", "NodeFeaturesPlugins", "JobSubmitPlugins", "CliFilterPlugins",
 }
 
 func (c *Cluster) settings(r record) *slurmstate.Settings {
@@ -28,7 +28,11 @@ func (c *Cluster) settings(r record) *slurmstate.Settings {
 		PreemptType:      optional(r["PreemptType"]),
 		PreemptMode:      c.pool.word(r["PreemptMode"]),
 		Accounting:       optional(r["AccountingStorageType"]) != "",
+		Scheduler:        c.pool.word(r["SchedulerType"]),
+		ChangesFeatures:  optional(r["NodeFeaturesPlugins"]) != "",
+		FiltersJobs:      optional(r["JobSubmitPlugins"])+optional(r["CliFilterPlugins"]) != "",
 	}
+	s.SetTopology(c.pool.word(r["TopologyPlugin"]))
 	s.DefaultMemory, s.MaxMemory, s.DefaultCPUsPerGPU = r.jobDefaults()
 	return s
 }

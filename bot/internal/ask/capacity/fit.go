@@ -38,8 +38,8 @@ func (Fit) Kind() question.Kind {
 func (Fit) Needs() facts.Needs { return facts.Needs{Nodes: true, Queue: true} }
 
 func (q Fit) Answer(given facts.Facts) question.Result {
-	want := q.Want
-	if failure := question.Missing(given, want.GPUType, want.Partition, slices.Concat(want.RequiredNodes, want.ExcludedNodes)); failure != nil {
+	want, nodes := q.Want, slices.Concat(q.Want.RequiredNodes, q.Want.ExcludedNodes)
+	if failure := question.Missing(question.Counting(given, want.GPUType), want.GPUType, want.Partition, nodes); failure != nil {
 		return failure
 	}
 	fits := make([]clusterFit, len(given.Clusters))
@@ -47,7 +47,8 @@ func (q Fit) Answer(given facts.Facts) question.Result {
 		fits[i] = fitOn(c, want, given)
 	}
 	slices.SortStableFunc(fits, func(a, b clusterFit) int {
-		return cmp.Or(falseFirst(!a.placed(), !b.placed()), falseFirst(a.Never, b.Never),
+		return cmp.Or(falseFirst(!a.Fits.Value, !b.Fits.Value), falseFirst(!a.placed(), !b.placed()),
+			falseFirst(a.Fits.Known, b.Fits.Known), falseFirst(a.Never, b.Never),
 			falseFirst(a.FreedBy == nil, b.FreedBy == nil), a.verdict.FreedBy.Compare(b.verdict.FreedBy),
 			cmp.Compare(b.verdict.Shortage.Lack, a.verdict.Shortage.Lack))
 	})
@@ -69,6 +70,8 @@ type clusterFit struct {
 	Cluster   string                    `json:"cluster"`
 	Fits      slurmstate.Optional[bool] `json:"fits"`
 	Partition string                    `json:"partition"`
+	// Doubts says why Fits is null, where the options are not to blame.
+	Doubts []fitDoubt `json:"doubts"`
 	// Nodes lists those among which Slurm would choose NodeCount. It and SbatchArgs are empty unless the resources are there.
 	Nodes      []fitNode `json:"nodes"`
 	NodeCount  int       `json:"node_count"`
@@ -80,10 +83,11 @@ type clusterFit struct {
 	// Nearest is a like request that fits now, in the words of `fit`.
 	Nearest string `json:"nearest"`
 
-	verdict  slurmstate.Verdict
-	label    string
-	shortage chat.Text
-	caveats  []chat.Text
+	verdict       slurmstate.Verdict
+	label         string
+	shortage      chat.Text
+	caveats       []chat.Text
+	nearestIsSure bool
 }
 
 type fitNode struct {
@@ -100,6 +104,10 @@ func fitOn(c facts.Cluster, want slurmstate.Want, given facts.Facts) clusterFit 
 		SbatchArgs: append([]string{}, v.SbatchArgs...), Never: v.Never, verdict: v, label: phrase.ClusterLabel(c, given),
 		shortage: shortageWords(c.Snapshot, &want, &v), caveats: fitCaveats(c.Snapshot, &want, &v, given.Now),
 	}
+	f.Doubts = doubtsIn(&v)
+	if v.Shortage.Lack == slurmstate.LacksKnowledge && len(f.Doubts) > 0 {
+		f.shortage = f.Doubts[0].words
+	}
 	for i, name := range v.Nodes {
 		f.Nodes[i] = fitNode{c.Name, name}
 	}
@@ -108,7 +116,7 @@ func fitOn(c facts.Cluster, want slurmstate.Want, given facts.Facts) clusterFit 
 		f.FreedBy = &v.FreedBy
 	}
 	if v.Nearest != nil {
-		f.Nearest = grammar.FitWords(*v.Nearest)
+		f.Nearest, f.nearestIsSure = grammar.FitWords(*v.Nearest), c.Snapshot.Fits(*v.Nearest, given.Now).Value
 	}
 	return f
 }
@@ -118,6 +126,14 @@ func fitCaveats(s *slurmstate.Snapshot, want *slurmstate.Want, v *slurmstate.Ver
 	var caveats, unread []chat.Text
 	if p := s.Partition(v.Partition); p != nil && p.Restricted() {
 		caveats = append(caveats, chat.Textf("Partition %s is %s.", p.Name, onlyForWords(p)))
+	}
+	if p := s.Partition(v.Partition); p != nil && len(v.Nodes) > 0 && len(p.DenyAccounts)+len(p.DenyQOS) > 0 {
+		caveats = append(caveats, chat.Textf("Partition %s is not for %s.", p.Name, chat.Join([]chat.Text{
+			namesOfKind(chat.Plural(len(p.DenyAccounts), "account", "accounts"), p.DenyAccounts), namesOfKind(chat.Textf("QOS"), p.DenyQOS),
+		}, " or ")))
+	}
+	if len(v.Nodes) == 0 && !v.Never && s.Settings != nil && strings.HasSuffix(s.Settings.PreemptType, "qos") {
+		caveats = append(caveats, chat.Textf("It may start anyway if its QOS preempts others."))
 	}
 	if v.MayPreempt {
 		caveats = append(caveats, chat.Textf("It may start anyway: jobs in %s preempt those of lower tiers.", v.Partition))
@@ -134,8 +150,11 @@ func fitCaveats(s *slurmstate.Snapshot, want *slurmstate.Want, v *slurmstate.Ver
 	if s.Settings == nil && want.Memory == (slurmstate.Memory{}) {
 		unread = append(unread, chat.Textf("the cluster's default memory"))
 	}
-	if !s.HasReservations {
+	if !s.HasReservations && v.Doubts&slurmstate.DoubtReservations == 0 {
 		unread = append(unread, chat.Textf("coming reservations"))
+	}
+	if s.Settings != nil && s.Settings.FiltersJobs {
+		unread = append(unread, chat.Textf("what the site's submit plugin does"))
 	}
 	if !s.Queue.Whole() {
 		unread = append(unread, chat.Textf("all of other people's jobs"))
@@ -180,15 +199,23 @@ func (r *fitResult) Reply(chat.Page) chat.Reply {
 	} else {
 		r.addRefusal(&reply)
 	}
+	for i, doubt := range r.Doubts {
+		if i > 0 || r.placed() { // otherwise the first is the shortage
+			reply.Add(doubt.words)
+		}
+	}
 	if len(r.Unjudged) > 0 {
 		reply.Addf("I cannot judge `%s`.", strings.Join(r.Unjudged, " "))
 	}
 	for i := range r.Others {
 		other := &r.Others[i]
-		if other.placed() {
-			reply.Addf("Also on %s: `sbatch %s`", other.Cluster, strings.Join(shellWords(other.SbatchArgs), " "))
-		} else {
+		switch options := strings.Join(shellWords(other.SbatchArgs), " "); {
+		case !other.placed():
 			reply.Add(phrase.Labelled(other.Cluster, other.shortage))
+		case len(other.Doubts) > 0:
+			reply.Addf("Perhaps on %s: `sbatch %s`", other.Cluster, options)
+		default:
+			reply.Addf("Also on %s: `sbatch %s`", other.Cluster, options)
 		}
 	}
 	reply.Add(r.caveats...)
@@ -206,6 +233,8 @@ func (r *fitResult) headline() chat.Text {
 	switch {
 	case r.placed() && r.Fits.Known:
 		return chat.Textf("Yes: %s fits now%s", request, where)
+	case r.placed() && len(r.Doubts) > 0:
+		return chat.Textf("The hardware for %s is free%s, but I cannot tell whether the job would start", request, where)
 	case r.placed():
 		return chat.Textf("Perhaps: %s fits now%s, but I cannot judge the rest", request, where)
 	case r.verdict.Shortage.Lack == slurmstate.LacksKnowledge:
@@ -238,10 +267,12 @@ func (r *fitResult) addRefusal(reply *chat.Reply) {
 	if r.FreedBy != nil {
 		reply.Addf("Running jobs will have freed it by %s at the latest; waiting jobs may take it first.", *r.FreedBy)
 	}
-	if r.Nearest != "" {
+	if r.nearestIsSure {
 		reply.Addf("The nearest that fits now: `fit %s`", r.Nearest)
+	} else if r.Nearest != "" {
+		reply.Addf("The nearest for which the hardware is free: `fit %s`", r.Nearest)
 	}
-	if !r.Never && r.Fits.Known {
+	if !r.Never && len(r.Unjudged) == 0 && r.verdict.Doubts&slurmstate.DoubtUse == 0 {
 		tellMeWhen(reply, r.want)
 	}
 	if r.Nearest != "" {

@@ -13,7 +13,7 @@ import (
 func shortageWords(s *slurmstate.Snapshot, want *slurmstate.Want, v *slurmstate.Verdict) chat.Text {
 	short, partition := v.Shortage, v.Partition
 	switch short.Lack {
-	case slurmstate.LacksNothing:
+	case slurmstate.LacksNothing, slurmstate.LacksKnowledge: // for which the doubts speak
 		return nil
 	case slurmstate.LacksPartition:
 		return noPartitionWords(s, want)
@@ -23,8 +23,6 @@ func shortageWords(s *slurmstate.Snapshot, want *slurmstate.Want, v *slurmstate.
 		return tooLittleWords(want, v)
 	case slurmstate.LacksTime:
 		return tooLongWords(want, short)
-	case slurmstate.LacksKnowledge:
-		return chat.Textf("Slurm's output does not say what is in use. That of `scontrol -a -d show node` does.")
 	case slurmstate.MoreNodesThanGPUs:
 		return chat.Textf("Slurm cannot spread %s over %d nodes.", chat.Count(short.Have, "GPU"), short.Need)
 	case slurmstate.OverMaxMemory:

@@ -54,7 +54,9 @@ func (q FreeCPUs) Answer(given facts.Facts) question.Result {
 			stock.add(a)
 			switch a.Obstacle {
 			case slurmstate.NoObstacle:
-				r.Nodes = append(r.Nodes, newFreeCPUNode(c.Name, phrase.ClusterLabel(c, given), a, book.of(a)))
+				if a.FreeCPUs > 0 { // or else all that are idle are kept for GPUs
+					r.Nodes = append(r.Nodes, newFreeCPUNode(c.Name, phrase.ClusterLabel(c, given), a, book.of(a)))
+				}
 			case slurmstate.NoCPUsLeft: // any that are idle are in a reservation, or past a partition's limit
 			default:
 				r.OutOfReach.add(c.Name, causeOn(a), a.Node.IdleCPUs())

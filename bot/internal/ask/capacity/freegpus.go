@@ -22,7 +22,7 @@ func (FreeGPUs) Kind() question.Kind {
 		Name: "free gpus", Usage: "free gpus [TYPE] [PARTITION]", Summary: "GPUs that can be had now, by node",
 		Examples: []string{"free gpus", "free {type}"}, Common: 1, Menu: question.Menu("free", "free gpus", typeOption, question.PartitionOption),
 		Match: func(s *grammar.Sentence) bool {
-			return s.Has(grammar.Free, grammar.Idle, grammar.GPU) || s.HasName(s.Known.IsGPUType)
+			return s.Has(grammar.Free, grammar.Idle, grammar.GPU) || s.HasName(s.Known.IsGPUType) || s.HasName(s.Known.IsGRES)
 		},
 		Read: func(s *grammar.Sentence) question.Request {
 			s.Take(grammar.Free, grammar.Idle)
@@ -35,10 +35,14 @@ func (FreeGPUs) Kind() question.Kind {
 }
 
 func (q FreeGPUs) Needs() facts.Needs {
-	return facts.Needs{Nodes: true, Queue: true, GPUType: q.GPUType, Partition: q.Partition}
+	return facts.Needs{Nodes: true, Queue: true, Partition: q.Partition}
 }
 
 func (q FreeGPUs) Answer(given facts.Facts) question.Result {
+	given = question.Counting(given, q.GPUType)
+	if failure := question.Missing(given, q.GPUType, "", nil); failure != nil {
+		return failure
+	}
 	r := &freeGPUs{
 		GPUs: []gpuStock{}, Nodes: []freeGPUNode{}, OutOfReach: reachCounts{}, Waiting: []gpuRivals{},
 		Shares: []spareGRES{}, Preemptible: []spareGRES{}, NextFree: []nextFreeAt{}, asked: q,
@@ -69,7 +73,13 @@ type freeGPUs struct {
 	severalClusters bool
 	// slicesOnly is set where all that was asked about is MIG slices, which then take the place of whole GPUs.
 	slicesOnly bool
-	caveats    []chat.Text
+	// otherGRES is set where another generic resource is counted in place of GPUs.
+	otherGRES bool
+	// unsettled is how many of the unknown ones are known to be idle.
+	unsettled int
+	// unsure holds the partitions through which free ones are reached, and which may not admit the asker.
+	unsure  []string
+	caveats []chat.Text
 }
 
 // gpuStock is a cluster's GPUs of one type.
@@ -120,7 +130,7 @@ type nextFreeAt struct {
 
 // gpuTypesMeant lists the cluster's types that a word finds. The empty word finds all, MIG slices included.
 func gpuTypesMeant(s *slurmstate.Snapshot, word string) []string {
-	return slices.DeleteFunc(slices.Clone(s.GPUTypes()), func(t string) bool { return word != "" && !slurmstate.MatchGPUType(word, t) })
+	return slices.DeleteFunc(slices.Clone(s.GPUTypes()), func(t string) bool { return word != "" && !s.Finds(word, t) })
 }
 
 // stockOfGPUs adds up a cluster's GPUs by type.
@@ -170,8 +180,12 @@ func (r *freeGPUs) addCluster(c facts.Cluster, given facts.Facts) {
 		}
 	}
 	if sum.Total == 0 {
+		if others := c.Snapshot.OtherGRES(); len(c.Snapshot.GPUTypes()) == 0 && len(others) > 0 {
+			r.caveats = append(r.caveats, phrase.Labelled(label, chat.Textf("Slurm lists %s: try `free %s`.", phrase.Listed(others), others[0])))
+		}
 		return
 	}
+	r.otherGRES = !c.Snapshot.CountsGPUs()
 	r.addRivals(c, nodes, sum.Free > 0)
 	if sum.Free == 0 {
 		smallest := r.oneGPU()
@@ -197,7 +211,7 @@ func (r *freeGPUs) addNode(cluster, label string, a *slurmstate.Availability, bo
 	var free map[string]int
 	var likeness []rune
 	count := 0
-	for _, gpus := range a.GPUs {
+	for i, gpus := range a.GPUs {
 		at := r.stockAt(cluster, gpus.Type)
 		if at < 0 {
 			continue
@@ -209,14 +223,21 @@ func (r *freeGPUs) addNode(cluster, label string, a *slurmstate.Availability, bo
 			free[gpus.Type] += gpus.Free
 		}
 		if r.leads(&r.GPUs[at]) {
-			r.OutOfReach.add(cluster, causeOn(a), gpus.Stranded+gpus.Reserved+gpus.Unavailable)
+			r.OutOfReach.add(cluster, causeOn(a), gpus.Stranded+gpus.Unavailable)
+			r.OutOfReach.add(cluster, reservedCause(a), gpus.Reserved)
+			if a.Node.GPUs[i].Used.Known {
+				r.unsettled += gpus.Unknown
+			}
 			count, likeness = count+gpus.Free, append(likeness, rune(at), rune(gpus.Free))
 		}
+	}
+	if free != nil && a.Unsure != "" && !slices.Contains(r.unsure, a.Unsure) {
+		r.unsure = append(r.unsure, a.Unsure)
 	}
 	if free != nil {
 		terms := book.of(a)
 		r.Nodes = append(r.Nodes, freeGPUNode{
-			Cluster: cluster, Name: a.Node.Name, Free: free, CPUs: a.FreeCPUs, Memory: a.FreeMemory, Conditions: terms.plain,
+			Cluster: cluster, Name: a.Node.Name, Free: free, CPUs: a.CPUsWithGPUs, Memory: a.FreeMemory, Conditions: terms.plain,
 			Restricted: a.Restricted, label: label, terms: terms, count: count, likeness: string(likeness),
 		})
 	}

@@ -20,9 +20,15 @@ func (r *freeGPUs) Reply(page chat.Page) chat.Reply {
 	reply := chat.Reply{Headline: r.headline(sum)}
 	r.addTable(&reply, page)
 	reply.Add(r.OutOfReach.line(sum.Free > 0))
-	if sum.Unknown > 0 {
+	if untold := sum.Unknown - r.unsettled; untold > 0 {
 		reply.Addf("Slurm's output does not say whether %s in use. That of `scontrol -a -d show node` does.",
-			chat.Plural(sum.Unknown, "one is", "the unknown ones are"))
+			chat.Plural(untold, "one is", "the unknown ones are"))
+	}
+	if r.unsettled > 0 {
+		reply.Addf("I cannot tell whether a job could get %d that %s idle; `fit` says why.", r.unsettled, chat.Plural(r.unsettled, "is", "are"))
+	}
+	if len(r.unsure) > 0 {
+		reply.Addf("I cannot tell whether %s would admit your job.", phrase.Listed(r.unsure))
 	}
 	reply.Add(r.rivalsLine(sum.Free > 0), r.slicesLine(), r.sharesLine(), r.preemptibleLine())
 	for _, next := range r.NextFree {
@@ -40,14 +46,16 @@ func (r *freeGPUs) headline(sum slurmstate.GPUClasses) chat.Text {
 	if r.slicesOnly {
 		noun = chat.Plural(sum.Total, "MIG slice", "MIG slices")
 	}
-	if word := r.asked.GPUType; word != "" && word != "mig" {
+	if word := r.asked.GPUType; r.otherGRES {
+		noun = chat.Quote(word)
+	} else if word != "" && word != "mig" {
 		noun = chat.Textf("%s %s", word, noun)
 	}
 	noun = chat.Textf("%s%s", noun, phrase.InPartition(r.asked.Partition))
-	switch sum.Total {
-	case 0:
+	switch {
+	case sum.Total == 0:
 		return chat.Textf("There are no %s", noun)
-	case sum.Unknown:
+	case sum.Total == sum.Unknown-r.unsettled:
 		return chat.Textf("The use of %d %s is unknown", sum.Total, noun)
 	}
 	parts := []chat.Text{chat.Textf("%d of %d %s %s free now", sum.Free, sum.Total, noun, chat.Plural(sum.Free, "is", "are"))}

@@ -47,7 +47,7 @@ type terms struct {
 func termsOf(a *slurmstate.Availability) terms {
 	t := terms{Conditions: a.Conditions}
 	if t.LowCPUs {
-		t.cpus = a.FreeCPUs
+		t.cpus = a.CPUsWithGPUs
 	}
 	if t.LowMemory {
 		t.memory = a.FreeMemory.Value

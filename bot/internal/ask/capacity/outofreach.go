@@ -41,12 +41,21 @@ func (r *reachCounts) add(cluster string, cause reachCause, count int) {
 func causeOn(a *slurmstate.Availability) reachCause {
 	cause := reachCause{obstacle: a.Obstacle}
 	for _, flag := range a.Node.State {
-		if a.Obstacle == slurmstate.OutOfService && !(slurmstate.NodeState{flag}).TakesJobs() {
+		if a.Obstacle == slurmstate.OutOfService && !(slurmstate.NodeState{flag}).TakesJobs() &&
+			(flag != slurmstate.NodeNotResponding || a.Node.State.Silent()) {
 			cause.flag = flag
 			break
 		}
 	}
 	return cause
+}
+
+// reservedCause is for reserved GPUs, which a node can have beside free or stranded ones.
+func reservedCause(a *slurmstate.Availability) reachCause {
+	if a.Obstacle == slurmstate.HeldForUser {
+		return reachCause{obstacle: a.Obstacle}
+	}
+	return reachCause{obstacle: slurmstate.InReservation}
 }
 
 // describe gives the cause's place in a list, its name in JSON, and its words.

@@ -31,10 +31,14 @@ func (StrandedGPUs) Kind() question.Kind {
 }
 
 func (q StrandedGPUs) Needs() facts.Needs {
-	return facts.Needs{Nodes: true, Queue: true, GPUType: q.GPUType, Partition: q.Partition}
+	return facts.Needs{Nodes: true, Queue: true, Partition: q.Partition}
 }
 
 func (q StrandedGPUs) Answer(given facts.Facts) question.Result {
+	given = question.Counting(given, q.GPUType)
+	if failure := question.Missing(given, q.GPUType, "", nil); failure != nil {
+		return failure
+	}
 	r := &strandedGPUs{GPUs: []gpuStock{}, Nodes: []strandedNode{}, asked: q}
 	for _, c := range given.Clusters {
 		r.GPUs = append(r.GPUs, stockOfGPUs(c, q.GPUType, q.Partition)...)

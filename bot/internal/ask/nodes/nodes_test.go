@@ -38,12 +38,12 @@ func TestEveryNodeFilter(t *testing.T) {
 		"h100 nodes up":              "hop01 hop03",
 		"a100 nodes":                 "mixed01 share01",
 		"nodes feature bigmem":       "m-4-06",
-		"flagged nodes":              "hop02 hop03 junogpu002",
-		"red nodes":                  "hop02 hop03",
+		"flagged nodes":              "hop02 junogpu002",
+		"red nodes":                  "hop02",
 		"nodes memory below 1G":      "hop01",
 		"nodes memory above 800G":    "m-4-06",
-		"problems":                   "hop02 hop03 junogpu002",
-		"red problems":               "hop02 hop03",
+		"problems":                   "hop02 junogpu002",
+		"red problems":               "hop02",
 		"what's down":                "hop02",
 	} {
 		s.Prints(words, "nodes.name", want)

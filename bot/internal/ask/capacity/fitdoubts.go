@@ -1,0 +1,53 @@
+package capacity
+
+import (
+	"slurmbot/bot/internal/chat"
+	"slurmbot/slurmstate"
+)
+
+// fitDoubt is one reason why `fits` is null.
+type fitDoubt struct {
+	Cause  string `json:"cause"`
+	Reason string `json:"reason"`
+	words  chat.Text
+}
+
+// doubtsIn words a verdict's doubts. That about options is left to "unjudged", which lists them.
+func doubtsIn(v *slurmstate.Verdict) []fitDoubt {
+	doubts, partition := []fitDoubt{}, v.Partition
+	add := func(doubt slurmstate.Doubts, cause string, words chat.Text) {
+		if v.Doubts&doubt != 0 {
+			doubts = append(doubts, fitDoubt{cause, words.Plain(chat.Clock{}), words})
+		}
+	}
+	add(slurmstate.DoubtUse, "use_unknown",
+		chat.Textf("Slurm's output does not say what is in use. That of `scontrol -a -d show node` does."))
+	add(slurmstate.DoubtSharedCores, "shared_cores",
+		chat.Textf("Jobs share cores there (OverSubscribe), and I cannot tell whether Slurm would add this one."))
+	add(slurmstate.DoubtGPUCores, "gpu_cores",
+		chat.Textf("Some cores are kept for GPUs (RestrictedCoresPerGPU), and I cannot tell which it would get."))
+	add(slurmstate.DoubtSockets, "sockets",
+		chat.Textf("Partition %s limits or hands out CPUs by socket, and I cannot tell how Slurm would count them.", partition))
+	add(slurmstate.DoubtReservedGPUs, "reserved_gpus",
+		chat.Textf("A reservation takes some of the GPUs, and I cannot tell whether it leaves enough."))
+	add(slurmstate.DoubtLabel, "mcs_label",
+		chat.Textf("The room is on a node that takes only jobs with one MCS label, and I cannot see yours."))
+	add(slurmstate.DoubtInactiveFeature, "inactive_feature",
+		chat.Textf("The feature is not active, so a node would have to reboot for it."))
+	add(slurmstate.DoubtAccess, "partition_access",
+		chat.Textf("This slurmrestd does not say whether %s is only for root or for reservations. If it is yours to use, add `in %s`.",
+			partition, partition))
+	add(slurmstate.DoubtSubmitHost, "submit_host",
+		chat.Textf("Partition %s takes jobs only from some hosts (AllocNodes), and I cannot see where you submit.", partition))
+	add(slurmstate.DoubtReservations, "hidden_reservations",
+		chat.Textf("There may be reservations that are hidden from me, and one could hold the job back."))
+	add(slurmstate.DoubtHiddenPlan, "hidden_plan",
+		chat.Textf("The room is earmarked for a waiting job that is hidden from me, so only a short job may start."))
+	add(slurmstate.DoubtTopology, "topology",
+		chat.Textf("The network's topology decides which nodes it can have, and I cannot see that."))
+	add(slurmstate.DoubtBinding, "gpu_binding",
+		chat.Textf("GPUs come only with the cores that they are bound to, and I cannot tell whether those are idle."))
+	add(slurmstate.DoubtQueue, "strict_order",
+		chat.Textf("Jobs are waiting, and this cluster does not backfill, so it may have to wait behind them."))
+	return doubts
+}

@@ -1,0 +1,154 @@
+package slurmstate
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
+
+// Doubts is a set of things that bear on a request and cannot be judged. Any of them leaves a Verdict's Fits unknown.
+type Doubts uint16
+
+// The doubts. The first group leaves open whether there is room, and the second whether Slurm would hand it out.
+const (
+	// DoubtUse: the output does not say which GPUs or how much memory is in use.
+	DoubtUse Doubts = 1 << iota
+	// DoubtSharedCores: OverSubscribe may let the job onto cores that others hold, or keep it off their node.
+	DoubtSharedCores
+	// DoubtGPUCores: the idle cores may or may not be those that RestrictedCoresPerGPU keeps.
+	DoubtGPUCores
+	// DoubtSockets: it turns on how Slurm counts a socket that is partly in use.
+	DoubtSockets
+	// DoubtReservedGPUs: a reservation has some of the node's GPUs, and it is not known which, or it is yet to begin.
+	DoubtReservedGPUs
+	// DoubtLabel: the node takes only jobs with one MCS label.
+	DoubtLabel
+	// DoubtInactiveFeature: the node must be rebooted to have a feature.
+	DoubtInactiveFeature
+
+	// DoubtAccess: the partition may be only for root or for reservations.
+	DoubtAccess
+	// DoubtSubmitHost: the partition takes jobs only from its AllocNodes.
+	DoubtSubmitHost
+	// DoubtReservations: there may be reservations that were not read.
+	DoubtReservations
+	// DoubtHiddenPlan: the node is planned for a job that PrivateData hides.
+	DoubtHiddenPlan
+	// DoubtTopology: the network's layout decides which nodes a job can have together, or alone.
+	DoubtTopology
+	// DoubtBinding: GPUs are given only with the cores that they are bound to.
+	DoubtBinding
+	// DoubtQueue: without backfill, no job passes one that waits.
+	DoubtQueue
+	// DoubtOptions: the request has Unjudged parts.
+	DoubtOptions
+)
+
+// either picks a figure that is known only within bounds: the one that is sure to hold or, for a room that is measured
+// at its best, the other.
+func (r *room) either(doubt Doubts, sure, best int) int {
+	if sure != best {
+		r.doubts |= doubt
+	}
+	if r.atBest {
+		return best
+	}
+	return sure
+}
+
+// suspects is either for a drawback that the room may have.
+func (r *room) suspects(doubt Doubts) bool {
+	r.doubts |= doubt
+	return !r.atBest
+}
+
+// roomDoubts says why an ask that is not sure to find room might. It is empty if it cannot.
+func (a *ask) roomDoubts() (doubts Doubts) {
+	if !a.pool.inDoubt() || a.overLimit().Lack != LacksNothing {
+		return 0
+	}
+	best := a.try(a.pool.atBest())
+	if !best.fits() || !a.try(a.pool.emptied()).fits() {
+		return 0
+	}
+	for i := range best.groups {
+		if best.outcomes[i].shortage.Lack == LacksNothing {
+			doubts |= best.groups[i].doubts
+		}
+	}
+	return doubts
+}
+
+// startDoubts says why an ask that finds room might not start all the same.
+func (a *ask) startDoubts() Doubts {
+	p := a.pool
+	doubts := p.doubts()
+	if a.want.Partition != "" { // whoever names a partition knows that it is theirs to use
+		doubts &^= DoubtAccess
+	}
+	if a.submitted {
+		doubts &^= DoubtSubmitHost | DoubtQueue
+	}
+	if a.gpus == 0 {
+		doubts &^= DoubtBinding
+	}
+	if doubts&DoubtTopology != 0 && !p.ExclusiveTopology {
+		t := a.try(p.present())
+		if nodes, _ := t.gather(&t.tally); nodes == 1 {
+			doubts &^= DoubtTopology
+		}
+	}
+	if doubts&DoubtHiddenPlan != 0 {
+		wary := *a
+		wary.shunsHiddenPlans = true
+		if wary.fitsNow() {
+			doubts &^= DoubtHiddenPlan
+		}
+	}
+	return doubts
+}
+
+// poolDoubts gathers those that any job in the pool may meet, whatever room there is.
+func (s *Snapshot) poolDoubts(p *pool) (doubts Doubts) {
+	add := func(doubt Doubts, holds bool) {
+		if holds {
+			doubts |= doubt
+		}
+	}
+	vouchedFor := containsFold(s.Site.OpenPartitions, p.Name)
+	add(DoubtAccess, p.AccessUnknown && !vouchedFor && !s.holdsOrdinaryJob(p.Name))
+	add(DoubtSubmitHost, p.SubmitHosts != "" && !vouchedFor)
+	add(DoubtReservations, s.ReservationsHidden || slices.ContainsFunc(s.Skipped, func(skip Skip) bool {
+		return skip.Kind == SkippedReservation
+	}))
+	add(DoubtTopology, p.ExclusiveTopology || p.Topology != "" || s.Settings != nil && s.Settings.Topology != "")
+	add(DoubtBinding, s.selects("ENFORCE_BINDING"))
+	inStrictOrder := s.Settings != nil && strings.HasSuffix(s.Settings.Scheduler, "builtin")
+	rivals := map[string]bool{p.Name: true}
+	rooms := p.rooms()
+	for i := range rooms {
+		add(DoubtHiddenPlan, rooms[i].hiddenPlan)
+		add(DoubtTopology, rooms[i].node.Topology != "")
+		for j := 0; inStrictOrder && j < len(rooms[i].node.Partitions); j++ {
+			rivals[rooms[i].node.Partitions[j]] = true
+		}
+	}
+	add(DoubtQueue, inStrictOrder && slices.ContainsFunc(s.Demand(), func(d Demand) bool {
+		return d.Ready && slices.ContainsFunc(d.Partitions, func(name string) bool { return rivals[name] })
+	}))
+	return doubts
+}
+
+// holdsOrdinaryJob reports whether a job shows that the partition is neither RootOnly nor ReqResv. One that lists
+// several partitions need not be let into each.
+func (s *Snapshot) holdsOrdinaryJob(partition string) bool {
+	jobs := cmp.Or(s.Queue.real, s.Queue).Jobs // masked ones have lost their owners
+	for i := range jobs {
+		job := &jobs[i]
+		if job.Partition == partition && job.Reservation == "" && job.User != "" && job.User != "root" &&
+			(s.Settings == nil || job.User != s.Settings.SlurmUser) {
+			return true
+		}
+	}
+	return false
+}
