@@ -160,6 +160,10 @@ func TestMatchGPUType(t *testing.T) {
 		{"a100", "nvidia_a100_80gb_pcie", true}, {"a10", "nvidia_a100_80gb_pcie", false}, {"V100", "tesla_v100-sxm3-32gb", true},
 		{"gtx_1080ti", "GTX-1080ti", true}, {"3090", "3090", true}, {"", "", true}, {"a100", "", false},
 		{"", "1g.10gb", false}, {"a100", "a100_3g.20gb", false}, {"3g.20gb", "a100_3g.20gb", true}, {"mig", "1g.10gb", true}, {"mig", "a100", false},
+		{"2080ti", "nvidia_geforce_rtx_2080_ti", true}, {"a6000", "rtxa6000", true}, {"3090", "RTX3090", true}, {"rtx3090", "3090", true},
+		{"2080", "rtx2080ti", true}, {"t4", "TeslaT4", true}, {"a10080gb", "a100-80gb", true}, {"rtx", "rtx3090", true},
+		{"a10", "a100", false}, {"a10", "a10g", false}, {"l40", "l40s", false}, {"h200", "gh200", false}, {"a40", "rtxa4000", false},
+		{"2080ti", "rtx2080", false}, {"rtx6000", "rtxa6000", false}, {"100", "a100", false}, {"_", "a100", false},
 	} {
 		if got := MatchGPUType(c.word, c.gpuType); got != c.want {
 			t.Errorf("MatchGPUType(%q, %q) = %t", c.word, c.gpuType, got)

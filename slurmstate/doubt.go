@@ -28,6 +28,8 @@ const (
 
 	// DoubtAccess: the partition may be only for root or for reservations.
 	DoubtAccess
+	// DoubtLimits: a live cluster's partitions could not be read, or may not be shown.
+	DoubtLimits
 	// DoubtSubmitHost: the partition takes jobs only from its AllocNodes.
 	DoubtSubmitHost
 	// DoubtReservations: there may be reservations that were not read.
@@ -117,8 +119,9 @@ func (s *Snapshot) poolDoubts(p *pool) (doubts Doubts) {
 	}
 	vouchedFor := containsFold(s.Site.OpenPartitions, p.Name)
 	add(DoubtAccess, p.AccessUnknown && !vouchedFor && !s.holdsOrdinaryJob(p.Name))
+	add(DoubtLimits, s.Live && !p.described)
 	add(DoubtSubmitHost, p.SubmitHosts != "" && !vouchedFor)
-	add(DoubtReservations, s.ReservationsHidden || slices.ContainsFunc(s.Skipped, func(skip Skip) bool {
+	add(DoubtReservations, s.ReservationsHidden || s.Live && !s.HasReservations || slices.ContainsFunc(s.Skipped, func(skip Skip) bool {
 		return skip.Kind == SkippedReservation
 	}))
 	add(DoubtTopology, p.ExclusiveTopology || p.Topology != "" || s.Settings != nil && s.Settings.Topology != "")

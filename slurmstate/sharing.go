@@ -5,8 +5,7 @@ import (
 	"strings"
 )
 
-// applySharing applies OverSubscribe. Jobs that share cores and jobs that do not never meet on a node, unless they are
-// of one partition.
+// applySharing applies OverSubscribe. Slurm keeps jobs that share cores and jobs that do not on different nodes.
 func (s *Snapshot) applySharing(r *room, p *pool) {
 	var forced, unforced, optional bool
 	for _, name := range r.node.Partitions {
@@ -37,8 +36,8 @@ func (s *Snapshot) applySharing(r *room, p *pool) {
 func (s *Snapshot) repels(job *Job, p *pool, r *room) bool {
 	theirs := s.Partition(job.Partition)
 	switch {
-	case job.Partition == p.Name:
-		return false
+	case job.Partition == p.Name: // under YES, 24.11 was seen to do either, depending on jobs on other nodes
+		return job.Oversubscribes && !p.ForcesSharing && p.JobsPerCore > 1 && r.suspects(DoubtSharedCores)
 	case theirs == nil: // a hidden one
 		return r.suspects(DoubtSharedCores)
 	case p.ForcesSharing:

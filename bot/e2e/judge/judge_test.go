@@ -101,7 +101,8 @@ func runTrials(t *testing.T, release string, random *rand.Rand, count int, s *sc
 		v := ask(t, r.words(), snapshot)
 		if v.Fits == nil {
 			started, _ := c.startsAnywhere(r)
-			if s.unsure++; started {
+			s.unsure++
+			if started {
 				s.unsureStarted++
 			}
 			t.Logf("%s => unsure %v, started %t", r.words(), v.Doubts, started)

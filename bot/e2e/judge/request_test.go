@@ -25,13 +25,23 @@ type request struct {
 // the node's own figures. A modest request stays within them, and any other goes past one of them more often than not.
 func (c *cluster) drawRequest(snapshot *slurmstate.Snapshot, modest bool) request {
 	node := &snapshot.Nodes[c.IntN(len(snapshot.Nodes))]
+	partition := pick(c.dice, node.Partitions...)
+	if c.chance(25) { // the partitions with the rarer settings, on a node that is in use if a few draws find one
+		partition = pick(c.dice, "shared", "shared", "mayshare", "sockets")
+		for range 3 {
+			node = snapshot.Node(pick(c.dice, snapshot.Partition(partition).Nodes...))
+			if node.AllocatedCPUs > 0 {
+				break
+			}
+		}
+	}
 	near := func(left int) int {
 		if modest {
 			return max(1, pick(c.dice, left, c.between(1, left), c.between(1, left/3)))
 		}
 		return max(1, pick(c.dice, left, left, left+1, c.between(1, left)))
 	}
-	r := request{partition: pick(c.dice, node.Partitions...), pasted: c.chance(30)}
+	r := request{partition: partition, pasted: c.chance(30)}
 	if len(node.GPUs) > 0 && c.chance(85) {
 		gpus := pick(c.dice, node.GPUs...)
 		if r.gpus = near(gpus.Total - gpus.Used.Value); c.chance(75) {

@@ -32,7 +32,8 @@ func (d dice) settings(release string) (env, partitions []string) {
 		fmt.Sprintf("PartitionName=capped Nodes=c-0-[03-04],m-4-06,mixed01 MaxTime=12:00:00 MaxNodes=2 DefMemPerCPU=%d MaxMemPerCPU=%d MaxCPUsPerNode=%d",
 			pick(d, 2000, 3000), pick(d, 4000, 6000), pick(d, 16, 20)),
 		"PartitionName=whole Nodes=c-0-02,plain01,hop03 OverSubscribe=EXCLUSIVE " + pick(d, "DefMemPerNode=30000", "MaxTime=3-0"),
-		fmt.Sprint("PartitionName=shared Nodes=c-0-02,plain01,junogpu001 MaxTime=1-0 OverSubscribe=", pick(d, "FORCE:2", "FORCE:2", "FORCE:3", "YES:2")),
+		fmt.Sprint("PartitionName=shared Nodes=c-0-02,plain01,junogpu001 MaxTime=1-0 OverSubscribe=", pick(d, "FORCE:2", "FORCE:3")),
+		"PartitionName=mayshare Nodes=mixed01,junogpu001 MaxTime=1-0 OverSubscribe=" + pick(d, "YES:2", "YES:2", "FORCE:1", "FORCE:2"),
 	}
 	edits := []string{"s/^GresTypes=.*/&,dcu/", fmt.Sprintf("/^NodeName=c-0-04 /s/$/ Gres=dcu:4 CoreSpecCount=%d/", d.between(1, 2))}
 	bySocket := "SelectTypeParameters=CR_Socket_Memory"
@@ -48,7 +49,7 @@ func (d dice) settings(release string) (env, partitions []string) {
 	if release == withAccounting {
 		env = append(env, "SLURM_LAB_ACCOUNTING=1")
 	}
-	return env, []string{"cpu", "gpu", "short", "pergpu", "capped", "whole", "shared", "sockets"}
+	return env, []string{"cpu", "gpu", "short", "pergpu", "capped", "whole", "shared", "mayshare", "sockets"}
 }
 
 // withAccounting is the release that is given a database, without which Slurm reserves no GPUs.
@@ -65,8 +66,11 @@ func (c *cluster) buildState() {
 	// Enough jobs on one node for their cores to overlap.
 	crowded := snapshot.Node(pick(c.dice, "c-0-02", "plain01", "junogpu001"))
 	for range c.between(0, 4) {
-		c.offer("bob", "-p", "shared", "-w", crowded.Name, "-t", "100", "--mem=2000", pick(c.dice, "--oversubscribe", "--requeue"),
+		c.offer("bob", "-p", "shared", "-w", crowded.Name, "-t", "100", "--mem=2000",
 			fmt.Sprint("-c", pick(c.dice, crowded.CPUs, c.between(1, crowded.CPUs))))
+	}
+	if c.chance(40) {
+		c.offer("bob", "-p", "mayshare", "-t", "100", "-c", "4", pick(c.dice, "--oversubscribe", "--oversubscribe", "--requeue"))
 	}
 	for range c.between(8, 16) {
 		c.occupy(node())

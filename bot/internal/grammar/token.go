@@ -123,7 +123,11 @@ func (l *Lexicon) nextToken(words []word, known Vocabulary, typosFrom int) (t To
 		}
 	}
 	if isTypeInTwoWords(words, known) {
-		return Token{word: word{Text: words[0].Text + "_" + words[1].Text}}, 2
+		joined := word{Text: words[0].Text + "_" + words[1].Text}
+		for length = 2; isTypeInTwoWords(append([]word{joined}, words[length:]...), known); length++ { // rtx 2080 ti
+			joined.Text += "_" + words[length].Text
+		}
+		return Token{word: joined}, length
 	}
 	if len(words) > 1 && decimal.MatchString(words[0].Text) && isUnit(words[1]) { // 8 hours, 200 GB
 		if t := quantity(words[0].Text + words[1].Text); t.Kind != NameToken {

@@ -144,7 +144,7 @@ func fitCaveats(s *slurmstate.Snapshot, want *slurmstate.Want, v *slurmstate.Ver
 	if len(v.Nodes) == 0 && !v.Never {
 		caveats = append(caveats, magneticWords(s, v.Partition))
 	}
-	if !s.HasPartitions {
+	if !s.HasPartitions && v.Doubts&slurmstate.DoubtLimits == 0 {
 		unread = append(unread, chat.Textf("partition limits"))
 	}
 	if s.Settings == nil && want.Memory == (slurmstate.Memory{}) {

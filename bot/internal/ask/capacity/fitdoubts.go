@@ -37,6 +37,7 @@ func doubtsIn(v *slurmstate.Verdict) []fitDoubt {
 	add(slurmstate.DoubtAccess, "partition_access",
 		chat.Textf("This slurmrestd does not say whether %s is only for root or for reservations. If it is yours to use, add `in %s`.",
 			partition, partition))
+	add(slurmstate.DoubtLimits, "partition_limits", chat.Textf("I cannot see the limits of the partition, or whom it admits."))
 	add(slurmstate.DoubtSubmitHost, "submit_host",
 		chat.Textf("Partition %s takes jobs only from some hosts (AllocNodes), and I cannot see where you submit.", partition))
 	add(slurmstate.DoubtReservations, "hidden_reservations",

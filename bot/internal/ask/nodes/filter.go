@@ -21,6 +21,8 @@ type Filter struct {
 	// GPUs keeps nodes that have some, of GPUType if that is set.
 	GPUs    bool
 	GPUType string
+	// GRES is another generic resource, by its name or its type.
+	GRES string
 	// These keep the nodes of running jobs.
 	Mine                      bool
 	User, Group, Account, QOS string
@@ -61,6 +63,7 @@ func takeBareFilter(s *grammar.Sentence, f *Filter) {
 	f.Names, f.GPUType = s.Nodes(false), strings.ToLower(s.Name(s.Known.IsGPUType))
 	f.Partition = s.TakePartition()
 	f.GPUs = s.Take(grammar.GPU) || f.GPUType != ""
+	f.GRES = s.Name(func(name string) bool { return s.Known.IsGRES(name) && !s.Known.IsFeature(name) })
 	if f.Partition == "" {
 		f.Partition = s.PartitionLikeKeyword()
 	}
@@ -143,8 +146,10 @@ func reservedNodes(s *slurmstate.Snapshot, reservation string) map[string]bool {
 
 func nodeMatches(f Filter, s *slurmstate.Snapshot, node *slurmstate.Node) bool {
 	isFeature := func(name string) bool { return strings.EqualFold(name, f.Feature) }
+	isGRES := func(g slurmstate.NodeGRES) bool { return slurmstate.MatchGPUType(f.GRES, g.Name+":"+g.Type) }
 	free := node.FreeMemory
 	return (f.Feature == "" || slices.ContainsFunc(node.Features, isFeature)) &&
+		(f.GRES == "" || slices.ContainsFunc(node.GRES, isGRES)) &&
 		(!f.GPUs || len(node.GPUs) > 0) &&
 		(len(f.States) == 0 || inAnyState(s, node, f.States)) &&
 		(!f.InService || !node.State.OutOfService()) &&
