@@ -3,7 +3,6 @@
 package e2e
 
 import (
-	"flag"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -14,17 +13,16 @@ import (
 	"time"
 )
 
-var bigBin = flag.String("big", "", "the folder with the commands of a cluster from scripts/slurm-big")
-
 // BenchmarkWatchedJobs watches 200 jobs of a large cluster, with the default config. It releases half of them and cancels the
 // rest, ten at a time over seven minutes, which takes in two reads of the whole queue.
 func BenchmarkWatchedJobs(b *testing.B) {
 	const people, each, longestDelay, largestShare = 20, 10, 30 * time.Second, 2.0
-	if *bigBin == "" {
+	if *bigHome == "" {
 		b.Skip("-big is not set")
 	}
+	bin := filepath.Join(*bigHome, "bin")
 	slurm := func(program string, args ...string) string {
-		out, err := exec.CommandContext(b.Context(), filepath.Join(*bigBin, program), args...).Output()
+		out, err := exec.CommandContext(b.Context(), filepath.Join(bin, program), args...).Output()
 		if err != nil {
 			b.Fatalf("%s: %v", program, err)
 		}
@@ -38,7 +36,7 @@ func BenchmarkWatchedJobs(b *testing.B) {
 			held = append(held, fields[0])
 		}
 	}
-	r := newRig(b, "PATH="+*bigBin+":"+os.Getenv("PATH"))
+	r := newRig(b, "PATH="+bin+":"+os.Getenv("PATH"))
 	r.configure("access: {" + unhurried + "}")
 	r.start(b)
 	watched := make([][]string, people)
