@@ -27,7 +27,7 @@ func doctorCommand() *cobra.Command {
 	}
 	configFlag(cmd, &path)
 	cmd.Flags().BoolVar(&send, "send", false, "post a test message wherever alerts and summaries go")
-	cmd.Flags().BoolVar(&alive, "alive", false, "only check that the daemon is running, for a container's health check")
+	cmd.Flags().BoolVar(&alive, "alive", false, "only check that the daemon is running and needs no help, for a container's health check")
 	cmd.MarkFlagsMutuallyExclusive("send", "alive")
 	return cmd
 }

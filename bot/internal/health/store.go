@@ -32,7 +32,7 @@ func (s *State) FollowStore(ctx context.Context, kept *store.Store) {
 		case <-time.After(probeEvery):
 		}
 		select {
-		case <-kept.Failed(): // the probe knows better than an earlier failure
+		case <-kept.Failed(): //nolint:errcheck // the probe knows better than an earlier failure
 		default:
 		}
 	}

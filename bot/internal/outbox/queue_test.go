@@ -32,7 +32,7 @@ func (r *rig) crowd(origin string, count int) {
 	}))
 }
 
-func times(count int, text string) []string { return slices.Repeat([]string{text}, count) }
+func crowds(count int) []string { return slices.Repeat([]string{"x"}, count) }
 
 func (r *rig) expectAttempts(least, most int) {
 	r.t.Helper()
@@ -47,9 +47,9 @@ func TestAnAlertGoesBeforeWatchesAndSummariesAndInItsOwnOrder(t *testing.T) {
 	run(t, func(_ *testing.T, r *rig) {
 		r.responds(func(context.Context, chat.Message) error { time.Sleep(300 * time.Millisecond); return nil })
 		r.crowd("watch 1", 200)
-		r.after(time.Second, times(3, "x")...)
+		r.after(time.Second, crowds(3)...)
 		r.enqueue(from("summary s", "C1", "summary"), from("alert a on lab", "C1", "down"), from("alert a on lab", "C1", "cleared"))
-		r.after(2*time.Minute, slices.Concat(times(4, "x"), []string{"down", "cleared"}, times(196, "x"), []string{"summary"})...)
+		r.after(2*time.Minute, slices.Concat(crowds(4), []string{"down", "cleared"}, crowds(196), []string{"summary"})...)
 	})
 }
 
@@ -85,7 +85,7 @@ func TestARateLimitOnThePlatformPausesEveryDestination(t *testing.T) {
 			r.after(19 * time.Second)
 			r.expectAttempts(calls, calls)
 			r.responds(accept)
-			r.after(time.Second, times(50, "x")...)
+			r.after(time.Second, crowds(50)...)
 		})
 	}
 }
@@ -114,7 +114,7 @@ func TestAllThatAnOutageHeldGoesSoonAfterIt(t *testing.T) {
 				t.Errorf("faults: %v", faults)
 			}
 			r.responds(accept)
-			r.after(30*time.Second, times(waiting, "x")...)
+			r.after(30*time.Second, crowds(waiting)...)
 			if faults := r.health.Faults(); len(faults) > 0 {
 				t.Errorf("faults afterwards: %v", faults)
 			}
@@ -129,7 +129,7 @@ func TestAPostThatWorksBringsTheOthersAtOnce(t *testing.T) {
 		r.after(150 * time.Second)
 		r.responds(accept)
 		r.enqueue(message("C1", "x"))
-		r.after(0, times(11, "x")...)
+		r.after(0, crowds(11)...)
 	})
 }
 
@@ -143,7 +143,7 @@ func TestAChannelThatAlwaysFailsIsNotTriedAfterEveryPost(t *testing.T) {
 		})
 		r.enqueue(from("alert a on lab", "FAILS", "a"))
 		r.crowd("watch 1", 50)
-		r.after(0, times(50, "x")...)
+		r.after(0, crowds(50)...)
 		r.expectAttempts(51, 52)
 	})
 }
