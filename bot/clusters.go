@@ -114,6 +114,9 @@ var ErrBadConfig = errors.New("the configuration has a mistake")
 
 func loadConfig(path string) (*config.Config, error) {
 	cfg, err := config.Load(path)
+	if mistakes, found := errors.AsType[*config.Mistakes](err); found {
+		err = errors.Join(err, checkDraft(mistakes.Draft))
+	}
 	if err != nil {
 		return nil, fmt.Errorf("%w:\n%w", ErrBadConfig, err)
 	}

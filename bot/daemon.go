@@ -18,6 +18,7 @@ import (
 	"slurmbot/bot/internal/summary"
 	"slurmbot/config"
 	"slurmbot/slurmstate"
+	"slurmbot/slurmstate/source"
 )
 
 // daemon is the parts of a running bot, wired together.
@@ -26,6 +27,7 @@ type daemon struct {
 	store      *store.Store
 	health     *health.State
 	clock      *clock.Guard
+	running    running
 	clusters   clusters
 	adapters   map[chat.Platform]adapter
 	gate       *access.Gate
@@ -39,7 +41,7 @@ type daemon struct {
 
 func newDaemon(ctx context.Context, cfg *config.Config, set settings, opened clusters, kept *store.Store, log *slog.Logger) (_ *daemon, err error) {
 	d := &daemon{log: log, store: kept, health: &health.State{}, clusters: opened, recorder: history.NewRecorder(kept, cfg.History.Retention)}
-	d.adapters = adapters(cfg, d.health, log)
+	d.running, d.adapters = newRunning(cfg), adapters(cfg, d.health, log)
 	if d.clock, d.recorder.Clock, err = clockGuards(ctx, kept); err != nil {
 		return nil, err
 	}
@@ -52,7 +54,7 @@ func newDaemon(ctx context.Context, cfg *config.Config, set settings, opened clu
 	}
 	past := history.NewReader(kept, cfg.Timezone)
 	options := opened.dispatchOptions(cfg, d.gate, Keepers{
-		Alerts: func() (*alert.Engine, error) { return d.alerts, nil }, Links: link.Keeper{Book: d.links, Policy: d.gate}, History: past,
+		Alerts: func() (*alert.Engine, error) { return d.alerts, nil }, Links: link.Keeper{Book: d.links, Policy: d.gate, Logins: d.logins}, History: past,
 	}, log)
 	d.alerts, err = alert.New(alert.Options{
 		Store: kept, Rules: set.rules, Nameless: cfg.Clusters[0].Name == "", Watches: cfg.Watches, Thresholds: options.Thresholds,
@@ -104,9 +106,23 @@ func (d *daemon) followJobs(ctx context.Context, c cluster) {
 	}
 }
 
+func (d *daemon) logins(ctx context.Context, cluster string) []string {
+	for _, c := range d.clusters {
+		if c.source.Name() == cluster {
+			return c.source.Logins(ctx)
+		}
+	}
+	return nil
+}
+
 // observe hands the outcome of a poll to the features that follow the cluster.
 func (d *daemon) observe(ctx context.Context, cluster slurmstate.Cluster) {
 	d.alerts.ReportRead(cluster)
+	if d.clusters[0].config.Name == "" && cluster.Name != source.Unnamed {
+		if err := d.links.Rename(ctx, source.Unnamed, cluster.Name); err != nil && ctx.Err() == nil {
+			d.log.Error("cannot store the links that were made before Slurm was first read", "error", err)
+		}
+	}
 	if err := d.links.Observe(ctx, cluster, d.dispatcher.Now()); err != nil && ctx.Err() == nil {
 		d.log.Error("cannot store a proved link", "cluster", cluster.Name, "error", err)
 	}
@@ -118,22 +134,4 @@ func (d *daemon) observe(ctx context.Context, cluster slurmstate.Cluster) {
 	if err := d.recorder.Observe(ctx, cluster); err != nil && ctx.Err() == nil {
 		d.log.Error("cannot record history", "cluster", cluster.Name, "error", err)
 	}
-}
-
-// reload applies the config's rules, summaries and access, or nothing if any of it is wrong.
-func (d *daemon) reload(path string) {
-	cfg, err := loadConfig(path)
-	var set settings
-	if err == nil {
-		set, err = readSettings(cfg)
-	}
-	if err != nil {
-		d.log.Error("not reloaded: the old rules, summaries and access stay in force", "error", err)
-		return
-	}
-	d.gate.SetPolicy(set.policy)
-	d.alerts.SetRules(set.rules)
-	d.health.Forget(func(c health.Check) bool { return c.Kind == health.Channel }) // the rules may post elsewhere now
-	d.summaries.Replace(set.schedules)
-	d.log.Info("reloaded rules, summaries and access; any other change needs a restart", "rules", len(set.rules), "summaries", len(set.schedules))
 }

@@ -26,7 +26,7 @@ const (
 
 var rules = map[string]rule{
 	"cmd/slurmbot": {"bot config", true},
-	"bot": {asking + " ask/ platform/ config slurmstate/source access alert clock demo dispatch doctor health history link metrics outbox " +
+	"bot": {asking + " ask/ platform/ config slurmstate/source access alert clock condition demo dispatch doctor health history link metrics outbox " +
 		"processes setup store summary", true},
 	"config": {"slurmstate", true},
 

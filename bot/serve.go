@@ -79,7 +79,7 @@ func (d *daemon) run(ctx context.Context, cfg *config.Config, reload <-chan os.S
 	for ctx.Err() == nil {
 		select {
 		case <-reload:
-			d.reload(cfg.File)
+			d.reload()
 		case <-ctx.Done():
 		}
 	}

@@ -8,6 +8,7 @@ import (
 
 	"slurmbot/bot/internal/access"
 	"slurmbot/bot/internal/alert"
+	"slurmbot/bot/internal/condition"
 	"slurmbot/bot/internal/summary"
 	"slurmbot/config"
 )
@@ -25,19 +26,42 @@ func readSettings(cfg *config.Config) (settings, error) {
 	var rulesErr, schedulesErr error
 	s.rules, rulesErr = alert.ParseRules(cfg.Alerts)
 	s.schedules, schedulesErr = summary.Parse(cfg.Summaries, cfg.Timezone)
-	if err := errors.Join(rulesErr, schedulesErr, checkClusters(s.rules, cfg.Clusters)); err != nil {
-		return s, inConfig(cfg, err)
+	if err := errors.Join(rulesErr, checkClusters(cfg), schedulesErr); err != nil {
+		return s, fmt.Errorf("%w:\n%w", ErrBadConfig, err)
 	}
 	return s, nil
 }
 
+// checkDraft finds the same mistakes in a config that has others, so that all come at once. It takes each entry
+// alone, and passes over what has been reported.
+func checkDraft(draft *config.Config) error {
+	var errs []error
+	for _, rule := range draft.Alerts {
+		if rule.To = nil; rule.When != "" {
+			_, err := alert.ParseRules([]config.Alert{rule})
+			errs = append(errs, err)
+		}
+	}
+	errs = append(errs, checkClusters(draft))
+	for _, scheduled := range draft.Summaries {
+		if scheduled.At != "" {
+			_, err := summary.Parse([]config.Summary{scheduled}, draft.Timezone)
+			errs = append(errs, err)
+		}
+	}
+	return errors.Join(errs...)
+}
+
 // checkClusters finds rules that could never fire. A cluster with no name takes Slurm's, which is not known yet.
-func checkClusters(rules []alert.Rule, configured []config.Cluster) (err error) {
-	for _, rule := range rules {
-		name := rule.Condition.Cluster
-		if name != "" && !slices.ContainsFunc(configured, func(c config.Cluster) bool { return c.Name == "" || strings.EqualFold(c.Name, name) }) {
-			err = errors.Join(err, fmt.Errorf("alert %q: when: there is no cluster %q; name one from `clusters`, "+
-				"or write `on node NAME` for a node and `in NAME` for a partition", rule.Name, name))
+func checkClusters(cfg *config.Config) (err error) {
+	for _, rule := range cfg.Alerts {
+		when, misread := condition.Parse(rule.When)
+		if misread != nil || when.Cluster == "" {
+			continue
+		}
+		if !slices.ContainsFunc(cfg.Clusters, func(c config.Cluster) bool { return c.Name == "" || strings.EqualFold(c.Name, when.Cluster) }) {
+			err = errors.Join(err, fmt.Errorf("%salert %q: when: there is no cluster %q; name one from `clusters`, "+
+				"or write `on node NAME` for a node and `in NAME` for a partition", rule.Place, rule.Name, when.Cluster))
 		}
 	}
 	return err

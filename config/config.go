@@ -81,7 +81,7 @@ type Address struct {
 // String returns the address as it is written.
 func (a Address) String() string { return a.Platform + ":" + a.ID }
 
-// Access narrows who may ask. A list that has no entry for a platform sets no limit there.
+// Access narrows who may ask. A list that is written admits only those on it, on every platform.
 type Access struct {
 	Channels, Users []Address
 	Admins          []Address
@@ -99,18 +99,31 @@ type Link struct {
 // Privacy says whose jobs people may see in chat.
 type Privacy string
 
-// With PrivacyAuto, a cluster is "own" if it has PrivateData=jobs or a live source cannot tell, and otherwise "open".
+// With PrivacyAuto, chat sees what Slurm shows an ordinary user, and a cluster that cannot tell is "own".
 const (
 	PrivacyAuto Privacy = ""
 	PrivacyOpen Privacy = "open"
 	PrivacyOwn  Privacy = "own"
 )
 
+// Place is a file and a line, or a variable, for the errors that other packages find.
+type Place string
+
+// String returns it as the start of an error, or nothing if it is not known.
+func (p Place) String() string {
+	if p == "" {
+		return ""
+	}
+	return string(p) + ": "
+}
+
 // Alert is a rule that posts to channels.
 type Alert struct {
 	Name string
 	// When is in the language of `watch`, which this package does not check.
 	When string
+	// Place is where When is written.
+	Place Place
 	// For is how long When must hold before the rule fires.
 	For time.Duration
 	// A fired rule re-arms once its figure is Margin past the bound on the other side, and has stayed so for Rearm.
@@ -141,7 +154,9 @@ type Summary struct {
 	Name string
 	// At is a five-field cron schedule in Timezone.
 	At string
-	To []Address
+	// Place is where At is written.
+	Place Place
+	To    []Address
 	// Sections defaults to all of them.
 	Sections   []Section
 	Cluster    string

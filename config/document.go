@@ -68,19 +68,27 @@ func (d *document) report(key, format string, args ...any) {
 	if slices.ContainsFunc(d.mistakes, func(m mistake) bool { return m.key == key }) {
 		return
 	}
-	line := 0
+	place, line := d.locate(key)
+	text := fmt.Sprintf("%s: %s: %s", place, displayKey(key), fmt.Sprintf(format, args...))
+	d.mistakes = append(d.mistakes, mistake{key, line, text})
+}
+
+// locate says where a key is given or, if it is not, the nearest section around it.
+func (d *document) locate(key string) (place string, line int) {
 	for k := key; k != "" && line == 0; k = parent(k) {
 		line = d.lines[k]
 	}
-	place := fmt.Sprintf("%s:%d", d.file, line)
 	switch {
 	case d.inEnvironment(key):
-		place = "$" + variableFor(key)
+		return "$" + variableFor(key), line
 	case line == 0:
-		place = "environment"
+		return "environment", line
 	}
-	text := fmt.Sprintf("%s: %s: %s", place, displayKey(key), fmt.Sprintf(format, args...))
-	d.mistakes = append(d.mistakes, mistake{key, line, text})
+	return fmt.Sprintf("%s:%d", d.file, line), line
+}
+
+func (d *document) reportedUnder(key string) bool {
+	return slices.ContainsFunc(d.mistakes, func(m mistake) bool { return parent(m.key) == key })
 }
 
 func (d *document) err() error {

@@ -97,6 +97,11 @@ func readAccess(s section, cfg *Config) Access {
 		Admins:             list(s, "admins", userAddress().in(cfg)),
 		QuestionsPerMinute: scalar(s, "questions_per_minute", 30, count(1)),
 	}
+	for name, entries := range map[string]int{"channels": len(access.Channels), "users": len(access.Users)} {
+		if key := join(s.key, name); entries == 0 && (s.doc.written(key) || s.doc.inEnvironment(key)) && !s.doc.reportedUnder(key) {
+			s.report(name, "is empty, which would admit nobody; list at least one, or remove it to set no limit")
+		}
+	}
 	for _, entry := range s.sections("links") {
 		link := Link{
 			User:    scalar(entry, "user", Address{}, userAddress().in(cfg)),
@@ -120,6 +125,7 @@ func readAlerts(entries []section, cfg *Config) []Alert {
 		alert := Alert{
 			Name:     scalar(s, "name", "", word),
 			When:     s.text("when"),
+			Place:    s.place("when"),
 			For:      scalar(s, "for", 0, duration(0)),
 			Margin:   scalar(s, "margin", 0, count(0)),
 			Repeat:   scalar(s, "repeat", 0, duration(0)),
@@ -144,6 +150,7 @@ func readSummaries(entries []section, cfg *Config) []Summary {
 		summary := Summary{
 			Name:       cmp.Or(s.text("name"), s.text("at")),
 			At:         s.text("at"),
+			Place:      s.place("at"),
 			To:         readDestinations(s, cfg),
 			Sections:   list(s, "sections", oneOf(all...)),
 			Cluster:    scalar(s, "cluster", "", clusterIn(cfg)),

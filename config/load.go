@@ -22,8 +22,7 @@ const (
 // $SLURMBOT_CONFIG, UserPath and /etc/slurmbot/config.yaml, and with none of them the environment alone.
 // The error lists every mistake, one to a line, each with its place and remedy.
 func Load(path string) (*Config, error) {
-	path = cmp.Or(path, os.Getenv(envPrefix+"_CONFIG"), firstPresent(UserPath(), systemPath))
-	doc, err := open(path)
+	doc, err := open(find(path))
 	if err != nil {
 		return nil, err
 	}
@@ -31,9 +30,20 @@ func Load(path string) (*Config, error) {
 	doc.reportUnknownKeys()
 	doc.reportUnknownVariables()
 	if err := doc.err(); err != nil {
-		return nil, err
+		return nil, &Mistakes{err, cfg}
 	}
 	return cfg, nil
+}
+
+// Mistakes is Load's error for a file that is YAML. Draft has defaults in place of what is wrong, and is only for
+// finding further mistakes.
+type Mistakes struct {
+	error
+	Draft *Config
+}
+
+func find(path string) string {
+	return cmp.Or(path, os.Getenv(envPrefix+"_CONFIG"), firstPresent(UserPath(), systemPath))
 }
 
 // Default returns what Load gives with no file and no SLURMBOT_* variable: one local cluster and no chat platform.
@@ -50,8 +60,12 @@ func UserPath() string {
 	return filepath.Join(dir, "config.yaml")
 }
 
+// defaultStateDir is the same for the service's user under systemd, which sets XDG_STATE_HOME, and under sudo, which does not.
 func defaultStateDir() string {
-	return cmp.Or(xdgDir("XDG_STATE_HOME", ".local/state"), "/var/lib/slurmbot")
+	if isServiceUser() && !filepath.IsAbs(os.Getenv("XDG_STATE_HOME")) {
+		return serviceHome
+	}
+	return cmp.Or(xdgDir("XDG_STATE_HOME", ".local/state"), serviceHome)
 }
 
 func xdgDir(variable, underHome string) string {

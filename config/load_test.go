@@ -9,6 +9,7 @@ import (
 	_ "time/tzdata"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 )
 
 // isolate gives the test an empty home folder and no SLURMBOT_* variable.
@@ -52,7 +53,7 @@ func mustLoad(t *testing.T, text string) *Config {
 func expect[T any](t *testing.T, got, want T) {
 	t.Helper()
 	sameZone := cmp.Comparer(func(a, b *time.Location) bool { return a.String() == b.String() })
-	if diff := cmp.Diff(want, got, sameZone); diff != "" {
+	if diff := cmp.Diff(want, got, sameZone, cmpopts.IgnoreTypes(Place(""))); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
 	}
 }

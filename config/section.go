@@ -24,6 +24,11 @@ func (s section) report(name, format string, args ...any) {
 	s.doc.report(join(s.key, name), format, args...)
 }
 
+func (s section) place(name string) Place {
+	place, _ := s.doc.locate(join(s.key, name))
+	return Place(place)
+}
+
 // require reports a key that a present section lacks.
 func (s section) require(name string, given bool, remedy string) {
 	if s.present && !given {

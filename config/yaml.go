@@ -2,6 +2,7 @@ package config
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -22,10 +23,12 @@ type yamlDecoder struct{ doc *document }
 const deepest = 6
 
 var (
-	plainKey     = regexp.MustCompile(`^[\w-]+$`)
-	errorLine    = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
-	tabIndent    = regexp.MustCompile(`(?m)^ *\t[ \t]*[^\s#]`)
-	oddSpace     = regexp.MustCompile(`(?m)^[^#\n]*\x{a0}`)
+	plainKey  = regexp.MustCompile(`^[\w-]+$`)
+	errorLine = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
+	tabIndent = regexp.MustCompile(`(?m)^ *\t[ \t]*[^\s#]`)
+	oddSpace  = regexp.MustCompile(`(?m)^[^#\n]*\x{a0}`)
+	// shellPrompt is a line such as "$ cat config.yaml", "[bob@login ~]$ cat config.yaml" or "PS C:\> type config.yaml".
+	shellPrompt  = regexp.MustCompile(`(?m)^\x{feff}?(?:\(\S+\) )?(?:\[[^\]\n]*\]|[\w.-]+(?:@[\w.-]+(?::\S*| \S+ )?)?|PS [^>\n]*)?[$%>❯](?: |\r?$)`)
 	codeFence    = regexp.MustCompile("(?m)^```")
 	unquotedStar = regexp.MustCompile(`(?m)^[^#\n]*: +[*@]`)
 	unquotedHash = regexp.MustCompile(`(?m)^[^#\n]*\[([^\]#\n]*,)? *#`)
@@ -34,6 +37,10 @@ var (
 func (y yamlDecoder) Decoder(string) (viper.Decoder, error) { return y, nil }
 
 func (y yamlDecoder) Decode(text []byte, into map[string]any) error {
+	// Above a comment or a "---", a prompt would be valid YAML, and be blamed for something else.
+	if at := shellPrompt.FindIndex(text); at != nil && at[0] == 0 {
+		return y.explainSyntax(text, nil)
+	}
 	decoder := yaml.NewDecoder(bytes.NewReader(text))
 	for read := false; ; {
 		var file yaml.Node
@@ -57,7 +64,7 @@ func (y yamlDecoder) Decode(text []byte, into map[string]any) error {
 }
 
 func (y yamlDecoder) mapping(key string, node *yaml.Node, into map[string]any) {
-	for pair := range slices.Chunk(node.Content, 2) {
+	for pair := range slices.Chunk(y.merged(node, map[*yaml.Node]bool{}), 2) {
 		name, line := strings.ToLower(pair[0].Value), pair[0].Line
 		child := join(key, name)
 		switch {
@@ -70,6 +77,38 @@ func (y yamlDecoder) mapping(key string, node *yaml.Node, into map[string]any) {
 			into[name] = y.value(child, pair[1])
 		}
 	}
+}
+
+// merged returns a mapping's keys and values, and after them those that it takes from others by "<<" and lacks itself.
+func (y yamlDecoder) merged(node *yaml.Node, visited map[*yaml.Node]bool) []*yaml.Node {
+	visited[node] = true
+	var pairs, sources []*yaml.Node
+	has := map[string]bool{}
+	for pair := range slices.Chunk(node.Content, 2) {
+		switch {
+		case pair[0].Tag != "!!merge":
+			pairs, has[strings.ToLower(pair[0].Value)] = append(pairs, pair...), true
+		case pair[1].Kind == yaml.SequenceNode:
+			sources = append(sources, pair[1].Content...)
+		default:
+			sources = append(sources, pair[1])
+		}
+	}
+	for _, written := range sources {
+		source := cmp.Or(written.Alias, written)
+		if source.Kind != yaml.MappingNode {
+			y.reportLine(written.Line, "<< takes the keys of an entry that has an anchor; write &NAME before that entry, and `<<: *NAME` here")
+		}
+		if source.Kind != yaml.MappingNode || visited[source] {
+			continue
+		}
+		for pair := range slices.Chunk(y.merged(source, visited), 2) {
+			if name := strings.ToLower(pair[0].Value); !has[name] {
+				pairs, has[name] = append(pairs, pair...), true
+			}
+		}
+	}
+	return pairs
 }
 
 func (y yamlDecoder) value(key string, node *yaml.Node) any {
@@ -116,6 +155,7 @@ func (y yamlDecoder) explainSyntax(text []byte, err error) error {
 		pattern *regexp.Regexp
 		remedy  string
 	}{
+		{shellPrompt, "this line is a shell's prompt, copied along with the config; remove it"},
 		{tabIndent, "this line is indented with a tab, which YAML forbids; indent with spaces"},
 		{oddSpace, "this line holds a no-break space, as text copied from a web page does; type its spaces again"},
 		{codeFence, "``` belongs to the page that this was copied from; remove those lines"},

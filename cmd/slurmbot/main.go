@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 	_ "time/tzdata" // `timezone` must work on hosts and in images without a zone database
 
@@ -21,18 +22,39 @@ const (
 )
 
 func main() {
+	abortOnCrash()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
 	os.Exit(exitCode(rootCommand().ExecuteContext(ctx)))
 }
 
+// abortOnCrash has a panic or a fatal error end the process by SIGABRT. Go would exit with 2, which here means a bad
+// config, and which the units therefore do not restart. No core is dumped, as it would hold the tokens.
+func abortOnCrash() {
+	_ = syscall.Setrlimit(syscall.RLIMIT_CORE, &syscall.Rlimit{}) // lowering a limit does not fail
+	debug.SetTraceback("crash")
+}
+
+// prepare runs before every subcommand.
+func prepare(cmd *cobra.Command, args []string) error {
+	// Slurm's commands are in sessions of their own, so a closed terminal must be passed on to them. It can send SIGHUP
+	// twice, so that stays caught. Under nohup it stays ignored.
+	if cmd.Name() != "serve" && !signal.Ignored(syscall.SIGHUP) {
+		ctx, stop := signal.NotifyContext(cmd.Context(), syscall.SIGHUP)
+		cobra.OnFinalize(stop)
+		cmd.SetContext(ctx)
+	}
+	return joinService(cmd, args)
+}
+
 func rootCommand() *cobra.Command {
 	root := &cobra.Command{
-		Use:           "slurmbot",
-		Short:         "Answer questions about Slurm clusters in Slack, Discord and the terminal",
-		Example:       "  slurmbot demo\n  slurmbot ask free gpus",
-		SilenceUsage:  true,
-		SilenceErrors: true,
+		Use:               "slurmbot",
+		Short:             "Answer questions about Slurm clusters in Slack, Discord and the terminal",
+		Example:           "  slurmbot demo\n  slurmbot ask free gpus",
+		SilenceUsage:      true,
+		SilenceErrors:     true,
+		PersistentPreRunE: prepare,
 	}
 	root.AddCommand(
 		initCommand(),

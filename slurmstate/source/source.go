@@ -26,6 +26,7 @@ type Source struct {
 	end      context.CancelFunc
 	// clusterName is Slurm's own, once it has been read.
 	clusterName atomic.Pointer[string]
+	logins      loginList
 }
 
 // Open checks the options. It does not reach Slurm, so it succeeds while the cluster is down.
@@ -103,8 +104,9 @@ func (s *Source) readNodes(ctx context.Context) (*slurmstate.Snapshot, error) {
 	if contents.Settings != nil && contents.Settings.ClusterName != "" {
 		contents.Cluster = contents.Settings.ClusterName
 	}
-	if name := contents.Cluster; name != "" {
-		s.clusterName.Store(&name)
+	// Saved output that names no cluster is not the one that was last read.
+	if name := contents.Cluster; name != "" || !contents.Live && s.clusterName.Load() == nil {
+		s.clusterName.Store(new(cmp.Or(name, Unnamed)))
 	}
 	contents.Cluster, contents.Site = s.Name(), s.options.Site
 	if contents.NodesAt.IsZero() {

@@ -9,6 +9,7 @@ import (
 
 	"slurmbot/bot/internal/chat"
 	"slurmbot/bot/internal/condition"
+	"slurmbot/bot/internal/facts"
 	"slurmbot/bot/internal/store"
 	"slurmbot/slurmstate"
 )
@@ -68,12 +69,20 @@ func (e *Engine) observeJobs(ctx context.Context, s *condition.Survey) error {
 	var turns []turn
 	var lastErr error
 	for _, w := range watches {
-		next, events := r.advance(w.jobsState)
+		seen, err := e.asSeenBy(ctx, s.Name, r, w)
+		if err != nil {
+			lastErr = err
+			continue
+		}
+		next, events := seen.advance(w.jobsState)
 		t := turn{watch: w.Watch, state: encode(next)}
 		if len(events) > 0 {
 			if t, err = e.withJobNews(ctx, s, t, events); err != nil {
 				lastErr = err
 				continue
+			}
+			if len(seen.accountedFor(w)) > 0 && len(t.message.Discloses) > 0 {
+				t.message.Discloses[0].Of = facts.HiddenJobs | facts.HiddenPastJobs
 			}
 		}
 		turns = append(turns, t)
@@ -89,7 +98,7 @@ func (e *Engine) withJobNews(ctx context.Context, s *condition.Survey, t turn, e
 	case err != nil:
 		return t, err
 	case !viewer.Sees(s.Name, login) && !e.Known(s.Name):
-		return t, errors.New("news of a job waits for Slurm's settings, which say who may see it")
+		return t, errPrivacyUnknown
 	case !viewer.Sees(s.Name, login), t.watch.Kind == store.WatchMyJobs && viewer.Logins[s.Name] != login:
 		return farewell(t.watch, chat.Textf("You are no longer linked to that login on %s. Say `i am LOGIN`, then watch again.", s.Name)), nil
 	}

@@ -34,7 +34,7 @@ func ParseRules(alerts []config.Alert) ([]Rule, error) {
 			err = errors.New("name: another alert has it; give each its own")
 		}
 		if err != nil {
-			errs = append(errs, fmt.Errorf("alert %q: %w", alert.Name, err))
+			errs = append(errs, fmt.Errorf("%salert %q: %w", alert.Place, alert.Name, err))
 			continue
 		}
 		rules = append(rules, rule)

@@ -112,25 +112,6 @@ func (d *Dispatcher) answerAdmitted(ctx context.Context, in chat.Incoming) (answ
 	return answered
 }
 
-func (d *Dispatcher) parse(ctx context.Context, in chat.Incoming) (question.Parsed, error) {
-	parse := func() (parsed question.Parsed, err error) {
-		d.work(func() {
-			clusters := d.Current()
-			parsed, err = d.Questions.Parse(in.Text, d.Gate.Viewer(in.User, in.Private, clusters).Names(clusters))
-		})
-		return parsed, err
-	}
-	if d.ReadSlurm == nil {
-		return parse()
-	}
-	d.ReadSlurm(ctx, false)
-	if parsed, err := parse(); err == nil && !parsed.Request.Needs().Queue {
-		return parsed, nil
-	}
-	d.ReadSlurm(ctx, true) // a word can be a user's name, which only the queue knows
-	return parse()
-}
-
 func (d *Dispatcher) carryOut(ctx context.Context, in chat.Incoming, parsed question.Parsed) (answered question.Answer) {
 	if parsed.Request.Kind().Traits.Has(question.Admin) && !d.Gate.IsAdmin(in.User) {
 		return refuse(chat.Textf("Only this bot's admins may do that."))

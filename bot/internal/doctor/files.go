@@ -17,6 +17,7 @@ import (
 
 func checkConfig(r *report, cfg *config.Config) {
 	r.heading("Config")
+	defer checkService(r, cfg)
 	if cfg.File == "" {
 		r.ok("no file, so the defaults and SLURMBOT_* variables apply; `slurmbot init` writes one")
 		return
@@ -24,6 +25,19 @@ func checkConfig(r *report, cfg *config.Config) {
 	r.ok("%s", cfg.File)
 	if info, err := os.Stat(cfg.File); err == nil && info.Mode().Perm()&0o004 != 0 && holdsSecret(cfg) {
 		r.warn("it holds a token, and its mode lets every user read it\nRun: chmod 600 %s", cfg.File)
+	}
+}
+
+// checkService says how this check shares the daemon's world.
+func checkService(r *report, cfg *config.Config) {
+	file := config.EnvironmentFile(cfg.File)
+	if variables, err := config.ReadEnvironment(file); err != nil {
+		r.warn("%v\nThe service may have variables that this check lacks. Let this user read that file.", err)
+	} else if len(variables) > 0 {
+		r.ok("with the variables in %s", file)
+	}
+	if config.ForService(cfg.File) && slices.ContainsFunc(cfg.Clusters, func(c config.Cluster) bool { return c.SSH != "" || c.Processes != nil }) {
+		r.ok("ssh is tried as the system service runs it: with no set-uid helper, so it needs a key and cannot be host-based")
 	}
 }
 
@@ -65,6 +79,9 @@ func checkStore(r *report, dir string) {
 		r.fail("%v", err)
 	default:
 		r.ok("%s is sound", path)
+	}
+	if info, err := os.Stat(path); err == nil && info.Mode().Perm()&0o077 != 0 {
+		r.warn("it holds every job and link, and its mode lets other users at it\nRun: chmod 600 %s\n`slurmbot serve` does so when it starts.", path)
 	}
 	switch running, err := store.InUse(dir); {
 	case err != nil:

@@ -19,6 +19,8 @@ import (
 type Link struct {
 	Keeper
 	Login string
+	// Casual is set for words that may be no claim at all, as in "im stuck". Confirmed is set by the button that asks.
+	Casual, Confirmed bool
 }
 
 func (q Link) Kind() question.Kind {
@@ -29,10 +31,16 @@ func (q Link) Kind() question.Kind {
 	}
 }
 
+const confirmWord = "anyway"
+
 // read takes the words before they are given meanings, as a login can be any word.
 func (q Link) read(words []string) question.Request {
 	if len(words) == 0 {
 		return nil
+	}
+	confirmed := len(words) > 3 && strings.EqualFold(words[len(words)-1], confirmWord)
+	if confirmed {
+		words = words[:len(words)-1]
 	}
 	last := strings.Trim(words[len(words)-1], `"'@`)
 	switch strings.ToLower(strings.Join(words, " ")) {
@@ -40,10 +48,11 @@ func (q Link) read(words []string) question.Request {
 		return q
 	}
 	leads := []string{"i am", "i'm", "im", "iam", "link", "my login is", "my username is"}
-	if last == "" || !slices.Contains(leads, strings.ToLower(strings.Join(words[:len(words)-1], " "))) {
+	lead := strings.ToLower(strings.Join(words[:len(words)-1], " "))
+	if last == "" || !slices.Contains(leads, lead) {
 		return nil
 	}
-	return Link{Keeper: q.Keeper, Login: last}
+	return Link{Keeper: q.Keeper, Login: last, Casual: lead == "im" || lead == "i'm", Confirmed: confirmed}
 }
 
 func (q Link) Do(ctx context.Context, asker question.Asker, given facts.Facts) question.Result {
@@ -77,12 +86,14 @@ func (q Unlink) Do(ctx context.Context, asker question.Asker, given facts.Facts)
 type Keeper struct {
 	Book   *Book
 	Policy Policy
+	// Logins lists the users in a cluster's accounting, or none where it cannot tell. It may be nil.
+	Logins func(ctx context.Context, cluster string) []string
 }
 
 // Policy is what the config says about links and privacy.
 type Policy interface {
 	ConfiguredLogin(user chat.User, cluster string) string
-	IsOpen(cluster slurmstate.Cluster) bool
+	Hidden(cluster slurmstate.Cluster) facts.Hidden
 }
 
 // Needs is nothing: the reply only says what the latest poll could see.
@@ -94,18 +105,31 @@ func (k Keeper) change(ctx context.Context, in chat.Incoming, claim *Link, given
 	if b == nil {
 		return question.NeedsDaemon()
 	}
+	var verdicts []verdict
+	if login != "" {
+		verdicts = claim.judgeAll(ctx, given.Clusters)
+	}
 	b.changing.Lock()
 	defer b.changing.Unlock()
 	code := strings.ToLower(rand.Text()[:codeLength])
 	var changes []store.Link
-	result := identity{forgotten: !claiming, public: !in.Private}
-	for _, c := range given.Clusters {
+	result := identity{forgotten: !claiming, public: !in.Private, claimed: login}
+	for i, c := range given.Clusters {
 		l := b.get(in.User, c.Name)
 		configured := policy.ConfiguredLogin(in.User, c.Name)
 		// A slip such as "im stuck" must not cost a proof.
-		result.kept = result.kept || login != "" && login != l.Login && l.Proved && configured == ""
-		if !claiming || login != "" && configured == "" && !l.Proved {
-			l = store.Link{User: in.User, Cluster: c.Name, Login: login}
+		result.kept = result.kept || login != "" && !strings.EqualFold(login, l.Login) && l.Proved && configured == ""
+		taken := login != "" && configured == "" && !l.Proved
+		// Saying it again is how to get a new code, and needs no second confirmation.
+		if taken && verdicts[i].login != l.Login && (verdicts[i].standing == doubtful || verdicts[i].standing == absent) {
+			result.decline(c.Name, verdicts[i].standing)
+			taken = false
+		}
+		if !claiming || taken {
+			l = store.Link{User: in.User, Cluster: c.Name}
+			if taken {
+				l.Login = verdicts[i].login
+			}
 			// Whoever sees the code in a channel could ask the login's owner to run it for them.
 			if claiming && in.Private && (c.Snapshot == nil || c.Snapshot.Live) {
 				l.Code, l.CodeExpires = code, given.Now.Add(codeLifetime)
@@ -113,7 +137,7 @@ func (k Keeper) change(ctx context.Context, in chat.Incoming, claim *Link, given
 			}
 			changes = append(changes, l)
 		}
-		result.add(c, l, configured, policy.IsOpen(c.Cluster))
+		result.add(c, l, configured, policy.Hidden(c.Cluster))
 	}
 	if len(changes) > 0 {
 		if err := b.save(ctx, changes); err != nil {

@@ -93,6 +93,29 @@ func (b *Book) save(ctx context.Context, links []store.Link, messages ...store.O
 	return nil
 }
 
+// Rename moves the links that were made before a cluster's name was known. One under the new name stays as it is.
+func (b *Book) Rename(ctx context.Context, from, to string) error {
+	b.changing.Lock()
+	defer b.changing.Unlock()
+	var changes []store.Link
+	b.mu.RLock()
+	for _, l := range b.links {
+		if l.Cluster != from {
+			continue
+		}
+		changes = append(changes, store.Link{User: l.User, Cluster: from})
+		if _, has := b.links[key{l.User, to}]; !has {
+			l.Cluster = to
+			changes = append(changes, l)
+		}
+	}
+	b.mu.RUnlock()
+	if len(changes) == 0 {
+		return nil
+	}
+	return b.save(ctx, changes)
+}
+
 // jobName holds the chat user's id, so that whoever runs it can see whom they let in.
 func jobName(l store.Link) string {
 	return jobPrefix + string(l.User.Platform) + "-" + l.User.ID + "-" + l.Code
@@ -111,11 +134,11 @@ func (b *Book) Observe(ctx context.Context, cluster slurmstate.Cluster, now time
 	}
 	for _, job := range cluster.Snapshot.Queue.Waiting() {
 		l, found := awaited[job.Name]
-		if !found || job.User != l.Login || !strings.HasPrefix(job.Reason, "JobHeld") {
+		if !found || !strings.EqualFold(job.User, l.Login) || !strings.HasPrefix(job.Reason, "JobHeld") {
 			continue
 		}
 		delete(awaited, job.Name)
-		l.Proved, l.Code, l.CodeExpires = true, "", time.Time{}
+		l.Login, l.Proved, l.Code, l.CodeExpires = job.User, true, "", time.Time{}
 		news := store.Outgoing{To: l.User.DM(), Reply: provedReply(l, job), Origin: "link", At: now}
 		if err := b.save(ctx, []store.Link{l}, news); err != nil {
 			return err

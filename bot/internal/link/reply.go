@@ -2,6 +2,7 @@ package link
 
 import (
 	"cmp"
+	"strings"
 
 	"slurmbot/bot/internal/chat"
 	"slurmbot/bot/internal/facts"
@@ -20,9 +21,36 @@ type identity struct {
 	proof    string
 	// kept is set where a proved link was not given up for a new claim.
 	kept bool
+	// guarded is set where jobs are open, and a proof shows people more of what is theirs.
+	guarded bool
+	// claimed was not linked on the clusters that lack it, nor on those that are in doubt.
+	claimed          string
+	lacking, inDoubt []string
 }
 
-func (s *identity) add(c facts.Cluster, l store.Link, configured string, open bool) {
+func (s *identity) decline(cluster string, why standing) {
+	if why == absent {
+		s.lacking = append(s.lacking, cluster)
+	} else {
+		s.inDoubt = append(s.inDoubt, cluster)
+	}
+}
+
+// declined says why a claim was not taken, if it was not.
+func (s identity) declined() (lines []chat.Text) {
+	if len(s.inDoubt) > 0 {
+		lines = append(lines, chat.Textf("Is %s your login on %s? I cannot tell, so I have not linked it yet.", s.claimed, strings.Join(s.inDoubt, " and ")))
+	}
+	if len(s.lacking) > 0 {
+		lines = append(lines, chat.Textf("I find no login %s on %s, in accounting or in the queue, so I have not linked it.",
+			s.claimed, strings.Join(s.lacking, " or ")))
+	}
+	return lines
+}
+
+func (s *identity) add(c facts.Cluster, l store.Link, configured string, hidden facts.Hidden) {
+	open := !hidden.Any(facts.HiddenJobs)
+	s.guarded = s.guarded || open && hidden.Any(facts.HiddenPastJobs|facts.HiddenUsage|facts.HiddenReservations)
 	login := chat.Quote(cmp.Or(configured, l.Login))
 	if login == nil {
 		return
@@ -47,6 +75,9 @@ func (s *identity) add(c facts.Cluster, l store.Link, configured string, open bo
 
 func (s identity) Reply(chat.Page) chat.Reply {
 	var reply chat.Reply
+	if s.rows = append(s.declined(), s.rows...); len(s.inDoubt) > 0 {
+		reply.Offer("Yes, that is my login", "i am "+s.claimed+" "+confirmWord)
+	}
 	switch {
 	case s.forgotten:
 		reply.Headline = chat.Textf("I have forgotten the logins that you gave me.")
@@ -63,9 +94,11 @@ func (s identity) Reply(chat.Page) chat.Reply {
 	switch {
 	case s.proof != "" && s.unproved:
 		reply.Addf("To prove it, run this on the cluster within %s. The job is held, and never runs.", codeLifetime)
+	case s.proof != "" && s.guarded:
+		reply.Addf("To see your own past jobs, usage or reservations, prove it: run this on the cluster within %s.", codeLifetime)
 	case s.proof != "":
 		reply.Addf("Only `processes` needs proof. For that, run this on the cluster within %s:", codeLifetime)
-	case s.unproved:
+	case s.unproved && len(s.inDoubt) == 0:
 		reply.Addf("Say `i am LOGIN` to me in private, and I give you a code for that.")
 	}
 	if s.proof != "" {

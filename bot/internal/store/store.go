@@ -120,7 +120,19 @@ func (s *Store) claim() error {
 	if err != nil {
 		return fmt.Errorf("%w: %s", err, remedy)
 	}
-	return file.Close()
+	return errors.Join(file.Close(), makePrivate(s.path), makePrivate(s.path+"-journal"))
+}
+
+// makePrivate is for a file that was put in place, as from a backup. It names every job and link.
+func makePrivate(path string) error {
+	info, err := os.Stat(path)
+	if errors.Is(err, fs.ErrNotExist) || err == nil && info.Mode().Perm()&0o077 == 0 {
+		return nil
+	}
+	if err := os.Chmod(path, 0o600); err != nil {
+		return fmt.Errorf("other users can read the store: %w: make this user its owner", err)
+	}
+	return nil
 }
 
 func (s *Store) connectReader() (err error) {

@@ -31,7 +31,7 @@ func Parse(summaries []config.Summary, zone *time.Location) ([]Schedule, error) 
 			err = errors.New("another summary has that name or schedule: give each its own `name`")
 		}
 		if named[summary.Name] = true; err != nil {
-			errs = append(errs, fmt.Errorf("summary %q: %w", summary.Name, err))
+			errs = append(errs, fmt.Errorf("%ssummary %q: %w", summary.Place, summary.Name, err))
 			continue
 		}
 		schedules = append(schedules, Schedule{summary, times, zone})
