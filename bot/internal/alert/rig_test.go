@@ -50,6 +50,7 @@ type rig struct {
 	accounting    []slurmstate.Job
 	lookupFailure error
 	private       bool
+	hidden        facts.Hidden
 	// queueAt, if set, holds the queue as it was read then, while the controller moves on.
 	queueAt *slurmstate.Queue
 	calls   map[string]int
@@ -110,7 +111,9 @@ func (r *rig) restart(downtime time.Duration) {
 }
 
 func (r *rig) viewer(_ context.Context, to chat.Destination) (access.Viewer, error) {
-	return access.Viewer{Open: map[string]bool{"lab": !r.private}, Logins: map[string]string{"lab": r.logins[to]}}, nil
+	return access.Viewer{
+		Open: map[string]bool{"lab": !r.private}, Hidden: map[string]facts.Hidden{"lab": r.hidden}, Logins: map[string]string{"lab": r.logins[to]},
+	}, nil
 }
 
 func matching(jobs []slurmstate.Job, ids []slurmstate.JobID) map[slurmstate.JobID][]slurmstate.Job {

@@ -252,21 +252,6 @@ func TestButtonsKeepTheQuestionsCluster(t *testing.T) {
 	}
 }
 
-func BenchmarkAskOnTheLargeCluster(b *testing.B) {
-	snapshot := fixture.Large(5000, 50000)
-	for _, privacy := range []config.Privacy{config.PrivacyOpen, config.PrivacyOwn} {
-		o, _ := options(snapshot, access.Policy{Privacy: privacy})
-		d := dispatch.New(o)
-		for _, asked := range []string{"free gpus", "where is job 61", "node gh0002"} {
-			b.Run(string(privacy)+"/"+asked, func(b *testing.B) {
-				for b.Loop() {
-					d.Ask(b.Context(), from("U1", asked))
-				}
-			})
-		}
-	}
-}
-
 // BenchmarkGrowth reports how many times longer each question takes on a cluster ten times the size.
 func BenchmarkGrowth(b *testing.B) {
 	sized := func(nodes int) *dispatch.Dispatcher {

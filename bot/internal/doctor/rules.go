@@ -36,7 +36,7 @@ func checkAlerts(r *report, cfg *config.Config, clusters []slurmstate.Cluster) {
 		}
 		switch {
 		case err != nil:
-			r.fail("%s%s: %v\nChange its `when`, which is now: %s", configured.Place, name, err, configured.When)
+			r.fail("%s: %v\n%sChange its `when`, which is now: %s", name, err, configured.Place, configured.When)
 		case !allRead:
 			r.warn("%s %s", name, unchecked)
 		default:
@@ -62,7 +62,7 @@ func checkSummaries(r *report, cfg *config.Config, clusters []slurmstate.Cluster
 		}
 		switch {
 		case err != nil:
-			r.fail("%s%s: %v\nChange its cluster or partitions.", configured.Place, configured.Name, err)
+			r.fail("%s: %v\n%sChange its cluster or partitions.", configured.Name, err, configured.Place)
 		case !allRead && len(configured.Partitions) > 0:
 			r.warn("%s %s", configured.Name, unchecked)
 		default:
