@@ -165,15 +165,15 @@ func TestRulesAreHeldAgainstTheCluster(t *testing.T) {
 		"free gpus >= 1 in gpux":     "FAIL  a: There is no partition gpux",
 		"free gpus >= 1 on far":      "FAIL  a: there is no cluster far",
 		"nodes hop1 down":            "FAIL  a: There is no node hop1",
-		"free v100 >= many":          `config.yaml:3: alert "a": when:`,
 	} {
 		expect(t, options(t, alert(when), lab), want)
 	}
+	expect(t, options(t, alert("free v100 >= many"), lab), "FAIL", `config.yaml:3: alert "a": when:`)
 	expect(t, options(t, alert("free a10 >= 1"), nil), "FAIL  no route", "warn  a was not compared")
 
 	summary := func(keys string) string { return "summaries: {name: s, to: slack:C1, " + keys + "}" }
 	expect(t, options(t, summary("at: '0 9 * * mon'"), lab), "ok    s, in the time zone")
-	expect(t, options(t, summary("at: '9:00'"), lab), `config.yaml:3: summary "s": at:`)
+	expect(t, options(t, summary("at: '9:00'"), lab), "FAIL", `config.yaml:3: summary "s": at:`)
 	expect(t, options(t, summary("at: '0 9 * * *', partitions: [gpu, gpux]"), lab), "FAIL  s: There is no partition gpux")
 }
 
