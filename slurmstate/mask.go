@@ -13,6 +13,8 @@ type masking struct {
 	masked *Queue
 	// behind leads from each masked record to the real one.
 	behind map[*Job]*Job
+	// users follows Jobs, and spares a pass over the real records.
+	users []string
 
 	peopleOnce sync.Once
 	people     map[string]*Person
@@ -27,9 +29,9 @@ func (q *Queue) Masked(mask func(*QueueContents)) *Queue {
 		contents.Jobs = slices.Clone(contents.Jobs)
 		mask(&contents)
 		m.masked, m.behind = NewQueue(contents), make(map[*Job]*Job, len(q.Jobs))
-		m.masked.real = q
+		m.masked.real, m.users = q, make([]string, len(q.Jobs))
 		for i := range q.Jobs {
-			m.behind[&m.masked.Jobs[i]] = &q.Jobs[i]
+			m.behind[&m.masked.Jobs[i]], m.users[i] = &q.Jobs[i], q.Jobs[i].User
 		}
 	})
 	return m.masked.Failed(q.Failure)
@@ -52,7 +54,7 @@ func (q *Queue) All() iter.Seq[*Job] {
 	return func(yield func(*Job) bool) {
 		for i := range q.Jobs {
 			job := &q.Jobs[i]
-			if q.unmasked != "" && q.real.Jobs[i].User == q.unmasked {
+			if q.unmasked != "" && q.real.masking.users[i] == q.unmasked {
 				job = &q.real.Jobs[i]
 			}
 			if !yield(job) {

@@ -34,7 +34,13 @@ func peopled(nodes int, privacy config.Privacy) (*dispatch.Dispatcher, *still) {
 
 // reread is the cluster as a poller publishes it after reading nodes and jobs anew.
 func reread(d *dispatch.Dispatcher, cluster slurmstate.Cluster) slurmstate.Cluster {
-	cluster.Snapshot = cluster.Snapshot.WithQueue(slurmstate.NewQueue(cluster.Snapshot.Queue.QueueContents))
+	contents, queue := cluster.Snapshot.Contents, cluster.Snapshot.Queue.QueueContents
+	contents.Nodes, queue.Jobs = slices.Clone(contents.Nodes), slices.Clone(queue.Jobs)
+	for i := range queue.Jobs {
+		queue.Jobs[i].Shares = slices.Clone(queue.Jobs[i].Shares)
+	}
+	contents.Queue = slurmstate.NewQueue(queue)
+	cluster.Snapshot = slurmstate.NewSnapshot(contents)
 	cluster.Snapshot.Availability("")
 	cluster.Snapshot.Demand()
 	d.Gate.Prepare(cluster)
