@@ -50,7 +50,7 @@ func newDaemon(ctx context.Context, cfg *config.Config, set settings, opened clu
 	}
 	d.gate = access.NewGate(set.policy, d.links)
 	for i := 0; i < len(opened) && len(d.adapters) > 0; i++ {
-		opened[i].poller.Prepare = d.gate.Prepare
+		opened[i].poller.Prepare = preparingInFreedMemory(d.gate)
 	}
 	past := history.NewReader(kept, cfg.Timezone)
 	options := opened.dispatchOptions(cfg, d.gate, Keepers{

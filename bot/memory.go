@@ -6,6 +6,7 @@ import (
 	"runtime/debug"
 	"time"
 
+	"slurmbot/bot/internal/access"
 	"slurmbot/slurmstate"
 )
 
@@ -28,9 +29,29 @@ func collectingOldQueues(observe func(slurmstate.Cluster)) func(slurmstate.Clust
 	var seen time.Time
 	return func(cluster slurmstate.Cluster) {
 		observe(cluster)
-		if s := cluster.Snapshot; s != nil && len(s.Queue.Jobs) >= largeQueue && (!s.Live || !s.Queue.At.Equal(seen)) {
-			seen = s.Queue.At
+		if isNewLargeQueue(cluster.Snapshot, &seen) {
 			runtime.GC()
 		}
 	}
+}
+
+// preparingInFreedMemory returns the gate's Prepare, which first collects the garbage of reading a large queue that it
+// is about to copy. The old queue and its copy are still in use then, so this is when the daemon is largest.
+func preparingInFreedMemory(gate *access.Gate) func(slurmstate.Cluster) {
+	var seen time.Time
+	return func(cluster slurmstate.Cluster) {
+		if isNewLargeQueue(cluster.Snapshot, &seen) && !gate.IsOpen(cluster) {
+			runtime.GC()
+		}
+		gate.Prepare(cluster)
+	}
+}
+
+// isNewLargeQueue notes in seen when the queue was read.
+func isNewLargeQueue(s *slurmstate.Snapshot, seen *time.Time) bool {
+	if s == nil || len(s.Queue.Jobs) < largeQueue || s.Live && s.Queue.At.Equal(*seen) {
+		return false
+	}
+	*seen = s.Queue.At
+	return true
 }

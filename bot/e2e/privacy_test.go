@@ -130,3 +130,38 @@ func TestUnderOwnNobodyElsesNameOrJobShows(t *testing.T) {
 		}
 	}
 }
+
+func TestAPrivateReservationShowsNowhere(t *testing.T) {
+	t.Parallel()
+	r, dir := newRig(t), t.TempDir()
+	private := regexp.MustCompile(`(PrivateData +=) none`)
+	// Made up: as root would capture it, with a second reservation of carol's ahead on hop01.
+	secretive(t, dir, func(text string) string {
+		header, records, _ := strings.Cut(strings.ReplaceAll(text, "Owner=bob(1001)", "Owner=N/A"), "\n")
+		if strings.HasPrefix(records, "ReservationName=") {
+			ahead := regexp.MustCompile(`StartTime=(\S+) EndTime=(\S+)`).ReplaceAllString(records, "StartTime=$2 EndTime=4102444800")
+			records += strings.NewReplacer("carol_1", "acme-ahead", "hop03", "hop01", "State=ACTIVE", "State=INACTIVE").Replace(ahead)
+		}
+		return header + " exempt\n" + private.ReplaceAllString(strings.ReplaceAll(records, "carol_1", "acme-trial"), "$1 reservations")
+	})
+	config := []string{fmt.Sprintf("clusters: [{name: lab, poll: 1s, from: %q}]", dir), "access: {" + unhurried + "}", "watches: {per_user: 100}", "alerts:"}
+	conditions := []string{"free h100 >= 1", "fit 1 h100 1h", "nodes flagged"}
+	for i, when := range conditions {
+		config = append(config, fmt.Sprintf("  - {name: rule%d, when: %s, to: %s}", i, when, r.channels(1)))
+	}
+	r.configure(config...)
+	r.start(t)
+	p, claimant := r.slack, r.slack.Member(1)
+	p.Slash(claimant, "i am carol")
+	wantText(t, "reservations", p.Slash(claimant, "reservations").Text, "private-1 hop03", "private-2 hop01")
+	walk(t, p, claimant, append(examples(alicesJob, "hop03", "h100"), "node hop01", "nodes in full", "fit 4 h100", "watch fit 4 h100", "alerts"))
+	p.Home(claimant)
+	for _, p := range r.platforms {
+		p.WaitPosts(p.Channel(1), len(conditions))
+		for _, payload := range p.Payloads() {
+			if strings.Contains(payload, "acme") {
+				t.Errorf("%s is sent %s", p.Name(), payload)
+			}
+		}
+	}
+}
