@@ -130,7 +130,7 @@ func (a *ask) offer(r *room, left *stock, claims []claim, start time.Time) (offe
 		return offer{}, Shortage{Lack: LacksGPUs, Need: a.gpus}
 	case gpus < a.gpus:
 		return offer{}, Shortage{Lack: LacksGPUs, Need: a.gpus, Have: known}
-	case !left.idle && (a.wholeNode || a.pool.idleNodes):
+	case !left.idle && (a.wholeNode || a.pool.idleNodes) && !r.mayShareWhole(left):
 		return offer{}, Shortage{Lack: LacksIdleNodes}
 	}
 	cpus, memory := a.needs(r, 1, a.gpus)

@@ -71,11 +71,11 @@ func (s *Snapshot) applyReservations(r *room, reservations []*Reservation) {
 		taken = append(taken, reservation)
 		idle, all := s.cpusOutside(r.node, taken)
 		if reservation.Start.After(s.NodesAt) {
-			// Slurm 24.11 was seen to give away GPUs that are reserved ahead, which is nothing to count on.
-			if gpus := s.reservedGPUs(r, reservation); gpus != nil && r.suspects(DoubtReservedGPUs) {
+			if gpus := s.reservedGPUs(r, reservation); gpus != nil {
 				claimed = addCounts(gpus, claimed)
 			}
-			r.claims = append(r.claims, claim{Claim: Claim{At: reservation.Start, Reservation: reservation}, cpusLeft: idle, unreserved: all, gpus: claimed})
+			coming := Claim{At: reservation.Start, Reservation: reservation}
+			r.claims = append(r.claims, claim{Claim: coming, cpusLeft: idle, unreserved: all, gpus: claimed})
 		} else {
 			r.cpus, r.unreserved, r.reservations, explained = idle, all, taken, true
 			if all > 0 {

@@ -19,7 +19,7 @@ const (
 	DoubtGPUCores
 	// DoubtSockets: it turns on how Slurm counts a socket that is partly in use.
 	DoubtSockets
-	// DoubtReservedGPUs: a reservation has some of the node's GPUs, and it is not known which, or it is yet to begin.
+	// DoubtReservedGPUs: a reservation has some of the node's GPUs, and it is not known which.
 	DoubtReservedGPUs
 	// DoubtLabel: the node takes only jobs with one MCS label.
 	DoubtLabel

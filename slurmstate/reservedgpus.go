@@ -3,7 +3,8 @@ package slurmstate
 import "slices"
 
 // reservedGPUs counts, for each of the node's types, the idle GPUs that a reservation of some of its cores keeps.
-// It is nil if the reservation has no GPUs.
+// It is nil if the reservation has no GPUs. Slurm 24.11 keeps them only from jobs that spell the type as the reservation
+// does; they count as kept from all, as is meant.
 func (s *Snapshot) reservedGPUs(r *room, reservation *Reservation) []int {
 	all := reservation.GRES[s.gresName()]
 	if all == 0 {

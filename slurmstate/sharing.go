@@ -103,6 +103,12 @@ func (s *Snapshot) shareCores(r *room, p *pool, tenants []Tenant, complete bool)
 	r.cpus, r.ceiling = cpus, min(r.ceiling, cpus)
 }
 
+// mayShareWhole reports whether, at best, an exclusive job starts on a busy node. FORCE overrules it, if it can have
+// all the GPUs.
+func (r *room) mayShareWhole(left *stock) bool {
+	return r.atBest && left.lent > 0 && !slices.ContainsFunc(r.node.GPUs, func(g NodeGPUs) bool { return g.Used.Value > 0 })
+}
+
 // takesTurns reports gang scheduling, under which a job that shares cores may start suspended.
 func (s *Snapshot) takesTurns(p *pool) bool {
 	return strings.Contains(p.PreemptMode, "GANG") || s.Settings != nil && strings.Contains(s.Settings.PreemptMode, "GANG")
