@@ -189,7 +189,7 @@ func (z *size) cpusOn(r *room, left *stock, gpus int) int {
 // where GPUs are wanted, any of the type.
 func (a *ask) gpusOn(r *room, left *stock) (possible, known int, suits bool) {
 	for _, feature := range a.want.Features {
-		if !slices.Contains(r.node.Features, feature) || slices.Contains(r.inactive, feature) {
+		if !slices.Contains(r.node.Features, feature) || r.onlyActive && slices.Contains(r.node.InactiveFeatures, feature) {
 			return 0, 0, false
 		}
 	}

@@ -194,8 +194,8 @@ func (s *Snapshot) classify(r *room, p *pool) Availability {
 	}
 	for i, gpus := range r.node.GPUs {
 		reserved := 0
-		if r.reservedGPUs != nil {
-			reserved = r.reservedGPUs[i]
+		if r.reserved != nil {
+			reserved = r.reserved.gpus[i]
 		}
 		a.GPUs = append(a.GPUs, TypedGPUs{gpus.Type, classifyGPUs(gpus, r.gpus[i], reserved, a.Obstacle)})
 	}

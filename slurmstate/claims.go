@@ -1,6 +1,7 @@
 package slurmstate
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -23,6 +24,13 @@ type claim struct {
 	gpus       []int
 	// tier is the PriorityTier of a waiting job's partition. Jobs of a higher one pass it.
 	tier int
+}
+
+// reserved is what present reservations have of a node.
+type reserved struct {
+	by []*Reservation
+	// gpus follows Node.GPUs with the idle ones that they keep, beyond any that go with the whole node.
+	gpus []int
 }
 
 // stalePlan is how long after its planned start a job that still waits is taken to have lost its place.
@@ -77,7 +85,8 @@ func (s *Snapshot) applyReservations(r *room, reservations []*Reservation) {
 			coming := Claim{At: reservation.Start, Reservation: reservation}
 			r.claims = append(r.claims, claim{Claim: coming, cpusLeft: idle, unreserved: all, gpus: claimed})
 		} else {
-			r.cpus, r.unreserved, r.reservations, explained = idle, all, taken, true
+			r.reserved = cmp.Or(r.reserved, &reserved{gpus: make([]int, len(r.gpus))})
+			r.cpus, r.unreserved, r.reserved.by, explained = idle, all, taken, true
 			if all > 0 {
 				r.setAside(s.reservedGPUs(r, reservation))
 			}

@@ -27,7 +27,7 @@ func (s *Snapshot) idleAmong(r *room, among func(core int) bool) (least, most in
 }
 
 func (r *room) reserves(core int) bool {
-	return slices.ContainsFunc(r.reservations, func(res *Reservation) bool { return res.Cores[r.node.Name].Contains(core) })
+	return r.reserved != nil && slices.ContainsFunc(r.reserved.by, func(res *Reservation) bool { return res.Cores[r.node.Name].Contains(core) })
 }
 
 // allKept is how many CPUs of the idle node are only for jobs with GPUs.
@@ -45,7 +45,7 @@ func (s *Snapshot) keepCoresForGPUs(r *room) {
 			untouched = 0
 		}
 	}
-	for core := 0; len(r.reservations) > 0 && core < node.CPUs; core++ {
+	for core := 0; r.reserved != nil && core < node.CPUs; core++ {
 		if r.reserves(core) && node.GPUCores.Contains(core) { // what is left may be on another GPU's socket
 			untouched, r.keptPerGPU = 0, r.either(DoubtGPUCores, 0, r.keptPerGPU)
 		}

@@ -20,7 +20,8 @@ type lens struct {
 // word that means nothing, that is s itself. For another generic resource it is a copy that has those in place of
 // GPUs, and for a feature one with only the GPUs of its nodes.
 func (s *Snapshot) Counting(word string) *Snapshot {
-	if word == "" || s.lens != (lens{}) || slices.ContainsFunc(s.gpuTypes, func(t string) bool { return MatchGPUType(word, t) }) {
+	if word == "" || s.lens != (lens{}) || slices.Contains(s.gpuTypes, word) ||
+		slices.ContainsFunc(s.gpuTypes, func(t string) bool { return MatchGPUType(word, t) }) {
 		return s
 	}
 	l := lens{gres: s.GRESMeant(word)}

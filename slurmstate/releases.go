@@ -92,7 +92,7 @@ func (left stock) plus(sign int, r *room, p *pool, t Tenant, freesShared bool) s
 				held += gpus.Shared
 			}
 			left.kept = max(r.kept, left.kept+sign*min(t.Share.CPUs.Value, held*r.keptPerGPU))
-			if t.Job.Reservation == "" || r.reservedGPUs == nil {
+			if t.Job.Reservation == "" || r.reserved == nil || !slices.ContainsFunc(r.reserved.by, (*Reservation).hasGRES) {
 				left.gpus[i] = max(r.gpus[i], left.gpus[i]+sign*held)
 			}
 		}

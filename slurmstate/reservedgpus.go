@@ -57,6 +57,8 @@ func (t Tenant) runsIn(r *Reservation, node *Node) bool {
 		r.Cores[node.Name].Contains(int(t.Share.CPUIDs[0].First)/max(1, node.ThreadsPerCore))
 }
 
+func (r *Reservation) hasGRES() bool { return len(r.GRES) > 0 }
+
 func addCounts(to, more []int) []int {
 	for i, count := range more {
 		to[i] += count
@@ -66,12 +68,10 @@ func addCounts(to, more []int) []int {
 
 // setAside takes reserved GPUs out of the idle ones.
 func (r *room) setAside(counts []int) {
-	if counts != nil && r.reservedGPUs == nil {
-		r.reservedGPUs = make([]int, len(r.gpus))
-	}
 	for i, count := range counts {
 		count = min(count, r.gpus[i])
-		r.gpus[i], r.reservedGPUs[i] = r.gpus[i]-count, r.reservedGPUs[i]+count
+		r.gpus[i] -= count
+		r.reserved.gpus[i] += count
 	}
 }
 

@@ -57,11 +57,10 @@ type room struct {
 	boots           bool
 	// keptPerGPU is how many of the kept CPUs come with each GPU.
 	keptPerGPU int
-	// reservations is the present ones. reservedGPUs follows gpus, which it is no part of, or is nil.
-	reservations []*Reservation
-	reservedGPUs []int
-	// inactive is the features that a job cannot have.
-	inactive []string
+	// reserved is nil where no present reservation has any of the node.
+	reserved *reserved
+	// onlyActive keeps the node's inactive features from jobs.
+	onlyActive bool
 	// hiddenPlan is set if backfill keeps the node for a job that is not listed.
 	hiddenPlan bool
 	// doubts is why the room may be larger than is sure. atBest marks one that is measured as if it were.
@@ -92,7 +91,7 @@ func (s *Snapshot) measureRooms(position map[string]int, atBest bool) []room {
 		}
 		// Where no plugin can make a feature active, Slurm refuses a job that asks for it.
 		if len(node.InactiveFeatures) > 0 && (s.Settings != nil && !s.Settings.ChangesFeatures || r.suspects(DoubtInactiveFeature)) {
-			r.inactive = node.InactiveFeatures
+			r.onlyActive = true
 		}
 		r.hiddenPlan = node.State.Has(NodePlanned) && s.Queue.Coverage == OwnJobs
 		s.applyReservations(r, reservations[i])
@@ -251,7 +250,7 @@ func (r *room) appendLikeness(key []byte) []byte {
 	text := func(s string) { key = append(append(key, s...), 0) }
 	n := r.node
 	numbers(int(r.barrier), r.cpus, r.quota, int(r.memory), r.grain, n.cpusPerCore(), n.UsableCPUs, int(n.jobMemory()),
-		r.kept, r.keptPerGPU, r.lent, r.ceiling, int(r.doubts), len(n.GPUs), len(n.Features), len(r.inactive), len(r.claims))
+		r.kept, r.keptPerGPU, r.lent, r.ceiling, int(r.doubts), len(n.GPUs), len(n.Features), len(n.InactiveFeatures), len(r.claims))
 	key, _ = binary.Append(key, binary.LittleEndian, []bool{r.idle, r.schedulesMemory, n.AllocatedMemory.Known, r.hiddenPlan}) // bools always encode
 	for i, gpus := range n.GPUs {
 		text(gpus.Type)
@@ -260,7 +259,7 @@ func (r *room) appendLikeness(key []byte) []byte {
 	for _, feature := range n.Features {
 		text(feature)
 	}
-	for _, feature := range r.inactive {
+	for _, feature := range n.InactiveFeatures {
 		text(feature)
 	}
 	for _, c := range r.claims {

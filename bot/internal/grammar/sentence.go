@@ -199,7 +199,10 @@ func (s *Sentence) findGPUType() *Token {
 		return (t.Kind == NameToken || IsModelNumber(t)) && s.Known.IsGPUType(t.Text)
 	})
 	if t == nil {
-		t = s.Find(named(func(name string) bool { return s.Known.IsGPUType(strings.TrimSuffix(strings.ToLower(name), "s")) }))
+		t = s.Find(named(func(name string) bool {
+			singular, plural := strings.CutSuffix(strings.ToLower(name), "s")
+			return s.Known.IsGPUType(singular) || plural && !s.Known.isListed(name) && s.Known.countsAsGPUs(singular)
+		}))
 		if t != nil { // a100s
 			t.Text = t.Text[:len(t.Text)-1]
 		}

@@ -136,7 +136,8 @@ func (l *Lexicon) nextToken(words []word, known Vocabulary, typosFrom int) (t To
 	}
 	t = quantity(words[0].Text)
 	if t.Kind == NameToken && len(t.Text) >= typosFrom {
-		if meaning, typo := l.corrected(strings.ToLower(t.Text)); typo && !known.isListed(t.Text) {
+		if meaning, typo := l.corrected(strings.ToLower(t.Text)); typo && !known.isListed(t.Text) &&
+			!known.IsGRES(strings.TrimSuffix(strings.ToLower(t.Text), "s")) {
 			t.Kind, t.Concept, t.typo = conceptToken, meaning, true
 		}
 	}

@@ -103,7 +103,7 @@ func TestAModelThatIsOnlyAFeature(t *testing.T) {
 	s.Prints("free rtx8000", "nodes.name", "plain01")
 	s.Prints("free rtx8000", "gpus.free", "3")
 	s.Says("fit 2 rtx8000", "Yes", "--gres=gpu:2 --constraint=rtx8000")
-	s.Prints("fit 4 rtx8000", "fits", "false")
+	s.Prints("fit 4 rtx8000s", "fits", "false")
 	s.Says("fit 2 cpus nvlink", "Yes", "NOT --gres")
 }
 
@@ -111,6 +111,7 @@ func TestOtherGRESCountAsGPUsDo(t *testing.T) {
 	s := tuned(t)
 	s.Says("free dcu", "3 of 4 dcu are free", "c-0-04")
 	s.Says("free npu", "2 of 2 npu are free")
+	s.Says("fit 2 npus", "--gres=npu:2")
 	s.Prints("nodes dcu", "nodes.name", "c-0-04")
 	s.Says("fit 3 dcu", "Yes", "--gres=dcu:3")
 	s.Says("fit --gres=npu:910b:2", "Yes", "--gres=npu:910b:2")
