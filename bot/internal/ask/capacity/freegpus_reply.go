@@ -52,10 +52,10 @@ func (r *freeGPUs) headline(sum slurmstate.GPUClasses) chat.Text {
 		noun = chat.Textf("%s %s", word, noun)
 	}
 	noun = chat.Textf("%s%s", noun, phrase.InPartition(r.asked.Partition))
-	switch {
-	case sum.Total == 0:
+	switch sum.Total {
+	case 0:
 		return chat.Textf("There are no %s", noun)
-	case sum.Total == sum.Unknown-r.unsettled:
+	case sum.Unknown - r.unsettled:
 		return chat.Textf("The use of %d %s is unknown", sum.Total, noun)
 	}
 	parts := []chat.Text{chat.Textf("%d of %d %s %s free now", sum.Free, sum.Total, noun, chat.Plural(sum.Free, "is", "are"))}
