@@ -17,7 +17,7 @@ const (
 	DoubtSharedCores
 	// DoubtGPUCores: the idle cores may or may not be those that RestrictedCoresPerGPU keeps.
 	DoubtGPUCores
-	// DoubtSockets: it turns on how Slurm counts a socket that is partly in use.
+	// DoubtSockets: it turns on how Slurm counts sockets. For several tasks under CR_Socket, that is so even with room.
 	DoubtSockets
 	// DoubtReservedGPUs: a reservation has some of the node's GPUs, and it is not known which.
 	DoubtReservedGPUs
@@ -91,6 +91,9 @@ func (a *ask) startDoubts() Doubts {
 	if a.submitted {
 		doubts &^= DoubtSubmitHost | DoubtQueue
 	}
+	if !a.want.spreads() && a.want.TasksPerNode <= 1 {
+		doubts &^= DoubtSockets
+	}
 	if a.gpus == 0 {
 		doubts &^= DoubtBinding
 	}
@@ -125,6 +128,8 @@ func (s *Snapshot) poolDoubts(p *pool) (doubts Doubts) {
 		return skip.Kind == SkippedReservation
 	}))
 	add(DoubtTopology, p.ExclusiveTopology || p.Topology != "" || s.Settings != nil && s.Settings.Topology != "")
+	// Slurm was seen to give several tasks more sockets than they fill, and to refuse some that would fit.
+	add(DoubtSockets, holdsWord(p.SelectParameters, "SOCKET") || len(p.SelectParameters) == 0 && s.selects("CR_SOCKET"))
 	add(DoubtBinding, s.selects("ENFORCE_BINDING"))
 	inStrictOrder := s.Settings != nil && strings.HasSuffix(s.Settings.Scheduler, "builtin")
 	rivals := map[string]bool{p.Name: true}

@@ -85,6 +85,7 @@ func TestWhatCannotBeJudgedIsADoubt(t *testing.T) {
 		{"shared cores, with gang scheduling", both(full, func(s *testSite) { s.Settings.PreemptMode = "GANG" }), Want{}, open, DoubtSharedCores},
 		{"shared cores, on several nodes", both(full, func(s *testSite) { s.addNode("n2") }), Want{Nodes: 2}, open, DoubtSharedCores},
 		{"shared cores, for an exclusive job", full, Want{Exclusive: true}, open, DoubtSharedCores},
+		{"tasks by the socket", func(s *testSite) { s.Partitions[0].SelectParameters = []string{"CR_SOCKET"} }, Want{Tasks: 3}, yes, DoubtSockets},
 		{"a socket that the partition uses", func(s *testSite) { s.Partitions[0].MaxCPUsPerSocket = 4; s.run(0, 2, 1, 0, time.Hour) }, Want{CPUs: 8}, open, DoubtSockets},
 		{"GPUs reserved ahead", func(s *testSite) { s.reserveGPUs(time.Hour, 3) }, Want{GPUs: 2}, no, 0},
 		{"GPUs reserved after the job", func(s *testSite) { s.reserveGPUs(time.Hour, 3) }, Want{GPUs: 2, Time: time.Minute}, yes, 0},

@@ -90,6 +90,8 @@ func standsAsName(t Token, previous string, words []word, known Vocabulary) bool
 		return known.IsPartition(text)
 	case "node":
 		return known.IsNodes(text)
+	case "feature":
+		return known.IsFeature(text)
 	case "user", "jobs":
 		last := len(words) == 1 || slices.Contains([]string{"in", "on", "partition", "page"}, strings.ToLower(words[1].Text))
 		// Will is a common name, and as a verb it would not come last. Nor is Thanos a typo of thanks.

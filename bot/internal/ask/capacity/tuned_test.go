@@ -104,6 +104,7 @@ func TestAModelThatIsOnlyAFeature(t *testing.T) {
 	s.Prints("free rtx8000", "gpus.free", "3")
 	s.Says("fit 2 rtx8000", "Yes", "--gres=gpu:2 --constraint=rtx8000")
 	s.Prints("fit 4 rtx8000s", "fits", "false")
+	s.Says("fit 2 cpus feature spare", "--constraint=spare") // also a word for free
 	s.Says("fit 2 cpus nvlink", "Yes", "NOT --gres")
 }
 
