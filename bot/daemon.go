@@ -127,8 +127,8 @@ func (d *daemon) observe(ctx context.Context, cluster slurmstate.Cluster) {
 		d.log.Error("cannot store a proved link", "cluster", cluster.Name, "error", err)
 	}
 	d.alerts.Observe(ctx, cluster)
-	if d.clock.Leap() > recordedLeap {
-		return
+	if s := cluster.Snapshot; s != nil && s.Live && (d.clock.Leapt(s.NodesAt) || d.clock.Leapt(s.Queue.At)) {
+		return // running jobs would be charged for the leap
 	}
 	// Last, as the first sight of a large queue takes seconds to write.
 	if err := d.recorder.Observe(ctx, cluster); err != nil && ctx.Err() == nil {

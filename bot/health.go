@@ -43,9 +43,7 @@ func (d *daemon) herald() *health.Herald {
 const (
 	expiryProbation  = 15 * time.Minute
 	pruningProbation = 24 * time.Hour
-	// History has a gap while a longer leap is in doubt, as running jobs would be charged for it.
-	recordedLeap  = time.Hour
-	noteTimeEvery = time.Hour
+	noteTimeEvery    = time.Hour
 )
 
 func clockGuards(ctx context.Context, kept *store.Store) (expiry, pruning *clock.Guard, err error) {

@@ -56,12 +56,13 @@ func (g *Guard) Trusted(now time.Time) time.Time {
 	return now
 }
 
-// Leap is how far the clock has been seen to leap ahead and is not yet believed. It leaves out a long stop.
-func (g *Guard) Leap() time.Duration {
-	g.believed()
+// Leapt reports whether a reading was taken during a leap of over an hour that was seen to happen, and that is not
+// believed or has been undone. A long stop is no such leap.
+func (g *Guard) Leapt(reading time.Time) bool {
+	believed := g.believed()
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	return g.lead - g.atStart
+	return reading.After(believed.Add(g.atStart + time.Hour))
 }
 
 func (g *Guard) believed() time.Time {

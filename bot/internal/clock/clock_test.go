@@ -45,13 +45,16 @@ func TestALeapIsBelievedOnlyOnceItHasLasted(t *testing.T) {
 func TestALongStopIsNoLeapThatWasSeen(t *testing.T) {
 	m := &machine{off: 30 * day}
 	guard := newGuard(noon, time.Hour, m.read)
-	if leap := guard.Leap(); leap != 0 {
-		t.Errorf("at the start: %s", leap)
+	if guard.Leapt(noon.Add(30 * day)) {
+		t.Error("a reading at the start has leapt")
 	}
-	if m.off += 400 * day; guard.Leap() != 400*day {
-		t.Errorf("after a leap: %s", guard.Leap())
+	ahead := noon.Add(430 * day)
+	for _, m.off = range []time.Duration{430 * day, 30 * day, 430 * day} {
+		if !guard.Leapt(ahead) {
+			t.Errorf("a reading from the leap passes while the clock is off by %s", m.off)
+		}
 	}
-	if m.uptime += time.Hour; guard.Leap() != 0 {
-		t.Errorf("once it is believed: %s", guard.Leap())
+	if m.uptime += time.Hour; guard.Leapt(ahead) {
+		t.Error("it has leapt even once that is believed")
 	}
 }
