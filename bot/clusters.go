@@ -47,6 +47,9 @@ func openClusters(cfg *config.Config, kept *store.Store, forOthers bool, log *sl
 		if options.ForOthers = forOthers; c.Name == "" && kept != nil {
 			options.LastName = lastClusterName(kept, log)
 		}
+		if forOthers {
+			options.MaxAge = slurmstate.MaxSavedAge
+		}
 		src, err := source.Open(options)
 		if err != nil {
 			opened.close()
@@ -97,7 +100,7 @@ func (cs clusters) dispatchOptions(cfg *config.Config, gate *access.Gate, kept K
 		asked := dispatch.Cluster{Source: c.poller}
 		if how := c.config.Processes; how != nil {
 			asked.Processes = func(ctx context.Context, job slurmstate.Job) []facts.NodeProcesses {
-				return processes.List(ctx, *how, job)
+				return processes.List(ctx, *how, c.poller.Current().Snapshot, job)
 			}
 		}
 		options.Clusters = append(options.Clusters, asked)

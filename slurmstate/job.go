@@ -102,7 +102,20 @@ type Job struct {
 	Oversubscribes bool
 	// Shares says what the job holds on each node. It is empty where Slurm does not say, as in accounting.
 	Shares []Share
+	// EarlierRuns is what accounting kept of the runs before a requeue, oldest first.
+	EarlierRuns []Run
 }
+
+// Run is one of a job's runs that is over.
+type Run struct {
+	State         JobState
+	Started, Ends time.Time
+	NodeList      string
+	Size          JobSize
+}
+
+// AsRun keeps of a record what differs from run to run.
+func (j *Job) AsRun() Run { return Run{j.State, j.Started, j.Ends, j.NodeList, j.Size} }
 
 // Exit is how a job's script ended.
 type Exit struct {

@@ -7,8 +7,10 @@ import (
 
 // Node is one compute node.
 type Node struct {
-	Name  string
-	State NodeState
+	Name string
+	// Address is NodeAddr, by which the node is reached. Name may be any label.
+	Address string
+	State   NodeState
 	// Reason is why an administrator or Slurm took the node out of service.
 	Reason   string
 	ReasonBy string

@@ -27,7 +27,8 @@ type QueueContents struct {
 	Skipped []Skip
 	// Unverified is set where a live source could not guard against a job whose text imitates another's record.
 	Unverified bool
-	// Failure is why a later read failed, if one did.
+	// Failure is why the latest read failed, if it did. Jobs is then from an earlier one or, with none, the part that
+	// could be read.
 	Failure error
 }
 

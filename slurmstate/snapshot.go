@@ -1,6 +1,7 @@
 package slurmstate
 
 import (
+	"errors"
 	"slices"
 	"strings"
 	"sync"
@@ -38,6 +39,9 @@ type Contents struct {
 	ReservationsHidden bool
 	// Skipped lists the records other than jobs that could not be read.
 	Skipped []Skip
+	// Fault is why the read as a whole cannot be trusted: saved output has lost its end, or is too old. Questions may be
+	// answered from it, with a warning. A poller counts it as a failed read, so it changes no state.
+	Fault error
 
 	Queue *Queue
 }
@@ -198,6 +202,20 @@ func (s *Snapshot) Feature(typed string) (spelling string) {
 		}
 	}
 	return spelling
+}
+
+// ErrIncomplete marks the fault of a read that holds only a part of what Slurm printed.
+var ErrIncomplete = errors.New("the saved output is incomplete")
+
+// MaxSavedAge is the age from which saved output no longer tells of the present.
+const MaxSavedAge = time.Hour
+
+// OldestAt is when the older of the nodes and the jobs were read.
+func (c *Contents) OldestAt() time.Time {
+	if c.Queue != nil && !c.Queue.At.IsZero() && c.Queue.At.Before(c.NodesAt) {
+		return c.Queue.At
+	}
+	return c.NodesAt
 }
 
 // Cluster is what is known of a cluster now: its last good snapshot, and why there is no newer one.

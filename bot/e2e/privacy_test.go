@@ -25,7 +25,9 @@ const (
 func secretive(t *testing.T, dir string, edit func(string) string) {
 	t.Helper()
 	ids := regexp.MustCompile(`(JobId=|JobIdSet=|afterok:)(\d\d)\b`)
-	files, _ := filepath.Glob(filepath.Join(fixture.LabDir("24.11"), "*"))
+	lab := t.TempDir()
+	fixture.SaveLabAnew(t, "24.11", lab)
+	files, _ := filepath.Glob(filepath.Join(lab, "*"))
 	for _, file := range files {
 		saved, err := os.ReadFile(file)
 		if err != nil {

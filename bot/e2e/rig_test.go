@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -24,15 +25,16 @@ type rig struct {
 	platforms []chatfake.Platform
 }
 
-// savedLab is the part of a config that reads the captured standard workload.
+// savedLab is the part of a config that reads the rig's copy of the standard workload.
 func savedLab() string {
-	return fmt.Sprintf("clusters: [{name: lab, poll: 1s, from: %q}]", fixture.LabDir("24.11"))
+	return "clusters: [{name: lab, poll: 1s, from: ../../saved}]"
 }
 
 const liveLab = "clusters: [{name: lab, poll: 1s}]"
 
 func newRig(t testing.TB, env ...string) *rig {
 	r := &rig{Home: harness.NewHome(t, env...), slack: slackfake.Start(t), discord: discordfake.Start(t)}
+	fixture.SaveLabAnew(t, "24.11", filepath.Join(r.Dir, "saved"))
 	r.platforms = []chatfake.Platform{r.slack, r.discord}
 	for _, p := range r.platforms {
 		p.SetAckDeadline(harness.Patience) // only the load run is about speed

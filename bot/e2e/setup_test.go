@@ -3,19 +3,19 @@ package e2e
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
 
 	"slurmbot/bot/internal/testkit/discordfake"
-	"slurmbot/bot/internal/testkit/fixture"
 	"slurmbot/bot/internal/testkit/slackfake"
 )
 
 // This follows what init prints, as a new user without a terminal would.
 func TestFromInitToAWorkingBot(t *testing.T) {
 	r := newRig(t)
-	wantText(t, "init", r.Run("init", "--from", fixture.LabDir("24.11")).Out, "12 nodes and 38 GPUs", `"commands"`, "discord.com/oauth2/authorize")
+	wantText(t, "init", r.Run("init", "--from", filepath.Join(r.Dir, "saved")).Out, "12 nodes and 38 GPUs", `"commands"`, "discord.com/oauth2/authorize")
 	wantText(t, "ask", r.Run("ask", "free gpus").Out, "9 of 38 GPUs")
 	wantText(t, "doctor", r.Run("doctor").Out, "no platform is configured", "0 failures")
 	if again := r.Run("init"); again.Code != 1 {

@@ -54,7 +54,9 @@ func latestRun(records []slurmstate.Job, id slurmstate.JobID) []slurmstate.Job {
 	if len(records) == 0 {
 		return nil
 	}
-	slices.SortStableFunc(records, func(a, b slurmstate.Job) int { return a.Submitted.Compare(b.Submitted) })
+	slices.SortStableFunc(records, bySubmission)
+	records = withEarlierRuns(records)
+	slices.SortStableFunc(records, bySubmission)
 	newest := records[len(records)-1]
 	var jobs []slurmstate.Job
 	seen := map[slurmstate.JobID]bool{}
@@ -67,6 +69,8 @@ func latestRun(records []slurmstate.Job, id slurmstate.JobID) []slurmstate.Job {
 	slices.Reverse(jobs)
 	return jobs
 }
+
+func bySubmission(a, b slurmstate.Job) int { return a.Submitted.Compare(b.Submitted) }
 
 // sameSubmission cannot go by the submit time, which Slurm resets for a task that it requeues.
 func sameSubmission(a, b *slurmstate.Job) bool {

@@ -143,7 +143,7 @@ var scontrolPrompts = regexp.MustCompile(`(?m)^(?:scontrol: (?:show job \S+\n|\n
 // withoutPrompts drops what scontrol prints before it reads each command. Built with readline, it repeats the command too.
 func withoutPrompts(r io.Reader) (io.Reader, error) {
 	output, err := io.ReadAll(r)
-	return bytes.NewReader(scontrolPrompts.ReplaceAll(output, nil)), err
+	return &wholeLines{Reader: bytes.NewReader(scontrolPrompts.ReplaceAll(output, nil))}, err
 }
 
 // finishedJobs leaves out an array's task that it does not find, as one that never started is only under its array's id.

@@ -30,7 +30,7 @@ func replayedScontrol(t *testing.T) *Source {
 	return newSource(Options{}, &commands{runner: runFunc(func(c call) (string, error) {
 		what := c.args[len(c.args)-1]
 		if text, ok := sections[what]; ok {
-			return text, nil
+			return text + "\n", nil
 		}
 		jobs := regexp.MustCompile(`SubmitTime=\d+`).ReplaceAllString(labReply(t, "26.05-jobs.txt.gz"), "${0}"+strings.TrimPrefix(c.timeFormat, "%s"))
 		if what == "job" {
@@ -38,7 +38,7 @@ func replayedScontrol(t *testing.T) *Source {
 		}
 		for _, record := range regexp.MustCompile(`(?ms)^JobId=(\d+) .*?^   StdOut=\S*`).FindAllStringSubmatch(jobs, -1) {
 			if record[1] == what {
-				return record[0], nil
+				return record[0] + "\n", nil
 			}
 		}
 		return "", &exitError{program: "scontrol", code: 1, stderr: "slurm_load_jobs error: Invalid job id specified"}
@@ -63,7 +63,7 @@ func TestACaptureReadsAsTheLiveClusterDid(t *testing.T) {
 	private := regexp.MustCompile(`alice|bob|carol|physics|biology|deadline"?[ ,]|cfd-a|données|forged|fell off|/lab|/tmp|jwt|127\.0|sbatch|\(100\d\)`)
 	names := cmp.Options{
 		cmpopts.IgnoreFields(slurmstate.Job{}, "Name", "User", "Group", "Account"),
-		cmpopts.IgnoreFields(slurmstate.Node{}, "Reason", "ReasonBy"),
+		cmpopts.IgnoreFields(slurmstate.Node{}, "Address", "Reason", "ReasonBy"),
 		cmpopts.IgnoreFields(slurmstate.Partition{}, "AllowGroups", "AllowAccounts", "DenyAccounts"),
 		cmpopts.IgnoreFields(slurmstate.Reservation{}, "Name", "Users", "Accounts"),
 	}

@@ -49,7 +49,11 @@ func (c *capture) fromCommands(ctx context.Context, options Options, live *comma
 		{"nodes.txt", "node"}, {"partitions.txt", "partition"}, {"reservations.txt", "reservation"}, {"config.txt", "config"},
 	} {
 		if output, ok := recorder.outputs[file.what]; ok {
-			c.addText(file.name, remarks, output.text)
+			last := ""
+			if file.what == "node" && err == nil {
+				last = lastNodeRemark(snapshot)
+			}
+			c.addText(file.name, remarks+last, output.text)
 		}
 	}
 	switch {
@@ -68,6 +72,14 @@ func (c *capture) addSlurmdbd(ctx context.Context, live *commands, settings *slu
 	if settings = live.accounting.addTo(ctx, settings, live.runner); settings != nil && settings.Slurmdbd != nil {
 		c.add("accounting.txt", "", []byte(scontrol.SlurmdbdText(settings.Slurmdbd)))
 	}
+}
+
+// lastNodeRemark lets a reader tell a lost end from nodes that scontrol leaves out, as it does those in state FUTURE.
+func lastNodeRemark(s *slurmstate.Snapshot) string {
+	if len(s.Nodes) == 0 {
+		return ""
+	}
+	return " last=" + s.Nodes[len(s.Nodes)-1].Name
 }
 
 func (c *capture) addText(name, remarks, text string) {

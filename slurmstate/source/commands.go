@@ -3,6 +3,7 @@ package source
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -18,8 +19,8 @@ type commands struct {
 	runner runner
 	// jobsTimeout bounds the read of all jobs, which takes far longer than any other.
 	jobsTimeout time.Duration
-	// noSecret is set once scontrol has ignored SLURM_TIME_FORMAT, as it does behind a wrapper that drops the environment.
-	noSecret atomic.Bool
+	// noSecretUntil is set when scontrol ignores SLURM_TIME_FORMAT, as it does behind a wrapper that drops the environment.
+	noSecretUntil atomic.Pointer[time.Time]
 	// accounting is nil where nothing depends on slurmdbd's settings.
 	accounting *accountingSettings
 
@@ -39,19 +40,24 @@ const (
 	settingsRetryEvery = time.Minute
 )
 
+// scontrolShow says --local, as FederationParameters=fed_display would otherwise add the jobs of other clusters.
 func scontrolShow(what string, more ...string) call {
-	return call{program: "scontrol", args: append([]string{"-a", "-d", "show", what}, more...)}
+	return call{program: "scontrol", args: append([]string{"--local", "-a", "-d", "show", what}, more...)}
 }
 
 func (c *commands) cluster(ctx context.Context) (slurmstate.Contents, error) {
 	var text scontrol.Cluster
+	var contents slurmstate.Contents
 	for _, what := range []string{"node", "partition", "reservation"} {
-		_, err := parseOutput(ctx, c.runner, scontrolShow(what), text.Read)
+		output, err := parseOutput(ctx, c.runner, scontrolShow(what), text.Read)
+		if err == nil && output.Cut {
+			err = fmt.Errorf("scontrol: %w", errCutOutput)
+		}
 		if err != nil && (what == "node" || !saysAny(err, "Access/permission denied")) {
 			return slurmstate.Contents{}, err
 		}
+		merge(&contents, output.Contents)
 	}
-	contents := text.Contents()
 	if !contents.HasNodes {
 		return contents, errors.New("scontrol printed no node that can be read: try scontrol -a -d show node")
 	}
@@ -70,9 +76,9 @@ func (c *commands) refreshSettings(ctx context.Context) settingsAndAccount {
 		return known
 	}
 	var text scontrol.Cluster
-	_, err := parseOutput(ctx, c.runner, call{program: "scontrol", args: []string{"show", "config"}}, text.Read)
+	output, err := parseOutput(ctx, c.runner, call{program: "scontrol", args: []string{"show", "config"}}, text.Read)
 	wait := settingsRetryEvery
-	if settings := text.Contents().Settings; err == nil && settings != nil {
+	if settings := output.Settings; err == nil && settings != nil {
 		known, wait = settingsAndAccount{settings: settings}, settingsEvery
 		if slices.ContainsFunc([]string{"jobs", "partitions", "reservations"}, settings.Hides) {
 			known.account = c.whoAmI(ctx, settings)
@@ -98,7 +104,7 @@ func (c *commands) jobs(ctx context.Context, last *slurmstate.Snapshot) (slurmst
 	account := c.known.account
 	c.mu.Unlock()
 	return slurmstate.QueueContents{
-		Jobs: read.Jobs, Skipped: read.Skipped, Coverage: coverage(last, read.Jobs, account), Unverified: c.noSecret.Load(),
+		Jobs: read.Jobs, Skipped: read.Skipped, Coverage: coverage(last, read.Jobs, account), Unverified: read.Unverified,
 	}, nil
 }
 

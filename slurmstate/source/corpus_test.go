@@ -175,7 +175,7 @@ func TestNoRecordOfTheCorpusJSONIsSkipped(t *testing.T) {
 	for _, path := range append(files, more...) {
 		if !strings.Contains(path, "unfound") {
 			readCorpusFile(t, path)
-		} else if _, err := newSaved([]string{path}).cluster(t.Context()); err == nil && !strings.Contains(path, "slurmdb") {
+		} else if _, err := newSaved([]string{path}, 0).cluster(t.Context()); err == nil && !strings.Contains(path, "slurmdb") {
 			t.Errorf("%s is an error, and passed for a cluster", path)
 		}
 	}

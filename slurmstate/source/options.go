@@ -19,6 +19,8 @@ type Options struct {
 	REST *REST
 	// From lists files and folders of saved output.
 	From []string
+	// MaxAge, unless it is 0, is the age from which saved output counts as a failed read.
+	MaxAge time.Duration
 	// Timeout bounds each call to Slurm. It has a default.
 	Timeout time.Duration
 	Site    slurmstate.Site

@@ -112,7 +112,7 @@ func (p *Poller) Run(ctx context.Context, published func(slurmstate.Cluster)) {
 		case <-time.After(time.Until(p.nodes.due)):
 			polled := time.Now()
 			next = p.pollNodes(ctx, next)
-			if next.Failure != nil || reading != nil || polled.Before(p.jobs.due) {
+			if !hasLatestNodes(next) || reading != nil || polled.Before(p.jobs.due) {
 				break
 			}
 			reading = make(chan jobsRead, 1)
@@ -146,7 +146,7 @@ func (p *Poller) Refresh(ctx context.Context, withJobs bool) {
 		next = p.pollNodes(ctx, next)
 	}
 	// Saved output cannot be asked for one job.
-	if next.Failure == nil && (withJobs || !next.Snapshot.Live) &&
+	if hasLatestNodes(next) && (withJobs || !next.Snapshot.Live) &&
 		(p.jobs.failures > 0 || !now.Before(p.jobs.due)) {
 		next = p.withJobs(ctx, next, p.readJobs(ctx, next.Snapshot, now))
 	}
@@ -181,6 +181,9 @@ func (p *Poller) pollNodes(ctx context.Context, last slurmstate.Cluster) slurmst
 	began := time.Now()
 	snapshot, err := p.source.readNodes(ctx)
 	took := time.Since(began)
+	if err == nil {
+		err = snapshot.Fault
+	}
 	if err == nil || ctx.Err() == nil {
 		p.note("nodes", &p.nodes, &p.stats.Nodes, took, err)
 		// However slow Slurm is, it gets half an interval's rest.
@@ -190,7 +193,7 @@ func (p *Poller) pollNodes(ctx context.Context, last slurmstate.Cluster) slurmst
 		if last.Failure == nil {
 			last.FailingSince = began
 		}
-		last.Failure = err
+		last.Failure, last.Snapshot = err, betterOf(last.Snapshot, snapshot)
 		return last
 	}
 	var skippedBefore []slurmstate.Skip
@@ -204,6 +207,9 @@ func (p *Poller) pollNodes(ctx context.Context, last slurmstate.Cluster) slurmst
 func (p *Poller) readJobs(ctx context.Context, last *slurmstate.Snapshot, polled time.Time) jobsRead {
 	began := time.Now()
 	queue, err := p.source.readQueue(ctx, last)
+	if err == nil {
+		err = queue.Failure
+	}
 	return jobsRead{queue: queue, err: err, polled: polled, took: time.Since(began)}
 }
 
@@ -212,7 +218,7 @@ func (p *Poller) withJobs(ctx context.Context, cluster slurmstate.Cluster, read 
 	old, rest := cluster.Snapshot.Queue, jobsRest*read.took
 	if read.err != nil {
 		// The time that a failure took says little about what a good read costs.
-		read.queue, rest = old.Failed(read.err), max(min(rest, maxBackOff), p.jobsRest)
+		read.queue, rest = betterQueue(old, read.queue).Failed(read.err), max(min(rest, maxBackOff), p.jobsRest)
 	} else {
 		rest = jobsRest * p.jobsCost.after(read.took)
 		p.jobsRest = rest

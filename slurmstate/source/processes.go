@@ -25,12 +25,26 @@ type NodeAccess struct {
 // maxProcesses keeps ps's argument below the 128 KiB that Linux allows.
 const maxProcesses = 10_000
 
-// Processes lists what a job runs on one node, which must be a name that Slurm gave. number is the job's Number.
-func (a NodeAccess) Processes(ctx context.Context, node string, number uint32) ([]slurmstate.Process, error) {
+// Processes lists what a job runs on one node, whose name and address must be Slurm's. number is the job's Number.
+// It dials the address, and failing that the name, as ssh's config and known hosts may know only the name.
+func (a NodeAccess) Processes(ctx context.Context, node, address string, number uint32) ([]slurmstate.Process, error) {
 	if node == "" || strings.ContainsFunc(node, notInHostName) {
 		return nil, fmt.Errorf("%.40q is not a host's name", node)
 	}
-	client, err := newSSH(node, defaultTimeout)
+	if address == "" || address == node || strings.ContainsFunc(strings.ReplaceAll(address, ":", ""), notInHostName) {
+		return a.processesAt(ctx, node, node, number)
+	}
+	processes, err := a.processesAt(ctx, address, node, number)
+	if errors.Is(err, errSSH) {
+		if processes, byName := a.processesAt(ctx, node, node, number); !errors.Is(byName, errSSH) {
+			return processes, byName
+		}
+	}
+	return processes, err
+}
+
+func (a NodeAccess) processesAt(ctx context.Context, host, node string, number uint32) ([]slurmstate.Process, error) {
+	client, err := newSSH(host, defaultTimeout)
 	if err != nil {
 		return nil, err
 	}

@@ -2,6 +2,9 @@ package source
 
 import (
 	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -36,8 +39,25 @@ func TestProcessesAreAskedForByNumberAndWithoutArguments(t *testing.T) {
 func TestOnlyAHostsNameReachesSSH(t *testing.T) {
 	t.Setenv("PATH", t.TempDir())
 	for _, node := range []string{"", "n1;id", "root@n1", "n1 n2", "-V"} {
-		if _, err := (NodeAccess{}).Processes(t.Context(), node, 61); err == nil || strings.Contains(err.Error(), "PATH") {
+		if _, err := (NodeAccess{}).Processes(t.Context(), node, "", 61); err == nil || strings.Contains(err.Error(), "PATH") {
 			t.Errorf("%q gave %v", node, err)
+		}
+	}
+}
+
+func TestANodeIsDialledAtItsAddress(t *testing.T) {
+	node := mustRead(t, savedSource(labCapture)).Node("c-0-02")
+	dir := t.TempDir()
+	t.Setenv("PATH", dir)
+	for reachable, want := range map[string]string{"127.0.0.1": "127.0.0.1\n", "c-0-02": "127.0.0.1\nc-0-02\n"} {
+		dialled := filepath.Join(t.TempDir(), "dialled")
+		script := fmt.Sprintf("#!/bin/sh\nwhile [ \"$1\" != -- ]; do shift; done\necho $2 >>%s\n[ $2 = %s ] || exit 255\necho '%s'\n", dialled, reachable, outputMark)
+		if err := os.WriteFile(filepath.Join(dir, "ssh"), []byte(script), 0o700); err != nil { //nolint:gosec // it is a program
+			t.Fatal(err)
+		}
+		_, err := NodeAccess{}.Processes(t.Context(), node.Name, node.Address, 61)
+		if got, _ := os.ReadFile(dialled); err != nil || string(got) != want {
+			t.Errorf("with %s reachable: dialled %q, %v", reachable, got, err)
 		}
 	}
 }

@@ -46,10 +46,32 @@ func newRunner(options Options) (runner, error) {
 // parseOutput runs a command, and returns what parse makes of its output.
 func parseOutput[T any](ctx context.Context, r runner, c call, parse func(io.Reader) (T, error)) (result T, err error) {
 	err = r.run(ctx, c, func(output io.Reader) (err error) {
+		if c.input == "" { // or else it ends in a prompt
+			output = &wholeLines{Reader: output}
+		}
 		result, err = parse(output)
 		return err
 	})
 	return result, err
+}
+
+var errCutOutput = errors.New("its output is cut short, though it reported no failure: check any wrapper around it")
+
+// wholeLines fails at the end of output that stops in mid-line, which none of Slurm's commands prints.
+type wholeLines struct {
+	io.Reader
+	inLine bool
+}
+
+func (w *wholeLines) Read(p []byte) (int, error) {
+	n, err := w.Reader.Read(p)
+	if n > 0 {
+		w.inLine = p[n-1] != '\n'
+	}
+	if errors.Is(err, io.EOF) && w.inLine {
+		return n, errCutOutput
+	}
+	return n, err
 }
 
 // local runs commands from PATH, with no shell.

@@ -6,124 +6,221 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
+	"sync"
 	"time"
 
 	"slurmbot/slurmstate"
 	"slurmbot/slurmstate/internal/scontrol"
 )
 
-// saved reads files of Slurm's output, anew each time, and tells their kinds by content.
-type saved struct{ *savedFiles }
+// saved reads files of Slurm's output, anew each time, and tells their kinds by content. Jobs are read with the nodes,
+// as each vouches for the other's age and end.
+type saved struct {
+	*savedFiles
+	maxAge time.Duration
 
-func newSaved(paths []string) saved { return saved{&savedFiles{paths: paths}} }
+	mu sync.Mutex
+	// queue is from the latest read, and whole from the latest whose jobs were whole.
+	queue slurmstate.QueueContents
+	whole *wholeQueue
+}
+
+func newSaved(paths []string, maxAge time.Duration) *saved {
+	return &saved{savedFiles: &savedFiles{paths: paths}, maxAge: maxAge}
+}
 
 const howToSave = `save "scontrol -a -d show node" and "scontrol -a -d show job", or run "slurmbot capture DIR"`
 
-func (s saved) cluster(ctx context.Context) (slurmstate.Contents, error) {
-	var text scontrol.Cluster
-	var fromJSON slurmstate.Contents
-	var nodesFile, otherFile savedFile
-	var unread []string
-	err := s.each(ctx, func(file savedFile, r *bufio.Reader) error {
-		hadNodes := text.Contents().HasNodes || fromJSON.HasNodes
-		doc, isJSON, err := readJSON(r, nil)
-		merge(&fromJSON, doc.Contents)
-		found := doc.HasNodes || doc.HasPartitions || doc.HasReservations
-		if !isJSON && file.secret == "" { // one with a secret holds jobs, whose text may imitate anything
-			found, err = text.Read(r)
-		}
-		switch {
-		case found && !hadNodes:
-			nodesFile = file
-		case !found:
-			otherFile, unread = file, append(unread, file.path)
-		}
-		return err
-	})
+// savedOutput is what one file holds.
+type savedOutput struct {
+	savedFile
+	cluster scontrol.Output
+	jobs    scontrol.Jobs
+}
+
+// savedRead is one read of all the files.
+type savedRead struct {
+	// outputs is oldest first.
+	outputs  []savedOutput
+	text     scontrol.Cluster
+	contents slurmstate.Contents
+	// indexed is the contents, hidden partitions and all, as the jobs' parser wants them.
+	indexed *slurmstate.Snapshot
+	// nodesFile and jobsFile are the newest of their kind, or nil.
+	nodesFile, jobsFile *savedOutput
+}
+
+func (s *saved) cluster(ctx context.Context) (slurmstate.Contents, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	files, err := s.list(ctx)
 	if err != nil {
 		return slurmstate.Contents{}, err
 	}
-	contents := text.Contents()
-	merge(&contents, fromJSON)
-	if nodesFile.path == "" {
-		queue, err := s.jobs(ctx, slurmstate.NewSnapshot(contents))
-		if err != nil {
-			return contents, err
-		}
-		if queue.Coverage == slurmstate.NoJobs {
-			return contents, nothingIn(cmp.Or(strings.Join(unread, ", "), strings.Join(s.paths, ", ")), otherFile, append(contents.Skipped, queue.Skipped...))
-		}
-		nodesFile.at = queue.At
+	read, err := s.readAll(ctx, files, true)
+	if err != nil {
+		return slurmstate.Contents{}, err
 	}
-	contents.NodesAt = nodesFile.at
-	if !nodesFile.captured {
-		contents.NodesAt = text.Moment(nodesFile.at)
+	queue := read.queue()
+	if c := &read.contents; !c.HasNodes && !c.HasPartitions && !c.HasReservations && queue.Coverage == slurmstate.NoJobs {
+		return slurmstate.Contents{}, read.nothingFound(s.paths, queue.Skipped)
 	}
-	markPrivate(&contents, account{privileged: nodesFile.exempt})
+	contents := read.contents
+	contents.NodesAt = read.nodesMoment(queue.At)
+	contents.Skipped = append(contents.Skipped, read.unreadExtras()...)
+	contents.Fault = cmp.Or(read.clusterFault(queue.Jobs), s.ageFault(&read, contents.NodesAt, queue.At))
+	s.whole = read.judgeQueue(&queue, s.whole)
+	s.queue = queue
 	return contents, nil
 }
 
-// nothingIn says why files gave no record, and what to save instead.
-func nothingIn(names string, last savedFile, skipped []slurmstate.Skip) error {
-	switch {
-	case len(skipped) > 0:
-		return fmt.Errorf("%.200s holds no whole record (%s): %s", names, skipped[0], howToSave)
-	case last.lookalike != "":
-		return fmt.Errorf("%s looks like the output of %s, which tells too little: %s", last.path, last.lookalike, howToSave)
-	}
-	return fmt.Errorf("%.200s holds no output of scontrol: %s", names, howToSave)
-}
-
-func (s saved) jobs(ctx context.Context, last *slurmstate.Snapshot) (slurmstate.QueueContents, error) {
-	var queue slurmstate.QueueContents
-	private := false
-	err := s.each(ctx, func(file savedFile, r *bufio.Reader) error {
-		read, err := readSavedJobs(file, r, last)
-		queue.Skipped = append(queue.Skipped, read.Skipped...)
-		if !read.Found || len(read.Jobs) == 0 && len(read.Skipped) > 0 {
+// readAll reads the jobs last, as their parser wants the nodes. With hopeful, a file that starts with a job is read only
+// once, unless it turns out to hold more.
+func (s *saved) readAll(ctx context.Context, files []savedFile, hopeful bool) (read savedRead, err error) {
+	read.outputs = make([]savedOutput, len(files))
+	putOff := func(file savedFile) bool { return hopeful && file.secret == "" && file.startsWithJob() }
+	for i, file := range files {
+		output := &read.outputs[i]
+		if output.savedFile = file; putOff(file) {
+			continue
+		}
+		if err := s.read(ctx, file.path, func(file savedFile, r *bufio.Reader) (err error) {
+			output.savedFile = file // it may have been written since it was listed
+			output.cluster, err = readSavedCluster(file, r, &read.text)
 			return err
+		}); err != nil {
+			return read, err
 		}
-		if queue.Jobs == nil {
-			queue.Jobs = read.Jobs
-		} else {
-			queue.Jobs = append(queue.Jobs, read.Jobs...)
+	}
+	read.gatherCluster()
+	for i, file := range files {
+		output := &read.outputs[i]
+		if !putOff(file) && !output.cluster.HasJobs {
+			continue
 		}
-		queue.Coverage, queue.At = slurmstate.AllJobs, earlier(queue.At, file.at)
-		private = private || file.private || !file.captured && coverage(last, read.Jobs, account{}) == slurmstate.OwnJobs
+		if err := s.read(ctx, file.path, func(file savedFile, r *bufio.Reader) (err error) {
+			output.savedFile = file
+			output.jobs, err = readSavedJobs(file, r, read.indexed.WithQueue(&slurmstate.Queue{QueueContents: s.queue}))
+			return err
+		}); err != nil {
+			return read, err
+		}
+		if putOff(file) && output.jobs.HasOthers {
+			return s.readAll(ctx, files, false)
+		}
+	}
+	return read, nil
+}
+
+func (r *savedRead) gatherCluster() {
+	var nodes []listing[slurmstate.Node]
+	var partitions []listing[slurmstate.Partition]
+	var reservations []listing[slurmstate.Reservation]
+	c := &r.contents
+	for i := range r.outputs {
+		output := &r.outputs[i]
+		more := output.cluster
+		if more.HasNodes {
+			nodes, r.nodesFile = append(nodes, listing[slurmstate.Node]{more.Nodes, output.at}), output
+		}
+		if more.HasPartitions {
+			partitions = append(partitions, listing[slurmstate.Partition]{more.Partitions, output.at})
+		}
+		if more.HasReservations {
+			reservations = append(reservations, listing[slurmstate.Reservation]{more.Reservations, output.at})
+		}
+		c.Cluster, c.Settings = cmp.Or(more.Cluster, c.Cluster), cmp.Or(more.Settings, c.Settings)
+		c.Skipped = append(c.Skipped, more.Skipped...)
+	}
+	c.HasNodes, c.HasPartitions, c.HasReservations = nodes != nil, partitions != nil, reservations != nil
+	c.Nodes, c.NodesAt = newest(nodes, func(n *slurmstate.Node) string { return n.Name }, nil)
+	c.Partitions, _ = newest(partitions, func(p *slurmstate.Partition) string { return p.Name }, nil)
+	c.Reservations, _ = newest(reservations, func(r *slurmstate.Reservation) string { return r.Name }, nil)
+	c.Settings = cmp.Or(r.text.Settings(), c.Settings)
+	markPrivate(c, account{privileged: r.nodesFile != nil && r.nodesFile.exempt})
+	all := *c
+	all.Site.ShowHidden = true
+	r.indexed = slurmstate.NewSnapshot(all)
+}
+
+// queue gathers the jobs of all the files.
+func (r *savedRead) queue() (queue slurmstate.QueueContents) {
+	var outputs []*savedOutput
+	for i := range r.outputs {
+		read := &r.outputs[i].jobs
+		queue.Skipped = append(queue.Skipped, read.Skipped...)
+		if read.Found && (len(read.Jobs) > 0 || len(read.Skipped) == 0) {
+			outputs = append(outputs, &r.outputs[i])
+		}
+	}
+	slices.SortStableFunc(outputs, func(a, b *savedOutput) int { return a.jobsMoment().Compare(b.jobsMoment()) })
+	var listings []listing[slurmstate.Job]
+	for _, output := range outputs {
+		jobs := slices.DeleteFunc(output.jobs.Jobs, func(j slurmstate.Job) bool { return j.Number == 0 })
+		listings, r.jobsFile = append(listings, listing[slurmstate.Job]{withEarlierRuns(jobs), output.jobsMoment()}), output
+		if output.private || !output.captured && coverage(r.indexed, jobs, account{}) == slurmstate.OwnJobs {
+			queue.Coverage = slurmstate.OwnJobs
+		}
+		queue.Coverage = cmp.Or(queue.Coverage, slurmstate.AllJobs)
+	}
+	// How a job ended stays true, however old the record.
+	queue.Jobs, queue.At = newest(listings, func(j *slurmstate.Job) uint32 { return j.Number }, func(j *slurmstate.Job) bool { return j.State.Ended() })
+	return queue
+}
+
+// copySlack is how long after Slurm printed it a file may have been written, and still be no copy.
+const copySlack = time.Minute
+
+// jobsMoment is when the file's jobs were printed. A copy has the time of the copying, but its running jobs tell.
+func (o *savedOutput) jobsMoment() time.Time {
+	if printed := o.jobs.PrintedAt; !o.captured && !printed.IsZero() && o.at.Sub(printed) > copySlack {
+		return printed
+	}
+	return o.at
+}
+
+// nodesMoment takes nodes that were copied together with the jobs to be as old as those, unless they tell of later events.
+func (r *savedRead) nodesMoment(jobsAt time.Time) time.Time {
+	switch nodes, jobs := r.nodesFile, r.jobsFile; {
+	case nodes == nil:
+		return cmp.Or(jobsAt, r.outputs[len(r.outputs)-1].at)
+	case nodes.captured:
+		return r.contents.NodesAt
+	case jobs != nil && !jobs.jobsMoment().Equal(jobs.at) && nodes.at.Sub(jobs.at).Abs() <= copySlack &&
+		r.text.LastEvent().Sub(jobs.jobsMoment()) <= copySlack:
+		return jobs.jobsMoment()
+	}
+	return r.text.Moment(r.contents.NodesAt)
+}
+
+func (s *saved) ageFault(read *savedRead, nodesAt, jobsAt time.Time) error {
+	// In output that was put together by hand, the jobs' times are no guide.
+	if nodes, jobs := read.nodesFile, read.jobsFile; nodes != nil && jobs != nil && !nodes.cluster.Untrimmed {
+		nodesAt, jobsAt = nodes.at, jobs.at
+	}
+	file, at := read.nodesFile, nodesAt
+	if file == nil || !jobsAt.IsZero() && jobsAt.Before(at) {
+		file, at = read.jobsFile, jobsAt
+	}
+	if s.maxAge == 0 || file == nil || time.Since(at) <= s.maxAge {
 		return nil
-	})
-	if private {
-		queue.Coverage = slurmstate.OwnJobs
 	}
-	queue.Jobs = withoutRepeats(queue.Jobs)
-	return queue, err
+	return fmt.Errorf("the output in %s is too old to tell of the present: check whatever saves or copies it", file.path)
 }
 
-func earlier(a, b time.Time) time.Time {
-	if a.IsZero() || b.Before(a) {
-		return b
-	}
-	return a
-}
-
-// withoutRepeats keeps the first record of each job, as one job's output is often saved beside the whole queue's.
-func withoutRepeats(jobs []slurmstate.Job) []slurmstate.Job {
-	seen := make(map[uint32]bool, len(jobs))
-	return slices.DeleteFunc(jobs, func(j slurmstate.Job) bool {
-		repeat := seen[j.Number] || j.Number == 0
-		seen[j.Number] = true
-		return repeat
-	})
+func (s *saved) jobs(context.Context, *slurmstate.Snapshot) (slurmstate.QueueContents, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.queue, nil
 }
 
 // job and finishedJob have nobody to ask: the queue holds all that was saved.
-func (saved) job(context.Context, *slurmstate.Snapshot, slurmstate.JobID) ([]slurmstate.Job, error) {
+func (*saved) job(context.Context, *slurmstate.Snapshot, slurmstate.JobID) ([]slurmstate.Job, error) {
 	return nil, nil
 }
 
-func (saved) finishedJob(context.Context, *slurmstate.Snapshot, slurmstate.JobID) ([]slurmstate.Job, error) {
+func (*saved) finishedJob(context.Context, *slurmstate.Snapshot, slurmstate.JobID) ([]slurmstate.Job, error) {
 	return nil, nil
 }
 
-func (saved) close() error { return nil }
+func (*saved) close() error { return nil }

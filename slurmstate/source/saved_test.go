@@ -27,7 +27,7 @@ func savedFolder(t *testing.T, contents ...string) *Source {
 	return savedSource(dir)
 }
 
-func savedSource(paths ...string) *Source { return newSource(Options{From: paths}, newSaved(paths)) }
+func savedSource(paths ...string) *Source { return newSource(Options{From: paths}, newSaved(paths, 0)) }
 
 func gzipped(text string) string {
 	var packed bytes.Buffer

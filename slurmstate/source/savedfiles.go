@@ -3,6 +3,7 @@ package source
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"context"
 	"errors"
@@ -11,10 +12,11 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"time"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/runes"
@@ -34,14 +36,15 @@ type savedFiles struct {
 type savedFile struct {
 	path string
 	// at is the moment that a capture states, or else when the file was last changed.
-	at time.Time
+	at, changed time.Time
 	// captured is set by a first line "# slurmbot capture EPOCH", which may go on with "private" and "secret=SECRET".
 	captured, private bool
 	secret            string
 	// exempt is set by the word "exempt" there: PrivateData hid nothing from the account that made the capture.
 	exempt bool
-	// lookalike names the Slurm command, other than scontrol, that seems to have printed it.
-	lookalike string
+	// lastNode, which a capture gives as "last=NAME", is the node that scontrol printed last.
+	lastNode string
+	head     string
 }
 
 const (
@@ -51,21 +54,34 @@ const (
 	headSize      = 4096
 )
 
-// each calls read with every file that the paths name, and with those directly in the folders that they name.
-func (s *savedFiles) each(ctx context.Context, read func(savedFile, *bufio.Reader) error) error {
+// list describes every file that the paths name, and those directly in the folders that they name, oldest first.
+func (s *savedFiles) list(ctx context.Context) ([]savedFile, error) {
+	var files []savedFile
 	for _, path := range s.paths {
-		files, err := filesIn(path)
+		paths, err := filesIn(path)
 		if err != nil {
-			return err
+			return nil, err
 		}
-		for _, file := range files {
-			if err := ctx.Err(); err != nil {
-				return err
-			}
-			if err := s.open(ctx, file, read); err != nil {
-				return fileError(file, err)
+		for _, path := range paths {
+			if err := s.read(ctx, path, func(file savedFile, _ *bufio.Reader) error {
+				files = append(files, file)
+				return nil
+			}); err != nil {
+				return nil, err
 			}
 		}
+	}
+	slices.SortStableFunc(files, func(a, b savedFile) int { return cmp.Or(a.at.Compare(b.at), a.changed.Compare(b.changed)) })
+	return files, nil
+}
+
+// read hands a file's text to use.
+func (s *savedFiles) read(ctx context.Context, path string, use func(savedFile, *bufio.Reader) error) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	if err := s.open(ctx, path, use); err != nil {
+		return fileError(path, err)
 	}
 	return nil
 }
@@ -173,7 +189,10 @@ func plainText(raw io.Reader) (*bufio.Reader, error) {
 			return nil, err
 		}
 	}
-	text := bufio.NewReaderSize(transform.NewReader(limit(raw), unicode.BOMOverride(transform.Nop)), headSize)
+	text := bufio.NewReaderSize(limit(raw), headSize)
+	if first, _ := text.Peek(1); len(first) > 0 && first[0] >= utf8.RuneSelf { // others are spared a copy
+		text = bufio.NewReaderSize(transform.NewReader(text, unicode.BOMOverride(transform.Nop)), headSize)
+	}
 	if head, _ := text.Peek(headSize); bytes.ContainsRune(head, '\r') && !bytes.ContainsRune(head, '\n') {
 		return bufio.NewReaderSize(transform.NewReader(text, runes.Map(returnToNewline)), headSize), nil
 	}
@@ -188,14 +207,7 @@ func returnToNewline(r rune) rune {
 }
 
 func describe(path string, changed time.Time, head string) savedFile {
-	file := savedFile{path: path, at: changed}
-	if found := lookalikeHeader.FindStringSubmatchIndex(head); found != nil {
-		for i, name := range lookalikeHeader.SubexpNames() {
-			if name != "" && found[2*i] >= 0 {
-				file.lookalike = name
-			}
-		}
-	}
+	file := savedFile{path: path, at: changed, changed: changed, head: head}
 	first, _, _ := strings.Cut(head, "\n")
 	if rest, ok := strings.CutPrefix(first, captureHeader); ok {
 		for word := range strings.FieldsSeq(rest) {
@@ -203,6 +215,8 @@ func describe(path string, changed time.Time, head string) savedFile {
 				file.at, file.captured = at, true
 			} else if secret, ok := strings.CutPrefix(word, "secret="); ok {
 				file.secret = secret
+			} else if name, ok := strings.CutPrefix(word, "last="); ok {
+				file.lastNode = name
 			}
 			file.private = file.private || word == "private"
 			file.exempt = file.exempt || word == "exempt"
@@ -211,5 +225,13 @@ func describe(path string, changed time.Time, head string) savedFile {
 	return file
 }
 
-var lookalikeHeader = regexp.MustCompile(
-	`(?m)^\s*(?:(?P<squeue>JOBID\b)|(?P<sacct>JobID\b)|(?P<sinfo>(?:PARTITION|NODELIST|HOSTNAMES)\b)|(?P<pestat>Hostname\s+Partition))`)
+// startsWithJob reports whether the file's first record is a job's, as text.
+func (f savedFile) startsWithJob() bool {
+	for line := range strings.Lines(f.head) {
+		line = strings.TrimSpace(line)
+		if key, _, found := strings.Cut(line, "="); found && !strings.Contains(key, " ") || strings.HasPrefix(line, "{") {
+			return key == "JobId"
+		}
+	}
+	return false
+}

@@ -6,6 +6,9 @@ import (
 	"fmt"
 	"slices"
 
+	"golang.org/x/text/runes"
+	"golang.org/x/text/transform"
+
 	"slurmbot/slurmstate"
 	"slurmbot/slurmstate/internal/restjson"
 	"slurmbot/slurmstate/internal/scontrol"
@@ -19,7 +22,7 @@ func readJSON(r *bufio.Reader, cluster *slurmstate.Snapshot) (doc restjson.Docum
 		return doc, false, nil
 	}
 	if _, err = r.Discard(offset); err == nil {
-		doc, err = restjson.Read(r, cluster)
+		doc, err = restjson.Read(transform.NewReader(r, runes.Remove(runes.Predicate(isByteOrderMark))), cluster)
 	}
 	if err != nil {
 		return doc, true, fmt.Errorf("%w: %s", err, howToSave)
@@ -36,12 +39,26 @@ func readJSON(r *bufio.Reader, cluster *slurmstate.Snapshot) (doc restjson.Docum
 	return doc, true, nil
 }
 
+func isByteOrderMark(r rune) bool { return r == '\uFEFF' }
+
 // readSavedJobs reads the jobs in a file of either form.
 func readSavedJobs(file savedFile, r *bufio.Reader, cluster *slurmstate.Snapshot) (scontrol.Jobs, error) {
 	if doc, isJSON, err := readJSON(r, cluster); isJSON {
 		return scontrol.Jobs{Found: doc.HasJobs, Jobs: doc.Jobs, Skipped: doc.SkippedJobs}, err
 	}
 	return scontrol.ReadJobs(r, scontrol.JobOptions{Secret: file.secret, Cluster: cluster})
+}
+
+// readSavedCluster reads all but the jobs in a file of either form.
+func readSavedCluster(file savedFile, r *bufio.Reader, text *scontrol.Cluster) (scontrol.Output, error) {
+	if doc, isJSON, err := readJSON(r, nil); isJSON {
+		found := doc.HasNodes || doc.HasPartitions || doc.HasReservations || doc.Settings != nil
+		return scontrol.Output{Contents: doc.Contents, Found: found, HasJobs: doc.HasJobs || len(doc.SkippedJobs) > 0}, err
+	}
+	if file.secret != "" { // it holds jobs, whose text may imitate anything
+		return scontrol.Output{HasJobs: true}, nil
+	}
+	return text.Read(r)
 }
 
 // merge adds one reply's records to those of others. Of two with one name, the first stays.

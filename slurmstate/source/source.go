@@ -51,7 +51,7 @@ func newReader(options Options) (reader, error) {
 	case rest:
 		return newREST(options)
 	case from:
-		return newSaved(options.From), nil
+		return newSaved(options.From, options.MaxAge), nil
 	}
 	r, err := newRunner(options)
 	if err != nil {

@@ -33,6 +33,9 @@ const (
 	exitNotFound  = 127
 )
 
+// errSSH means that the command was never reached.
+var errSSH = errors.New("ssh failed")
+
 func newSSH(destination string, timeout time.Duration) (*ssh, error) {
 	if strings.HasPrefix(destination, "-") || strings.ContainsFunc(destination, unicode.IsSpace) {
 		return nil, fmt.Errorf("ssh destination %q must be a host, user@host or an alias; put options in ~/.ssh/config", destination)
@@ -74,7 +77,7 @@ func (s *ssh) run(ctx context.Context, c call, read func(io.Reader) error) error
 	case errors.Is(err, exec.ErrNotFound):
 		return errors.New("ssh is not on PATH: install OpenSSH's client")
 	case exited && exit.code == exitSSHFailed:
-		return fmt.Errorf("ssh failed: %.120s (\"ssh %s true\" must work with no prompt)", exit.stderr, s.destination)
+		return fmt.Errorf("%w: %.120s (\"ssh %s true\" must work with no prompt)", errSSH, exit.stderr, s.destination)
 	case exited && exit.code == exitNotFound:
 		return fmt.Errorf("%s is not on PATH on %s: add it in that account's shell start-up file", c.program, s.destination)
 	}

@@ -4,10 +4,12 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"io"
 	"maps"
 	"slices"
 	"strconv"
+	"time"
 
 	"slurmbot/slurmstate"
 	"slurmbot/slurmstate/internal/scontrol"
@@ -16,13 +18,16 @@ import (
 // maxRereads is how many jobs one read asks for singly to settle who they are. Beyond it, one squeue is cheaper.
 const maxRereads = 8
 
+// secretRetryEvery spares a scontrol that always ignores the secret, as each try costs it a second read.
+const secretRetryEvery = 20 * time.Second
+
 // newSecret is short, as Slurm has 32 bytes for a whole time.
 func newSecret() string { return rand.Text()[:12] }
 
 // verifiedJobs runs "scontrol show job", and asks again about any record that another's text may have passed for.
 func (c *commands) verifiedJobs(ctx context.Context, last *slurmstate.Snapshot, show call) (scontrol.Jobs, error) {
 	read, err := c.readJobs(ctx, last, show)
-	if err != nil || len(read.Doubts) == 0 || c.noSecret.Load() {
+	if err != nil || len(read.Doubts) == 0 || read.Unverified {
 		return read, err
 	}
 	v := newVerdicts(&read)
@@ -46,7 +51,7 @@ func (c *commands) verifiedJobs(ctx context.Context, last *slurmstate.Snapshot, 
 
 func (c *commands) readJobs(ctx context.Context, last *slurmstate.Snapshot, show call) (scontrol.Jobs, error) {
 	options := scontrol.JobOptions{Cluster: last}
-	if !c.noSecret.Load() {
+	if until := c.noSecretUntil.Load(); until == nil || time.Now().After(*until) {
 		options.Secret = newSecret()
 	}
 	show.timeFormat = scontrol.TimeFormat(options.Secret)
@@ -64,10 +69,12 @@ func (c *commands) readJobs(ctx context.Context, last *slurmstate.Snapshot, show
 	}
 	switch {
 	case errors.Is(err, scontrol.ErrNoSecret):
-		c.noSecret.Store(true)
+		c.noSecretUntil.Store(new(time.Now().Add(secretRetryEvery)))
 		return c.readJobs(ctx, last, show)
 	case err != nil:
 		return scontrol.Jobs{}, err
+	case read.Cut:
+		return scontrol.Jobs{}, fmt.Errorf("scontrol: %w", errCutOutput)
 	}
 	return read, nil
 }
@@ -97,7 +104,7 @@ func (c *commands) reread(ctx context.Context, last *slurmstate.Snapshot, number
 func (c *commands) identities(ctx context.Context, wanted func(uint32) bool, filter ...string) (scontrol.Identities, error) {
 	secret := newSecret()
 	squeue := call{
-		program: "squeue", args: append([]string{"-h", "-a", "-t", "all"}, filter...),
+		program: "squeue", args: append([]string{"--local", "-h", "-a", "-t", "all"}, filter...),
 		env: []string{"SQUEUE_FORMAT=" + scontrol.IdentityFormat(secret)}, timeout: c.jobsTimeout,
 	}
 	return parseOutput(ctx, c.runner, squeue, func(r io.Reader) (scontrol.Identities, error) {

@@ -173,10 +173,10 @@ func TestProcessesThroughSSH(t *testing.T) {
 			harness.Eventually(t, "the job's program", func() bool {
 				return strings.Contains(cluster.Script("enter", "ps", "-e", "-o", "args="), "sleep 86400")
 			})
-			job := read(t, local(t, cluster)).Queue.Jobs[0]
+			snapshot := read(t, local(t, cluster))
 			server := startSSHD(t, cluster, "tcsh")
 			for _, access := range []config.Processes{{User: "root"}, {User: "root", Jump: "root@gateway"}} {
-				nodes := processes.List(t.Context(), access, job)
+				nodes := processes.List(t.Context(), access, snapshot, snapshot.Queue.Jobs[0])
 				if len(nodes) != 2 || nodes[0].Failure != nil || nodes[1].Failure != nil || len(nodes[0].Processes) != 1 || len(nodes[1].Processes) > 0 {
 					t.Fatalf("%+v: got %+v", access, nodes)
 				}

@@ -90,7 +90,10 @@ const privateDetail = "the details are private"
 
 // withholdDetail keeps a node's name where that is public, which lets a rule doubt that node alone.
 func (v veil) withholdDetail(skip *slurmstate.Skip) {
-	if skip.Why = privateDetail; skip.Kind != slurmstate.SkippedNode || v.hidden.Any(facts.HiddenNodes) {
+	if skip.Kind != slurmstate.SkippedAny { // that is about a file or a reply, and quotes no record
+		skip.Why = privateDetail
+	}
+	if skip.Kind != slurmstate.SkippedNode || v.hidden.Any(facts.HiddenNodes) {
 		skip.Name = ""
 	}
 }

@@ -3,6 +3,7 @@ package doctor
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -36,6 +37,9 @@ func (o Options) checkCluster(ctx context.Context, r *report, cluster config.Clu
 		r.warn("%s could not be read, and are left out; the first: %s\n`slurmbot capture DIR` saves them for a bug report.",
 			plain(chat.Count(len(skipped), "record")), skipped[0])
 	}
+	if len(cluster.From) > 0 {
+		checkSaved(r, snapshot, time.Now())
+	}
 	checkRelease(r, snapshot.Settings)
 	o.checkAccounting(ctx, r, cluster, snapshot)
 	checkGPUs(r, snapshot)
@@ -60,6 +64,15 @@ func wayTo(cluster config.Cluster) (way, remedy string) {
 		return "from saved output", "`slurmbot capture DIR` saves output that can be read."
 	}
 	return "through the local scontrol", "`scontrol ping` must work for this user. For a cluster elsewhere, set ssh or rest under clusters."
+}
+
+func checkSaved(r *report, snapshot *slurmstate.Snapshot, now time.Time) {
+	if snapshot.Fault != nil {
+		r.fail("%v\nWrite each file under a name that starts with a dot, and rename it once the command has succeeded.", snapshot.Fault)
+	}
+	if age := now.Sub(snapshot.OldestAt()); age > slurmstate.MaxSavedAge {
+		r.warn("the saved output is %s old, so `serve` counts it as a failed read and judges no rule or watch\nSave it anew at least every hour.", chat.Duration(age))
+	}
 }
 
 func checkRelease(r *report, settings *slurmstate.Settings) {
@@ -112,6 +125,8 @@ func checkGPUs(r *report, snapshot *slurmstate.Snapshot) {
 
 func checkQueue(r *report, queue *slurmstate.Queue) {
 	switch {
+	case errors.Is(queue.Failure, slurmstate.ErrIncomplete):
+		r.fail("the jobs cannot be read: %v\nSave them anew.", queue.Failure)
 	case queue.Failure != nil:
 		r.fail("the jobs cannot be read: %v\nIf the queue is long, raise the cluster's timeout.", queue.Failure)
 	case queue.Coverage == slurmstate.AllJobs:

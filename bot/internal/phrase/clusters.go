@@ -40,6 +40,9 @@ func JobsCaveat(c facts.Cluster) chat.Text {
 		if c.Snapshot.Live {
 			return chat.Textf("The jobs of %s have not been read yet.", c.Name)
 		}
+		if failure := c.Snapshot.Queue.Failure; failure != nil {
+			return chat.Textf("No jobs can be read, as %s", failure)
+		}
 		return chat.Textf("The saved output has no jobs. Add that of `scontrol -a -d show job`.")
 	case slurmstate.OwnJobs:
 		return chat.Textf("%s hides other people's jobs from this account (PrivateData). Only an Operator account sees them.", c.Name)

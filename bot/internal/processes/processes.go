@@ -29,8 +29,14 @@ var (
 )
 
 // List has an entry for each node of a running job, in the job's order, and none for any other job.
-func List(ctx context.Context, access config.Processes, job slurmstate.Job) []facts.NodeProcesses {
-	return list(ctx, source.NodeAccess(access).Processes, job)
+func List(ctx context.Context, access config.Processes, cluster *slurmstate.Snapshot, job slurmstate.Job) []facts.NodeProcesses {
+	return list(ctx, func(ctx context.Context, name string, number uint32) ([]slurmstate.Process, error) {
+		address := ""
+		if node := cluster.Node(name); node != nil {
+			address = node.Address
+		}
+		return source.NodeAccess(access).Processes(ctx, name, address, number)
+	}, job)
 }
 
 type askNode func(ctx context.Context, node string, number uint32) ([]slurmstate.Process, error)

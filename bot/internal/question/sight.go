@@ -81,6 +81,8 @@ func NoSuchJob(id slurmstate.JobID, clusters []facts.Cluster) Failure {
 				chat.Textf("To see your own, ask me in private, after proving your login with `i am LOGIN`."))
 		case coverage == slurmstate.OwnJobs:
 			return Fail(NotFound, chat.Textf("I cannot see a job %s. It may be someone else's.", id), phrase.JobsCaveat(c))
+		case !c.Snapshot.Live && c.Snapshot.Queue.Listed() && !c.Snapshot.Queue.Whole():
+			return Fail(NotFound, chat.Textf("I cannot see a job %s in what could be read.", id))
 		case coverage == slurmstate.NoJobs && !c.Snapshot.Live:
 			return Fail(NotFound, chat.Textf("I cannot see a job %s.", id), phrase.JobsCaveat(c))
 		}

@@ -80,10 +80,11 @@ func untold(version int) cmp.Options {
 func TestJSONSaysWhatScontrolSaidAtTheSameMoment(t *testing.T) {
 	eachVersion(t, func(t *testing.T, release, files string, version int) {
 		var text scontrol.Cluster
-		if _, err := text.Read(open(t, release+"-cluster.txt.gz")); err != nil {
+		output, err := text.Read(open(t, release+"-cluster.txt.gz"))
+		if err != nil {
 			t.Fatal(err)
 		}
-		want, got := text.Contents(), readWhole(t, open(t, files+"-cluster.json.gz"), nil).Contents
+		want, got := output.Contents, readWhole(t, open(t, files+"-cluster.json.gz"), nil).Contents
 		if len(want.Nodes) != 12 {
 			t.Fatalf("the text has %d nodes", len(want.Nodes))
 		}

@@ -12,6 +12,7 @@ import (
 
 type nodeRecord struct {
 	Name       string
+	Address    string
 	State      words
 	StateFlags words `json:"state_flags"`
 	Reason     string
@@ -51,7 +52,7 @@ func (r *nodeRecord) node() (slurmstate.Node, error) {
 		return slurmstate.Node{}, errors.New("it lacks one of name, state, cpus, alloc_cpus and real_memory")
 	}
 	node := slurmstate.Node{
-		Name: r.Name, State: r.state(), Owner: r.Owner, Partitions: r.Partitions, Features: r.Features,
+		Name: r.Name, Address: r.Address, State: r.state(), Owner: r.Owner, Partitions: r.Partitions, Features: r.Features,
 		Labelled: r.Label != "", Topology: r.Topology, CoresPerGPU: r.CoresPerGPU.count(),
 		Sockets: r.Sockets.count(), CoresPerSocket: r.Cores.count(), ThreadsPerCore: r.Threads.count(),
 		CPUs: r.CPUs.count(), AllocatedCPUs: r.AllocatedCPUs.count(),

@@ -10,23 +10,31 @@ import (
 	"slurmbot/slurmstate"
 )
 
-// Cluster gathers nodes, partitions, reservations and settings from any number of outputs, in any mix.
-// Of two records with one name, the first counts. The zero Cluster is ready to use.
+// Cluster reads nodes, partitions, reservations and settings from any number of outputs, in any mix. The zero Cluster
+// is ready to use.
 type Cluster struct {
-	contents slurmstate.Contents
-	pool     pool
-	skipped  notes
-	seen     map[recordName]bool
-	listed   int
-	privacy  privacy
+	// contents is those of the output that is being read.
+	contents        slurmstate.Contents
+	pool            pool
+	records, listed int
+	privacy         privacy
+	lastSettings    *slurmstate.Settings
 	// earliest and latest bound the moment at which the reservations had the states that they are printed with.
 	earliest, latest time.Time
 	lastEvent        time.Time
 }
 
-type recordName struct {
-	kind slurmstate.SkipKind
-	name string
+// Output is what one output holds. Records are in its order, and a name can come twice.
+type Output struct {
+	slurmstate.Contents
+	// Found is whether it holds anything but jobs, and HasJobs whether it may hold those.
+	Found, HasJobs bool
+	// Cut is set where it stops inside a record.
+	Cut bool
+	// Untrimmed is set where a node has all the fields that scontrol prints.
+	Untrimmed bool
+	// NextJob is the number that slurm.conf's NEXT_JOB_ID gives, or 0.
+	NextJob uint32
 }
 
 // record holds the first value of each key. Its strings hold on to whole lines, so they go through a pool.
@@ -39,31 +47,35 @@ const (
 	reservationKey = "ReservationName"
 )
 
-// Read adds what one output holds, and reports whether that was anything.
-func (c *Cluster) Read(r io.Reader) (found bool, err error) {
-	if c.seen == nil {
-		c.pool, c.seen = newPool(), map[recordName]bool{}
+// Read reads one output.
+func (c *Cluster) Read(r io.Reader) (Output, error) {
+	if c.pool.words == nil {
+		c.pool = newPool()
 	}
-	s := clusterScan{Cluster: c, fields: record{}, config: record{}}
-	if err := eachLine(r, s.line); err != nil {
-		return false, err
+	c.contents = slurmstate.Contents{}
+	s := clusterScan{Cluster: c, fields: record{}, config: record{}, reached: map[string]int{}}
+	end, err := eachLine(r, s.line)
+	if err != nil {
+		return Output{}, err
 	}
+	s.Cut = s.isCut(end)
 	if err := s.finish(); err != nil {
-		return false, err
+		return Output{}, err
 	}
 	if s.config["SelectType"] != "" {
-		c.contents.Settings, s.found = c.settings(s.config), true
+		c.lastSettings, s.Found = c.settings(s.config), true
+		c.contents.Settings = c.Settings()
 	}
-	return s.found, nil
+	s.Contents = c.contents
+	s.Skipped, s.Untrimmed = s.skipped.list(), s.reached[nodeKey] == len(alwaysPrinted[nodeKey])
+	return s.Output, nil
 }
 
-// Contents returns all that was read.
-func (c *Cluster) Contents() slurmstate.Contents {
-	contents := c.contents
-	contents.Settings = c.withPrivacy(contents.Settings)
-	contents.Skipped = c.skipped.list()
-	return contents
-}
+// Settings is the latest slurm.conf, with all that any output hides. It is nil where none was read.
+func (c *Cluster) Settings() *slurmstate.Settings { return c.withPrivacy(c.lastSettings) }
+
+// LastEvent is the latest time that a node tells of. The output is no older.
+func (c *Cluster) LastEvent() time.Time { return c.lastEvent }
 
 // Moment says when the output was printed, given a guess such as a file's time. The guess stands unless a reservation
 // would then not have the state that it is printed with; the latest event that the output tells of takes its place.
@@ -86,7 +98,10 @@ func later(a, b time.Time) time.Time {
 // clusterScan is the reading of one output.
 type clusterScan struct {
 	*Cluster
-	found bool
+	Output
+	skipped notes
+	// reached holds, for each kind, the furthest reach of its records.
+	reached map[string]int
 	// kind is the key that started the open record, or "".
 	kind   string
 	fields record
@@ -115,7 +130,7 @@ func (s *clusterScan) line(line []byte) error {
 		}
 		s.kind = s.pool.text(string(key))
 	case kind == "JobId":
-		s.place.afterJob = true
+		s.HasJobs, s.place.afterJob = true, true
 		return s.finish()
 	case key == nil:
 		s.keylessLine(string(text))
@@ -134,15 +149,21 @@ func (s *clusterScan) keylessLine(text string) {
 	s.freeKey = ""
 	switch strings.TrimSpace(text) {
 	case "No reservations in the system":
-		s.contents.HasReservations, s.found = true, true
+		s.contents.HasReservations, s.Found = true, true
 	case "No partitions in the system":
-		s.contents.HasPartitions, s.found = true, true
+		s.contents.HasPartitions, s.Found = true, true
+	case noJobs:
+		s.HasJobs = true
 	case "No nodes in the system":
-		s.contents.HasNodes, s.found = true, true
+		s.contents.HasNodes, s.Found = true, true
 	}
-	s.found = s.privacy.line(&s.place, text) || s.found
-	if key, value, ok := strings.Cut(text, " = "); ok && slices.Contains(settingKeys, strings.TrimSpace(key)) {
-		s.config[strings.TrimSpace(key)] = strings.TrimSpace(value)
+	s.Found = s.privacy.line(&s.place, text) || s.Found
+	key, value, ok := strings.Cut(text, " = ")
+	switch key, value = strings.TrimSpace(key), strings.TrimSpace(value); {
+	case ok && slices.Contains(settingKeys, key):
+		s.config[key] = value
+	case key == "NEXT_JOB_ID":
+		s.NextJob = uint32(number(value).Value)
 	}
 }
 
@@ -181,13 +202,25 @@ func (s *clusterScan) finish() error {
 	if s.kind == "" {
 		return nil
 	}
-	name := recordName{slurmstate.SkipKind(strings.ToLower(strings.TrimSuffix(s.kind, "Name"))), s.pool.text(s.fields[s.kind])}
+	// With StdIn, it is text in a job's comment, followed by the rest of that job.
+	if s.fields["StdIn"] == "" {
+		s.addRecord()
+	}
+	clear(s.fields)
+	s.kind, s.freeKey, s.cores = "", "", nil
+	switch {
+	case s.records > maxClusterRecords:
+		return errManyNodes
+	case s.listed > maxListed:
+		return errManyListed
+	}
+	return nil
+}
+
+func (s *clusterScan) addRecord() {
 	var err error
 	switch {
-	case s.fields["StdIn"] != "": // text in a job's comment, followed by the rest of that job
-		name = recordName{}
-	case s.seen[name]:
-	case name.name == "":
+	case s.fields[s.kind] == "":
 		err = errors.New("it has no name")
 	case s.kind == nodeKey:
 		err = s.addNode(s.fields)
@@ -196,20 +229,11 @@ func (s *clusterScan) finish() error {
 	default:
 		err = s.addReservation(s.fields, s.cores)
 	}
-	if err != nil {
-		s.skipped.add(name.kind, name.name, err)
-	} else if name.kind != "" {
-		s.seen[name], s.found = true, true
+	if s.records++; err != nil {
+		s.skipped.add(slurmstate.SkipKind(strings.ToLower(strings.TrimSuffix(s.kind, "Name"))), s.fields[s.kind], err)
+		return
 	}
-	clear(s.fields)
-	s.kind, s.freeKey, s.cores = "", "", nil
-	switch {
-	case len(s.seen) > maxRecords:
-		return errManyRecords
-	case s.listed > maxListed:
-		return errManyListed
-	}
-	return nil
+	s.Found, s.reached[s.kind] = true, max(s.reached[s.kind], s.fields.reach(s.kind))
 }
 
 // require names the keys that a record lacks.

@@ -37,10 +37,11 @@ func captured(t testing.TB, release string, kinds ...string) (text string) {
 func readCluster(t testing.TB, text string) slurmstate.Contents {
 	t.Helper()
 	var c Cluster
-	if _, err := c.Read(strings.NewReader(text)); err != nil {
+	output, err := c.Read(strings.NewReader(text))
+	if err != nil {
 		t.Fatal(err)
 	}
-	return c.Contents()
+	return output.Contents
 }
 
 // madeUpNode reads a node with the given fields, which win over the rest.
@@ -57,7 +58,7 @@ func TestReadsARealNode(t *testing.T) {
 	got := slurmstate.NewSnapshot(readCluster(t, captured(t, "24.11", "nodes"))).Node("hop02")
 	// The figures are those in the lab's slurm.conf and workload; the rest vary from run to run.
 	want := &slurmstate.Node{
-		Name: "hop02", State: slurmstate.NodeState{"IDLE", "DRAIN"}, Reason: "GPU 2 fell off the bus, ticket=4711", ReasonBy: "root",
+		Name: "hop02", Address: "127.0.0.1", State: slurmstate.NodeState{"IDLE", "DRAIN"}, Reason: "GPU 2 fell off the bus, ticket=4711", ReasonBy: "root",
 		Partitions: []string{"gpu"}, Features: []string{"nvlink"}, Sockets: 2, CoresPerSocket: 32, ThreadsPerCore: 1,
 		CPUs: 64, UsableCPUs: 64, Memory: 1000000, AllocatedMemory: slurmstate.Some[slurmstate.MiB](0),
 		TmpDisk: slurmstate.Some[slurmstate.MiB](0), GPUs: []slurmstate.NodeGPUs{{Type: "h100", Total: 4, Used: slurmstate.Some(0)}},
@@ -257,7 +258,10 @@ func TestLimits(t *testing.T) {
 	for i := range 51 {
 		fmt.Fprintf(&manyLists, "PartitionName=p%d State=UP MaxTime=1:00 Nodes=[1-200000]\n", i)
 	}
-	for want, r := range map[error]io.Reader{errLongLine: endless('x'), errManyListed: strings.NewReader(manyLists.String())} {
+	for want, r := range map[error]io.Reader{
+		errLongLine: endless('x'), errManyListed: strings.NewReader(manyLists.String()),
+		errManyNodes: strings.NewReader(strings.Repeat("NodeName=n CPUAlloc=0 CPUTot=1 RealMemory=1 State=IDLE\n", 200_001)),
+	} {
 		if _, err := new(Cluster).Read(r); !errors.Is(err, want) {
 			t.Errorf("got %v, want %v", err, want)
 		}
@@ -271,10 +275,11 @@ func FuzzCluster(f *testing.F) {
 	f.Add("NodeName=n CPUAlloc=0 CPUTot=1 RealMemory=1 State=DOWN*+DRAIN Reason=x [a@1]\nSelectType = select/linear\n")
 	f.Fuzz(func(t *testing.T, text string) {
 		var c Cluster
-		if _, err := c.Read(strings.NewReader(text)); err != nil {
+		output, err := c.Read(strings.NewReader(text))
+		if err != nil {
 			return
 		}
-		for _, n := range slurmstate.NewSnapshot(c.Contents()).Nodes {
+		for _, n := range slurmstate.NewSnapshot(output.Contents).Nodes {
 			if n.Name == "" || len(n.State) == 0 || n.UsableCPUs < 0 || n.Memory < 0 || !utf8.ValidString(n.Name+n.Reason) {
 				t.Errorf("read %+v", n)
 			}

@@ -27,7 +27,7 @@ func Excerpts(r io.Reader, secret string) ([]*Excerpt, error) {
 	var excerpts []*Excerpt
 	var seen body
 	open, next, ids, inBody := &Excerpt{}, &Excerpt{}, 0, false
-	err := eachLine(r, func(line []byte) error {
+	_, err := eachLine(r, func(line []byte) error {
 		textBytes, keyBytes := leadingKey(line)
 		text, key := string(textBytes), string(keyBytes)
 		if !inBody && key == "SubmitTime" && scan.startsBody(text) {

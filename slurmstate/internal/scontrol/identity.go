@@ -34,7 +34,7 @@ func ReadIdentities(r io.Reader, secret string, wanted func(number uint32) bool)
 		record.Reset()
 	}
 	seen := 0
-	err := eachLine(r, func(line []byte) error {
+	_, err := eachLine(r, func(line []byte) error {
 		text := string(line)
 		if seen >= separators && strings.HasPrefix(text, separator) {
 			finish()

@@ -28,6 +28,8 @@ type tail struct {
 	// stdIns counts StdIn lines. garbled is set where free text may have hidden or imitated the request.
 	stdIns  int
 	garbled bool
+	// progress is how far the tail has got.
+	progress int
 }
 
 type jobRecord struct {
@@ -110,6 +112,10 @@ func (t *tail) tailLine(text, key string) {
 			keep(&t.perNode)
 			t.reservation = text
 		}
+	case "WorkDir":
+		t.progress = max(t.progress, hasWorkDir)
+	case "StdOut":
+		t.progress = hasStdOut
 	case "StdIn":
 		t.stdIns++
 	case "CpusPerTres":

@@ -6,6 +6,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"time"
 
 	"slurmbot/slurmstate"
 )
@@ -26,6 +27,14 @@ type Jobs struct {
 	// Doubts lists the jobs whose id, owner, name or placement is no more than a guess.
 	Doubts  []Doubt
 	Skipped []slurmstate.Skip
+	// Unverified is set where it was read with no secret.
+	Unverified bool
+	// Cut is set where it stops inside a record, and Untrimmed where its jobs have all that scontrol prints.
+	Cut, Untrimmed bool
+	// HasOthers is set where it may also hold what Cluster reads.
+	HasOthers bool
+	// PrintedAt is when the running jobs had run for as long as it says. It is zero where none tells.
+	PrintedAt time.Time
 }
 
 // Doubt is a real job whose record holds a line twice, so that its own text or a neighbour's may have fooled the reader.
@@ -42,12 +51,17 @@ var ErrNoSecret = errors.New("scontrol ignores SLURM_TIME_FORMAT")
 // ReadJobs reads the output of "scontrol show job", and passes over other text.
 func ReadJobs(r io.Reader, options JobOptions) (Jobs, error) {
 	s := jobScan{JobOptions: options, builder: newBuilder(options.Cluster)}
-	if err := eachLine(r, s.line); err != nil {
+	end, err := eachLine(r, s.line)
+	if err != nil {
 		return Jobs{}, err
 	}
 	if s.Secret != "" && s.bodies == 0 && len(s.numbers) > 0 {
+		if !s.plainTime {
+			return Jobs{Cut: true}, nil
+		}
 		return Jobs{}, ErrNoSecret
 	}
+	s.result.Cut, s.result.Unverified = s.isCut(end), s.Secret == ""
 	if s.inBody {
 		s.skip(&s.open.head, errors.New("its record is cut short"))
 	} else if s.finish(); s.Secret == "" && s.next.id != "" && !s.strayTail {
@@ -59,7 +73,10 @@ func ReadJobs(r io.Reader, options JobOptions) (Jobs, error) {
 	if jobs := s.result.Jobs; cap(jobs) > 2*len(jobs) {
 		s.result.Jobs = slices.Clone(jobs) // it is kept until the next read
 	}
-	s.result.Skipped = s.skipped.list()
+	s.result.Skipped, s.result.Untrimmed = s.skipped.list(), s.progress == hasStdOut
+	if !s.result.PrintedAt.IsZero() {
+		s.result.PrintedAt = later(s.result.PrintedAt, s.lastSubmit)
+	}
 	return s.result, nil
 }
 
@@ -76,6 +93,13 @@ type jobScan struct {
 	bodies int
 	// hostCut is whether the record before the open one lacks the end of its tail.
 	hostCut bool
+	// progress is the furthest that a finished record's tail has got.
+	progress   int
+	lastSubmit time.Time
+	// plainTime is whether a SubmitTime came without the secret.
+	plainTime bool
+	// pastHead is whether a field of a body came with no SubmitTime before it, as in a trimmed record.
+	pastHead bool
 
 	// next is the likeliest head since that body; numbers and users tell of every JobId and UserId line.
 	next      head
@@ -84,9 +108,15 @@ type jobScan struct {
 	strayTail bool
 
 	// recent holds a line for each place in a record, and place counts lines since the last JobId.
-	recent [64]struct{ line, text, key string }
+	recent [64]splitLine
 	place  int
+	// replaced is the line that last had to leave recent.
+	replaced splitLine
 }
+
+type splitLine struct{ line, text, key string }
+
+const noJobs = "No jobs in the system"
 
 const maxName = 1024
 
@@ -111,7 +141,7 @@ func (s *jobScan) line(line []byte) error {
 func (s *jobScan) recall(line []byte) (text, key string) {
 	known := &s.recent[s.place%len(s.recent)]
 	if known.line != string(line) {
-		known.line = string(line)
+		s.replaced, known.line = *known, string(line)
 		text, key := leadingKey(line)
 		known.text = known.line[len(line)-len(text):]
 		known.key = known.text[:len(key)]
@@ -131,8 +161,13 @@ func (s *jobScan) part(line []byte) {
 		s.skip(&s.open.head, errors.New("its record is cut short"))
 		s.open, s.inBody = jobRecord{}, false
 	}
-	if key == "NodeList" {
+	switch key {
+	case "NodeList":
 		s.open.nodeLists++
+	case nodeKey, partitionKey, reservationKey:
+		s.result.HasOthers = true
+	case "":
+		s.result.HasOthers = s.result.HasOthers || strings.Contains(text, " = ") || strings.HasPrefix(text, "No ") && text != noJobs
 	}
 	switch {
 	case s.inBody:
@@ -145,7 +180,7 @@ func (s *jobScan) part(line []byte) {
 		s.headLine(text, key)
 	case key != "":
 		s.open.tailLine(text, key)
-	case strings.TrimSpace(text) == "No jobs in the system":
+	case strings.TrimSpace(text) == noJobs:
 		s.result.Found = true
 	}
 }
@@ -182,6 +217,8 @@ func (s *jobScan) headLine(text, key string) {
 	case "UserId":
 		s.next.user = text
 		s.users++
+	case "SubmitTime":
+		s.plainTime = true
 	case "Priority":
 		s.next.priority = text
 	case "JobState":
@@ -190,6 +227,8 @@ func (s *jobScan) headLine(text, key string) {
 		s.next.requeue = text
 	case "RunTime":
 		s.next.runTime = text
+	case "Partition", "NodeList", "NumNodes", "StartTime":
+		s.pastHead = true
 	case "MinCPUsNode":
 		if s.Secret == "" {
 			s.skip(&s.next, errors.New("it has no SubmitTime"))
@@ -237,10 +276,25 @@ func (s *jobScan) finish() {
 		s.skip(&r.head, err)
 		return
 	}
+	s.progress = max(s.progress, r.progress)
+	if s.Secret == "" {
+		s.noteMoment(&job, r.runTime)
+	}
 	if r.numbers != nil {
 		s.result.Doubts = append(s.result.Doubts, Doubt{Index: len(s.result.Jobs), Numbers: r.numbers})
 	}
 	s.result.Jobs = append(s.withRoom(s.result.Jobs), job)
+}
+
+// noteMoment works out from a running job when it was printed.
+func (s *jobScan) noteMoment(job *slurmstate.Job, runTimeLine string) {
+	s.lastSubmit = later(s.lastSubmit, job.Submitted)
+	if job.State != slurmstate.JobRunning || job.Started.IsZero() {
+		return
+	}
+	if ran := Duration(field(runTimeLine, "RunTime=")); ran.Known && ran.Value != slurmstate.Unlimited {
+		s.result.PrintedAt = later(s.result.PrintedAt, later(job.Started, job.SuspendedAt).Add(ran.Value-job.RanBefore))
+	}
 }
 
 // withRoom grows a long list straight to the size of the last queue, or failing that in large steps. append would leave

@@ -18,6 +18,8 @@ import (
 const (
 	maxLine    = 16 << 20
 	maxRecords = 5_000_000
+	// maxClusterRecords bounds the nodes, partitions and reservations.
+	maxClusterRecords = 200_000
 	// maxListed bounds the node names that all the hostlists of one output expand to.
 	maxListed = 10_000_000
 	// maxListedInDoubt is the same for placements that may be forged, which must not be able to fail the whole read.
@@ -29,12 +31,20 @@ const (
 var (
 	errLongLine    = fmt.Errorf("a line is longer than the limit of %d MiB", maxLine>>20)
 	errManyRecords = fmt.Errorf("there are more records than the limit of %d", maxRecords)
+	errManyNodes   = fmt.Errorf("there are more records of nodes, partitions and reservations than the limit of %d", maxClusterRecords)
 	errManyListed  = fmt.Errorf("the hostlists name more nodes than the limit of %d", maxListed)
 )
 
+const byteOrderMark = "\uFEFF"
+
 // eachLine calls use with each line, which is valid only during the call.
-func eachLine(r io.Reader, use func(line []byte) error) error {
-	scanner := bufio.NewScanner(r)
+func eachLine(r io.Reader, use func(line []byte) error) (end ending, err error) {
+	scanner, whole := bufio.NewScanner(r), true
+	scanner.Split(func(data []byte, atEOF bool) (advance int, line []byte, err error) {
+		advance, line, err = bufio.ScanLines(data, atEOF)
+		whole = advance == 0 || data[advance-1] == '\n'
+		return advance, line, err
+	})
 	scanner.Buffer(make([]byte, 64<<10), maxLine)
 	for scanner.Scan() {
 		line := scanner.Bytes()
@@ -42,14 +52,19 @@ func eachLine(r io.Reader, use func(line []byte) error) error {
 		if len(line) > 0 && line[0] == '\x1b' {
 			line = line[bytes.IndexByte(line, '\r')+1:]
 		}
+		// Files that were joined each bring their own mark.
+		for len(line) > 0 && line[0] == byteOrderMark[0] && bytes.HasPrefix(line, []byte(byteOrderMark)) {
+			line = line[len(byteOrderMark):]
+		}
+		end.note(line, whole)
 		if err := use(line); err != nil {
-			return err
+			return end, err
 		}
 	}
 	if errors.Is(scanner.Err(), bufio.ErrTooLong) {
-		return errLongLine
+		return end, errLongLine
 	}
-	return scanner.Err()
+	return end, scanner.Err()
 }
 
 // leadingKey returns a line without its indent, and the key that it starts with, if any.

@@ -26,6 +26,7 @@ func (c *Cluster) addNode(r record) error {
 	}
 	node := slurmstate.Node{
 		Name:            c.pool.text(r[nodeKey]),
+		Address:         c.pool.word(r["NodeAddr"]),
 		Owner:           c.pool.word(withoutID(r["Owner"])),
 		Labelled:        !isNothing(r["MCS_label"]),
 		Topology:        c.pool.word(r["Topology"]),

@@ -45,7 +45,7 @@ func startsLine(key []byte) bool {
 	switch string(key) {
 	case "UserId", "Priority", "JobState", "Requeue", "RunTime", "SubmitTime", "StartTime", "SuspendTime",
 		"Partition", "ReqNodeList", "NodeList", "NumNodes", "TRES", "ReqTRES", "AllocTRES", "Socks/Node", "JOB_GRES", "Nodes", "MinCPUsNode",
-		"Features", "Gres", "Reservation", "OverSubscribe", "Command", "StdIn",
+		"Features", "Gres", "Reservation", "OverSubscribe", "Command", "WorkDir", "StdIn", "StdOut",
 		"TresPerJob", "TresPerNode", "TresPerSocket", "TresPerTask":
 		return true
 	}

@@ -27,7 +27,7 @@ func AccountingArgs(secret string, ids ...slurmstate.JobID) []string {
 		list[i] = id.String()
 	}
 	return []string{
-		"--allusers", "--allocations", "--noheader", "--parsable", "--noconvert", "--delimiter=|" + secret + "|",
+		"--local", "--allusers", "--allocations", "--duplicates", "--noheader", "--parsable", "--noconvert", "--delimiter=|" + secret + "|",
 		"--format=" + accountedFields, "--jobs=" + strings.Join(list, ","),
 	}
 }

@@ -141,6 +141,7 @@ func (s *jobScan) readTrimmed() {
 			s.skip(&head{id: r.id}, err)
 		} else {
 			s.result.Jobs, s.result.Found = append(s.result.Jobs, job), true
+			s.noteMoment(&job, r.line("RunTime"))
 		}
 	}
 }

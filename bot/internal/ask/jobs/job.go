@@ -84,7 +84,11 @@ func (f foundJob) singleStatus(job *slurmstate.Job, page chat.Page) chat.Reply {
 		reply.Add(waitingSummary(job))
 	}
 	reply.Add(jobTimes(job, f.now), jobSubmission(job))
-	f.addPlacements(&reply, f.placements(), page)
+	placements := f.placements()
+	if latest := placements[0].latest; len(latest.shares) > 1 && (!latest.gpusKnown || !latest.shares[0].CPUs.Known) {
+		reply.Addf("In all, on %s: %s.", chat.Count(len(latest.shares), "node"), phrase.JobHolding(job.Size))
+	}
+	f.addPlacements(&reply, placements, page)
 	switch job.State {
 	case slurmstate.JobTimeout:
 		reply.Addf("Submit it with a longer `--time`, or have it save its work as it goes.")
@@ -158,6 +162,8 @@ func jobTimes(job *slurmstate.Job, now time.Time) chat.Text {
 	ran, limit := job.RunTime(now), job.TimeLimit
 	limited := limit.Known && limit.Value != slurmstate.Unlimited
 	switch {
+	case !ran.Known && job.State.Ended() && !job.Ends.IsZero() && job.Restarts > 0:
+		return chat.Textf("It left the queue at %s, while waiting to run again.", job.Ends)
 	case !ran.Known && job.State.Ended() && !job.Ends.IsZero():
 		return chat.Textf("It left the queue at %s without having run.", job.Ends)
 	case !ran.Known:

@@ -14,6 +14,8 @@ type placement struct {
 	shares []slurmstate.Share
 	// gpusKnown is false where shares without GPUs prove nothing, as Slurm drops them when a job ends.
 	gpusKnown bool
+	// fromTotals is set where the one node's GPUs are the job's total, which tells nothing of other GRES.
+	fromTotals bool
 }
 
 func placementOf(run *slurmstate.Job) placement {
@@ -26,6 +28,12 @@ func placementOf(run *slurmstate.Job) placement {
 		}
 		if len(names) == 1 && run.Size.Nodes <= 1 {
 			p.shares[0].CPUs, p.shares[0].Memory = slurmstate.UnlessZero(run.Size.CPUs), run.Size.Memory
+		}
+	}
+	if len(p.shares) == 1 && run.Size.Nodes <= 1 && len(p.shares[0].GPUs) == 0 && !p.shares[0].SharesGPU() && !run.Size.GPUsUnknown {
+		p.shares = slices.Clone(p.shares)
+		for _, gpus := range run.Size.GPUs {
+			p.shares[0].GPUs, p.fromTotals = append(p.shares[0].GPUs, slurmstate.HeldGPUs{Type: gpus.Type, Count: gpus.Count}), true
 		}
 	}
 	holdsNone := run.Size.TotalGPUs() == 0 && (!run.Size.GPUsUnknown || run.State.Active() && len(run.Shares) > 0)
@@ -50,6 +58,7 @@ func (f foundJob) placements() []jobPlacements {
 	all := make([]jobPlacements, len(f.Lookup.Jobs))
 	for i := range f.Lookup.Jobs {
 		all[i] = joinRuns(&f.Lookup.Jobs[i], runs[f.Lookup.Jobs[i].ID])
+		all[i].addAccounted()
 	}
 	return all
 }
@@ -79,6 +88,18 @@ func joinRuns(job *slurmstate.Job, runs []*slurmstate.Job) jobPlacements {
 		p.earlier = append(p.earlier, placementOf(run))
 	}
 	return p
+}
+
+// addAccounted adds the earlier runs that accounting has and history, which tells more of each, did not see.
+func (p *jobPlacements) addAccounted() {
+	for _, run := range p.job.EarlierRuns {
+		if !slices.ContainsFunc(p.earlier, func(seen placement) bool { return seen.run.Started.Equal(run.Started) }) {
+			p.earlier = append(p.earlier, placementOf(&slurmstate.Job{
+				State: run.State, Started: run.Started, Ends: run.Ends, NodeList: run.NodeList, Size: run.Size,
+			}))
+		}
+	}
+	slices.SortStableFunc(p.earlier, func(a, b placement) int { return a.run.Started.Compare(b.run.Started) })
 }
 
 // likeNodes is nodes on each of which a job holds the same.
@@ -136,7 +157,7 @@ func (p placement) json() []placedJSON {
 	gresKnown := len(p.run.Shares) > 0 && p.run.State.Active()
 	for i := range p.shares {
 		share := &p.shares[i]
-		nodes[i] = placedJSON{share.Node, phrase.NewShareJSON(share, p.gpusKnown, gresKnown || len(share.GPUs) > 0)}
+		nodes[i] = placedJSON{share.Node, phrase.NewShareJSON(share, p.gpusKnown, gresKnown || len(share.GPUs) > 0 && !p.fromTotals)}
 	}
 	return nodes
 }
