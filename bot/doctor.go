@@ -23,7 +23,7 @@ func Doctor(ctx context.Context, console Console, path string, send bool) error 
 	for name, a := range adapters(cfg, nil, slog.New(slog.DiscardHandler)) {
 		platforms[name] = a
 	}
-	return doctor.Run(ctx, doctor.Options{Config: cfg, Read: readOnce, LookUp: lookUpOnce, Platforms: platforms, Send: send, Out: console.Out})
+	return doctor.Run(ctx, doctor.Options{Config: cfg, Read: readOnce, LookUp: lookUpOnce, Token: tokenOf, Platforms: platforms, Send: send, Out: console.Out})
 }
 
 // Alive returns an error unless `slurmbot serve` is running with the config at path.
@@ -42,6 +42,15 @@ func readOnce(ctx context.Context, cluster config.Cluster) (*slurmstate.Snapshot
 	}
 	snapshot, err := src.Read(ctx)
 	return snapshot, errors.Join(err, src.Close())
+}
+
+func tokenOf(ctx context.Context, cluster config.Cluster) doctor.Token {
+	src, err := source.Open(sourceOptions(cluster))
+	if err != nil {
+		return doctor.Token{} // the read has said why
+	}
+	defer src.Close() //nolint:errcheck // it was only read
+	return doctor.Token(src.Token(ctx))
 }
 
 func lookUpOnce(ctx context.Context, cluster config.Cluster, id slurmstate.JobID) error {

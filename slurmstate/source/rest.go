@@ -24,6 +24,12 @@ const (
 // defaultMaxJobs keeps slurmrestd below about 1.5 GB. It takes 0.3 to 0.8 MB for each job, and does not give it back.
 const defaultMaxJobs = 2000
 
+const (
+	unspecifiedError = -1
+	// firstFederated is the lowest job number that has a federation member's id in its top bits.
+	firstFederated = 1 << 26
+)
+
 // errNotSlurms means JSON that has neither what was asked for nor Slurm's reason why not.
 var errNotSlurms = errors.New("the reply is not slurmrestd's")
 
@@ -36,6 +42,8 @@ type rest struct {
 
 	mu     sync.Mutex
 	server restServer
+	// name is what Slurm calls the cluster, once a reply has told.
+	name string
 }
 
 // restServer is what has been learnt about slurmrestd and its site.
@@ -62,6 +70,13 @@ func (r *rest) known() restServer {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return r.server
+}
+
+func (r *rest) learnName(name string) string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.name = cmp.Or(name, r.name)
+	return r.name
 }
 
 // query is one request. has says whether a reply holds what was asked for.
@@ -115,7 +130,9 @@ func (r *rest) cluster(ctx context.Context) (slurmstate.Contents, error) {
 		}
 		merge(&contents, doc.Contents)
 	}
+	dropUnlisted(&contents)
 	server.accounting = nodes.Accounting
+	r.learnName(nodes.Cluster)
 	r.refreshSettings(ctx, &server)
 	contents.Live, contents.Settings = true, server.settings
 	markPrivate(&contents, r.account(server.settings))
@@ -174,6 +191,9 @@ func (r *rest) jobs(ctx context.Context, last *slurmstate.Snapshot) (slurmstate.
 	if err != nil {
 		return slurmstate.QueueContents{}, err
 	}
+	if len(doc.JobClusters) > 0 && r.learnName("") == "" { // old versions tell it only here
+		r.learnName(doc.JobClusters[0])
+	}
 	queue := slurmstate.QueueContents{Jobs: doc.Jobs, Skipped: doc.SkippedJobs}
 	reader := r.account(last.Settings)
 	queue.Coverage = coverage(last, doc.Jobs, reader)
@@ -217,8 +237,24 @@ func seemHidden(cluster *slurmstate.Snapshot, jobs []slurmstate.Job, queued int)
 
 // job asks by the plain number: some versions refuse a task's id, and all refuse a component's.
 func (r *rest) job(ctx context.Context, last *slurmstate.Snapshot, id slurmstate.JobID) ([]slurmstate.Job, error) {
-	jobs, err := r.records(ctx, last, r.known().path(fmt.Sprint("job/", id.Number)))
+	path := r.known().path(fmt.Sprint("job/", id.Number))
+	jobs, err := r.records(ctx, last, path)
+	if problem, ok := errors.AsType[restjson.Problem](err); ok && problem.Number == unspecifiedError {
+		jobs, err = r.records(ctx, last, path+"?flags=LOCAL") // a federation has no member that the number could be from
+	}
+	if err == nil && len(jobs) == 0 && id.Number >= firstFederated {
+		jobs, err = r.federatedJob(ctx, last, id)
+	}
 	return slices.DeleteFunc(jobs, func(j slurmstate.Job) bool { return !j.Matches(id) }), err
+}
+
+// federatedJob looks in the queue, as slurmrestd refuses the numbers that a federation gives its jobs.
+func (r *rest) federatedJob(ctx context.Context, last *slurmstate.Snapshot, id slurmstate.JobID) ([]slurmstate.Job, error) {
+	if last.Queue.Listed() {
+		return slurmstate.Copies(last.Queue.Find(id)), nil
+	}
+	queue, err := r.jobs(ctx, last)
+	return queue.Jobs, err
 }
 
 func (r *rest) finishedJob(ctx context.Context, last *slurmstate.Snapshot, id slurmstate.JobID) ([]slurmstate.Job, error) {
@@ -245,7 +281,7 @@ func (r *rest) records(ctx context.Context, last *slurmstate.Snapshot, path stri
 	if err != nil {
 		return nil, err
 	}
-	return doc.Jobs, nil
+	return ownJobs(&doc, r.learnName(""), last), nil
 }
 
 func (r *rest) close() error { return r.client.close() }

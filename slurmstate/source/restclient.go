@@ -89,7 +89,7 @@ func (c *restClient) token() (string, error) {
 			return "", fmt.Errorf("reading slurmrestd's token: %w", err)
 		}
 		if token = strings.TrimSpace(string(content)); token == "" {
-			return "", fmt.Errorf("%s is empty: put the output of \"scontrol token\" in it", c.options.TokenFile)
+			return "", fmt.Errorf("%s is empty: %s", c.options.TokenFile, howToRenew)
 		}
 	}
 	token = strings.TrimPrefix(token, "SLURM_JWT=")
@@ -130,7 +130,10 @@ func withoutToken(err error, token string) error {
 }
 
 func (c *restClient) request(ctx context.Context, path, token string, read func(io.Reader) error) error {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, c.base.JoinPath(path).String(), nil)
+	path, query, _ := strings.Cut(path, "?")
+	address := c.base.JoinPath(path)
+	address.RawQuery = query
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address.String(), nil)
 	if err != nil {
 		return err
 	}
@@ -176,7 +179,7 @@ func unreachable(err error) error {
 func refusal(status int, isJSON bool) error {
 	switch {
 	case status == http.StatusUnauthorized, status == http.StatusForbidden, status == http.StatusNetworkAuthenticationRequired:
-		return errors.New("slurmrestd did not accept the token: check rest.user, and renew the token with \"scontrol token\"")
+		return errors.New("slurmrestd did not accept the token: check rest.user, and " + howToRenew)
 	case status >= http.StatusMultipleChoices && status < http.StatusBadRequest:
 		return errors.New("rest.url redirects, and the token is never sent on: give the final address")
 	case isJSON:

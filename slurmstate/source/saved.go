@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"slurmbot/slurmstate"
+	"slurmbot/slurmstate/internal/restjson"
 	"slurmbot/slurmstate/internal/scontrol"
 )
 
@@ -116,7 +117,7 @@ func (r *savedRead) gatherCluster() {
 	var nodes []listing[slurmstate.Node]
 	var partitions []listing[slurmstate.Partition]
 	var reservations []listing[slurmstate.Reservation]
-	c := &r.contents
+	c, fromJSON := &r.contents, false
 	for i := range r.outputs {
 		output := &r.outputs[i]
 		more := output.cluster
@@ -124,6 +125,7 @@ func (r *savedRead) gatherCluster() {
 			nodes, r.nodesFile = append(nodes, listing[slurmstate.Node]{more.Nodes, output.at}), output
 		}
 		if more.HasPartitions {
+			_, fromJSON = restjson.Find([]byte(output.head))
 			partitions = append(partitions, listing[slurmstate.Partition]{more.Partitions, output.at})
 		}
 		if more.HasReservations {
@@ -136,6 +138,9 @@ func (r *savedRead) gatherCluster() {
 	c.Nodes, c.NodesAt = newest(nodes, func(n *slurmstate.Node) string { return n.Name }, nil)
 	c.Partitions, _ = newest(partitions, func(p *slurmstate.Partition) string { return p.Name }, nil)
 	c.Reservations, _ = newest(reservations, func(r *slurmstate.Reservation) string { return r.Name }, nil)
+	if fromJSON {
+		dropUnlisted(c)
+	}
 	c.Settings = cmp.Or(r.text.Settings(), c.Settings)
 	markPrivate(c, account{privileged: r.nodesFile != nil && r.nodesFile.exempt})
 	all := *c

@@ -26,6 +26,7 @@ func (o Options) checkCluster(ctx context.Context, r *report, cluster config.Clu
 	if err != nil {
 		r.heading("%s, %s", strings.TrimSpace("Cluster "+cluster.Name), way)
 		r.fail("%v\n%s", err, remedy)
+		o.checkREST(ctx, r, cluster, nil)
 		return slurmstate.Cluster{Name: cluster.Name, Failure: err}
 	}
 	r.heading("Cluster %s, %s", snapshot.Cluster, way)
@@ -40,6 +41,7 @@ func (o Options) checkCluster(ctx context.Context, r *report, cluster config.Clu
 	if len(cluster.From) > 0 {
 		checkSaved(r, snapshot, time.Now())
 	}
+	o.checkREST(ctx, r, cluster, snapshot)
 	checkRelease(r, snapshot.Settings)
 	o.checkAccounting(ctx, r, cluster, snapshot)
 	checkGPUs(r, snapshot)
@@ -59,11 +61,17 @@ func wayTo(cluster config.Cluster) (way, remedy string) {
 	case cluster.SSH != "":
 		return "over ssh to " + cluster.SSH, fmt.Sprintf("`ssh -o BatchMode=yes %s scontrol ping` must work for this user.", cluster.SSH)
 	case cluster.REST != nil:
-		return "over REST at " + cluster.REST.URL, "Check rest.url and rest.user, and that the token has not expired: `scontrol token` makes one."
+		return "over REST at " + cluster.REST.URL, "Check rest.url and rest.user, and that the token has not expired: `scontrol token lifespan=604800` makes one for a week."
 	case len(cluster.From) > 0:
 		return "from saved output", "`slurmbot capture DIR` saves output that can be read."
 	}
 	return "through the local scontrol", "`scontrol ping` must work for this user. For a cluster elsewhere, set ssh or rest under clusters."
+}
+
+func (o Options) checkREST(ctx context.Context, r *report, cluster config.Cluster, snapshot *slurmstate.Snapshot) {
+	if cluster.REST != nil && o.Token != nil {
+		checkToken(r, o.Token(ctx, cluster), cluster.REST.TokenFile != "", snapshot, time.Now())
+	}
 }
 
 func checkSaved(r *report, snapshot *slurmstate.Snapshot, now time.Time) {

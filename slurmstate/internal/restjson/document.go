@@ -9,6 +9,8 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"slices"
+	"strings"
 
 	"slurmbot/slurmstate"
 )
@@ -17,8 +19,10 @@ import (
 type Document struct {
 	slurmstate.Contents
 	// Jobs are the controller's or accounting's. An empty list means "none" only with HasJobs.
-	Jobs        []slurmstate.Job
-	HasJobs     bool
+	Jobs    []slurmstate.Job
+	HasJobs bool
+	// JobClusters names the cluster of each job, or is "" for it.
+	JobClusters []string
 	SkippedJobs []slurmstate.Skip
 	// Queued is how many jobs wait or run, everyone's, by the reply to diag. It is up to 30 seconds old.
 	Queued slurmstate.Optional[int]
@@ -34,6 +38,7 @@ type Problem struct {
 	Number      int    `json:"error_number"`
 	Summary     string `json:"error"`
 	Description string `json:"description"`
+	Source      string `json:"source"`
 }
 
 // Failure is the first problem, other than that the controller or accounting has no such job.
@@ -103,7 +108,13 @@ func (doc *Document) readSection(decoder *json.Decoder, key string, cluster *slu
 		err = readRecords(decoder, &doc.Reservations, &doc.Skipped, (*reservationRecord).reservation)
 		doc.HasReservations = true
 	case "jobs":
-		err = readRecords(decoder, &doc.Jobs, &doc.SkippedJobs, func(r *jobRecord) (slurmstate.Job, error) { return r.job(cluster) })
+		err = readRecords(decoder, &doc.Jobs, &doc.SkippedJobs, func(r *jobRecord) (slurmstate.Job, error) {
+			job, err := r.job(cluster)
+			if err == nil {
+				doc.JobClusters = append(doc.JobClusters, r.Cluster)
+			}
+			return job, err
+		})
 		doc.HasJobs = true
 	case "slurm_conf":
 		var conf confRecord
@@ -160,6 +171,7 @@ func CountJobs(r io.Reader) (int, error) {
 
 type meta struct {
 	Plugin struct {
+		Type       string
 		Accounting *string `json:"accounting_storage"`
 	}
 	Slurm struct{ Release, Cluster string }
@@ -167,6 +179,12 @@ type meta struct {
 
 func (m meta) fill(doc *Document) {
 	doc.Cluster = m.Slurm.Cluster
+	// slurmrestd also asks slurmdbd for names to put in the controller's replies, which are whole without them.
+	if !strings.Contains(m.Plugin.Type, "db") {
+		doc.Problems = slices.DeleteFunc(doc.Problems, func(p Problem) bool {
+			return slices.Contains([]string{"slurmdb_tres_get", "slurmdb_qos_get", "slurmdb_associations_get"}, p.Source)
+		})
+	}
 	if m.Plugin.Accounting != nil {
 		doc.Accounting = slurmstate.Some(storesJobs(*m.Plugin.Accounting))
 	}

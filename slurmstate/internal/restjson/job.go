@@ -16,6 +16,7 @@ import (
 type jobRecord struct {
 	Number                               number `json:"job_id"`
 	Name, Account, QOS, Partition, Nodes string
+	Cluster                              string
 	Priority                             number
 	Restarts                             number   `json:"restart_cnt"`
 	Exit                                 exitCode `json:"exit_code"`

@@ -62,7 +62,7 @@ func untold(version int) cmp.Options {
 		partition = append(partition, "Exclusive")
 		reservation, job = append(reservation, "Cores"), append(job, "PlannedNodes")
 	case version < 45:
-		partition = append(partition, "Default", "Hidden", "RootOnly", "NeedsReservation", "ExclusiveUser")
+		partition = append(partition, "Default", "Hidden", "RootOnly", "NeedsReservation", "AccessUnknown", "ExclusiveUser")
 	default:
 		job = append(job, "Exclusive")
 	}

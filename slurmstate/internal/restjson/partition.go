@@ -131,6 +131,8 @@ func (r *partitionRecord) partition() (slurmstate.Partition, error) {
 	} else if r.PreemptionMode.has("disabled") {
 		p.PreemptMode = "" // v0.0.38 also says so where the cluster's mode applies
 	}
+	// v0.0.39 to v0.0.44 have no flags. Earlier versions are flat, and later ones say whether a partition is exclusive.
+	p.AccessUnknown = len(r.Flags)+len(r.State)+len(r.Partition.Exclusive) == 0
 	p.SetOverSubscribe(r.overSubscribe())
 	if !r.SelectType.has("none") {
 		p.SelectParameters = r.SelectType.mapped(strings.ToUpper)

@@ -18,7 +18,7 @@ func TestJSONTellsWhatBearsOnPlacement(t *testing.T) {
 		open(t, folder+"24.11/reservations.txt"))); err != nil {
 		t.Fatal(err)
 	}
-	want, got := text.Contents(), readWhole(t, open(t, folder+"rest-v0.0.42.json.gz"), nil)
+	want, got := output.Contents, readWhole(t, open(t, folder+"rest-v0.0.42.json.gz"), nil)
 	// This version leaves out ExclusiveTopo, and shortens CR_SOCKET_MEMORY.
 	options := append(untold(42), cmpopts.IgnoreFields(slurmstate.Partition{}, "Exclusive", "ExclusiveTopology", "SelectParameters"))
 	if diff := cmp.Diff([]any{want.Nodes, want.Partitions, want.Reservations}, []any{got.Nodes, got.Partitions, got.Reservations}, options); diff != "" {
