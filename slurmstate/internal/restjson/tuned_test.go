@@ -14,8 +14,9 @@ import (
 func TestJSONTellsWhatBearsOnPlacement(t *testing.T) {
 	const folder = "../../../testdata/tuned/"
 	var text scontrol.Cluster
-	if _, err := text.Read(io.MultiReader(open(t, folder+"24.11/nodes.txt"), open(t, folder+"24.11/partitions.txt"),
-		open(t, folder+"24.11/reservations.txt"))); err != nil {
+	output, err := text.Read(io.MultiReader(open(t, folder+"24.11/nodes.txt"), open(t, folder+"24.11/partitions.txt"),
+		open(t, folder+"24.11/reservations.txt")))
+	if err != nil {
 		t.Fatal(err)
 	}
 	want, got := output.Contents, readWhole(t, open(t, folder+"rest-v0.0.42.json.gz"), nil)
