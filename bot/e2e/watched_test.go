@@ -54,7 +54,7 @@ func BenchmarkWatchedJobs(b *testing.B) {
 	for n, ids := range watched {
 		time.Sleep(time.Until(began.Add(time.Duration(n) * 21 * time.Second)))
 		if n%2 == 0 {
-			slurm("scontrol", "update", "job="+strings.Join(ids, ","), "Priority=4000000000")
+			slurm("scontrol", "release", strings.Join(ids, ","))
 		} else {
 			slurm("scancel", ids...)
 		}
