@@ -24,6 +24,7 @@ type cluster struct {
 
 	sinfo, pestat         time.Duration
 	scontrolCPU, parseCPU time.Duration
+	coldAskCPU            time.Duration
 	scontrolPeak, peak    int64
 	answers               []latency
 	extraCalls            int
@@ -57,6 +58,7 @@ func run(slurmbot, smallBin, largeBin string) error {
 		{"Slurm's own commands", (*cluster).measureSlurm},
 		{"the daemon's memory", func(c *cluster, ctx context.Context) error { return c.measureDaemon(ctx, slurmbot) }},
 		{"calls to Slurm", func(c *cluster, ctx context.Context) error { return c.countCalls(ctx, slurmbot) }},
+		{"a cold ask", func(c *cluster, ctx context.Context) error { return c.measureColdAsk(ctx, slurmbot) }},
 		{"parsing", (*cluster).measureParsing},
 		{"answers", (*cluster).measureAnswers},
 	} {
@@ -91,6 +93,7 @@ func report(small, large *cluster) error {
 		part := 100 * float64(c.parseCPU) / float64(c.scontrolCPU)
 		return fmt.Sprintf("%s of %s = %.0f%%", short(c.parseCPU), short(c.scontrolCPU), part), part <= 15
 	})
+	row("CPU of a cold ask --from, of scontrol's", "at most 15%", (*cluster).coldAskCell)
 	row("daemon's peak memory, of scontrol's", "at most 50%", func(c *cluster) (string, bool) {
 		return fmt.Sprintf("%d of %d MiB = %d%%", c.peak>>10, c.scontrolPeak>>10, 100*c.peak/c.scontrolPeak), 2*c.peak <= c.scontrolPeak
 	})

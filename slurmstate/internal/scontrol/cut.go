@@ -58,7 +58,7 @@ func (e *ending) note(line []byte, whole bool) {
 		e.rest = string(line)
 		return
 	}
-	e.closed = len(line) == 0 || line[0] != ' ' && bytes.IndexByte(line, '=') < 0 || len(bytes.TrimLeft(line, " \t")) == 0
+	e.closed = len(line) == 0 || line[0] != ' ' && bytes.IndexByte(line, '=') < 0 || line[len(line)-1] <= ' ' && len(bytes.TrimSpace(line)) == 0
 }
 
 // inFirstKey reports whether the output stops inside one of the keys that start a record.
