@@ -248,3 +248,13 @@ func TestTheQueueIsReadOnlyForWordsThatNeedIt(t *testing.T) {
 		}
 	}
 }
+
+func TestMaskedJobsStillShowThatAPartitionIsOpen(t *testing.T) {
+	overREST := func(c *slurmstate.Contents) {
+		c.Partitions = slices.Clone(c.Partitions)
+		for i := range c.Partitions {
+			c.Partitions[i].AccessUnknown = true
+		}
+	}
+	newSite(t, config.PrivacyOwn, "", "", overREST).tells("Uclaimant", "fit 1 h100 8h", "Yes")
+}

@@ -16,6 +16,7 @@ import (
 
 	"slurmbot/bot/internal/access"
 	"slurmbot/bot/internal/chat"
+	"slurmbot/bot/internal/facts"
 	"slurmbot/bot/internal/health"
 	"slurmbot/bot/internal/outbox"
 	"slurmbot/bot/internal/store"
@@ -305,6 +306,18 @@ func TestPrivacyIsCheckedAtEachAttempt(t *testing.T) {
 		r.locked(func() { r.respond, r.viewer = accept, access.Viewer{Logins: map[string]string{"lab": "alice"}} })
 		r.after(time.Hour, "bob", "alice")
 		r.expect(outbox.Stats{Delivered: 2, Dropped: 1}, "may no longer see")
+	})
+}
+
+func TestAWaitingReportOnUsageIsDroppedOnceThatIsPrivate(t *testing.T) {
+	run(t, func(_ *testing.T, r *rig) {
+		r.locked(func() {
+			r.known, r.viewer = true, access.Viewer{Open: map[string]bool{"lab": true}, Hidden: map[string]facts.Hidden{"lab": facts.HiddenUsage}}
+		})
+		usage, jobs := message("C1", "usage"), message("C1", "jobs")
+		usage.Discloses, jobs.Discloses = []store.Disclosure{{Cluster: "lab", Of: facts.HiddenUsage}}, []store.Disclosure{{Cluster: "lab"}}
+		r.enqueue(usage, jobs)
+		r.after(time.Minute, "jobs")
 	})
 }
 
