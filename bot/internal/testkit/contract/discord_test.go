@@ -222,5 +222,5 @@ func TestDiscordCheckNamesMissingPermissionsAndServers(t *testing.T) {
 		}
 	}
 	expect(t, "failures", failed, []string{"Discord server " + discordfake.OtherGuild, r.Channel(1).String(), fake.Thread(1).String()})
-	expect(t, "the invitation's permissions", discord.Permissions, 274878024704)
+	expect(t, "the invitation's permissions", discord.Permissions, 274878008320)
 }

@@ -13,8 +13,8 @@ import (
 
 const (
 	requestsPerSecond = 50
-	// granted is View Channel, Send Messages, Embed Links, Attach Files, Read Message History and Send Messages in Threads.
-	granted = 274878024704
+	// granted is View Channel, Send Messages, Attach Files, Read Message History and Send Messages in Threads.
+	granted = 274878008320
 	// mayPost is the first two of those.
 	mayPost, attachFiles, readHistory = 1<<10 | 1<<11, 1 << 15, 1 << 16
 )
