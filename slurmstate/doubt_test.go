@@ -44,6 +44,12 @@ func TestWhatCannotBeJudgedIsADoubt(t *testing.T) {
 		s.run(0, 2, 1, 1, time.Hour)
 	}
 	full := func(s *testSite) { forceSharing(s, 2); s.run(0, 16, 1000, 0, time.Hour) }
+	mightShare := func(version string) func(*testSite) {
+		return func(s *testSite) {
+			s.addPartition(Partition{Name: "yes", JobsPerCore: 2})
+			s.Settings.Version, s.run(0, 2, 1, 0, time.Hour).Partition = version, "yes"
+		}
+	}
 	yes, no, open := Some(true), Some(false), Optional[bool]{}
 	for _, c := range []struct {
 		name   string
@@ -86,6 +92,8 @@ func TestWhatCannotBeJudgedIsADoubt(t *testing.T) {
 		{"shared cores, on several nodes", both(full, func(s *testSite) { s.addNode("n2") }), Want{Nodes: 2}, open, DoubtSharedCores},
 		{"shared cores, for an exclusive job", full, Want{Exclusive: true}, open, DoubtSharedCores},
 		{"tasks by the socket", func(s *testSite) { s.Partitions[0].SelectParameters = []string{"CR_SOCKET"} }, Want{Tasks: 3}, yes, DoubtSockets},
+		{"a job that might have shared, on 22.05", mightShare("22.05.8"), Want{Partition: "main"}, open, DoubtSharedCores},
+		{"a job that might have shared, on 24.11", mightShare("24.11.5"), Want{Partition: "main"}, yes, 0},
 		{"a socket that the partition uses", func(s *testSite) { s.Partitions[0].MaxCPUsPerSocket = 4; s.run(0, 2, 1, 0, time.Hour) }, Want{CPUs: 8}, open, DoubtSockets},
 		{"GPUs reserved ahead", func(s *testSite) { s.reserveGPUs(time.Hour, 3) }, Want{GPUs: 2}, no, 0},
 		{"GPUs reserved after the job", func(s *testSite) { s.reserveGPUs(time.Hour, 3) }, Want{GPUs: 2, Time: time.Minute}, yes, 0},

@@ -1,6 +1,7 @@
 package slurmstate
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 )
@@ -43,9 +44,17 @@ func (s *Snapshot) repels(job *Job, p *pool, r *room) bool {
 	case p.ForcesSharing:
 		return !theirs.ForcesSharing && (!job.Oversubscribes || theirs.JobsPerCore < 2)
 	case theirs.ForcesSharing && theirs.JobsPerCore == 1: // 24.11 takes that for sharing, and 26.05 does not
-		return (s.Settings == nil || s.Settings.Version < "26") && r.suspects(DoubtSharedCores)
+		return !s.Settings.isAtLeast("26") && r.suspects(DoubtSharedCores)
+	case theirs.ForcesSharing || theirs.JobsPerCore < 2 || job.Oversubscribes:
+		return theirs.JobsPerCore > 1
 	}
-	return theirs.ForcesSharing || job.Oversubscribes && theirs.JobsPerCore > 1
+	// 22.05 takes any job of a YES partition for one that shares, and 24.11 only one that asks to.
+	return !s.Settings.isAtLeast("24.11") && r.suspects(DoubtSharedCores)
+}
+
+// isAtLeast goes by the release. Only slurmrestd gives settings without one, and it does so from 26.05.
+func (s *Settings) isAtLeast(release string) bool {
+	return s != nil && cmp.Or(s.Version, "26.05") >= release
 }
 
 // explainsUse reports whether the jobs are all that run on the node. Shared CPUs do not add up, so where jobs may be
