@@ -44,6 +44,7 @@ var (
 
 // Ask answers one question, as a reply or as the JSON that the reply is made from.
 func Ask(ctx context.Context, console Console, where Where, asked string, asJSON bool) error {
+	defer putOffCollecting()()
 	return withDispatcher(console, where, func(d *dispatch.Dispatcher) error {
 		answered := d.Answer(ctx, typedHere(asked))
 		var err error

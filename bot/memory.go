@@ -23,6 +23,13 @@ func keepHeapSmall() {
 	}
 }
 
+// putOffCollecting lets a process that ends with its answer allocate so much more before it collects garbage. The ballast
+// is never touched, so it takes no memory.
+func putOffCollecting() (done func()) {
+	ballast := make([]byte, 128<<20)
+	return func() { runtime.KeepAlive(ballast) }
+}
+
 // collectingOldQueues wraps observe, and collects garbage once a large queue has been replaced. A collection during a
 // read finds two queues, and would otherwise let the heap grow from that size.
 func collectingOldQueues(observe func(slurmstate.Cluster)) func(slurmstate.Cluster) {

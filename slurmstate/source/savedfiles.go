@@ -35,6 +35,7 @@ type savedFiles struct {
 // savedFile is what is known of a file before its records are read.
 type savedFile struct {
 	path string
+	size int64
 	// at is the moment that a capture states, or else when the file was last changed.
 	at, changed time.Time
 	// captured is set by a first line "# slurmbot capture EPOCH", which may go on with "private" and "secret=SECRET".
@@ -138,7 +139,7 @@ func (s *savedFiles) open(ctx context.Context, path string, read func(savedFile,
 		return err
 	}
 	head, _ := text.Peek(headSize) // an error shows again when the text is read
-	return read(describe(path, info.ModTime(), string(head)), text)
+	return read(describe(path, info, string(head)), text)
 }
 
 // pipeContents is all that came through a pipe. It may be read once done is closed.
@@ -206,8 +207,8 @@ func returnToNewline(r rune) rune {
 	return r
 }
 
-func describe(path string, changed time.Time, head string) savedFile {
-	file := savedFile{path: path, at: changed, changed: changed, head: head}
+func describe(path string, info fs.FileInfo, head string) savedFile {
+	file := savedFile{path: path, size: info.Size(), at: info.ModTime(), changed: info.ModTime(), head: head}
 	first, _, _ := strings.Cut(head, "\n")
 	if rest, ok := strings.CutPrefix(first, captureHeader); ok {
 		for word := range strings.FieldsSeq(rest) {

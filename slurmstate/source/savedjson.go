@@ -46,7 +46,7 @@ func readSavedJobs(file savedFile, r *bufio.Reader, cluster *slurmstate.Snapshot
 	if doc, isJSON, err := readJSON(r, cluster); isJSON {
 		return scontrol.Jobs{Found: doc.HasJobs, Jobs: doc.Jobs, Skipped: doc.SkippedJobs}, err
 	}
-	return scontrol.ReadJobs(r, scontrol.JobOptions{Secret: file.secret, Cluster: cluster})
+	return scontrol.ReadJobs(r, scontrol.JobOptions{Secret: file.secret, Cluster: cluster, Bytes: file.size})
 }
 
 // readSavedCluster reads all but the jobs in a file of either form.

@@ -233,7 +233,10 @@ func (s *clusterScan) addRecord() {
 		s.skipped.add(slurmstate.SkipKind(strings.ToLower(strings.TrimSuffix(s.kind, "Name"))), s.fields[s.kind], err)
 		return
 	}
-	s.Found, s.reached[s.kind] = true, max(s.reached[s.kind], s.fields.reach(s.kind))
+	s.Found = true
+	if s.reached[s.kind] < len(alwaysPrinted[s.kind]) {
+		s.reached[s.kind] = max(s.reached[s.kind], s.fields.reach(s.kind))
+	}
 }
 
 // require names the keys that a record lacks.

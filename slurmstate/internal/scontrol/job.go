@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"strconv"
 	"strings"
 	"time"
 
@@ -21,6 +20,8 @@ type builder struct {
 	held    memo[held]
 	wants   map[gres.Layout]*slurmstate.Want
 	groups  []group
+	plain   plainFields
+	waiting lastRequest
 	// listed counts the names that hostlists have expanded to, and listedInDoubt those of records that may be forged.
 	listed, listedInDoubt int
 }
@@ -50,34 +51,7 @@ func (r *jobRecord) complete() error {
 
 // job reads all that it can, even when it also returns an error.
 func (b *builder) job(r *jobRecord) (slurmstate.Job, error) {
-	priority, _ := strconv.ParseUint(field(r.priority, "Priority="), 10, 32)
-	job := slurmstate.Job{
-		User:           b.text(withoutID(between(r.user, "UserId=", " GroupId="))),
-		Group:          b.text(withoutID(between(r.user, "GroupId=", " MCS_label="))),
-		Priority:       uint32(priority),
-		Account:        b.word(between(r.priority, "Account=", " QOS=")),
-		QOS:            b.word(field(r.priority, "QOS=")),
-		State:          slurmstate.JobState(b.text(field(r.state, "JobState="))),
-		Reason:         b.word(reason(field(r.state, "Reason="))),
-		Dependency:     b.word(field(r.state, "Dependency=")),
-		Restarts:       int32(number(field(r.requeue, "Restarts=")).Value),
-		Submitted:      Time(field(r.submit, "SubmitTime=")),
-		Eligible:       Time(field(r.submit, "EligibleTime=")),
-		Started:        Time(field(r.start, "StartTime=")),
-		Ends:           Time(field(r.start, "EndTime=")),
-		SuspendedAt:    Time(field(r.suspend, "SuspendTime=")),
-		RanBefore:      time.Duration(number(field(r.suspend, "SecsPreSuspend=")).Value) * time.Second,
-		Partition:      b.word(field(r.partition, "Partition=")),
-		NodeList:       b.word(field(r.nodeList, "NodeList=")),
-		PlannedNodes:   b.word(field(r.nodeList, "SchedNodeList=")),
-		RequiredNodes:  b.word(field(r.required, "ReqNodeList=")),
-		ExcludedNodes:  b.word(field(r.required, "ExcNodeList=")),
-		Features:       b.word(field(r.features, "Features=")),
-		Licenses:       b.word(field(r.sharing, "Licenses=")),
-		Reservation:    b.word(field(r.reservation, "Reservation=")),
-		Exclusive:      isExclusive(r.sharing),
-		Oversubscribes: field(r.sharing, "OverSubscribe=") == "YES",
-	}
+	job := b.plain.read(r, b.pool)
 	job.CleaningUp = job.State == slurmstate.JobCompleting
 	if job.State.Ended() || job.CleaningUp {
 		code, signal, ok := strings.Cut(field(r.requeue, "ExitCode="), ":")
@@ -85,13 +59,33 @@ func (b *builder) job(r *jobRecord) (slurmstate.Job, error) {
 		job.Exit = slurmstate.Optional[slurmstate.Exit]{Value: exit, Known: ok}
 	}
 	job.TimeLimit = b.timeLimit(field(r.runTime, "TimeLimit="), job.Partition)
-	job.Size = b.size(r, job.State.Waiting())
 	var err error
-	if !job.State.Waiting() {
+	if job.State.Waiting() {
+		b.setRequest(&job, r)
+	} else {
+		job.Size = b.size(r, false)
 		job.Shares, err = b.shares(r, job.Size)
+		b.setGPUs(&job, r)
 	}
-	b.setGPUs(&job, r)
 	return job, cmp.Or(b.setID(&job, r.id), err)
+}
+
+// lastRequest is what the last waiting job asked for, with the lines that say so.
+type lastRequest struct {
+	amounts
+	tail
+	size slurmstate.JobSize
+	asks *slurmstate.Want
+}
+
+// setRequest reads a waiting job's request, unless it is that of the one before.
+func (b *builder) setRequest(job *slurmstate.Job, r *jobRecord) {
+	if r.amounts != b.waiting.amounts || r.tail != b.waiting.tail || r.size == "" {
+		job.Size = b.size(r, true)
+		b.setGPUs(job, r)
+		b.waiting = lastRequest{r.amounts, r.tail, job.Size, job.Asks}
+	}
+	job.Size, job.Asks = b.waiting.size, b.waiting.asks
 }
 
 // setID reads the first line, in which only the name, which comes last, is free text.
@@ -138,28 +132,6 @@ func setLabel(job *slurmstate.Job, label string) (err error) {
 	}
 	job.ID, err = slurmstate.ParseJobID(parent)
 	return err
-}
-
-// reason gives back the spaces that scontrol turns into underscores. Those in a list of nodes were never spaces.
-func reason(text string) string {
-	if !strings.Contains(text, "_") {
-		return text
-	}
-	const list = "UnavailableNodes:"
-	if sentence, nodes, ok := strings.Cut(text, list); ok {
-		return strings.ReplaceAll(sentence, "_", " ") + list + nodes
-	}
-	return strings.ReplaceAll(text, "_", " ")
-}
-
-// isExclusive reads OverSubscribe=NO, which in 26.05 has given that meaning to a key of its own.
-func isExclusive(line string) bool {
-	line, _, _ = strings.Cut(line, " Contiguous=")
-	if exclusive := field(line, "Exclusive="); exclusive != "" {
-		return exclusive == "NODE" || exclusive == "TOPO"
-	}
-	sharing := field(line, "OverSubscribe=")
-	return sharing == "NO" || sharing == "TOPO"
 }
 
 func (b *builder) timeLimit(text, partition string) slurmstate.Optional[time.Duration] {

@@ -16,9 +16,13 @@ type head struct {
 }
 
 type body struct {
-	submit, start, suspend, partition, required, nodeList, size, sockets string
-	requested, allocated, jobGRES, least                                 string
-	placement                                                            []string
+	submit, start, suspend, partition, required, nodeList string
+	amounts
+	placement []string
+}
+
+type amounts struct {
+	size, sockets, requested, allocated, jobGRES, least string
 }
 
 type tail struct {

@@ -17,6 +17,8 @@ type JobOptions struct {
 	Secret string
 	// Cluster supplies partitions' time limits and the make-up of nodes. It may be nil.
 	Cluster *slurmstate.Snapshot
+	// Bytes is about how long the output is, or 0.
+	Bytes int64
 }
 
 // Jobs is what one output holds.
@@ -91,6 +93,8 @@ type jobScan struct {
 	open   jobRecord
 	inBody bool
 	bodies int
+	// read counts bytes.
+	read int64
 	// hostCut is whether the record before the open one lacks the end of its tail.
 	hostCut bool
 	// progress is the furthest that a finished record's tail has got.
@@ -121,6 +125,7 @@ const noJobs = "No jobs in the system"
 const maxName = 1024
 
 func (s *jobScan) line(line []byte) error {
+	s.read += int64(len(line)) + 1
 	if s.Secret == "" && isOneLiner(line) {
 		for part := range splitOneLiner(line) {
 			s.part(part)
@@ -297,16 +302,18 @@ func (s *jobScan) noteMoment(job *slurmstate.Job, runTimeLine string) {
 	}
 }
 
-// withRoom grows a long list straight to the size of the last queue, or failing that in large steps. append would leave
-// several times the list as garbage, and touching that memory costs more than parsing.
+// withRoom grows a long list straight to the size of the last queue or of the output, or failing that in large steps.
+// append would leave several times the list as garbage, and touching that memory costs more than parsing.
 func (s *jobScan) withRoom(jobs []slurmstate.Job) []slurmstate.Job {
-	const long, step = 1024, 4
+	const long, step, longestStep = 1024, 4, 256
 	if len(jobs) < max(long, cap(jobs)) {
 		return jobs
 	}
 	last := len(s.builder.cluster.Queue.Jobs)
 	size := last * 17 / 16
 	switch {
+	case last == 0 && s.Bytes > s.read:
+		size = int(min(s.Bytes/s.read+1, longestStep)) * len(jobs) * 9 / 8
 	case last == 0:
 		size = step * len(jobs)
 	case size <= len(jobs):

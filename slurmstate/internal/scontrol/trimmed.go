@@ -102,8 +102,11 @@ func (r *trimmedRecord) laidOut() *jobRecord {
 			submit: r.line("SubmitTime", "EligibleTime"), start: r.line("StartTime", "EndTime"),
 			suspend: r.line("SuspendTime", "SecsPreSuspend"), partition: r.line("Partition"),
 			required: r.line("ReqNodeList", "ExcNodeList"), nodeList: r.line("NodeList", "SchedNodeList"),
-			size: r.line("NumNodes", "NumCPUs", "NumTasks"), sockets: r.line("Socks/Node"), jobGRES: r.line("JOB_GRES"),
-			requested: r.line("ReqTRES"), allocated: r.line("AllocTRES", "TRES"), placement: r.placement,
+			amounts: amounts{
+				size: r.line("NumNodes", "NumCPUs", "NumTasks"), sockets: r.line("Socks/Node"), jobGRES: r.line("JOB_GRES"),
+				requested: r.line("ReqTRES"), allocated: r.line("AllocTRES", "TRES"),
+			},
+			placement: r.placement,
 		},
 		tail: tail{
 			features: r.line("Features"), reservation: r.line("Reservation"), perJob: r.line("TresPerJob"),
