@@ -54,16 +54,24 @@ func takeQueue(s *grammar.Sentence, c *Condition) {
 // JobBehind is the job that a condition's figure is about, or nil. Not every audience may know of it.
 func (s *Survey) JobBehind(c Condition) *slurmstate.Job { return s.measure(c).longestWaiting }
 
-func (s *Survey) measureQueue(c Condition) reading {
+// jobsUncountable gives the reading of any condition on jobs, if they cannot be counted.
+func (s *Survey) jobsUncountable(c Condition) (reading, bool) {
 	switch gap := s.Snapshot.Queue.Gap(); {
 	case gap == slurmstate.JobsStale:
-		return reading{blind: chat.Textf("the jobs cannot be read")}
+		return reading{blind: chat.Textf("the jobs cannot be read")}, true
 	case gap == slurmstate.JobsSkipped:
-		return reading{blind: chat.Textf("a job's record cannot be read")}
+		return reading{blind: chat.Textf("a job's record cannot be read")}, true
 	case gap != slurmstate.NoGap:
-		return reading{blind: chat.Textf("I do not have everyone's jobs")}
+		return reading{blind: chat.Textf("I do not have everyone's jobs")}, true
 	case c.Partition != "" && s.Snapshot.HasPartitions && s.Snapshot.Partition(c.Partition) == nil:
-		return nothingToCount(chat.Textf("there is no partition %s", c.Partition))
+		return nothingToCount(chat.Textf("there is no partition %s", c.Partition)), true
+	}
+	return reading{}, false
+}
+
+func (s *Survey) measureQueue(c Condition) reading {
+	if r, uncountable := s.jobsUncountable(c); uncountable {
+		return r
 	}
 	tally := s.tally(c.Partition)
 	if c.Counted() {
