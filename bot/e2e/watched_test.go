@@ -22,7 +22,9 @@ func BenchmarkWatchedJobs(b *testing.B) {
 	}
 	bin := filepath.Join(*bigHome, "bin")
 	slurm := func(program string, args ...string) string {
-		out, err := exec.CommandContext(b.Context(), filepath.Join(bin, program), args...).Output()
+		cmd := exec.CommandContext(b.Context(), filepath.Join(bin, program), args...)
+		cmd.Env = append(os.Environ(), "SLURM_TIME_FORMAT=%s")
+		out, err := cmd.Output()
 		if err != nil {
 			b.Fatalf("%s: %v", program, err)
 		}
@@ -53,15 +55,22 @@ func BenchmarkWatchedJobs(b *testing.B) {
 	var slowest time.Duration
 	for n, ids := range watched {
 		time.Sleep(time.Until(began.Add(time.Duration(n) * 21 * time.Second)))
+		news, moment := "has started", "%S"
 		if n%2 == 0 {
 			slurm("scontrol", "release", strings.Join(ids, ","))
 		} else {
+			news, moment = "was cancelled", "%e"
 			slurm("scancel", ids...)
 		}
-		changed := time.Now()
 		posts := r.slack.WaitPosts(r.slack.Member(n).User.DM(), each)
-		wantText(b, "the news", posts[0].Text, []string{"has started", "was cancelled"}[n%2])
-		slowest = max(slowest, time.Since(changed))
+		told := time.Now()
+		wantText(b, "the news", posts[0].Text, news)
+		// From the first job's start or end, by Slurm's own account, to the last job's news.
+		epoch, err := strconv.ParseInt(strings.TrimSpace(slurm("squeue", "-h", "-t", "all", "-j", ids[0], "-o", moment)), 10, 64)
+		if err != nil {
+			b.Fatal(err)
+		}
+		slowest = max(slowest, told.Sub(time.Unix(epoch, 0)))
 	}
 	share := 100 * readingTime(slurm("sdiag")).Seconds() / time.Since(began).Seconds()
 	r.Stop()
@@ -74,7 +83,7 @@ func BenchmarkWatchedJobs(b *testing.B) {
 
 var infoRequest = regexp.MustCompile(`REQUEST_\w*INFO\w* .*total_time:(\d+)`)
 
-// readingTime adds up what sdiag says the controller spent on requests that only read, which are all the bot's.
+// readingTime adds up what sdiag says the controller spent on requests that only read, which are the bot's but for 20 small ones.
 func readingTime(sdiag string) (total time.Duration) {
 	for _, match := range infoRequest.FindAllStringSubmatch(sdiag, -1) {
 		microseconds, _ := strconv.Atoi(match[1]) // digits, by the pattern

@@ -62,6 +62,7 @@ func TestKilledAtRandom(t *testing.T) {
 	r.cluster.drained, r.cluster.released, r.cluster.v100sFree = *kills, *kills, true
 	r.cluster.write()
 	last := r.home.Serve()
+	last.AwaitLog("msg=serving") // before that, SIGTERM is not caught
 	r.calmUntil("all that is due has arrived", func() bool {
 		return !slices.ContainsFunc(r.due, func(d *due) bool { return d.copies() == 0 }) && len(r.firstInLine()) == 0 &&
 			strings.HasSuffix(flips(r.slack), "+") && strings.HasSuffix(flips(r.discord), "+")
