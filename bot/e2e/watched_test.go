@@ -62,7 +62,7 @@ func BenchmarkWatchedJobs(b *testing.B) {
 			news, moment = "was cancelled", "%e"
 			slurm("scancel", ids...)
 		}
-		posts := r.slack.WaitPosts(r.slack.Member(n).User.DM(), each)
+		posts := r.slack.WaitPosts(r.slack.Member(n).DM(), each)
 		told := time.Now()
 		wantText(b, "the news", posts[0].Text, news)
 		// From the first job's start or end, by Slurm's own account, to the last job's news.

@@ -57,7 +57,10 @@ func doubted(s *slurmstate.Snapshot) bool {
 	return s.Fault != nil || len(s.Skipped) > 0 || !s.Queue.Whole()
 }
 
-func before(text, mark string) string { return text[:strings.Index(text, mark)] }
+func before(text, mark string) string {
+	head, _, _ := strings.Cut(text, mark)
+	return head
+}
 
 func withoutJob(text, number string) string {
 	from := strings.Index(text, "JobId="+number+" ")

@@ -36,7 +36,7 @@ func polled(snapshot *slurmstate.Snapshot, failure error) poller {
 	}
 }
 
-func scrape(pollers ...poller) (status int, body string) {
+func scrape(pollers ...poller) string {
 	options := metrics.Options{
 		Now:    time.Now,
 		Outbox: func() outbox.Stats { return outbox.Stats{Depth: 3, Delivered: 10, Failed: 1} },
@@ -49,7 +49,7 @@ func scrape(pollers ...poller) (status int, body string) {
 	}
 	recorder := httptest.NewRecorder()
 	metrics.Handler(options).ServeHTTP(recorder, httptest.NewRequest(http.MethodGet, "/metrics", nil))
-	return recorder.Code, recorder.Body.String()
+	return recorder.Body.String()
 }
 
 const absent = -1
@@ -71,7 +71,7 @@ func expectSums(t *testing.T, page string, sums map[string]float64) {
 
 // The figures are those of the standard workload in scripts/README.md, and of the lab's slurm.conf.
 func TestTheLab(t *testing.T) {
-	_, page := scrape(polled(fixture.Lab(t, "24.11"), nil))
+	page := scrape(polled(fixture.Lab(t, "24.11"), nil))
 	expectSums(t, page, map[string]float64{
 		`gpus{`: 38, `gpus{class="free"`: 9, `gpus{class="used"`: 14, `gpus{class="stranded"`: 7,
 		`gpus{class="reserved"`: 4, `gpus{class="unavailable"`: 4, `gpus{class="unknown"`: 0,
@@ -114,7 +114,7 @@ func TestUnknownIsNeverZero(t *testing.T) {
 		"failing":  {Coverage: slurmstate.AllJobs, Failure: io.EOF},
 	} {
 		t.Run(name, func(t *testing.T) {
-			_, page := scrape(polled(madeUp(queue, slurmstate.NodeGPUs{Type: "a100", Total: 4}), nil))
+			page := scrape(polled(madeUp(queue, slurmstate.NodeGPUs{Type: "a100", Total: 4}), nil))
 			expectSums(t, page, map[string]float64{
 				`jobs{`: absent, `node_allocated_memory_bytes`: absent, `gpus{class="unknown"`: 4, `gpus{class="free"`: absent, `node_cpus`: 4,
 			})
@@ -124,7 +124,7 @@ func TestUnknownIsNeverZero(t *testing.T) {
 
 func TestAnEmptyQueueIsZeroAndSlicesAreNotGPUs(t *testing.T) {
 	snapshot := madeUp(slurmstate.QueueContents{Coverage: slurmstate.AllJobs}, slurmstate.NodeGPUs{Type: "1g.10gb", Total: 7, Used: slurmstate.Some(2)})
-	_, page := scrape(polled(snapshot, nil))
+	page := scrape(polled(snapshot, nil))
 	expectSums(t, page, map[string]float64{`jobs{.*"pending"`: 0, `jobs{.*"running"`: 0, `gpus{`: absent, `mig_slices{`: 7})
 }
 
@@ -135,14 +135,14 @@ func TestReasonsAreCodes(t *testing.T) {
 	} {
 		queue.Jobs = append(queue.Jobs, slurmstate.Job{State: slurmstate.JobPending, Reason: reason})
 	}
-	_, page := scrape(polled(madeUp(queue), nil))
+	page := scrape(polled(madeUp(queue), nil))
 	expectSums(t, page, map[string]float64{
 		`waiting_jobs{.*"ReqNodeNotAvail"`: 2, `waiting_jobs{.*"ReservationDeleted"`: 1, `waiting_jobs{.*"Other"`: 2, `.*secret`: absent,
 	})
 }
 
 func TestAnOutageIsAGap(t *testing.T) {
-	_, page := scrape(polled(fixture.Lab(t, "24.11"), errors.New("down")), polled(fixture.Large(8, 8), nil))
+	page := scrape(polled(fixture.Lab(t, "24.11"), errors.New("down")), polled(fixture.Large(8, 8), nil))
 	expectSums(t, page, map[string]float64{
 		`cluster_up{cluster="lab"`: 0, `gpus{.*"lab"`: absent, `jobs{.*"lab"`: absent, `polls_total{cluster="lab"`: 7,
 		`cluster_up{cluster="big"`: 1, `gpus{.*"big"`: 4 + 8,
@@ -178,7 +178,7 @@ func BenchmarkScrapeOf5000Nodes(b *testing.B) {
 	large := polled(fixture.Large(5000, 50000), nil)
 	b.ReportAllocs()
 	for b.Loop() {
-		_, page := scrape(large)
+		page := scrape(large)
 		b.ReportMetric(float64(strings.Count(page, "\nslurmbot_")), "series")
 	}
 }
@@ -187,6 +187,6 @@ func TestAQueueThatLacksARecordIsNotCounted(t *testing.T) {
 	lab := fixture.Lab(t, "24.11")
 	queue := lab.Queue.QueueContents
 	queue.Skipped = []slurmstate.Skip{{Kind: slurmstate.SkippedJob, Name: "80", Why: "it has no UserId"}}
-	_, page := scrape(polled(lab.WithQueue(slurmstate.NewQueue(queue)), nil))
+	page := scrape(polled(lab.WithQueue(slurmstate.NewQueue(queue)), nil))
 	expectSums(t, page, map[string]float64{`jobs{`: absent, `skipped_records{.*part="jobs"`: 1})
 }

@@ -88,11 +88,12 @@ func Ask(query Query, all facts.Facts, page chat.Page) Answer {
 		return needs.Nodes && !c.Snapshot.HasNodes && len(c.Snapshot.Nodes) == 0
 	})
 	result := Missing(given, needs.GPUType, needs.Partition, nil)
-	if len(given.Clusters) == 0 && slices.ContainsFunc(all.Clusters, func(c facts.Cluster) bool { return c.Hidden.Any(facts.HiddenNodes) }) {
+	switch {
+	case len(given.Clusters) == 0 && slices.ContainsFunc(all.Clusters, func(c facts.Cluster) bool { return c.Hidden.Any(facts.HiddenNodes) }):
 		result = NodesArePrivate()
-	} else if len(given.Clusters) == 0 {
+	case len(given.Clusters) == 0:
 		result = Fail(Unreadable, chat.Textf("The saved output has no nodes."), chat.Textf("Add that of `scontrol -a -d show node`."))
-	} else if result == nil {
+	case result == nil:
 		result = query.Answer(given)
 	}
 	answer := Of(result, page)

@@ -83,10 +83,11 @@ type queuedJob struct {
 }
 
 func (r jobRecord) label() (slurmstate.SkipKind, string) {
-	if r.Number.value == 0 {
-		return slurmstate.SkippedJob, ""
+	name := ""
+	if r.Number.value != 0 {
+		name = fmt.Sprint(r.Number.value)
 	}
-	return slurmstate.SkippedJob, fmt.Sprint(r.Number.value)
+	return slurmstate.SkippedJob, name
 }
 
 func (r *jobRecord) job(cluster *slurmstate.Snapshot) (slurmstate.Job, error) {
