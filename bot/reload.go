@@ -29,6 +29,9 @@ func configText(cfg *config.Config) []byte {
 
 // reload applies the config's rules, summaries and access, or nothing if any of it is wrong.
 func (d *daemon) reload() {
+	for _, c := range d.clusters {
+		c.source.RereadSettings() // PrivateData may be what has changed
+	}
 	cfg, err := loadConfig(d.running.config.File)
 	var set settings
 	var text []byte

@@ -96,3 +96,17 @@ func TestAButtonKeepsNothingOfAScriptsBody(t *testing.T) {
 		t.Errorf("it keeps %q", kept)
 	}
 }
+
+// Real sbatch 24.11 refuses the first two, and obeys the third's #PBS line.
+func TestAScriptThatSbatchWouldNotTakeAsReadIsRefused(t *testing.T) {
+	for line, named := range map[string]string{
+		"#SBATCH --mem=1.5G": "--mem=1.5G", "#SBATCH -t 2h": "--time=2h", "#PBS -l nodes=1:ppn=100": "#PBS", "#BSUB -n 100": "#BSUB",
+	} {
+		script := "fit #!/bin/bash\n" + header + line + "\nls"
+		for _, words := range []string{script, questions.Abridge(script, nil)} {
+			if _, err := questions.Parse(words, vocabulary()); err == nil || !strings.Contains(err.Error(), named) {
+				t.Errorf("%q gives %v", words, err)
+			}
+		}
+	}
+}

@@ -58,7 +58,13 @@ func (d *document) setVariables(prefix string) []string {
 }
 
 func (d *document) inEnvironment(key string) bool {
-	return len(d.variables) > 0 && os.Getenv(variableFor(key)) != ""
+	return d.isVariable(key) && os.Getenv(variableFor(key)) != ""
+}
+
+// isVariable also holds for one that is empty, as a template leaves it.
+func (d *document) isVariable(key string) bool {
+	_, set := os.LookupEnv(variableFor(key))
+	return set && len(d.variables) > 0
 }
 
 func (d *document) written(key string) bool { return d.lines[key] > 0 }

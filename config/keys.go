@@ -98,7 +98,7 @@ func readAccess(s section, cfg *Config) Access {
 		QuestionsPerMinute: scalar(s, "questions_per_minute", 30, count(1)),
 	}
 	for name, entries := range map[string]int{"channels": len(access.Channels), "users": len(access.Users)} {
-		if key := join(s.key, name); entries == 0 && (s.doc.written(key) || s.doc.inEnvironment(key)) && !s.doc.reportedUnder(key) {
+		if key := join(s.key, name); entries == 0 && (s.doc.written(key) || s.doc.isVariable(key)) && !s.doc.reportedUnder(key) {
 			s.report(name, "is empty, which would admit nobody; list at least one, or remove it to set no limit")
 		}
 	}

@@ -233,3 +233,11 @@ summaries:
 		})
 	}
 }
+
+func TestAnEmptyVariableOpensNoAccessList(t *testing.T) {
+	isolate(t)
+	t.Setenv("SLURMBOT_ACCESS_USERS", "")
+	if _, err := Load(""); err == nil || !strings.Contains(err.Error(), "would admit nobody") {
+		t.Errorf("got %v", err)
+	}
+}

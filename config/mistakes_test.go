@@ -49,7 +49,7 @@ func TestEachMistakeIsNamedWithItsRemedy(t *testing.T) {
 		"clusters: [{show_hidden: maybe}]":               `write true or false`,
 		"privacy: open\nprivacy: own":                    `:2: privacy: given twice, first on line 1`,
 		"privacy: open\n---\nprivacy: own":               `:2: a second YAML document`,
-		"privacy: onw":                                   `the nearest is "own"`,
+		"privacy: private":                               `write "open" or "own"`,
 		"privacy: [own]":                                 `takes a single value`,
 		"privacy = 'own'":                                `:1: this is not a YAML config`,
 		"privacy: own\n  timezone: UTC":                  `:2: not valid YAML`,

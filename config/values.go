@@ -91,6 +91,9 @@ func oneOf[T ~string](choices ...T) func(string) (T, error) {
 				return choice, nil
 			}
 		}
+		if len(names) == 2 { // of opposites, the nearer in spelling can be the wrong one
+			return "", fmt.Errorf("%s is unknown; write %q or %q", quoted(text), names[0], names[1])
+		}
 		return "", fmt.Errorf("%s is unknown; the nearest is %q, of %s", quoted(text), slurmstate.NearestName(text, names), strings.Join(names, ", "))
 	}
 }

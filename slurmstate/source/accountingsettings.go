@@ -69,6 +69,16 @@ func (a *accountingSettings) startIfDue(ctx context.Context, r runner) (done cha
 	return done, a.rereadsAt.IsZero()
 }
 
+// expire has the next poll wait for them, as the first does.
+func (a *accountingSettings) expire() {
+	if a == nil {
+		return
+	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.rereadsAt = time.Time{}
+}
+
 // close leaves no sacctmgr behind.
 func (a *accountingSettings) close() {
 	if a == nil {

@@ -67,6 +67,13 @@ func (c *commands) cluster(ctx context.Context) (slurmstate.Contents, error) {
 	return contents, nil
 }
 
+func (c *commands) expireSettings() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.rereadsAt = time.Time{}
+	c.accounting.expire()
+}
+
 // refreshSettings keeps what it last knew when slurm.conf cannot be read, as answers can do without it.
 func (c *commands) refreshSettings(ctx context.Context) settingsAndAccount {
 	c.mu.Lock()

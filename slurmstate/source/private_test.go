@@ -139,3 +139,33 @@ func TestHiddenReservationsAreNoticed(t *testing.T) {
 		}
 	}
 }
+
+// playedChange is the lab, whose slurm.conf can gain PrivateData=jobs.
+type playedChange struct {
+	playedSlurm
+	private bool
+}
+
+func (p *playedChange) run(ctx context.Context, c call, read func(io.Reader) error) error {
+	switch {
+	case p.private && slices.Contains(c.args, "config"):
+		return read(strings.NewReader(regexp.MustCompile(`(PrivateData +=) .*`).ReplaceAllString(labText(p.t, "config"), "$1 jobs")))
+	case c.program != "scontrol":
+		return errors.New("it is not installed")
+	}
+	return p.playedSlurm.run(ctx, c, read)
+}
+
+func TestSettingsAreReadAgainWhenAsked(t *testing.T) {
+	played := &playedChange{playedSlurm: playedSlurm{t: t}}
+	src := newSource(Options{}, &commands{runner: played})
+	for i, step := range []struct {
+		change func()
+		hides  bool
+	}{{func() {}, false}, {func() { played.private = true }, false}, {src.RereadSettings, true}} {
+		step.change()
+		if snapshot, err := src.readNodes(t.Context()); err != nil || snapshot.Settings.Hides("jobs") != step.hides {
+			t.Fatalf("read %d: %v; want jobs hidden to be %v", i, err, step.hides)
+		}
+	}
+}

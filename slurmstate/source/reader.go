@@ -19,3 +19,6 @@ type reader interface {
 	finishedJob(ctx context.Context, last *slurmstate.Snapshot, id slurmstate.JobID) ([]slurmstate.Job, error)
 	close() error
 }
+
+// settingsKeeper is a reader that reads Slurm's settings only now and then.
+type settingsKeeper interface{ expireSettings() }

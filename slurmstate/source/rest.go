@@ -161,6 +161,12 @@ func (r *rest) nodes(ctx context.Context, server *restServer) (restjson.Document
 		"rest.url serves none of the versions v0.0.%d to v0.0.%d (Slurm 21.08 to 26.05): check the address, or use ssh", oldestAPI, newestAPI)
 }
 
+func (r *rest) expireSettings() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.server.rereadsAt = time.Time{}
+}
+
 // refreshSettings keeps what it last knew when slurm.conf cannot be read, as answers can do without it.
 func (r *rest) refreshSettings(ctx context.Context, server *restServer) {
 	if server.version < settingsAPI || time.Now().Before(server.rereadsAt) {

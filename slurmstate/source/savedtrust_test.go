@@ -285,3 +285,18 @@ func TestTheSecretIsTriedAgainWithinAMinute(t *testing.T) {
 		}
 	})
 }
+
+func TestAMangledRecordIsLeftOutAndTold(t *testing.T) {
+	for _, c := range []struct{ kind, old, mangled string }{
+		{"nodes", "State=IDLE+DRAIN", "State=IDLE+DR#IN"}, {"nodes", "NodeName=hop02", "Node#ame=hop02"},
+		{"nodes", "NodeName=c-0-02", "Node#ame=c-0-02"}, {"jobs", "JobState=PENDING", "JobState=PEN#ING"},
+	} {
+		f := newLabFolder(t, allKinds...)
+		whole := f.read()
+		f.save(c.kind+".txt", strings.Replace(labText(t, c.kind), c.old, c.mangled, 1), labSaved)
+		s := f.read()
+		if lost := len(whole.Nodes) + len(whole.Queue.Jobs) - len(s.Nodes) - len(s.Queue.Jobs); lost != 1 || len(s.Skipped)+len(s.Queue.Skipped) != 1 {
+			t.Errorf("%s loses %d records, and tells of %v and %v", c.mangled, lost, s.Skipped, s.Queue.Skipped)
+		}
+	}
+}

@@ -27,6 +27,8 @@ type Source struct {
 	// clusterName is Slurm's own, once it has been read.
 	clusterName atomic.Pointer[string]
 	logins      loginList
+	// settingsChanged is set where the next read must not trust the settings that it has.
+	settingsChanged atomic.Bool
 }
 
 // Open checks the options. It does not reach Slurm, so it succeeds while the cluster is down.
@@ -94,8 +96,14 @@ func (s *Source) Close() error {
 	return s.reader.close()
 }
 
+// RereadSettings has the next read of the nodes also read Slurm's settings, however fresh they are.
+func (s *Source) RereadSettings() { s.settingsChanged.Store(true) }
+
 // readNodes reads all but the jobs.
 func (s *Source) readNodes(ctx context.Context) (*slurmstate.Snapshot, error) {
+	if r, keeps := s.reader.(settingsKeeper); s.settingsChanged.Swap(false) && keeps {
+		r.expireSettings()
+	}
 	began := time.Now()
 	contents, err := s.reader.cluster(ctx)
 	if err != nil {

@@ -129,3 +129,11 @@ func TestCommasPartThePhrasesToIgnore(t *testing.T) {
 	r.setState("c-0-02", "kernel update failed", slurmstate.NodeIdle, slurmstate.NodeDrain)
 	r.posts("c-0-02", "kernel update failed")
 }
+
+func TestANodeCanBeIgnoredByItsName(t *testing.T) {
+	r := newRig(t, config.Alert{When: "nodes drained except hop[01-02]"})
+	r.setState("hop01", "fan", slurmstate.NodeIdle, slurmstate.NodeDrain)
+	r.silent(2)
+	r.setState("c-0-02", "fan", slurmstate.NodeIdle, slurmstate.NodeDrain)
+	r.posts("c-0-02", "fan")
+}

@@ -99,6 +99,8 @@ func (e *Engine) withJobNews(ctx context.Context, s *condition.Survey, t turn, e
 		return t, err
 	case !viewer.Sees(s.Name, login) && !e.Known(s.Name):
 		return t, errPrivacyUnknown
+	case t.watch.Kind == store.WatchJob && !viewer.Sees(s.Name, login):
+		return farewell(t.watch, chat.Textf("I may no longer show you that job on %s.", s.Name)), nil
 	case !viewer.Sees(s.Name, login), t.watch.Kind == store.WatchMyJobs && viewer.Logins[s.Name] != login:
 		return farewell(t.watch, chat.Textf("You are no longer linked to that login on %s. Say `i am LOGIN`, then watch again.", s.Name)), nil
 	}

@@ -74,6 +74,7 @@ func (a ailment) measure(s *Survey, c Condition) reading {
 	var r reading
 	found, worked, graceless := false, s.nodesInMaintenance(), s.thresholds
 	graceless.Grace = 0
+	ignoredNodes := nodesNamedIn(c.Ignore)
 	r.unsure = s.unreadNodes(c)
 	r.unread = len(r.unsure)
 	for node := range s.scope(c) {
@@ -81,7 +82,7 @@ func (a ailment) measure(s *Survey, c Condition) reading {
 		switch {
 		case unregistered(node.Node) && !a.saved:
 			r.unsure, r.doubt = append(r.unsure, node.Node.Name), r.doubt+1
-		case ignored(node.Node.Reason, c.Ignore):
+		case ignored(node.Node.Reason, c.Ignore), ignoredNodes[node.Node.Name]:
 		case a.has(s, node.Node) && !a.inMaintenanceToo && (worked[node.Node.Name] || node.Node.State.Has(slurmstate.NodeMaintenance)):
 			// It is meant to be out of service. If it still is when the window ends, that is news.
 			r.unsure = append(r.unsure, node.Node.Name)
@@ -107,6 +108,18 @@ func (s *Survey) seriousProblem(node *slurmstate.Node, thresholds slurmstate.Thr
 		}
 	}
 	return nil
+}
+
+// nodesNamedIn reads each phrase to ignore as a hostlist too.
+func nodesNamedIn(phrases []string) map[string]bool {
+	named := map[string]bool{}
+	for _, phrase := range phrases {
+		names, _ := slurmstate.ExpandHostlist(phrase) // most are no hostlists
+		for _, name := range names {
+			named[name] = true
+		}
+	}
+	return named
 }
 
 func ignored(reason string, words []string) bool {

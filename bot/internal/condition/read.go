@@ -43,6 +43,9 @@ func Read(s *grammar.Sentence) Condition {
 	if len(c.Ignore) > 0 && !c.Subject.ofNodes {
 		s.Fail(chat.Textf("Only nodes that are down, drained or flagged have reasons to ignore."))
 	}
+	if place := ignoredPlace.FindStringSubmatch(inQuotes.ReplaceAllString(s.Text, `""`)); place != nil {
+		s.Fail(chat.Textf("I can pass over reasons and nodes' names, but not “%.40s”. If that is a reason, put it in quotes.", place[1]))
+	}
 	c.Subject.read(s, &c)
 	return c
 }
@@ -55,6 +58,9 @@ func takePlace(s *grammar.Sentence, c *Condition) {
 }
 
 var comparisons = []grammar.Concept{grammar.Above, grammar.Below, grammar.AtLeast, grammar.AtMost}
+
+// ignoredPlace finds a place that would be taken for a reason.
+var ignoredPlace = regexp.MustCompile(`(?i)\b(?:ignoring|ignore|except)\s+((?:in|on|partition)\s+\S+|nodes?\s+\S*\d\S*)`)
 
 var inQuotes = regexp.MustCompile(`"[^"]*"|'[^']*'`)
 
@@ -80,6 +86,8 @@ func takeBound(s *grammar.Sentence, c *Condition) {
 	case s.Has(comparisons...):
 		s.Fail(chat.Textf("A whole number must follow the comparison."))
 		return
+	case s.SaysWord("not"): // "nodes not drained" is not "no nodes drained"
+		s.Reject("not")
 	case s.Take(grammar.No):
 		c.AtMost = true
 	default: // "3 nodes down", or "free gpus = 0"

@@ -2,6 +2,7 @@ package grammar
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -25,6 +26,10 @@ type pasted struct {
 func (l *Lexicon) readOptions(text string, known Vocabulary) (rest []word, options *sbatchOptions, err error) {
 	p := pasted{lexicon: l, known: known}
 	if s, found := l.readScript(text, known); found {
+		if s.foreign != "" {
+			err = &Error{Problem: chat.Textf("sbatch also obeys that script's `%s` lines, which I cannot read.", s.foreign),
+				Advice: chat.Textf("Write them as `#SBATCH`, or leave them out.")}
+		}
 		text, p.options = s.question, &sbatchOptions{fromScript: true, ignored: s.ignored}
 		for i, line := range s.directives {
 			// Where a chat has joined the lines, the script's commands follow its last directive.
@@ -123,10 +128,30 @@ func (p *pasted) option(words []word) (rest []word, err error) {
 	if p.options == nil {
 		p.options = &sbatchOptions{}
 	}
-	if value = strings.TrimRight(value, ",?"); !p.options.set(name, value) {
+	value = strings.TrimRight(value, ",?")
+	if example := sbatchRefuses(name, value); example != "" && p.launcher == directive {
+		return nil, &Error{Problem: chat.Textf("sbatch would refuse that script's `--%s=%.40s`.", name, value), Advice: chat.Textf("Write it like %s.", example)}
+	}
+	if !p.options.set(name, value) {
 		return nil, &Error{Problem: chat.Textf("I cannot read `--%s=%.40s`.", name, value), Advice: chat.Textf("Write it as sbatch takes it.")}
 	}
 	return rest, nil
+}
+
+var (
+	sbatchMemory = regexp.MustCompile(`(?i)^\d+([kmgt]b?)?$`)
+	sbatchTime   = regexp.MustCompile(`(?i)^([\d:-]+|unlimited|infinite)$`)
+)
+
+// sbatchRefuses gives an example of a good value in place of one that a question may have and a script may not.
+func sbatchRefuses(name, value string) (example string) {
+	switch {
+	case name == "time" && !sbatchTime.MatchString(value):
+		return "2:00:00 or 1-12"
+	case (name == "mem" || strings.HasPrefix(name, "mem-per-")) && !sbatchMemory.MatchString(value):
+		return "1536M or 16G"
+	}
+	return ""
 }
 
 // isOtherTool finds the commands whose options look like sbatch's and mean other things.

@@ -26,6 +26,8 @@ type script struct {
 	// command is the first command's program. essence holds the lines that all this was read from.
 	command string
 	essence []string
+	// foreign is the mark of another scheduler's directives, if there are any. sbatch obeys those too.
+	foreign string
 }
 
 var (
@@ -37,8 +39,9 @@ var (
 	// ending is what buttons add after any question, and so after a script.
 	ending = regexp.MustCompile(`(?i)\s+(?:on "?([^\s"?]+)"?|page \d+|in full)\??\s*$`)
 	// joinedDirective parts the lines of a script that a chat has joined.
-	joinedDirective = regexp.MustCompile(`[ \t]+(#+SBATCH)`)
-	invisible       = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\ufeff", "", "\u200b", "", "\u00a0", " ")
+	joinedDirective  = regexp.MustCompile(`[ \t]+(#+SBATCH)`)
+	foreignDirective = regexp.MustCompile(`^#(PBS|BSUB)\s+-`)
+	invisible        = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\ufeff", "", "\u200b", "", "\u00a0", " ")
 )
 
 // readScript reports false if the text holds no script.
@@ -120,6 +123,9 @@ func (s *script) add(line string) {
 			s.command = name + "="
 		}
 		s.essence = append(s.essence, s.command)
+	case s.foreign == "" && foreignDirective.MatchString(line):
+		s.foreign = strings.Fields(line)[0]
+		s.essence = append(s.essence, s.foreign+" -")
 	case !strings.HasPrefix(strings.ToUpper(text), directive):
 	case s.command != "":
 		ignore(chat.Textf("it comes after the first command, `%s`", s.command))

@@ -3,6 +3,7 @@
 package grammar
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -130,7 +131,22 @@ func (s *Sentence) takePlaces() {
 		})
 	}
 	s.cluster, s.partition = cluster.Text, partition.Text
+	if other := listedAfter(s.Text, partition.Text); isPartition(other) || other != "" && strings.Contains(s.Text, partition.Text+","+other) && len(s.Known) == 0 {
+		s.Fail(chat.Textf("I take one partition at a time, and not both %.40s and %.40s.", partition.Text, other))
+	}
 }
+
+// listedAfter returns the name that a list such as "in cpu,gpu" or "in cpu or gpu" has after the first, or "".
+func listedAfter(text, first string) string {
+	for _, list := range partitionList.FindAllStringSubmatch(text, -1) {
+		if list[1] == first {
+			return list[2]
+		}
+	}
+	return ""
+}
+
+var partitionList = regexp.MustCompile(`(?i)\b(?:in|partition)\s+([\w.-]+)(?:,\s*|\s+(?:and|or)\s+(?:in\s+)?)([\w.-]+)`)
 
 // isUsualPartition holds for the partitions that most clusters have, since a rule is read before any cluster is.
 func isUsualPartition(name string) bool {

@@ -77,8 +77,7 @@ func NoSuchJob(id slurmstate.JobID, clusters []facts.Cluster) Failure {
 				chat.Textf("It may be someone else's: %s shows people only their own jobs.", c.Name), ownJobsAdvice(c))
 		case c.Hidden.Any(facts.HiddenPastJobs):
 			return Fail(NotFound, chat.Textf("I cannot show you a job %s.", id),
-				chat.Textf("If it has ended, it may be someone else's: on %s I show such jobs only to their owner.", c.Name),
-				chat.Textf("To see your own, ask me in private, after proving your login with `i am LOGIN`."))
+				chat.Textf("If it has ended, it may be someone else's: on %s I show such jobs only to their owner.", c.Name), ownJobsAdvice(c))
 		case coverage == slurmstate.OwnJobs:
 			return Fail(NotFound, chat.Textf("I cannot see a job %s. It may be someone else's.", id), phrase.JobsCaveat(c))
 		case !c.Snapshot.Live && c.Snapshot.Queue.Listed() && !c.Snapshot.Queue.Whole():
@@ -108,5 +107,5 @@ func ownJobsAdvice(c facts.Cluster) chat.Text {
 	if c.Login != "" {
 		return chat.Textf("I know you there as %s.", c.Login)
 	}
-	return chat.Textf("To see your own, ask me in private, after linking your login with `i am LOGIN`.")
+	return chat.Textf("To see your own, ask me in private. If you have not yet linked and proved your login, say `i am LOGIN` first.")
 }

@@ -132,6 +132,12 @@ func (s *clusterScan) line(line []byte) error {
 	case kind == "JobId":
 		s.HasJobs, s.place.afterJob = true, true
 		return s.finish()
+	case kind == "CPUAlloc" && (s.kind == "" && !s.place.afterJob || s.kind == nodeKey && s.fields["CPUTot"] != "" && s.fields["CfgTRES"] != ""):
+		// A node's second line, whose first is lost.
+		if err := s.finish(); err != nil {
+			return err
+		}
+		s.kind = nodeKey
 	case key == nil:
 		s.keylessLine(string(text))
 		return nil

@@ -38,13 +38,17 @@ func newBuilder(cluster *slurmstate.Snapshot) *builder {
 }
 
 func (r *jobRecord) complete() error {
+	state := field(r.state, "JobState=")
 	for _, line := range [...]struct{ text, key string }{
-		{r.user, "UserId"}, {field(r.state, "JobState="), "JobState"}, {r.runTime, "RunTime"},
+		{r.user, "UserId"}, {state, "JobState"}, {r.runTime, "RunTime"},
 		{r.partition, "Partition"}, {r.size, "NumNodes"},
 	} {
 		if line.text == "" {
 			return errors.New("it has no " + line.key)
 		}
+	}
+	if !isState(state) {
+		return fmt.Errorf("JobState=%.20s cannot be read", state)
 	}
 	return nil
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"slurmbot/slurmstate"
 	"slurmbot/slurmstate/internal/gres"
@@ -20,7 +21,7 @@ func (c *Cluster) addNode(r record) error {
 		return err
 	}
 	cpus, allocated, memory := number(r["CPUTot"]), number(r["CPUAlloc"]), gres.Memory(r["RealMemory"])
-	if !cpus.Known || !allocated.Known || !memory.Known || r["State"] == "" {
+	if !cpus.Known || !allocated.Known || !memory.Known || !isState(r["State"]) {
 		return fmt.Errorf("CPUTot=%.20s CPUAlloc=%.20s RealMemory=%.20s State=%.20s cannot be read",
 			r["CPUTot"], r["CPUAlloc"], r["RealMemory"], r["State"])
 	}
@@ -155,6 +156,16 @@ const (
 	stateSymbols = "*~#%!$@^-"
 	maxFlags     = 64
 )
+
+// isState reports whether text has the form of a node's or a job's state. Its words may be ones that Slurm adds later.
+func isState(text string) bool {
+	for word := range strings.SplitSeq(text, "+") {
+		if strings.ContainsFunc(strings.TrimRight(word, stateSymbols), func(r rune) bool { return r != '_' && !unicode.IsLetter(r) }) {
+			return false
+		}
+	}
+	return text != ""
+}
 
 func flagOfSymbol(symbol rune) slurmstate.NodeFlag {
 	return [...]slurmstate.NodeFlag{
