@@ -259,7 +259,10 @@ func (c cutSlurm) run(ctx context.Context, command call, read func(io.Reader) er
 }
 
 func TestLiveOutputThatIsCutShortIsAFailedRead(t *testing.T) {
-	for _, cut := range [][2]string{{"job", "mp\n   Comment"}, {"job", "   Comment=b"}, {"job", "   Requeue="}, {"node", "mem=115000M"}, {"node", "   BootTime"}} {
+	for _, cut := range [][2]string{
+		{"job", "mp\n   Comment"}, {"job", "   Comment=b"}, {"job", "   Requeue="}, {"node", "mem=115000M"}, {"node", "   BootTime"},
+		{"node", " AveWatts="}, // the record looks whole, so only the missing newline tells
+	} {
 		slurm := &playedSlurm{t: t, jobs: []playedJob{{number: 1, user: "alice", name: "a"}, {number: 2, user: "bob", name: "b", comment: "b"}}}
 		s, err := newSource(Options{}, &commands{runner: cutSlurm{slurm, cut[0], cut[1]}}).Read(t.Context())
 		if err == nil {
