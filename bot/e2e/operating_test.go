@@ -46,8 +46,10 @@ func storeOf(home *harness.Home) string {
 
 // savedCopy puts some kinds of the captured lab's output in dir.
 func savedCopy(t *testing.T, dir string, kinds ...string) {
+	whole := t.TempDir()
+	fixture.SaveLabAnew(t, "24.11", whole)
 	for _, kind := range kinds {
-		put(t, filepath.Join(dir, kind+".txt"), textOf(t, filepath.Join(fixture.LabDir("24.11"), kind+".txt")), 0o600)
+		put(t, filepath.Join(dir, kind+".txt"), textOf(t, filepath.Join(whole, kind+".txt")), 0o600)
 	}
 }
 
@@ -138,8 +140,9 @@ func TestTheBackupRecipeWorksEveryNight(t *testing.T) {
 	if _, err := exec.LookPath("sqlite3"); err != nil {
 		t.Skip("the recipe needs sqlite3")
 	}
-	home, backups := harness.NewHome(t), t.TempDir()
-	home.WriteConfig(savedLab())
+	home, saved, backups := harness.NewHome(t), t.TempDir(), t.TempDir()
+	fixture.SaveLabAnew(t, "24.11", saved)
+	home.WriteConfig(fmt.Sprintf("clusters: [{from: %q}]", saved))
 	home.Serve()
 	harness.Eventually(t, "jobs are recorded", func() bool { return strings.Contains(home.Run("export").Out, "alice") })
 	recipe := regexp.MustCompile("(?s)## Backup\n.*?```\\w*\n(.*?)```").FindStringSubmatch(textOf(t, lab.Path("docs", "storage.md")))[1]
