@@ -59,6 +59,7 @@ func perNode(gib slurmstate.MiB) slurmstate.Memory { return slurmstate.Memory{Pe
 // asRead compares only what words can say.
 var asRead = cmp.Options{
 	cmpopts.IgnoreTypes(&question.List{}, alert.Keeper(nil)),
+	cmpopts.IgnoreFields(capacity.Fit{}, "Pasted"), // options and words are held to be one request
 	cmp.Comparer(func(a, b *condition.Subject) bool { return a == b }),
 }
 

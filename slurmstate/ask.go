@@ -34,6 +34,8 @@ type ask struct {
 	// required and excluded hold indices into the pool's members. outside is set if a required node is not one.
 	required, excluded []int
 	outside            bool
+	// capsTasks is set where a node runs no more tasks than the CPUs that come with its GPUs.
+	capsTasks bool
 	// submitted marks the ask of a job that is in the queue already.
 	submitted        bool
 	shunsHiddenPlans bool
@@ -45,13 +47,6 @@ type offer struct{ tasks, gpus int }
 func largestFirst(x, y offer) int { return cmp.Or(y.gpus-x.gpus, y.tasks-x.tasks) }
 
 func (s *Snapshot) newAsk(want *Want, p *pool, now time.Time) ask {
-	// In Slurm 26.05 DefCpuPerGPU also caps a node's tasks. Where they outnumber its CPUs it gives nothing,
-	// and naming one CPU for each task lifts it.
-	gpus := max(want.TotalGPUs, want.GPUs*max(1, want.Nodes))
-	if byDefault := gpus * p.DefaultCPUsPerGPU; byDefault > 0 && want.Tasks > byDefault && want.CPUsPerTask+want.CPUsPerGPU == 0 {
-		spelt := *want
-		spelt.CPUsPerTask, want = 1, &spelt
-	}
 	a := ask{want: want, pool: p, size: s.sizeOf(want, p), gpus: want.GPUs, total: offer{want.Tasks, want.TotalGPUs}, now: now}
 	if want.TotalGPUs > 0 {
 		a.gpus = max(1, a.gpus)
@@ -68,6 +63,7 @@ func (s *Snapshot) newAsk(want *Want, p *pool, now time.Time) ask {
 	// Every node runs a task, and has its part of the GPUs.
 	a.maxNodes = min(a.maxNodes, cmp.Or(want.Tasks, plenty), cmp.Or(want.TotalGPUs/max(1, a.gpus), plenty))
 	a.maxNodes = max(a.maxNodes, a.minNodes)
+	a.capsTasks = a.cpusPerGPU > 0 && a.gpus > 0 && want.Tasks > 0 && want.Nodes != 1 && !s.isOldRelease()
 	return a
 }
 
@@ -219,11 +215,14 @@ func (a *ask) most(r *room, left *stock, cpus, gpus int) offer {
 	if a.want.GPUs > 0 {
 		gpus = a.want.GPUs
 	}
-	if a.cpusPerGPU > 0 && gpus > 0 && a.maxNodes > 1 { // see newAsk
-		cpus = min(cpus, roundUp(max(a.leastCPUs, a.cpusPerTask, gpus*a.cpusPerGPU), r.grain))
+	tasks := min(a.total.tasks, cpus)
+	if a.capsTasks {
+		// Of the job's GPUs, Slurm counts all for this node but one for each other node.
+		counted := min(gpus, cmp.Or(a.want.GPUs, max(1, a.total.gpus-a.minNodes+1)))
+		tasks = min(tasks, roundUp(max(a.leastCPUs, a.cpusPerTask, counted*a.cpusPerGPU), r.grain)/a.cpusPerTask)
 	}
 	return offer{
-		tasks: sort.Search(min(a.total.tasks, cpus), func(n int) bool { return exceeds(n+1, a.gpus) }),
+		tasks: sort.Search(tasks, func(n int) bool { return exceeds(n+1, a.gpus) }),
 		gpus:  sort.Search(min(a.total.gpus, gpus), func(n int) bool { return exceeds(1, n+1) }),
 	}
 }

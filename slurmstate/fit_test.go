@@ -35,8 +35,6 @@ func TestRequestsThatFit(t *testing.T) {
 			Want{}, "--partition=top", "n1"},
 		{"tasks spread", func(s *testSite) { s.addNode("n2"); s.run(0, 6, 1, 0, time.Hour) }, Want{Tasks: 26}, "--partition=main --ntasks=26", "n1 n2"},
 		{"tasks stay tasks", nil, Want{CPUs: 8, TasksPerNode: 4}, "--partition=main --ntasks-per-node=4 --cpus-per-task=2", "n1"},
-		{"more tasks than DefCpuPerGPU gives", func(s *testSite) { s.Partitions[0].DefaultCPUsPerGPU = 3 }, Want{Tasks: 7, GPUs: 2},
-			"--partition=main --ntasks=7 --gres=gpu:2 --cpus-per-task=1", "n1"},
 		{"no more nodes than tasks", nil, Want{Tasks: 1, Nodes: 3}, "--partition=main --nodes=1 --ntasks=1", "n1"},
 		{"GPUs spread", func(s *testSite) { s.addNode("n2"); s.run(0, 2, 1, 1, time.Hour) }, Want{TotalGPUs: 7}, "--partition=main --gpus=7", "n1 n2"},
 		{"a feature in another case", func(s *testSite) { s.addNode("n2").Features = []string{"NVLink"} }, Want{Features: []string{"nvlink"}},

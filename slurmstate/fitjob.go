@@ -18,6 +18,8 @@ func (s *Snapshot) FitJob(job *Job, now time.Time) Verdict {
 				// Slurm has filled in its defaults, so a job that still names no memory takes all of a node's.
 				a.pool, a.allMemory = a.pool.metBy(job, s.Queue), want.Memory == Memory{} && a.memory.PerGPU == 0
 				a.submitted = true
+				// Slurm refuses a job that the cap keeps off the idle cluster, so this one has a -c 1 that its record does not show.
+				a.capsTasks = a.capsTasks && a.try(a.pool.emptied()).fits()
 				asks = append(asks, a)
 			}
 		}
@@ -35,10 +37,29 @@ func (s *Snapshot) FitJob(job *Job, now time.Time) Verdict {
 	return v
 }
 
+// SizeAtStart is a waiting job's size with the CPUs that DefCpuPerGPU will add, which its record leaves out until it
+// starts. perGPU is that default, or 0 if it adds none.
+func (s *Snapshot) SizeAtStart(job *Job) (size JobSize, perGPU int) {
+	size = job.Size
+	want, _ := job.want()
+	p := s.surveyed().pool(job.Partition)
+	if job.Asks == nil || p == nil || want.taskCPUs()+want.CPUsPerGPU > 0 || size.TotalGPUs()*p.DefaultCPUsPerGPU <= size.CPUs {
+		return size, 0
+	}
+	size.CPUs = size.TotalGPUs() * p.DefaultCPUsPerGPU
+	if want.Memory.PerCPU > 0 {
+		size.Memory = Some(want.Memory.PerCPU * MiB(size.CPUs))
+	}
+	return size, p.DefaultCPUsPerGPU
+}
+
 // want is the request that the job would make if it were submitted now, and whether that says all that it needs.
 func (j *Job) want() (want Want, whole bool) {
 	if j.Asks != nil {
 		want = *j.Asks
+	}
+	if want.CPUsPerTask == 0 && want.CPUs <= want.TasksPerNode { // Slurm has only counted the tasks
+		want.CPUs = 0
 	}
 	want.Time, want.Exclusive = j.TimeLimit.Value, j.Exclusive
 	// A list that does not expand names no node.

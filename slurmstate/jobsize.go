@@ -6,7 +6,7 @@ import "cmp"
 type size struct {
 	cpusPerTask, cpusPerGPU, leastCPUs, leastTasks int
 	memory                                         Memory
-	// allMemory is what a job gets that names none where there is no default.
+	// allMemory is what a job gets with --mem=0, or that names none where there is no default.
 	allMemory, wholeNode, taskPerCore bool
 }
 
@@ -24,15 +24,24 @@ func (s *Snapshot) sizeOf(want *Want, p *pool) size {
 	} else {
 		z.memory.PerGPU = 0
 	}
-	if z.memory == (Memory{}) {
+	if want.AllMemory {
+		// The partition's limits go by its largest node, wherever the job lands.
+		z.allMemory = true
+		for _, at := range p.members {
+			z.memory.PerNode = max(z.memory.PerNode, s.Nodes[at].jobMemory())
+		}
+	} else if z.memory == (Memory{}) {
 		z.memory = Memory{PerNode: p.DefaultMemory.PerNode, PerCPU: p.DefaultMemory.PerCPU}
 		z.allMemory = z.memory == Memory{} && s.Settings != nil && p.described
 	}
 	if most := p.MaxMemory.PerCPU; most > 0 {
-		z.meetMaxMemPerCPU(most, want, s.Settings != nil && s.Settings.Version < "23")
+		z.meetMaxMemPerCPU(most, want, s.isOldRelease())
 	}
 	return z
 }
+
+// isOldRelease reports whether Slurm is 22.05 or older.
+func (s *Snapshot) isOldRelease() bool { return s.Settings != nil && s.Settings.Version < "23" }
 
 // meetMaxMemPerCPU adds CPUs until none has more than the most memory. For --mem, Slurm 22.05 only raises each node's
 // least CPUs. 24.11 and 26.05 add them to the tasks, as if those had to fit on as few nodes as the job asked for.
@@ -69,7 +78,7 @@ func (z *size) needs(r *room, tasks, gpus int) (cpus int, memory MiB) {
 	case !r.schedulesMemory:
 		return cpus, 0
 	case z.allMemory:
-		return cpus, r.node.jobMemory()
+		return cpus, max(r.node.jobMemory(), z.memory.PerGPU*MiB(gpus))
 	}
 	return cpus, max(1, z.memory.PerNode, z.memory.PerCPU*MiB(cpus), z.memory.PerGPU*MiB(gpus))
 }

@@ -55,7 +55,7 @@ func (w *Want) concede(short Shortage) bool {
 	case short.Suiting > 0 && w.Nodes > 1:
 		w.Nodes = short.Suiting
 	case short.Lack > LacksGPUs && w.GPUs > 1: // the nodes that have so many are of no use
-		w.GPUs--
+		w.shrinkGPUs(w.GPUs - 1)
 	case w.Partition != "":
 		w.Partition = ""
 	case w.Nodes > 1:
@@ -76,7 +76,9 @@ func (w *Want) shrink(short Shortage) bool {
 	case lack == LacksGPUs && short.InAll:
 		w.TotalGPUs = have
 	case lack == LacksGPUs:
-		w.GPUs = have
+		w.shrinkGPUs(have)
+	case short.ByGPUs:
+		w.CPUsPerGPU, w.CPUsPerTask = 0, 1
 	case lack == LacksCPUs && short.InAll:
 		w.Tasks = max(1, w.Tasks*have/short.Need)
 	case lack == LacksCPUs && w.Exclusive:
@@ -85,8 +87,11 @@ func (w *Want) shrink(short Shortage) bool {
 		w.CPUs, w.CPUsPerGPU, w.CPUsPerTask = 0, 0, min(have, max(1, w.CPUsPerTask))
 	case lack == LacksCPUs && w.TasksPerNode > 1:
 		perTask := min(have, max(1, w.taskCPUs()))
-		w.TasksPerNode = have / perTask
-		w.CPUs = w.TasksPerNode * perTask
+		if w.usesGPUs() && w.taskCPUs() == 0 { // the GPUs brought too many, so the tasks share what there is
+			perTask = max(1, have/w.TasksPerNode)
+		}
+		w.setTasksPerNode(min(w.TasksPerNode, have/perTask), perTask)
+		w.CPUsPerGPU = 0
 	case lack == LacksCPUs && w.CPUs != have:
 		w.CPUs, w.CPUsPerGPU, w.CPUsPerTask = have, 0, 0
 	case lack == LacksMemory || lack == OverMaxMemory:
@@ -101,8 +106,26 @@ func (w *Want) shrink(short Shortage) bool {
 	return true
 }
 
+// shrinkGPUs drops tasks with their GPUs, where each task has as many as the next.
+func (w *Want) shrinkGPUs(have int) {
+	if tasks := w.TasksPerNode; tasks > 1 && w.GPUs%tasks == 0 {
+		perTask := min(have, w.GPUs/tasks)
+		w.setTasksPerNode(have/perTask, w.taskCPUs())
+		have = have / perTask * perTask
+	}
+	w.GPUs = have
+}
+
+func (w *Want) setTasksPerNode(tasks, cpusPerTask int) {
+	w.TasksPerNode, w.CPUs = tasks, tasks*cpusPerTask
+	if tasks == 1 {
+		w.TasksPerNode = 0
+	}
+}
+
 func (w *Want) shrinkMemory(have MiB) {
 	const gib = 1024
+	w.AllMemory = false
 	if have > 4*gib {
 		have = have / gib * gib
 	}

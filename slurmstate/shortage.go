@@ -38,6 +38,8 @@ type Shortage struct {
 	// Need and Have are for each node, unless InAll is set. With several nodes, Have is what enough of them reach.
 	Need, Have int
 	InAll      bool
+	// ByGPUs is set where the CPUs are there, but tasks may use only those that come with the job's GPUs.
+	ByGPUs bool
 	// Suiting is how many nodes lack nothing, where that is too few.
 	Suiting int
 	// Claim is set for LacksTime.

@@ -59,7 +59,7 @@ func (a *ask) fitsNow() bool {
 	}
 	nodes := 0
 	for i := 0; i < len(present.groups) && nodes < a.minNodes; i++ {
-		if g := &present.groups[i]; g.cpus >= a.leastCPUs && g.memory >= a.memory.PerNode {
+		if g := &present.groups[i]; g.cpus >= a.leastCPUs && (a.allMemory || g.memory >= a.memory.PerNode) {
 			if _, short := a.offer(&g.room, &g.stock, g.claims, a.now); short.Lack == LacksNothing {
 				nodes += g.size
 			}
@@ -111,7 +111,13 @@ func (t *trial) shortage() Shortage {
 	if sum.gpus < t.total.gpus {
 		return Shortage{Lack: LacksGPUs, Need: t.total.gpus, Have: sum.gpus, InAll: true}
 	}
-	return Shortage{Lack: LacksCPUs, Need: t.total.tasks * t.cpusPerTask, Have: sum.tasks * t.cpusPerTask, InAll: true}
+	short := Shortage{Lack: LacksCPUs, Need: t.total.tasks * t.cpusPerTask, Have: sum.tasks * t.cpusPerTask, InAll: true}
+	if t.capsTasks {
+		uncapped := *t.ask
+		uncapped.capsTasks = false
+		short.ByGPUs = uncapped.try(t.grouping).fits()
+	}
+	return short
 }
 
 // counted gives the number of nodes to a lack that has no other figure.

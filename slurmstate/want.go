@@ -15,13 +15,16 @@ type Want struct {
 	GPUs    int
 	GPUType string
 	CPUs    int
-	// TasksPerNode, if above 1, is how many tasks share CPUs evenly. Otherwise one task gets them all.
+	// TasksPerNode, if above 1, is how many tasks share CPUs evenly. Otherwise one task gets them all. Tasks alone
+	// name no CPUs, so DefCpuPerGPU still applies.
 	TasksPerNode int
 	// Tasks and TotalGPUs are for the whole job, as sbatch's --ntasks and --gpus are.
 	Tasks, TotalGPUs        int
 	CPUsPerTask, CPUsPerGPU int
 	Memory                  Memory
-	Time                    time.Duration
+	// AllMemory is --mem=0.
+	AllMemory bool
+	Time      time.Duration
 
 	Partition string
 	// Features must all be present.
@@ -46,6 +49,9 @@ func (w *Want) taskCPUs() int {
 	}
 	return max(ceilDiv(w.CPUs, w.leastTasks()), w.CPUsPerTask)
 }
+
+// NamesMemory reports whether the request says how much memory it needs.
+func (w *Want) NamesMemory() bool { return w.AllMemory || w.Memory != Memory{} }
 
 // leastTasks is how many tasks each node must run.
 func (w *Want) leastTasks() int { return max(1, w.TasksPerNode) }
@@ -78,6 +84,7 @@ func (w *Want) sbatchArgs(partition, gres string, nodes int) []string {
 	add(w.CPUs > w.taskCPUs()*w.leastTasks(), "--mincpus=%d", w.CPUs)
 	add(w.CPUsPerGPU > 0, "--cpus-per-gpu=%d", w.CPUsPerGPU)
 	add(w.Memory.PerNode > 0, "--mem=%s", exactMemory(w.Memory.PerNode))
+	add(w.AllMemory, "--mem=0")
 	add(w.Memory.PerCPU > 0, "--mem-per-cpu=%s", exactMemory(w.Memory.PerCPU))
 	add(w.Memory.PerGPU > 0, "--mem-per-gpu=%s", exactMemory(w.Memory.PerGPU))
 	add(w.Time > 0, "--time=%s", w.timeOption())

@@ -3,6 +3,7 @@
 package judge
 
 import (
+	"cmp"
 	"encoding/json"
 	"flag"
 	"fmt"
@@ -38,17 +39,21 @@ const (
 // score counts trials by what `fit` said and what Slurm did.
 type score struct {
 	fits, fitsWaited, refusals, refusalsStarted, unsure, unsureStarted int
+	// asTyped counts those of fits that were submitted a second time, with the options as they were typed.
+	asTyped int
 }
 
 func (s *score) add(other score) {
 	s.fits, s.fitsWaited = s.fits+other.fits, s.fitsWaited+other.fitsWaited
 	s.refusals, s.refusalsStarted = s.refusals+other.refusals, s.refusalsStarted+other.refusalsStarted
+	s.asTyped += other.asTyped
 	s.unsure, s.unsureStarted = s.unsure+other.unsure, s.unsureStarted+other.unsureStarted
 }
 
 func (s score) String() string {
-	return fmt.Sprintf("%d trials: %d fit, of which %d did not start; %d did not fit, of which %d started; %d unsure, of which %d started",
-		s.fits+s.refusals+s.unsure, s.fits, s.fitsWaited, s.refusals, s.refusalsStarted, s.unsure, s.unsureStarted)
+	return fmt.Sprintf("%d trials: %d fit (%d also tried as typed), of which %d did not start; "+
+		"%d did not fit, of which %d started; %d unsure, of which %d started",
+		s.fits+s.refusals+s.unsure, s.fits, s.asTyped, s.fitsWaited, s.refusals, s.refusalsStarted, s.unsure, s.unsureStarted)
 }
 
 func TestSlurmJudgesFit(t *testing.T) {
@@ -112,7 +117,11 @@ func runTrials(t *testing.T, release string, random *rand.Rand, count int, s *sc
 		var account string
 		if *v.Fits {
 			s.fits++
-			if started, account = c.starts(v.SbatchArgs); !started {
+			if started, account = c.starts(v.SbatchArgs); started && r.pasted {
+				s.asTyped++
+				started, account = c.starts(append(r.options(), "--partition="+cmp.Or(r.partition, v.Partition)))
+			}
+			if !started {
 				s.fitsWaited++
 			}
 		} else {
@@ -131,6 +140,7 @@ func runTrials(t *testing.T, release string, random *rand.Rand, count int, s *sc
 // verdict is what `ask --json fit` prints.
 type verdict struct {
 	Fits       *bool                    `json:"fits"`
+	Partition  string                   `json:"partition"`
 	SbatchArgs []string                 `json:"sbatch_args"`
 	Doubts     []struct{ Cause string } `json:"doubts"`
 	reply      string

@@ -4,6 +4,7 @@ package judge
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"slurmbot/slurmstate"
@@ -16,7 +17,7 @@ type request struct {
 	tasks, totalGPUs, memoryPerCPU             int
 	tasksPerNode, cpusPerGPU, memoryPerGPU     int
 	dcus                                       int
-	exclusive                                  bool
+	exclusive, allMemory                       bool
 	// pasted asks with sbatch's options in place of words.
 	pasted bool
 }
@@ -58,6 +59,8 @@ func (c *cluster) drawRequest(snapshot *slurmstate.Snapshot, modest bool) reques
 	switch left := int(node.UnallocatedMemory().Value); {
 	case c.chance(40):
 		r.memory = near(left)
+	case c.chance(10):
+		r.allMemory, r.pasted = true, true
 	case c.chance(20):
 		r.memoryPerCPU, r.pasted = min(near(left/max(1, r.cpus)), 9000), true
 	case c.chance(20) && r.gpus > 0:
@@ -70,6 +73,18 @@ func (c *cluster) drawRequest(snapshot *slurmstate.Snapshot, modest bool) reques
 		r.minutes = pick(c.dice, 5, 20, 60, 120, 300, 720, 1800)
 	}
 	c.drawShape(&r, node)
+	// Tasks without -c, as scripts often have them, leave the CPUs to the partition's default for each GPU.
+	if r.gpus > 0 && r.tasks+r.tasksPerNode == 0 && c.chance(25) {
+		r.cpus, r.pasted = 0, true
+		if slices.Contains(node.Partitions, "pergpu") && r.partition != "" {
+			r.partition = "pergpu"
+		}
+		if tasks := pick(c.dice, 1, r.gpus, c.between(2, 12)); r.nodes == 0 && c.chance(60) {
+			r.tasks, r.nodes = tasks, c.between(0, 1)
+		} else {
+			r.tasksPerNode = tasks
+		}
+	}
 	return r
 }
 
@@ -140,6 +155,7 @@ func (r request) options() []string {
 	s.add(r.totalGPUs > 0, "--gpus=%s", typed(r.gpuType, r.totalGPUs))
 	s.add(r.cpus > 0, "-c%d", r.cpus)
 	s.add(r.memory > 0, "--mem=%d", r.memory)
+	s.add(r.allMemory, "--mem=0")
 	s.add(r.memoryPerCPU > 0, "--mem-per-cpu=%d", r.memoryPerCPU)
 	s.add(r.memoryPerGPU > 0, "--mem-per-gpu=%d", r.memoryPerGPU)
 	s.add(r.cpusPerGPU > 0, "--cpus-per-gpu=%d", r.cpusPerGPU)

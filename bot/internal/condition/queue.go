@@ -64,7 +64,7 @@ func (s *Survey) jobsUncountable(c Condition) (reading, bool) {
 	case gap != slurmstate.NoGap:
 		return reading{blind: chat.Textf("I do not have everyone's jobs")}, true
 	case c.Partition != "" && s.Snapshot.HasPartitions && s.Snapshot.Partition(c.Partition) == nil:
-		return nothingToCount(chat.Textf("there is no partition %s", c.Partition)), true
+		return nothingToCount(chat.Textf("I know no partition %s", c.Partition)), true
 	}
 	return reading{}, false
 }

@@ -162,9 +162,9 @@ func TestRulesAreHeldAgainstTheCluster(t *testing.T) {
 		"stranded gpus >= 50":        "FAIL  a: it can never fire. lab has at most 38 GPUs",
 		"free v100 >= 9 on one node": "FAIL  a: it can never fire. lab has at most 8",
 		"fit 5 h100":                 "FAIL  a: it can never fire",
-		"free gpus >= 1 in gpux":     "FAIL  a: There is no partition gpux",
+		"free gpus >= 1 in gpux":     "FAIL  a: I know no partition gpux",
 		"free gpus >= 1 on far":      "FAIL  a: there is no cluster far",
-		"nodes hop1 down":            "FAIL  a: There is no node hop1",
+		"nodes hop1 down":            "FAIL  a: I know no node hop1",
 	} {
 		expect(t, options(t, alert(when), lab), want)
 	}
@@ -174,7 +174,7 @@ func TestRulesAreHeldAgainstTheCluster(t *testing.T) {
 	summary := func(keys string) string { return "summaries: {name: s, to: slack:C1, " + keys + "}" }
 	expect(t, options(t, summary("at: '0 9 * * mon'"), lab), "ok    s, in the time zone")
 	expect(t, options(t, summary("at: '9:00'"), lab), "FAIL", `config.yaml:3: summary "s": at:`)
-	expect(t, options(t, summary("at: '0 9 * * *', partitions: [gpu, gpux]"), lab), "FAIL  s: There is no partition gpux")
+	expect(t, options(t, summary("at: '0 9 * * *', partitions: [gpu, gpux]"), lab), "FAIL  s: I know no partition gpux")
 }
 
 func TestSendPostsOnceToEachDestinationThatPassed(t *testing.T) {

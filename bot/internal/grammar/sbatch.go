@@ -79,7 +79,10 @@ func (o *sbatchOptions) set(name, value string) (ok bool) {
 		ok = o.setGPUs(name, value, "0", &o.GPUs)
 	case name == "gres" && !several && (value == "gpu" || strings.HasPrefix(value, "gpu:")):
 		ok = o.setGPUs(name, value, cmp.Or(strings.TrimPrefix(value[len("gpu"):], ":"), "1"), &o.GPUs)
+	case name == "mem" && isNoMemory(value):
+		o.Memory.PerNode, o.AllMemory, ok = 0, true, true
 	case memory[name] != nil && value != "0":
+		o.AllMemory = o.AllMemory && name != "mem"
 		if decimal.MatchString(value) {
 			value += "m"
 		}
@@ -179,7 +182,11 @@ func (o *sbatchOptions) resolveTasks() {
 	}
 	switch {
 	case perNode > 0:
-		o.CPUs, o.Tasks, o.CPUsPerTask = min(perNode*max(1, o.CPUsPerTask), LargestCount), 0, 0
+		if o.Tasks == 1 && (o.Nodes > 1 || o.TotalGPUs > 0) {
+			o.Nodes = 1
+		}
+		// Without -c the CPUs stay unnamed, as DefCpuPerGPU then applies.
+		o.CPUs, o.Tasks, o.CPUsPerTask = min(perNode*o.CPUsPerTask, LargestCount), 0, 0
 		if perNode > 1 {
 			o.TasksPerNode = perNode
 		}

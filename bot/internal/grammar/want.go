@@ -46,6 +46,7 @@ func (s *Sentence) Want() slurmstate.Want {
 	if options.CPUsPerTask+options.tasksPerNode > 0 { // these are worked out from the tasks
 		settle(s, &options.Tasks, s.count(Means(Tasks)))
 	}
+	isJob := options.fromScript || options.Tasks+options.tasksPerNode > 0
 	options.resolveTasks()
 	w := options.Want
 	if feature := s.Labelled(Feature); feature != "" {
@@ -70,8 +71,8 @@ func (s *Sentence) Want() slurmstate.Want {
 	if w.Partition == "" {
 		w.Partition = s.PartitionLikeKeyword()
 	}
-	if options.fromScript && len(wantWords(w)) == 0 {
-		w.CPUs = 1 // what Slurm gives a script that asks for nothing
+	if isJob && len(wantWords(w)) == 0 {
+		w.CPUs = 1 // what Slurm gives a job that asks for nothing
 	}
 	s.checkWant(w)
 	return w
@@ -79,13 +80,19 @@ func (s *Sentence) Want() slurmstate.Want {
 
 func (s *Sentence) checkWant(w slurmstate.Want) {
 	s.refuseOtherScopes(w.Nodes, w.Tasks)
-	if m := w.Memory; m.PerNode+m.PerCPU+m.PerGPU > max(m.PerNode, m.PerCPU, m.PerGPU) {
+	if m := w.Memory; m.PerNode+m.PerCPU+m.PerGPU > max(m.PerNode, m.PerCPU, m.PerGPU) || w.AllMemory && m != (slurmstate.Memory{}) {
 		s.Fail(chat.Textf("sbatch takes memory for each node, each CPU or each GPU, and only one of them."))
+	}
+	if w.TasksPerNode > 0 && w.CPUs%w.TasksPerNode != 0 {
+		s.Fail(chat.Textf("%d tasks cannot share %s evenly.", w.TasksPerNode, chat.Count(w.CPUs, "CPU")))
 	}
 	if len(wantWords(w)) == 0 && s.Find(OfKind(NameToken)) == nil {
 		s.Fail(chat.Textf("Say what you need: GPUs, CPUs, memory, time or nodes."))
 	}
 }
+
+// isNoMemory finds the 0 or 0G with which --mem asks for all of a node's.
+var isNoMemory = regexp.MustCompile(`(?i)^0+([kmgt]b?)?$`).MatchString
 
 var modelName = regexp.MustCompile(`^[\w-]*\d[\w-]*$`)
 
@@ -170,7 +177,7 @@ func wantWords(w slurmstate.Want) []string {
 	add(w.GPUs > 0 && w.GPUType == "", "%s", chat.Count(w.GPUs, "gpu").Plain(chat.Clock{}))
 	add(w.GPUs > 0 && w.GPUType != "", "%d %s", w.GPUs, NameWord(w.GPUType))
 	add(w.TasksPerNode > 0, "--ntasks-per-node=%d", w.TasksPerNode)
-	add(w.TasksPerNode > 0 && w.CPUsPerGPU == 0, "--cpus-per-task=%d", w.CPUs/max(1, w.TasksPerNode))
+	add(w.TasksPerNode > 0 && w.CPUs > 0 && w.CPUsPerGPU == 0, "--cpus-per-task=%d", w.CPUs/max(1, w.TasksPerNode))
 	add(w.CPUs > 0 && w.TasksPerNode == 0, "%s", chat.Count(w.CPUs, "cpu").Plain(chat.Clock{}))
 	add(w.Memory.PerNode > 0, "%s", memoryWord(w.Memory.PerNode))
 	add(w.Time > 0 && w.Time != slurmstate.Unlimited, "%s", DurationWord(w.Time))
@@ -181,6 +188,7 @@ func wantWords(w slurmstate.Want) []string {
 	add(w.TotalGPUs > 0, "--gpus=%s", strings.TrimPrefix(fmt.Sprintf("%s:%d", w.GPUType, w.TotalGPUs), ":"))
 	add(w.CPUsPerTask > 0, "--cpus-per-task=%d", w.CPUsPerTask)
 	add(w.CPUsPerGPU > 0, "--cpus-per-gpu=%d", w.CPUsPerGPU)
+	add(w.AllMemory, "--mem=0")
 	add(w.Memory.PerCPU > 0, "--mem-per-cpu=%s", memoryWord(w.Memory.PerCPU))
 	add(w.Memory.PerGPU > 0, "--mem-per-gpu=%s", memoryWord(w.Memory.PerGPU))
 	add(len(w.Features) > 0, "--constraint=%s", strings.Join(w.Features, "&"))

@@ -11,7 +11,7 @@ import (
 )
 
 // Missing returns a Failure if no cluster has the GPU type, the partition or one of the nodes, and otherwise nil.
-// Empty names are not looked for.
+// Empty names are not looked for. Its words are as true of a hidden partition or node as of one that does not exist.
 func Missing(given facts.Facts, gpuType, partition string, nodes []string) Result {
 	var types, partitions []string
 	found := gpuType == ""
@@ -27,7 +27,7 @@ func Missing(given facts.Facts, gpuType, partition string, nodes []string) Resul
 		return noSuchGPUType(gpuType, types)
 	}
 	if partition != "" && !slices.ContainsFunc(partitions, func(p string) bool { return strings.EqualFold(p, partition) }) {
-		return Fail(NotFound, chat.Textf("There is no partition %s.", partition), Choices(chat.Textf("Partitions"), partitions))
+		return Fail(NotFound, chat.Textf("I know no partition %s.", partition), Choices(chat.Textf("Partitions"), partitions))
 	}
 	for _, name := range nodes {
 		if !slices.ContainsFunc(clusters, func(c facts.Cluster) bool { return c.Snapshot.Node(name) != nil }) {
@@ -70,7 +70,7 @@ func noSuchNode(name string, clusters []facts.Cluster) Failure {
 	if nearest := slurmstate.NearestName(name, names); nearest != "" {
 		advice = chat.Textf("The nearest name is `%s`.", nearest)
 	}
-	return Fail(NotFound, chat.Textf("There is no node %s.", name), advice)
+	return Fail(NotFound, chat.Textf("I know no node %s.", name), advice)
 }
 
 // Choices lists what could have been meant.

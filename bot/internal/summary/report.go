@@ -122,7 +122,7 @@ func (r *report) Reply(chat.Page) chat.Reply {
 		}
 	}
 	if len(r.UnknownPartitions) > 0 {
-		reply.Addf("There is no partition %s. Correct this summary's `partitions` in the config.", strings.Join(r.UnknownPartitions, ", "))
+		reply.Addf("I know no partition %s. Correct this summary's `partitions` in the config.", strings.Join(r.UnknownPartitions, ", "))
 	}
 	reply.Footer = chat.Join(footers, "; ")
 	return reply

@@ -194,3 +194,12 @@ func FuzzGRES(f *testing.F) {
 		}
 	})
 }
+
+// Slurm 24.11 and 26.05 print CPUs/Task=1 for both, and TresPerTask=cpu=1 only after -c 1.
+func TestOneCPUForEachTaskIsToldFromNone(t *testing.T) {
+	for perTask, want := range map[string]int{"": 0, "cpu=1": 1} {
+		if got := (Layout{Request: Request{PerTask: perTask}, CPUsPerTask: 1}).Want().CPUsPerTask; got != want {
+			t.Errorf("TresPerTask=%s: got %d, want %d", perTask, got, want)
+		}
+	}
+}

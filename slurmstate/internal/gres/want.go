@@ -1,6 +1,7 @@
 package gres
 
 import (
+	"slices"
 	"strings"
 
 	"slurmbot/slurmstate"
@@ -23,6 +24,9 @@ func (l Layout) Want() *slurmstate.Want {
 		TasksPerNode: l.TasksPerNode, CPUsPerGPU: gpuCount(l.CPUsPerGPU), Memory: l.Memory,
 		// The record has a 1 where the job named none, and that must not override DefCpuPerGPU.
 		CPUs: aboveOne(l.CPUsPerNode), CPUsPerTask: aboveOne(l.CPUsPerTask),
+	}
+	if slices.Contains(strings.Split(l.PerTask, ","), "cpu=1") { // how 24.11 and 26.05 show that it was named
+		want.CPUsPerTask = max(1, want.CPUsPerTask)
 	}
 	if l.TasksPerNode == 0 {
 		want.Tasks = aboveOne(l.Tasks)

@@ -122,7 +122,10 @@ func requestLines(job *slurmstate.Job) (least, request string) {
 		return "MinCPUsNode=N/A", request
 	}
 	least = fmt.Sprintf("MinCPUsNode=%d MinMemoryCPU=%dM MinMemoryNode=%dM MinTmpDiskNode=0", w.CPUs, w.Memory.PerCPU, w.Memory.PerNode)
-	return least, gpuLine("CpusPerTres", slurmstate.GPUCount{Count: w.CPUsPerGPU}) +
+	if w.CPUsPerTask == 1 {
+		request = "   TresPerTask=cpu=1\n"
+	}
+	return least, request + gpuLine("CpusPerTres", slurmstate.GPUCount{Count: w.CPUsPerGPU}) +
 		gpuLine("MemPerTres", slurmstate.GPUCount{Count: int(w.Memory.PerGPU)}) +
 		gpuLine("TresPerJob", slurmstate.GPUCount{Type: w.GPUType, Count: w.TotalGPUs}) +
 		gpuLine("TresPerNode", slurmstate.GPUCount{Type: w.GPUType, Count: w.GPUs})

@@ -19,6 +19,8 @@ type Fit struct {
 	Want slurmstate.Want
 	// Ignored says which lines of a pasted script sbatch would pass over.
 	Ignored []chat.Text
+	// Pasted is set for sbatch options or a script, which the asker will submit as they are.
+	Pasted bool
 }
 
 func (Fit) Kind() question.Kind {
@@ -31,7 +33,10 @@ func (Fit) Kind() question.Kind {
 			return s.Has(grammar.Fit) || s.HasOptions() || !s.Has(grammar.Why, grammar.Top) && (s.HasWant() ||
 				s.Has(grammar.Can) && !s.HasJobID() && (s.Find(grammar.OfKind(grammar.MemoryToken)) != nil || s.Find(grammar.OfKind(grammar.DurationToken)) != nil))
 		},
-		Read: func(s *grammar.Sentence) question.Request { return Fit{s.Want(), s.TakeIgnored()} },
+		Read: func(s *grammar.Sentence) question.Request {
+			pasted := s.HasOptions() // until Want takes them
+			return Fit{Want: s.Want(), Ignored: s.TakeIgnored(), Pasted: pasted}
+		},
 	}
 }
 
@@ -52,7 +57,7 @@ func (q Fit) Answer(given facts.Facts) question.Result {
 			falseFirst(a.FreedBy == nil, b.FreedBy == nil), a.verdict.FreedBy.Compare(b.verdict.FreedBy),
 			cmp.Compare(b.verdict.Shortage.Lack, a.verdict.Shortage.Lack))
 	})
-	return &fitResult{clusterFit: fits[0], Others: fits[1:], Unjudged: append([]string{}, want.Unjudged...), want: want, ignored: q.Ignored}
+	return &fitResult{clusterFit: fits[0], Others: fits[1:], Unjudged: append([]string{}, want.Unjudged...), want: want, ignored: q.Ignored, pasted: q.Pasted}
 }
 
 // fitResult answers `fit`. Its own fields are those of the cluster where the request fares best.
@@ -64,6 +69,7 @@ type fitResult struct {
 
 	want    slurmstate.Want
 	ignored []chat.Text
+	pasted  bool
 }
 
 type clusterFit struct {
@@ -88,6 +94,8 @@ type clusterFit struct {
 	shortage      chat.Text
 	caveats       []chat.Text
 	nearestIsSure bool
+	// addPartition is for options that would go to another partition than the one found.
+	addPartition chat.Text
 }
 
 type fitNode struct {
@@ -105,6 +113,9 @@ func fitOn(c facts.Cluster, want slurmstate.Want, given facts.Facts) clusterFit 
 		shortage: shortageWords(c.Snapshot, &want, &v), caveats: fitCaveats(c.Snapshot, &want, &v, given.Now),
 	}
 	f.Doubts = doubtsIn(&v)
+	if f.placed() && want.Partition == "" {
+		f.addPartition = addPartitionWords(c.Snapshot, v.Partition)
+	}
 	if v.Shortage.Lack == slurmstate.LacksKnowledge && len(f.Doubts) > 0 {
 		f.shortage = f.Doubts[0].words
 	}
@@ -119,6 +130,18 @@ func fitOn(c facts.Cluster, want slurmstate.Want, given facts.Facts) clusterFit 
 		f.Nearest, f.nearestIsSure = grammar.FitWords(*v.Nearest), c.Snapshot.Fits(*v.Nearest, given.Now).Value
 	}
 	return f
+}
+
+// addPartitionWords says that a job must name the partition, unless it is the default.
+func addPartitionWords(s *slurmstate.Snapshot, partition string) chat.Text {
+	at := slices.IndexFunc(s.Partitions, func(p slurmstate.Partition) bool { return p.Default })
+	switch {
+	case partition == "" || at >= 0 && s.Partitions[at].Name == partition:
+		return nil
+	case at < 0:
+		return chat.Textf("Add `-p %s`: I know of no default partition.", partition)
+	}
+	return chat.Textf("Add `-p %s`: without it the job goes to the default partition, %s.", partition, s.Partitions[at].Name)
 }
 
 // fitCaveats says what the verdict could not take into account here.
@@ -147,7 +170,7 @@ func fitCaveats(s *slurmstate.Snapshot, want *slurmstate.Want, v *slurmstate.Ver
 	if !s.HasPartitions && v.Doubts&slurmstate.DoubtLimits == 0 {
 		unread = append(unread, chat.Textf("partition limits"))
 	}
-	if s.Settings == nil && want.Memory == (slurmstate.Memory{}) {
+	if s.Settings == nil && !want.NamesMemory() {
 		unread = append(unread, chat.Textf("the cluster's default memory"))
 	}
 	if !s.HasReservations && v.Doubts&slurmstate.DoubtReservations == 0 {
@@ -192,6 +215,7 @@ func magneticWords(s *slurmstate.Snapshot, partition string) chat.Text {
 
 func (r *fitResult) Reply(chat.Page) chat.Reply {
 	reply := chat.Reply{Headline: r.headline()}
+	reply.Add(chat.If(r.pasted, r.addPartition))
 	reply.Add(r.ignored...)
 	if r.placed() {
 		reply.Add(r.whereWords())

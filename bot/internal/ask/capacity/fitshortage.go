@@ -41,7 +41,7 @@ func noPartitionWords(s *slurmstate.Snapshot, want *slurmstate.Want) chat.Text {
 	nodes := phrase.HostsWithin(want.RequiredNodes, phrase.HostsInLine)
 	switch {
 	case want.Partition != "" && s.Availability(want.Partition) == nil:
-		return chat.Textf("There is no partition %s.", want.Partition)
+		return chat.Textf("I know no partition %s.", want.Partition)
 	case len(want.RequiredNodes) == 0:
 		return chat.Textf("No partition is open to everyone: name one.")
 	case len(want.ExcludedNodes) > 0:
@@ -109,7 +109,7 @@ func tooLittleWords(want *slurmstate.Want, v *slurmstate.Verdict) chat.Text {
 			given = chat.Textf(" with the CPUs")
 		}
 	default:
-		if want.CPUs+want.CPUsPerTask+want.CPUsPerGPU+want.Tasks == 0 && short.Need > 2 {
+		if want.CPUs+want.CPUsPerTask+want.CPUsPerGPU == 0 && !short.InAll && short.Need > max(2, want.TasksPerNode+1, want.Tasks+1) {
 			need = chat.Textf("%s (by the partition's rules)", need)
 		}
 	}
@@ -118,6 +118,8 @@ func tooLittleWords(want *slurmstate.Want, v *slurmstate.Verdict) chat.Text {
 		best, have = chat.Textf("best"), chat.Textf("%s free", have)
 	}
 	switch {
+	case short.ByGPUs:
+		return chat.Textf("It needs %s in all, but without `-c` its tasks get only those that come with its GPUs: %d%s.", need, short.Have, where)
 	case short.InAll:
 		return chat.Textf("It needs %s in all, and the nodes that it may use%s have %s.", need, where, have)
 	case len(want.RequiredNodes) == 1 && nodes == 1:
@@ -137,7 +139,10 @@ func memoryShortWords(want *slurmstate.Want, short slurmstate.Shortage) (need, h
 	if needed.String() == there.String() {
 		need, have = chat.Textf("%dM", short.Need), chat.Textf("%dM", short.Have)
 	}
-	if want.Memory == (slurmstate.Memory{}) || want.Memory.PerNode > 0 && needed > want.Memory.PerNode {
+	if want.AllMemory {
+		return chat.Textf("%s of memory (by `--mem=0`)", need), have
+	}
+	if !want.NamesMemory() || want.Memory.PerNode > 0 && needed > want.Memory.PerNode {
 		return chat.Textf("%s of memory (by default)", need), have
 	}
 	return chat.Textf("%s of memory", need), have

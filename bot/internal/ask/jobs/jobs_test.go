@@ -70,7 +70,7 @@ func TestAnArrayIsCountedByState(t *testing.T) {
 func TestJobLists(t *testing.T) {
 	s := scene.Lab(t)
 	s.Expect("my jobs", question.Refused, "i am LOGIN")
-	s.Expect("queue nowhere", question.NotFound, "There is no partition nowhere")
+	s.Expect("queue nowhere", question.NotFound, "I know no partition nowhere")
 	s.Prints("pending", "jobs.id", "69 71 72 76_[2-9] 79 70")
 	s.Prints("pending", "waiting", "13")
 	s.Prints("queue short", "jobs.id", "72")

@@ -144,3 +144,18 @@ func TestPendingAndWhyPutARequeuedJobBehind(t *testing.T) {
 	s.Says("why 71", "number 2 of 2")
 	s.Prints("pending in cpu", "jobs.id", "76_[2-9] 79 71")
 }
+
+// Until such a job starts, with 24 CPUs, Slurm's record counts one for each task.
+func TestWhyCountsTheCPUsThatComeWithGPUs(t *testing.T) {
+	waiting := func(cpus int, asks slurmstate.Want) scene.Scene {
+		s := scene.Lab(t).WithPartition("gpu", func(p *slurmstate.Partition) { p.DefaultCPUsPerGPU = 6 })
+		return s.WithJob(70, func(j *slurmstate.Job) {
+			asks.GPUs, asks.GPUType, asks.Memory = 4, "v100", j.Asks.Memory
+			j.Reason, j.Partition, j.Asks = "Resources", "gpu", &asks
+			j.Size.CPUs, j.Size.GPUs = cpus, []slurmstate.GPUCount{{Type: "v100", Count: 4}}
+		})
+	}
+	waiting(1, slurmstate.Want{}).Says("why 70", "it needs 24 CPUs, 4 v100", "6 CPUs for each GPU")
+	waiting(4, slurmstate.Want{TasksPerNode: 4, CPUs: 4}).Says("why 70", "it needs 24 CPUs, 4 v100")
+	waiting(1, slurmstate.Want{CPUsPerTask: 1}).Says("why 70", "it needs 1 CPU, 4 v100", "NOT for each GPU")
+}

@@ -12,7 +12,8 @@ import (
 
 // explainQueue is for the ordinary wait: for resources, or behind other jobs.
 func (w *wait) explainQueue() {
-	need := phrase.JobHolding(w.job.Size)
+	size, perGPU := w.Snapshot.SizeAtStart(w.job)
+	need := phrase.JobHolding(size)
 	switch {
 	case w.job.RequiredNodes != "":
 		need = chat.Textf("%s on %s", need, hostlistText(w.job.RequiredNodes))
@@ -23,6 +24,9 @@ func (w *wait) explainQueue() {
 		w.lead = chat.Textf("waits behind jobs of higher priority: it needs %s", need)
 	} else {
 		w.lead = chat.Textf("waits for resources: it needs %s", need)
+	}
+	if perGPU > 0 {
+		w.add(chat.Textf("Without `-c`, a job in %s gets %s for each GPU.", w.job.Partition, chat.Count(perGPU, "CPU")))
 	}
 	if w.job.Reason != w.Code {
 		w.add(chat.Textf("Slurm says that the nodes it needs are down, drained or kept for a partition of higher priority."))

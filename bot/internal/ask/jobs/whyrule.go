@@ -31,7 +31,7 @@ func (w *wait) explainRule() {
 			w.add(chat.Textf("It asks for %.200s.", job.Licenses))
 		}
 	case "Constraints", "BadConstraints":
-		w.add(chat.Textf("It asks for %s.", phrase.JobRequest(job.Size)))
+		w.add(chat.Textf("It asks for %s.", w.request()))
 		if job.Features != "" {
 			w.add(chat.Textf("Its nodes must have the features %.200s.", job.Features))
 		}
@@ -78,11 +78,16 @@ func (w *wait) explainReservation() {
 	}
 }
 
+func (w *wait) request() chat.Text {
+	size, _ := w.Snapshot.SizeAtStart(w.job)
+	return phrase.JobRequest(size)
+}
+
 func (w *wait) requestAndTime() chat.Text {
 	if !w.job.TimeLimit.Known {
-		return phrase.JobRequest(w.job.Size)
+		return w.request()
 	}
-	return chat.Textf("%s for %s", phrase.JobRequest(w.job.Size), timeLimitText(w.job.TimeLimit.Value))
+	return chat.Textf("%s for %s", w.request(), timeLimitText(w.job.TimeLimit.Value))
 }
 
 func timeLimitText(limit time.Duration) chat.Text {
@@ -102,7 +107,7 @@ func (w *wait) explainPartition(p *slurmstate.Partition) {
 	case "PartitionDown", "PartitionInactive":
 		w.add(chat.Textf("Partition %s starts no jobs until an administrator opens it.", p.Name))
 	case "PartitionConfig", "MaxMemPerLimit":
-		w.add(chat.Textf("It asks for %s in partition %s.", phrase.JobRequest(job.Size), p.Name))
+		w.add(chat.Textf("It asks for %s in partition %s.", w.request(), p.Name))
 		if p.MaxMemory.PerCPU > 0 {
 			w.add(chat.Textf("The most memory allowed there is %s for each CPU.", p.MaxMemory.PerCPU))
 		} else if p.MaxMemory.PerNode > 0 {
