@@ -54,7 +54,8 @@ func newDaemon(ctx context.Context, cfg *config.Config, set settings, opened clu
 	}
 	past := history.NewReader(kept, cfg.Timezone)
 	options := opened.dispatchOptions(cfg, d.gate, Keepers{
-		Alerts: func() (*alert.Engine, error) { return d.alerts, nil }, Links: link.Keeper{Book: d.links, Policy: d.gate, Logins: d.logins}, History: past,
+		Alerts: func() (*alert.Engine, error) { return d.alerts, nil }, Links: link.Keeper{Book: d.links, Policy: d.gate, Logins: d.logins},
+		History: past,
 	}, log)
 	d.alerts, err = alert.New(alert.Options{
 		Store: kept, Rules: set.rules, Nameless: cfg.Clusters[0].Name == "", Watches: cfg.Watches, Thresholds: options.Thresholds,

@@ -23,7 +23,8 @@ func Doctor(ctx context.Context, console Console, path string, send bool) error 
 	for name, a := range adapters(cfg, nil, slog.New(slog.DiscardHandler)) {
 		platforms[name] = a
 	}
-	return doctor.Run(ctx, doctor.Options{Config: cfg, Read: readOnce, LookUp: lookUpOnce, Token: tokenOf, Platforms: platforms, Send: send, Out: console.Out})
+	return doctor.Run(ctx, doctor.Options{Config: cfg, Read: readOnce, LookUp: lookUpOnce, Token: tokenOf, Platforms: platforms,
+		Send: send, Out: console.Out})
 }
 
 // Alive returns an error unless `slurmbot serve` is running with the config at path.

@@ -36,7 +36,8 @@ func (d *daemon) reportStart() {
 }
 
 func (d *daemon) herald() *health.Herald {
-	return &health.Herald{State: d.health, Store: d.store, Admins: d.gate.AdminDMs, Readers: d.alerts.Readers, PostUnstored: d.deliverer.PostUnstored}
+	return &health.Herald{State: d.health, Store: d.store, Admins: d.gate.AdminDMs, Readers: d.alerts.Readers,
+		PostUnstored: d.deliverer.PostUnstored}
 }
 
 // A leap of the clock is believed after these times. What is pruned cannot be had back, so that waits longer.

@@ -139,7 +139,8 @@ func urlOf(schemes ...string) func(string) (string, error) {
 		parsed, err := url.Parse(text)
 		switch {
 		case err != nil || !slices.Contains(schemes, parsed.Scheme) || (parsed.Host == "") != (parsed.Scheme == "unix"):
-			return "", fmt.Errorf("not a URL that can be used; start it with %s", strings.ReplaceAll(strings.Join(schemes, ":// or ")+"://", "unix://", "unix:///"))
+			return "", fmt.Errorf("not a URL that can be used; start it with %s",
+				strings.ReplaceAll(strings.Join(schemes, ":// or ")+"://", "unix://", "unix:///"))
 		case parsed.User != nil:
 			return "", errors.New("holds a user or password; remove that, since tokens have keys of their own")
 		}

@@ -68,7 +68,8 @@ func reservationsHidden(contents *slurmstate.Contents, reader account) bool {
 	if settings := contents.Settings; settings != nil && (!settings.PrivateDataUnknown || settings.Hides("reservations")) {
 		return settings.Hides("reservations")
 	}
-	if !contents.HasReservations || slices.ContainsFunc(contents.Skipped, func(s slurmstate.Skip) bool { return s.Kind == slurmstate.SkippedReservation }) {
+	if !contents.HasReservations || slices.ContainsFunc(contents.Skipped,
+		func(s slurmstate.Skip) bool { return s.Kind == slurmstate.SkippedReservation }) {
 		return false
 	}
 	explained, soon := map[string]bool{}, cmp.Or(contents.NodesAt, time.Now()).Add(clockSkew)

@@ -169,7 +169,8 @@ func (r *savedRead) queue() (queue slurmstate.QueueContents) {
 		queue.Coverage = cmp.Or(queue.Coverage, slurmstate.AllJobs)
 	}
 	// How a job ended stays true, however old the record.
-	queue.Jobs, queue.At = newest(listings, func(j *slurmstate.Job) uint32 { return j.Number }, func(j *slurmstate.Job) bool { return j.State.Ended() })
+	queue.Jobs, queue.At = newest(listings, func(j *slurmstate.Job) uint32 { return j.Number },
+		func(j *slurmstate.Job) bool { return j.State.Ended() })
 	return queue
 }
 

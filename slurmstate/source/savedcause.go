@@ -50,7 +50,8 @@ func (o *savedOutput) cause() string {
 		return ""
 	case text == "", strings.HasPrefix(captureHeader, text), strings.HasPrefix(text, captureHeader):
 		return isEmpty
-	case strings.Count(o.head, "\x00") > len(o.head)/3 && (strings.Contains(text, "=") || strings.Contains(text, " in the system") || text[0] == '{'):
+	case strings.Count(o.head, "\x00") > len(o.head)/3 &&
+		(strings.Contains(text, "=") || strings.Contains(text, " in the system") || text[0] == '{'):
 		return "is in UTF-16 without a byte order mark: save it as UTF-8"
 	case errorLine().MatchString(text):
 		return fmt.Sprintf("holds only an error: %.120s", strings.TrimSpace(errorLine().FindString(text)))
@@ -88,7 +89,9 @@ func (o *savedOutput) kind() slurmstate.SkipKind {
 func (r *savedRead) blame(kind slurmstate.SkipKind) (*savedOutput, string) {
 	for i := range r.outputs {
 		output := &r.outputs[i]
-		if cause := output.cause(); cause != "" && (output.kind() == kind || output.kind() == slurmstate.SkippedAny && cause != isEmpty && kind == slurmstate.SkippedJob) {
+		cause := output.cause()
+		mayBeJobs := output.kind() == slurmstate.SkippedAny && cause != isEmpty && kind == slurmstate.SkippedJob
+		if cause != "" && (output.kind() == kind || mayBeJobs) {
 			return output, cause
 		}
 	}

@@ -40,7 +40,8 @@ func (k Keeper) consult(ctx context.Context, request func(context.Context, *Engi
 func (k Keeper) change(ctx context.Context, request func(context.Context, *Engine) (question.Result, error)) question.Result {
 	return k.consult(ctx, func(ctx context.Context, e *Engine) (question.Result, error) {
 		if e.options.Store.ReadOnly() {
-			return question.Fail(question.Refused, chat.Textf("Only the running bot keeps watches and mutes."), chat.Textf("Ask it in Slack or Discord.")), nil
+			return question.Fail(question.Refused, chat.Textf("Only the running bot keeps watches and mutes."),
+				chat.Textf("Ask it in Slack or Discord.")), nil
 		}
 		return request(ctx, e)
 	})

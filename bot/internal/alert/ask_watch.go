@@ -29,7 +29,8 @@ func (q Watch) Kind() question.Kind {
 		Name: "watch", Usage: "watch REQUEST | CONDITION | job ID | my jobs | node NAME", Summary: "Get a DM when something happens",
 		Examples: []string{"watch 4 {type}", "watch job {job}", "watch my jobs", "watch node {node}", "watch free {type} >= 8"},
 		Traits:   question.Personal, Common: 7,
-		Words: condition.Words(), Match: grammar.Says(grammar.Watch), Menu: question.Menu("watch", "watch", chat.Option{Name: "what", Description: "4 a100, job 61, my jobs or node NAME", Required: true}),
+		Words: condition.Words(), Match: grammar.Says(grammar.Watch),
+		Menu: question.Menu("watch", "watch", chat.Option{Name: "what", Description: "4 a100, job 61, my jobs or node NAME", Required: true}),
 		Read: q.read,
 	}
 }
@@ -37,7 +38,8 @@ func (q Watch) Kind() question.Kind {
 func (q Watch) read(s *grammar.Sentence) question.Request {
 	s.Take(grammar.Watch, grammar.When)
 	switch {
-	case s.HasJobID() && !s.HasWant() && !s.Has(grammar.Above, grammar.Below, grammar.AtLeast, grammar.AtMost, grammar.Free, grammar.Pending, grammar.Down, grammar.Drained):
+	case s.HasJobID() && !s.HasWant() && !s.Has(grammar.Above, grammar.Below, grammar.AtLeast, grammar.AtMost, grammar.Free,
+		grammar.Pending, grammar.Down, grammar.Drained):
 		s.Take(grammar.Mine, grammar.Start, grammar.End, grammar.Running, grammar.Back)
 		return Watch{Keeper: q.Keeper, Job: s.JobID()}
 	case s.Has(grammar.Mine) && s.Take(grammar.Job):
@@ -77,7 +79,8 @@ func (e *Engine) watch(ctx context.Context, asker chat.User, q Watch, cluster st
 	case len(given.Clusters) == 0:
 		instead = question.Fail(question.Unreadable, chat.Textf("I have nothing from Slurm yet, so I cannot set that watch."),
 			chat.Textf("Ask again in a moment."))
-	case !q.MyJobs && q.Job.Number == 0 && !slices.ContainsFunc(given.Clusters, func(c facts.Cluster) bool { return !c.Hidden.Any(facts.HiddenNodes) }):
+	case !q.MyJobs && q.Job.Number == 0 && !slices.ContainsFunc(given.Clusters,
+		func(c facts.Cluster) bool { return !c.Hidden.Any(facts.HiddenNodes) }):
 		instead = question.NodesArePrivate()
 	case q.Condition != nil:
 		p, instead = e.planCondition(*q.Condition, cluster, given)

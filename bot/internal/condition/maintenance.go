@@ -18,7 +18,8 @@ const defaultNotice = 24 * time.Hour
 // MaintenanceAhead is `maintenance within 3d`.
 var MaintenanceAhead = &Subject{
 	name: "maintenance", match: grammar.Says(grammar.Maintenance),
-	needs: goodRead, spoiltBy: []slurmstate.SkipKind{slurmstate.SkippedReservation}, measure: (*Survey).measureMaintenance, describe: (*Survey).describeMaintenance,
+	needs: goodRead, spoiltBy: []slurmstate.SkipKind{slurmstate.SkippedReservation}, measure: (*Survey).measureMaintenance,
+	describe: (*Survey).describeMaintenance,
 	read: func(s *grammar.Sentence, c *Condition) {
 		takePlace(s, c)
 		s.Take(grammar.Maintenance, grammar.Below, grammar.AtMost, grammar.Planned)

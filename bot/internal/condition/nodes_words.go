@@ -86,7 +86,8 @@ func (s *Survey) returned(word chat.Text, names []string) chat.Text {
 
 func (s *Survey) flapLines(n News) (lines []chat.Text) {
 	if count := len(n.Flapping); count > 0 {
-		lines = append(lines, chat.Textf("%s %s flapping: failing and coming back again and again", phrase.Hosts(n.Flapping), chat.Plural(count, "is", "are")),
+		lines = append(lines, chat.Textf("%s %s flapping: failing and coming back again and again", phrase.Hosts(n.Flapping),
+			chat.Plural(count, "is", "are")),
 			chat.Textf("I will say no more of that until it has settled."))
 	}
 	state := func(name *string) chat.Text {

@@ -79,7 +79,8 @@ func (c channel) Send(ctx context.Context, message chat.Message) error {
 }
 
 func playAlert(ctx context.Context, player *player, screen terminal.Screen) (err error) {
-	rules, err := alert.ParseRules([]config.Alert{{Name: "v100s-free", When: condition, To: []config.Address{{Platform: string(chat.Terminal), ID: "gpus"}}}})
+	rules, err := alert.ParseRules([]config.Alert{{Name: "v100s-free", When: condition,
+		To: []config.Address{{Platform: string(chat.Terminal), ID: "gpus"}}}})
 	if err != nil {
 		return err
 	}

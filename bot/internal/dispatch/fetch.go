@@ -97,7 +97,8 @@ func (d *Dispatcher) lookUp(ctx context.Context, source Source, cluster string, 
 	found.Jobs, found.At, found.Failure = source.Job(slurmCtx, id)
 	if len(found.Jobs) == 0 {
 		d.misses.note(cluster, found.Failure)
-	} else if !slices.ContainsFunc(found.Jobs, func(job slurmstate.Job) bool { return viewer.Sees(cluster, job.User) }) && viewer.Logins[cluster] != "" {
+	} else if !slices.ContainsFunc(found.Jobs, func(job slurmstate.Job) bool { return viewer.Sees(cluster, job.User) }) &&
+		viewer.Logins[cluster] != "" {
 		found.Failure = cmp.Or(found.Failure, d.misses.failure(slurmCtx, source, cluster))
 	}
 	hasPast := func(job slurmstate.Job) bool { return job.Restarts > 0 || !job.State.Waiting() && !job.State.Active() }

@@ -30,7 +30,8 @@ func (o Options) checkCluster(ctx context.Context, r *report, cluster config.Clu
 		return slurmstate.Cluster{Name: cluster.Name, Failure: err}
 	}
 	r.heading("Cluster %s, %s", snapshot.Cluster, way)
-	r.ok("read %s and %s in %v", plain(chat.Count(len(snapshot.Nodes), "node")), plain(chat.Count(len(snapshot.PartitionNames()), "partition")), took)
+	r.ok("read %s and %s in %v", plain(chat.Count(len(snapshot.Nodes), "node")),
+		plain(chat.Count(len(snapshot.PartitionNames()), "partition")), took)
 	if took > cluster.Poll {
 		r.warn("reading everything takes longer than poll, %v\nThe bot rests between reads, so its answers will be older than that. Raise poll to match.", cluster.Poll)
 	}
@@ -90,7 +91,8 @@ func checkRelease(r *report, settings *slurmstate.Settings) {
 	case settings.Version == "":
 		r.warn("Slurm does not give its release\nCheck that it is %s or later.", oldestRelease)
 	case settings.Version < oldestRelease:
-		r.warn("Slurm %s is older than %s, the oldest that is tested\nCompare a few answers with sinfo before relying on them.", settings.Version, oldestRelease)
+		r.warn("Slurm %s is older than %s, the oldest that is tested\nCompare a few answers with sinfo before relying on them.",
+			settings.Version, oldestRelease)
 	default:
 		r.ok("Slurm %s", settings.Version)
 	}

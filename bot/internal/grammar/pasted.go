@@ -130,7 +130,8 @@ func (p *pasted) option(words []word) (rest []word, err error) {
 	}
 	value = strings.TrimRight(value, ",?")
 	if example := sbatchRefuses(name, value); example != "" && p.launcher == directive {
-		return nil, &Error{Problem: chat.Textf("sbatch would refuse that script's `--%s=%.40s`.", name, value), Advice: chat.Textf("Write it like %s.", example)}
+		return nil, &Error{Problem: chat.Textf("sbatch would refuse that script's `--%s=%.40s`.", name, value),
+			Advice: chat.Textf("Write it like %s.", example)}
 	}
 	if !p.options.set(name, value) {
 		return nil, &Error{Problem: chat.Textf("I cannot read `--%s=%.40s`.", name, value), Advice: chat.Textf("Write it as sbatch takes it.")}

@@ -71,7 +71,8 @@ func (s *Sentence) refuseLookalikes() {
 		counts := next[0].After == "" && next[0].Text != "" && (Means(GPU, CPU, Node, Tasks)(&next[0]) || named(s.Known.IsGPUType)(&next[0]))
 		switch {
 		case t.Used:
-		case t.Kind == DurationToken && (strings.EqualFold(t.Text, "today") || slices.Contains([]string{"in", "within", "at", "by", "next", "this"}, t.After)):
+		case t.Kind == DurationToken && (strings.EqualFold(t.Text, "today") ||
+			slices.Contains([]string{"in", "within", "at", "by", "next", "this"}, t.After)):
 			s.Fail(chat.Textf("I judge a start now, and not at another time. For how long a job runs, say `for 2h`."))
 		case t.Kind == DurationToken && counts && strings.Contains(t.Text, "-") && !strings.Contains(t.Text, ":"):
 			s.Fail(chat.Textf("Give one number, and not the range %s.", t.Text))

@@ -106,7 +106,8 @@ func isTypeInTwoWords(words []word, known Vocabulary) bool {
 		return false
 	}
 	first, second := quantity(words[0].Text), quantity(words[1].Text)
-	return (first.Kind == NameToken || IsModelNumber(&first)) && (second.Kind == NameToken || IsModelNumber(&second) || strings.HasSuffix(strings.ToLower(second.Text), "gb")) &&
+	return (first.Kind == NameToken || IsModelNumber(&first)) &&
+		(second.Kind == NameToken || IsModelNumber(&second) || strings.HasSuffix(strings.ToLower(second.Text), "gb")) &&
 		known.IsGPUType(first.Text+"_"+second.Text)
 }
 

@@ -70,7 +70,8 @@ func Exactly[T any](l *Lexicon, text string, read func(*Sentence) T) (T, error) 
 		lower := strings.ToLower(w.Text)
 		inPhrase := func(t Token) bool { return slices.Contains(strings.Fields(strings.ToLower(t.Text)), lower) }
 		waitTime := lower == "time" && i > 0 && strings.EqualFold(s.words[i-1].Text, "wait")
-		if !w.quoted && l.meanings[lower] == filler && !slices.Contains(harmlessFillers, lower) && !waitTime && !slices.ContainsFunc(s.Tokens, inPhrase) {
+		if !w.quoted && l.meanings[lower] == filler && !slices.Contains(harmlessFillers, lower) && !waitTime &&
+			!slices.ContainsFunc(s.Tokens, inPhrase) {
 			s.Reject(w.Text)
 		}
 	}
@@ -83,7 +84,8 @@ func Exactly[T any](l *Lexicon, text string, read func(*Sentence) T) (T, error) 
 // prepare returns what makes a fresh sentence of the text, with typos corrected in words of so many letters.
 func (l *Lexicon) prepare(text string, known Vocabulary) (func(typosFrom int) *Sentence, error) {
 	if len(text) > maxPasted || len(l.Abridge(text, known)) > maxLength {
-		return nil, &Error{Problem: chat.Textf("That is too long for me: a question can have %d characters, and %d with a script.", maxLength, maxPasted)}
+		return nil, &Error{Problem: chat.Textf("That is too long for me: a question can have %d characters, and %d with a script.",
+			maxLength, maxPasted)}
 	}
 	words, options, err := l.readOptions(text, known)
 	if err != nil {
@@ -131,7 +133,9 @@ func (s *Sentence) takePlaces() {
 		})
 	}
 	s.cluster, s.partition = cluster.Text, partition.Text
-	if other := listedAfter(s.Text, partition.Text); isPartition(other) || other != "" && strings.Contains(s.Text, partition.Text+","+other) && len(s.Known) == 0 {
+	other := listedAfter(s.Text, partition.Text)
+	// A rule is read with no cluster, so only a comma with no space after it tells of a list.
+	if joined := other != "" && strings.Contains(s.Text, partition.Text+","+other); isPartition(other) || joined && len(s.Known) == 0 {
 		s.Fail(chat.Textf("I take one partition at a time, and not both %.40s and %.40s.", partition.Text, other))
 	}
 }

@@ -78,9 +78,10 @@ func runRow(run *store.Run, zone *time.Location) exportRow {
 	row := exportRow{
 		Cluster: run.Cluster, JobID: run.ID.String(), JobNumber: run.Number, Restarts: run.Restarts,
 		Name: run.Name, User: run.User, Group: run.Group, Account: run.Account, QOS: run.QOS, Partition: run.Partition,
-		State:    slurmstate.KnownIf(string(run.State), run.State != stateUnseen),
-		ExitCode: slurmstate.KnownIf(int(run.Exit.Value.Code), run.Exit.Known), ExitSignal: slurmstate.KnownIf(int(run.Exit.Value.Signal), run.Exit.Known),
-		Submitted: moment(run.Submitted), Started: moment(run.Started),
+		State:      slurmstate.KnownIf(string(run.State), run.State != stateUnseen),
+		ExitCode:   slurmstate.KnownIf(int(run.Exit.Value.Code), run.Exit.Known),
+		ExitSignal: slurmstate.KnownIf(int(run.Exit.Value.Signal), run.Exit.Known),
+		Submitted:  moment(run.Submitted), Started: moment(run.Started),
 		RunSeconds: int(secondsRun(run, run.Started, run.Ends)), SuspendedSeconds: int(run.Suspended / time.Second),
 		JobNodes: run.Size.Nodes, JobCPUs: run.Size.CPUs, JobGPUs: slurmstate.KnownIf(run.Size.TotalGPUs(), !run.Size.GPUsUnknown),
 		SplitSeen: run.SplitSeen,

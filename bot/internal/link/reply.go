@@ -39,7 +39,8 @@ func (s *identity) decline(cluster string, why standing) {
 // declined says why a claim was not taken, if it was not.
 func (s identity) declined() (lines []chat.Text) {
 	if len(s.inDoubt) > 0 {
-		lines = append(lines, chat.Textf("Is %s your login on %s? I cannot tell, so I have not linked it yet.", s.claimed, strings.Join(s.inDoubt, " and ")))
+		lines = append(lines, chat.Textf("Is %s your login on %s? I cannot tell, so I have not linked it yet.", s.claimed,
+			strings.Join(s.inDoubt, " and ")))
 	}
 	if len(s.lacking) > 0 {
 		lines = append(lines, chat.Textf("I find no login %s on %s, in accounting or in the queue, so I have not linked it.",

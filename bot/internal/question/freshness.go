@@ -77,7 +77,8 @@ func leftOut(c facts.Cluster) (warnings []chat.Text) {
 		}
 	}
 	if len(records) > 0 {
-		warnings = append(warnings, chat.Textf("Left out as unreadable: %s of %s (%.120s)", chat.Count(len(records), "record"), c.Name, records[0].String()))
+		warnings = append(warnings, chat.Textf("Left out as unreadable: %s of %s (%.120s)", chat.Count(len(records), "record"), c.Name,
+			records[0].String()))
 	}
 	return warnings
 }

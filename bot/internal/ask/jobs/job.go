@@ -25,7 +25,8 @@ func (Job) Kind() question.Kind {
 			return s.HasJobID() && !s.Has(grammar.Node) && (s.Has(grammar.Job) || s.SaysWord("left") || !s.Has(grammar.Free, grammar.GPU, grammar.Top))
 		},
 		Read: func(s *grammar.Sentence) question.Request {
-			s.Take(grammar.Mine, grammar.Running, grammar.Pending, grammar.End, grammar.When, grammar.Why, grammar.Who, grammar.Using, grammar.Problems, grammar.Free)
+			s.Take(grammar.Mine, grammar.Running, grammar.Pending, grammar.End, grammar.When, grammar.Why, grammar.Who, grammar.Using,
+				grammar.Problems, grammar.Free)
 			return Job{s.JobID()}
 		},
 	}

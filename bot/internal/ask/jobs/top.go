@@ -26,7 +26,8 @@ func (Top) Kind() question.Kind {
 		Match: func(s *grammar.Sentence) bool {
 			inUse := s.Has(grammar.Using) && !s.SaysWord("has") && !s.Has(grammar.Free, grammar.Idle, grammar.Can, grammar.Where, grammar.When) &&
 				(s.Has(grammar.GPU, grammar.CPU) || s.HasName(s.Known.IsGPUType))
-			return s.Has(grammar.Top) || (s.Has(grammar.Who) || inUse && !s.IsBareUser()) && !s.Has(grammar.Job, grammar.Queue, grammar.Pending, grammar.Running)
+			return s.Has(grammar.Top) || (s.Has(grammar.Who) || inUse && !s.IsBareUser()) &&
+				!s.Has(grammar.Job, grammar.Queue, grammar.Pending, grammar.Running)
 		},
 		Read: func(s *grammar.Sentence) question.Request {
 			s.Take(grammar.Top, grammar.Who, grammar.Using)

@@ -204,7 +204,8 @@ func (f foundJob) placementCells(row placementRow) []chat.Text {
 	if len(row.nodes) > 1 {
 		count = chat.Textf("×%d", len(row.nodes))
 	}
-	cells := append([]chat.Text{label, phrase.HostsWithin(row.nodes, phrase.HostsInCell), count}, phrase.ShareCells(row.share, !row.indicesDiffer)...)
+	cells := append([]chat.Text{label, phrase.HostsWithin(row.nodes, phrase.HostsInCell), count},
+		phrase.ShareCells(row.share, !row.indicesDiffer)...)
 	if !row.gpusKnown {
 		cells[len(cells)-1] = chat.Textf("GPUs ?")
 	}

@@ -215,7 +215,8 @@ func missingFeature(feature string, given facts.Facts) question.Result {
 	if slices.ContainsFunc(features, func(f string) bool { return strings.EqualFold(f, feature) }) {
 		return nil
 	}
-	return question.Fail(question.NotFound, chat.Textf("No node has the feature %s.", feature), question.Choices(chat.Textf("Features here"), features))
+	return question.Fail(question.NotFound, chat.Textf("No node has the feature %s.", feature),
+		question.Choices(chat.Textf("Features here"), features))
 }
 
 func missingReservation(name string, given facts.Facts) question.Result {

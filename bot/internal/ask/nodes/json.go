@@ -74,8 +74,9 @@ func (n pickedNode) json() nodeJSON {
 		Cluster: n.cluster.Name, Name: n.Name, State: append(slurmstate.NodeState{}, n.State...),
 		Reason: slurmstate.UnlessZero(n.Reason), ReasonBy: slurmstate.UnlessZero(n.ReasonBy), ReasonAt: slurmstate.UnlessZero(n.ReasonAt),
 		Partitions: append([]string{}, n.Partitions...), Features: append([]string{}, n.Features...),
-		Sockets: slurmstate.UnlessZero(n.Sockets), CoresPerSocket: slurmstate.UnlessZero(n.CoresPerSocket), ThreadsPerCore: slurmstate.UnlessZero(n.ThreadsPerCore),
-		CPUs: n.CPUs, AllocatedCPUs: n.AllocatedCPUs, Load: n.Load,
+		Sockets: slurmstate.UnlessZero(n.Sockets), CoresPerSocket: slurmstate.UnlessZero(n.CoresPerSocket),
+		ThreadsPerCore: slurmstate.UnlessZero(n.ThreadsPerCore),
+		CPUs:           n.CPUs, AllocatedCPUs: n.AllocatedCPUs, Load: n.Load,
 		Memory: n.Memory, AllocatedMemory: n.AllocatedMemory, UnallocatedMemory: n.UnallocatedMemory(),
 		FreeMemory: n.FreeMemory, TmpDisk: n.TmpDisk,
 		GPUs: append([]slurmstate.TypedGPUs{}, n.cluster.Snapshot.AvailabilityOf(n.Node).GPUs...),
@@ -95,7 +96,8 @@ func (n pickedNode) json() nodeJSON {
 	for _, t := range tenants {
 		job := t.Job
 		j.Jobs = append(j.Jobs, tenantJSON{
-			slurmstate.UnlessZero(job.Label()), slurmstate.UnlessZero(job.Name), slurmstate.UnlessZero(job.User), slurmstate.UnlessZero(job.Account), job.State,
+			slurmstate.UnlessZero(job.Label()), slurmstate.UnlessZero(job.Name), slurmstate.UnlessZero(job.User),
+			slurmstate.UnlessZero(job.Account), job.State,
 			slurmstate.UnlessZero(job.Started), slurmstate.UnlessZero(job.Deadline()), phrase.NewShareJSON(t.Held(), t.Share != nil, t.Share != nil),
 		})
 	}

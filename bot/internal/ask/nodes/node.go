@@ -19,13 +19,15 @@ type Node struct{ Names []string }
 func (Node) Kind() question.Kind {
 	return question.Kind{
 		Name: "node", Usage: "node NAME | HOSTLIST", Summary: "What a node is doing, and who is on it",
-		Examples: []string{"node {node}"}, Common: 5, Menu: question.Menu("node", "node", chat.Option{Name: "name", Description: "A node or a hostlist", Required: true, Complete: chat.CompleteNode}),
+		Examples: []string{"node {node}"}, Common: 5,
+		Menu: question.Menu("node", "node", chat.Option{Name: "name", Description: "A node or a hostlist", Required: true, Complete: chat.CompleteNode}),
 		Match: func(s *grammar.Sentence) bool {
 			return s.NamesNodes() && !s.SaysWord("nodes") && !s.SaysWord("problems")
 		},
 		Read: func(s *grammar.Sentence) question.Request {
 			s.Take(grammar.Node)
-			s.Tolerate(grammar.Who, grammar.Using, grammar.Running, grammar.Job, grammar.Free, grammar.Idle, grammar.GPU, grammar.CPU, grammar.Memory, grammar.Why, grammar.Down, grammar.Drained, grammar.Up, grammar.Problems)
+			s.Tolerate(grammar.Who, grammar.Using, grammar.Running, grammar.Job, grammar.Free, grammar.Idle, grammar.GPU, grammar.CPU,
+				grammar.Memory, grammar.Why, grammar.Down, grammar.Drained, grammar.Up, grammar.Problems)
 			return Node{Names: s.Nodes(true)}
 		},
 	}

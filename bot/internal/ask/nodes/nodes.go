@@ -176,7 +176,8 @@ func nodeFigure(title string, cell func(pickedNode) chat.Text) nodeColumn {
 // columns picks the figures that fit a phone, unless all are asked for, and says how to read them.
 func (l nodeList) columns(all bool) (columns []nodeColumn, legend chat.Text) {
 	columns = []nodeColumn{
-		{phrase.Titled(chat.Column{Title: "cluster"}, l.several), func(n pickedNode) chat.Text { return chat.If(l.several, chat.Quote(n.cluster.Name)) }},
+		{phrase.Titled(chat.Column{Title: "cluster"}, l.several),
+			func(n pickedNode) chat.Text { return chat.If(l.several, chat.Quote(n.cluster.Name)) }},
 		{chat.Column{Title: "node"}, flaggedName},
 		{chat.Column{Title: "state"}, nodeStateCell},
 	}

@@ -23,7 +23,8 @@ func (Problems) Kind() question.Kind {
 		Name: "problems", Usage: "problems [red | down] [FILTER]", Summary: "Nodes that are down, drained or look unwell",
 		Examples: []string{"problems", "what's down"}, Menu: question.Menu("problems", "problems"),
 		Match: func(s *grammar.Sentence) bool {
-			return s.Has(grammar.Problems) || s.Has(grammar.Down, grammar.Drained, grammar.Red, grammar.Flagged) && (!s.Has(grammar.Node) || s.Has(grammar.Why) || s.SaysWord("are"))
+			return s.Has(grammar.Problems) || s.Has(grammar.Down, grammar.Drained, grammar.Red, grammar.Flagged) &&
+				(!s.Has(grammar.Node) || s.Has(grammar.Why) || s.SaysWord("are"))
 		},
 		Read: func(s *grammar.Sentence) question.Request {
 			q := Problems{Filter: takeLabelledFilter(s), OutOfService: s.Take(grammar.Down, grammar.Drained)}
