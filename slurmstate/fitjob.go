@@ -37,29 +37,24 @@ func (s *Snapshot) FitJob(job *Job, now time.Time) Verdict {
 	return v
 }
 
-// SizeAtStart is a waiting job's size with the CPUs that DefCpuPerGPU will add, which its record leaves out until it
-// starts. perGPU is that default, or 0 if it adds none.
-func (s *Snapshot) SizeAtStart(job *Job) (size JobSize, perGPU int) {
-	size = job.Size
-	want, _ := job.want()
-	p := s.surveyed().pool(job.Partition)
-	if job.Asks == nil || p == nil || want.taskCPUs()+want.CPUsPerGPU > 0 || size.TotalGPUs()*p.DefaultCPUsPerGPU <= size.CPUs {
-		return size, 0
+// SizeAtStart is a waiting job's size with the CPUs that come with its GPUs. Slurm notes DefCpuPerGPU in the record as if
+// it were --cpus-per-gpu, but counts those CPUs only once the job starts.
+func (j *Job) SizeAtStart() JobSize {
+	size := j.Size
+	if j.Asks == nil || size.TotalGPUs()*j.Asks.CPUsPerGPU <= size.CPUs {
+		return size
 	}
-	size.CPUs = size.TotalGPUs() * p.DefaultCPUsPerGPU
-	if want.Memory.PerCPU > 0 {
-		size.Memory = Some(want.Memory.PerCPU * MiB(size.CPUs))
+	size.CPUs = size.TotalGPUs() * j.Asks.CPUsPerGPU
+	if j.Asks.Memory.PerCPU > 0 {
+		size.Memory = Some(j.Asks.Memory.PerCPU * MiB(size.CPUs))
 	}
-	return size, p.DefaultCPUsPerGPU
+	return size
 }
 
 // want is the request that the job would make if it were submitted now, and whether that says all that it needs.
 func (j *Job) want() (want Want, whole bool) {
 	if j.Asks != nil {
 		want = *j.Asks
-	}
-	if want.CPUsPerTask == 0 && want.CPUs <= want.TasksPerNode { // Slurm has only counted the tasks
-		want.CPUs = 0
 	}
 	want.Time, want.Exclusive = j.TimeLimit.Value, j.Exclusive
 	// A list that does not expand names no node.

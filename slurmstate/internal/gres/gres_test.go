@@ -203,3 +203,11 @@ func TestOneCPUForEachTaskIsToldFromNone(t *testing.T) {
 		}
 	}
 }
+
+// The record is 24.11's, of -N1 -n4 --gpus-per-task=v100:1 under DefCpuPerGPU=6.
+func TestGPUsForEachTaskOnOneNode(t *testing.T) {
+	layout := Layout{Request: Request{PerTask: "gres/gpu:v100=1", Nodes: 1, Tasks: 4}, MaxNodes: 1, CPUsPerTask: 6, CPUsPerGPU: "gpu:6"}
+	if want := layout.Want(); want == nil || want.GPUs != 4 || want.GPUType != "v100" || want.CPUsPerGPU != 6 {
+		t.Errorf("got %+v, want 4 v100 with 6 CPUs each", want)
+	}
+}

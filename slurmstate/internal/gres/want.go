@@ -31,6 +31,9 @@ func (l Layout) Want() *slurmstate.Want {
 	if l.TasksPerNode == 0 {
 		want.Tasks = aboveOne(l.Tasks)
 	}
+	if perTask > 0 && want.Tasks > 0 && l.MaxNodes == 1 { // all the tasks' GPUs are on the one node
+		want.GPUs, perTask = perTask*want.Tasks, 0
+	}
 	gpus := l.GPUs()
 	if len(gpus) > 1 || !onlyGPUs(l.PerJob) || !onlyGPUs(l.PerNode) || !isEmpty(l.PerSocket) || perTask > 0 && want.Tasks > 0 {
 		return nil

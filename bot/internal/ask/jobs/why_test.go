@@ -145,7 +145,7 @@ func TestPendingAndWhyPutARequeuedJobBehind(t *testing.T) {
 	s.Prints("pending in cpu", "jobs.id", "76_[2-9] 79 71")
 }
 
-// Until such a job starts, with 24 CPUs, Slurm's record counts one for each task.
+// Until such a job starts, with 24 CPUs, Slurm's record counts one for each task, and has CpusPerTres=gpu:6.
 func TestWhyCountsTheCPUsThatComeWithGPUs(t *testing.T) {
 	waiting := func(cpus int, asks slurmstate.Want) scene.Scene {
 		s := scene.Lab(t).WithPartition("gpu", func(p *slurmstate.Partition) { p.DefaultCPUsPerGPU = 6 })
@@ -155,7 +155,7 @@ func TestWhyCountsTheCPUsThatComeWithGPUs(t *testing.T) {
 			j.Size.CPUs, j.Size.GPUs = cpus, []slurmstate.GPUCount{{Type: "v100", Count: 4}}
 		})
 	}
-	waiting(1, slurmstate.Want{}).Says("why 70", "it needs 24 CPUs, 4 v100", "6 CPUs for each GPU")
-	waiting(4, slurmstate.Want{TasksPerNode: 4, CPUs: 4}).Says("why 70", "it needs 24 CPUs, 4 v100")
+	waiting(1, slurmstate.Want{CPUsPerGPU: 6}).Says("why 70", "it needs 24 CPUs, 4 v100", "6 CPUs for each GPU")
+	waiting(4, slurmstate.Want{TasksPerNode: 4, CPUs: 4, CPUsPerGPU: 6}).Says("why 70", "it needs 24 CPUs, 4 v100")
 	waiting(1, slurmstate.Want{CPUsPerTask: 1}).Says("why 70", "it needs 1 CPU, 4 v100", "NOT for each GPU")
 }

@@ -12,7 +12,7 @@ import (
 
 // explainQueue is for the ordinary wait: for resources, or behind other jobs.
 func (w *wait) explainQueue() {
-	size, perGPU := w.Snapshot.SizeAtStart(w.job)
+	size := w.job.SizeAtStart()
 	need := phrase.JobHolding(size)
 	switch {
 	case w.job.RequiredNodes != "":
@@ -25,8 +25,8 @@ func (w *wait) explainQueue() {
 	} else {
 		w.lead = chat.Textf("waits for resources: it needs %s", need)
 	}
-	if perGPU > 0 {
-		w.add(chat.Textf("Without `-c`, a job in %s gets %s for each GPU.", w.job.Partition, chat.Count(perGPU, "CPU")))
+	if size.CPUs > w.job.Size.CPUs {
+		w.add(chat.Textf("That is %s for each GPU, which `squeue` counts only once it starts.", chat.Count(w.job.Asks.CPUsPerGPU, "CPU")))
 	}
 	if w.job.Reason != w.Code {
 		w.add(chat.Textf("Slurm says that the nodes it needs are down, drained or kept for a partition of higher priority."))

@@ -79,8 +79,7 @@ func (w *wait) explainReservation() {
 }
 
 func (w *wait) request() chat.Text {
-	size, _ := w.Snapshot.SizeAtStart(w.job)
-	return phrase.JobRequest(size)
+	return phrase.JobRequest(w.job.SizeAtStart())
 }
 
 func (w *wait) requestAndTime() chat.Text {
