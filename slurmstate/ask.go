@@ -129,6 +129,9 @@ func (a *ask) offer(r *room, left *stock, claims []claim, start time.Time) (offe
 	case !left.idle && (a.wholeNode || a.pool.idleNodes) && !r.mayShareWhole(left):
 		return offer{}, Shortage{Lack: LacksIdleNodes}
 	}
+	if short := a.overSockets(r, 1, a.gpus); short.Lack != LacksNothing {
+		return offer{}, short
+	}
 	cpus, memory := a.needs(r, 1, a.gpus)
 	usable := a.cpusOn(r, left, a.gpusCounted(r, known))
 	switch {
@@ -162,6 +165,17 @@ func (a *ask) offer(r *room, left *stock, claims []claim, start time.Time) (offe
 		return a.offer(r, &idle, claims, start)
 	}
 	return most, Shortage{}
+}
+
+// overSockets holds a whole node's job to MaxCPUsPerSocket, which bounds what it asks for and not what it is given.
+func (a *ask) overSockets(r *room, tasks, gpus int) Shortage {
+	if !a.wholeNode {
+		return Shortage{}
+	}
+	if cpus, _ := a.asked(r, tasks, gpus); cpus > a.pool.socketCeiling(r.node) {
+		return Shortage{Lack: LacksCPUs, Need: cpus, Have: a.pool.socketCeiling(r.node)}
+	}
+	return Shortage{}
 }
 
 // gpusCounted is how many of the node's GPUs bring their cores. Of a job that spreads them, only the least is sure.
@@ -210,7 +224,7 @@ func (a *ask) most(r *room, left *stock, cpus, gpus int) offer {
 	}
 	exceeds := func(tasks, gpus int) bool {
 		neededCPUs, neededMemory := a.needs(r, tasks, gpus)
-		return neededCPUs > cpus || neededMemory > left.memory
+		return neededCPUs > cpus || neededMemory > left.memory || a.overSockets(r, tasks, gpus).Lack != LacksNothing
 	}
 	if a.want.GPUs > 0 {
 		gpus = a.want.GPUs

@@ -58,8 +58,8 @@ func (z *size) meetMaxMemPerCPU(most MiB, want *Want, oldRelease bool) {
 	z.leastCPUs = max(z.leastCPUs, cpus)
 }
 
-// needs is what so many tasks and GPUs take of a node. It never falls as either rises.
-func (z *size) needs(r *room, tasks, gpus int) (cpus int, memory MiB) {
+// asked is what so many tasks and GPUs come to on a node, before the rest of a whole node's CPUs are added.
+func (z *size) asked(r *room, tasks, gpus int) (cpus, givenGPUs int) {
 	perTask := z.cpusPerTask
 	if z.taskPerCore {
 		perTask = roundUp(perTask, r.node.cpusPerCore())
@@ -70,7 +70,12 @@ func (z *size) needs(r *room, tasks, gpus int) (cpus int, memory MiB) {
 			gpus += typed.Total
 		}
 	}
-	cpus = roundUp(max(max(tasks, z.leastTasks)*perTask, gpus*z.cpusPerGPU, z.leastCPUs), r.grain)
+	return roundUp(max(max(tasks, z.leastTasks)*perTask, gpus*z.cpusPerGPU, z.leastCPUs), r.grain), gpus
+}
+
+// needs is what so many tasks and GPUs take of a node. It never falls as either rises.
+func (z *size) needs(r *room, tasks, gpus int) (cpus int, memory MiB) {
+	cpus, gpus = z.asked(r, tasks, gpus)
 	if z.wholeNode {
 		cpus = max(cpus, r.node.UsableCPUs)
 	}

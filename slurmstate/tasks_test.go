@@ -82,3 +82,23 @@ func TestAllOfANodesMemory(t *testing.T) {
 		}
 	}
 }
+
+// Slurm 24.11 and 26.05 did this on two sockets with four GPUs, under MaxCPUsPerSocket=9.
+func TestAWholeNodeMayAskOnlyForWhatItsSocketsAllow(t *testing.T) {
+	s := builtSite(func(s *testSite) {
+		n := &s.Nodes[0]
+		n.CoresPerSocket, n.ThreadsPerCore, n.CPUs, n.UsableCPUs = 32, 1, 64, 64
+		s.Partitions[0].MaxCPUsPerSocket = 9
+	})
+	for _, c := range []struct {
+		want   Want
+		starts bool
+	}{
+		{Want{CPUs: 18}, true}, {Want{CPUs: 19}, false}, {Want{TasksPerNode: 19}, false}, {Want{Tasks: 40}, false},
+		{Want{GPUs: 1, CPUsPerGPU: 4}, true}, {Want{GPUs: 1, CPUsPerGPU: 6}, false},
+	} {
+		if c.want.Exclusive = true; s.Fits(c.want, surveyTime) != Some(c.starts) {
+			t.Errorf("%+v: want %t", c.want, c.starts)
+		}
+	}
+}
