@@ -43,7 +43,7 @@ func Read(s *grammar.Sentence) Condition {
 	if len(c.Ignore) > 0 && !c.Subject.ofNodes {
 		s.Fail(chat.Textf("Only nodes that are down, drained or flagged have reasons to ignore."))
 	}
-	if place := ignoredPlace.FindStringSubmatch(inQuotes.ReplaceAllString(s.Text, `""`)); place != nil {
+	if place := ignoredPlace.FindStringSubmatch(inQuotes.ReplaceAllString(s.Text, `""`)); place != nil && len(c.Ignore) > 0 {
 		s.Fail(chat.Textf("I can pass over reasons and nodes' names, but not “%.40s”. If that is a reason, put it in quotes.", place[1]))
 	}
 	c.Subject.read(s, &c)
