@@ -23,6 +23,8 @@ func TestParse(t *testing.T) {
 		"free >= 8":                               {Subject: condition.FreeGPUCount, Count: 8},
 		"free gpus < 2 in gpu on lab":             {Subject: condition.FreeGPUCount, Count: 1, AtMost: true, Partition: "gpu", Cluster: "lab"},
 		"no more than 3 free v100":                {Subject: condition.FreeGPUCount, GPUType: "v100", Count: 3, AtMost: true},
+		"nodes down >= 1 on node slurmctld":       {Subject: condition.NodesDown, Count: 1, Nodes: []string{"slurmctld"}},
+		"pending jobs >= 1 in waited":             {Subject: condition.PendingCount, Count: 1, Partition: "waited"},
 		"slurmctld is down":                       {Subject: condition.Unreachable},
 		"a job has waited longer than 90 minutes": {Subject: condition.LongestWait, Span: 90 * time.Minute},
 		"no free gpus":                            {Subject: condition.FreeGPUCount, AtMost: true},

@@ -103,7 +103,7 @@ var shared = Words{
 	Below:       "<,below,under,less than,fewer than",
 	Can:         "can,could,need,want,would,get,have",
 	Change:      "cancel,scancel,kill,stop,delete,remove,hold,release,requeue,suspend,resume,drain,undrain,reboot,restart,extend",
-	Cluster:     "cluster,clusters,slurm,slurmctld,scontrol",
+	Cluster:     "cluster,clusters,slurm,scontrol",
 	Completing:  "completing",
 	CPU:         "cpu,cpus,core,cores,processor,processors",
 	Details:     "details,detail,detailed",
@@ -156,7 +156,7 @@ var shared = Words{
 	Usage:       "usage",
 	User:        "user,users,owner,person,people",
 	Using:       "using,use,uses,used,holding,holds,has",
-	Wait:        "longest wait,wait,waits,waited,has waited",
+	Wait:        "longest wait,wait,waits,has waited",
 	Watch: "watch,notify,ping me,notify me,alert me,tell me when,let me know,message me,dm me,wake me," +
 		"keep an eye on",
 	Watches: "watches,watching",
