@@ -8,15 +8,20 @@ import (
 func (s *Sentence) TypeAndPartition() (gpuType, partition string) {
 	s.TakeFirst(Means(GPU))
 	gpuType = s.GPUType() // first, as many sites name a partition after its GPUs
-	partition = s.TakePartition()
-	if partition == "" {
-		partition = s.PartitionLikeKeyword()
-	}
-	if partition == "" {
-		partition = s.StrangeName()
-	}
+	partition = s.PartitionFromRest()
 	s.Take(GPU, Type)
 	return gpuType, partition
+}
+
+// PartitionFromRest takes the partition where what is left can be nothing else, even a command word or an unknown name.
+func (s *Sentence) PartitionFromRest() string {
+	if partition := s.TakePartition(); partition != "" {
+		return partition
+	}
+	if partition := s.PartitionLikeKeyword(); partition != "" {
+		return partition
+	}
+	return s.StrangeName()
 }
 
 // PartitionLikeKeyword takes a partition whose name is also a command word, once the command has taken its own.

@@ -27,14 +27,7 @@ func (FreeCPUs) Kind() question.Kind {
 			s.Take(grammar.Free, grammar.Idle, grammar.Memory)
 			s.Tolerate(grammar.Where, grammar.Node)
 			s.TakeFirst(grammar.Means(grammar.CPU))
-			q := FreeCPUs{Partition: s.TakePartition()}
-			if q.Partition == "" {
-				q.Partition = s.PartitionLikeKeyword()
-			}
-			if q.Partition == "" {
-				q.Partition = s.StrangeName()
-			}
-			return q
+			return FreeCPUs{Partition: s.PartitionFromRest()}
 		},
 	}
 }

@@ -26,14 +26,7 @@ func (Partitions) Kind() question.Kind {
 		},
 		Read: func(s *grammar.Sentence) question.Request {
 			s.Take(grammar.Partition, grammar.Limit)
-			q := Partitions{Name: s.TakePartition()}
-			if q.Name == "" {
-				q.Name = s.PartitionLikeKeyword()
-			}
-			if q.Name == "" {
-				q.Name = s.StrangeName()
-			}
-			return q
+			return Partitions{Name: s.PartitionFromRest()}
 		},
 	}
 }
