@@ -42,6 +42,7 @@ var rules = map[string]rule{
 	"phrase/":   {imports: model},
 	"question":  {imports: worded},
 	"ask/":      {imports: asking},
+	"paste":     {imports: asking},
 	"access":    {imports: known + " config"},
 	"condition": {imports: asking + " access ask/capacity"},
 	"chart":     {imports: model},

@@ -3,6 +3,8 @@ package grammar
 import (
 	"slices"
 	"strings"
+
+	"slurmbot/bot/internal/chat"
 )
 
 // quotePhrases makes a name of each phrase after "ignoring", whatever words it has. Commas, "and" and "or" part the
@@ -51,4 +53,21 @@ func (l *Lexicon) endsPhrases(words []word, afterPhrase bool) bool {
 	t, _ := l.nextToken(words, nil, noTypos)
 	isPlace := strings.EqualFold(t.Text, "in") || strings.EqualFold(t.Text, "on")
 	return isPlace && afterPhrase || strings.ContainsAny(t.Text[:1], "<>=") || Means(Above, Below, AtLeast, AtMost)(&t)
+}
+
+// Excepted takes "except" and the words that it lists. Call it first, lest they be taken for what is asked about, and
+// reject each that cannot be left out.
+func (s *Sentence) Excepted() (words []string) {
+	at := slices.IndexFunc(s.Tokens, func(t Token) bool { return !t.Used && Means(Ignoring)(&t) })
+	if at < 0 {
+		return nil
+	}
+	s.Tokens[at].Used = true
+	for i := at + 1; i < len(s.Tokens) && s.Tokens[i].quoted && s.Tokens[i].After == ""; i++ {
+		s.Tokens[i].Used, words = true, append(words, strings.Fields(s.Tokens[i].Text)...)
+	}
+	if len(words) == 0 {
+		s.Fail(chat.Textf("Except what?"))
+	}
+	return words
 }

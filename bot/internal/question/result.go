@@ -36,8 +36,9 @@ type Answer struct {
 
 // Failure is the result of a question that has no answer.
 type Failure struct {
-	Outcome Outcome `json:"outcome"`
-	Message string  `json:"error"`
+	Outcome Outcome  `json:"outcome"`
+	Message string   `json:"error"`
+	Choices []Choice `json:"choices,omitempty"`
 	reply   chat.Reply
 }
 
