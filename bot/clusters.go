@@ -2,10 +2,12 @@
 package bot
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
 	"sync"
 	"time"
 
@@ -31,12 +33,24 @@ type clusters []cluster
 func sourceOptions(c config.Cluster) source.Options {
 	options := source.Options{
 		Name: c.Name, SSH: c.SSH, From: c.From, Timeout: c.Timeout, ForOthers: true,
-		Site: slurmstate.Site{OpenPartitions: c.OpenPartitions, ShowHidden: c.ShowHidden},
+		Site: slurmstate.Site{OpenPartitions: c.OpenPartitions, ShowHidden: c.ShowHidden, GPUMemory: c.GPUMemory},
 	}
 	if r := c.REST; r != nil {
 		options.REST = &source.REST{URL: r.URL, User: r.User, Token: r.Token.Reveal(), TokenFile: r.TokenFile, CAFile: r.CAFile, MaxJobs: r.MaxJobs}
 	}
 	return options
+}
+
+// agreedGPUMemory serves saved output, which may be of any of the clusters: it leaves out the types on which they differ.
+func agreedGPUMemory(configured []config.Cluster) map[string]slurmstate.MiB {
+	sizes := map[string]slurmstate.MiB{}
+	for _, c := range configured {
+		maps.Copy(sizes, c.GPUMemory)
+	}
+	for _, c := range configured {
+		maps.DeleteFunc(sizes, func(word string, size slurmstate.MiB) bool { return cmp.Or(c.GPUMemory[word], size) != size })
+	}
+	return sizes
 }
 
 // openClusters opens the clusters for chat or, without forOthers, for the terminal. kept may be nil.

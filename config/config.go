@@ -1,7 +1,11 @@
 // Package config reads slurmbot's configuration from a file and the environment into one checked struct.
 package config
 
-import "time"
+import (
+	"time"
+
+	"slurmbot/slurmstate"
+)
 
 // Config is the whole configuration, with defaults filled in and secrets read.
 type Config struct {
@@ -35,6 +39,8 @@ type Cluster struct {
 	// OpenPartitions are restricted partitions that this bot's users may use.
 	OpenPartitions []string
 	ShowHidden     bool
+	// GPUMemory gives the memory of the GPUs that each word, in lower case, finds.
+	GPUMemory map[string]slurmstate.MiB
 	// Processes is nil unless the `processes` question is allowed.
 	Processes *Processes
 }

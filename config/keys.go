@@ -55,6 +55,7 @@ func readCluster(s section) Cluster {
 		From:           list(s, "from", s.path("from")),
 		OpenPartitions: list(s, "open_partitions", word),
 		ShowHidden:     scalar(s, "show_hidden", false, boolean),
+		GPUMemory:      readGPUMemory(s),
 		Processes:      readProcesses(s.section("processes")),
 	}
 	const remedy = "a cluster is read in one way, so keep one of ssh, rest and from"

@@ -119,6 +119,8 @@ func (y yamlDecoder) value(key string, node *yaml.Node) any {
 		return y.value(key, node.Alias)
 	case node.Kind == yaml.MappingNode && slices.Contains([]string{"clusters", "alerts", "summaries", "access.links"}, key):
 		return y.sequence(key, []*yaml.Node{node}) // One entry, written without its dash.
+	case node.Kind == yaml.MappingNode && leaf(key) == gpuMemoryKey:
+		return y.pairs(key, node)
 	case node.Kind == yaml.MappingNode:
 		values := map[string]any{}
 		y.mapping(key, node, values)
@@ -132,6 +134,17 @@ func (y yamlDecoder) value(key string, node *yaml.Node) any {
 		return nil
 	}
 	return node.Value
+}
+
+// pairs turns a mapping whose keys are the site's own names into a list of "name: value". As keys, viper would split
+// 1g.10gb at its dot, and take 3090 for an index.
+func (y yamlDecoder) pairs(key string, node *yaml.Node) []any {
+	var items []*yaml.Node
+	for pair := range slices.Chunk(y.merged(node, map[*yaml.Node]bool{}), 2) {
+		text := pair[0].Value + ": " + cmp.Or(pair[1].Alias, pair[1]).Value
+		items = append(items, &yaml.Node{Kind: yaml.ScalarNode, Value: text, Line: pair[0].Line})
+	}
+	return y.sequence(key, items)
 }
 
 func (y yamlDecoder) sequence(key string, nodes []*yaml.Node) []any {

@@ -107,7 +107,9 @@ func (s *Snapshot) through(l lens) *Snapshot {
 		}
 	}
 	view := NewSnapshot(contents)
-	view.lens = l
+	if view.lens = l; l.gres == "" {
+		view.gpuSizes = s.gpuSizes
+	}
 	return view
 }
 

@@ -13,6 +13,8 @@ type Site struct {
 	// OpenPartitions are restricted partitions that this bot's users may use.
 	OpenPartitions []string
 	ShowHidden     bool
+	// GPUMemory gives the memory of the GPUs that each word, in lower case, finds.
+	GPUMemory map[string]MiB
 }
 
 // Contents is what a source read. Nothing in it may change once it is in a Snapshot.
@@ -53,6 +55,7 @@ type Snapshot struct {
 	gpuTypes []string
 	// otherGRES holds the generic resources that are neither GPUs nor parts of them, as --gres spells them.
 	otherGRES []string
+	gpuSizes  func() map[gpusAt]GPUSize
 	lens      lens
 	survey    *survey
 	// variants holds those that were derived from this snapshot, and read is the one that this was derived from.
@@ -70,6 +73,7 @@ func NewSnapshot(contents Contents) *Snapshot {
 		contents.dropHidden()
 	}
 	s := &Snapshot{Contents: contents, nodes: make(map[string]*Node, len(contents.Nodes)), survey: &survey{}, variants: &sync.Map{}}
+	s.gpuSizes = sizeGPUs(s.Nodes, s.Site.GPUMemory)
 	for i := range s.Nodes {
 		node := &s.Nodes[i]
 		s.nodes[node.Name] = node
@@ -95,7 +99,7 @@ func withSorted(sorted []string, name string) []string {
 // WithQueue returns the same nodes with other jobs.
 func (s *Snapshot) WithQueue(queue *Queue) *Snapshot {
 	next := &Snapshot{
-		Contents: s.Contents, nodes: s.nodes, gpuTypes: s.gpuTypes, otherGRES: s.otherGRES, lens: s.lens,
+		Contents: s.Contents, nodes: s.nodes, gpuTypes: s.gpuTypes, otherGRES: s.otherGRES, gpuSizes: s.gpuSizes, lens: s.lens,
 		survey: &survey{}, variants: &sync.Map{},
 	}
 	next.Queue = queue

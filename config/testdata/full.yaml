@@ -6,6 +6,7 @@ clusters:
     ssh: bot@login.example.org
     open_partitions: [owned, scavenge]
     show_hidden: true
+    gpu_memory: {A100: 80G, 1g.10gb: 9.5 GiB, 3090: 24576M}
     processes: {user: monitor, jump: login.example.org}
   - name: far
     rest:

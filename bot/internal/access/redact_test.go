@@ -20,7 +20,7 @@ var public = map[string]string{
 	"Thresholds":         "LoadWarning LoadRed MemoryWarning MemoryRed Grace",
 	"Cluster":            "Name Failure FailingSince Redacted Hidden",
 	"Contents":           "Cluster Live NodesAt HasNodes HasPartitions HasReservations JobsPrivate Fault ReservationsHidden",
-	"Site":               "OpenPartitions ShowHidden",
+	"Site":               "GPUMemory OpenPartitions ShowHidden",
 	"Settings":           "ClusterName Version SelectType SelectParameters DefaultCPUsPerGPU PreemptType PreemptMode PrivateData PrivateDataUnknown Accounting SlurmUser Scheduler Topology ChangesFeatures FiltersJobs",
 	"AccountingSettings": "PrivateData",
 	"Memory":             "PerNode PerCPU PerGPU",
