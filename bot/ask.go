@@ -1,6 +1,7 @@
 package bot
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -16,6 +17,7 @@ import (
 	"slurmbot/bot/internal/dispatch"
 	"slurmbot/bot/internal/health"
 	"slurmbot/bot/internal/history"
+	"slurmbot/bot/internal/link"
 	"slurmbot/bot/internal/platform/terminal"
 	"slurmbot/bot/internal/question"
 	"slurmbot/bot/internal/store"
@@ -43,10 +45,10 @@ var (
 )
 
 // Ask answers one question, as a reply or as the JSON that the reply is made from.
-func Ask(ctx context.Context, console Console, where Where, asked string, asJSON bool) error {
+func Ask(ctx context.Context, console Console, where Where, as Login, asked string, asJSON bool) error {
 	defer putOffCollecting()()
 	return withDispatcher(console, where, func(d *dispatch.Dispatcher) error {
-		answered := d.Answer(ctx, typedHere(asked))
+		answered := d.Answer(ctx, as.types(asked))
 		var err error
 		switch {
 		case ctx.Err() != nil: // whoever interrupted needs no telling
@@ -75,7 +77,7 @@ func Ask(ctx context.Context, console Console, where Where, asked string, asJSON
 }
 
 // Chat answers questions at a prompt, until its input ends.
-func Chat(ctx context.Context, console Console, where Where) error {
+func Chat(ctx context.Context, console Console, where Where, as Login) error {
 	return withDispatcher(console, where, func(d *dispatch.Dispatcher) error {
 		screen := terminal.Screen{Out: console.Out, Now: d.Now}
 		if terminal.IsInteractive(console.In) {
@@ -83,17 +85,31 @@ func Chat(ctx context.Context, console Console, where Where) error {
 				return err
 			}
 		}
-		return screen.Converse(ctx, console.In, func(text string) chat.Reply { return d.Ask(ctx, typedHere(text)) })
+		return screen.Converse(ctx, console.In, func(text string) chat.Reply { return d.Ask(ctx, as.types(text)) })
 	})
 }
 
-// typedHere is a question from the Unix user, who sees whatever their own credentials can read.
-func typedHere(text string) chat.Incoming {
-	login := os.Getenv("USER")
-	if current, err := user.Current(); err == nil {
-		login = current.Username
+// Login is who "I" am at the terminal; empty, it is the Unix user. It grants nothing: Slurm, the nodes and the store are
+// read with the Unix user's own credentials, and the terminal hides nothing of what those can read.
+type Login string
+
+// ParseLogin refuses what cannot be a login. It need not be one on this host, as the cluster may be elsewhere.
+func ParseLogin(text string) (Login, error) {
+	if !link.IsLogin(text) {
+		return "", errors.New("that is not a login, such as alice")
 	}
-	return chat.Incoming{User: chat.User{Platform: chat.Terminal, ID: login}, Private: true, Direct: true, Text: text}
+	return Login(text), nil
+}
+
+func (l Login) types(text string) chat.Incoming {
+	return chat.Incoming{User: chat.User{Platform: chat.Terminal, ID: cmp.Or(string(l), unixUser())}, Private: true, Direct: true, Text: text}
+}
+
+func unixUser() string {
+	if current, err := user.Current(); err == nil {
+		return current.Username
+	}
+	return os.Getenv("USER")
 }
 
 func (w Where) load() (*config.Config, error) {

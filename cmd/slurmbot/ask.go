@@ -13,6 +13,7 @@ import (
 func askCommand() *cobra.Command {
 	var (
 		where  bot.Where
+		as     bot.Login
 		asJSON bool
 	)
 	cmd := &cobra.Command{
@@ -36,10 +37,11 @@ func askCommand() *cobra.Command {
 			return errors.New("ask needs a question, as in: slurmbot ask free gpus")
 		}
 		return action(func(ctx context.Context, console bot.Console, words []string) error {
-			return bot.Ask(ctx, console, where, strings.Join(words, " "), asJSON)
+			return bot.Ask(ctx, console, where, as, strings.Join(words, " "), asJSON)
 		})(cmd, words)
 	}
 	whereFlags(cmd, &where)
+	asFlag(cmd, &as)
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the result that the reply is made from")
 	return cmd
 }

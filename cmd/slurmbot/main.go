@@ -114,3 +114,10 @@ func whereFlags(cmd *cobra.Command, where *bot.Where) {
 	configFlag(cmd, &where.Config)
 	cmd.Flags().StringArrayVar(&where.From, "from", nil, "read saved Slurm output from this file or folder `PATH` (can be repeated)")
 }
+
+func asFlag(cmd *cobra.Command, as *bot.Login) {
+	cmd.Flags().Func("as", "let \"I\" and \"my\" mean this `LOGIN`; Slurm is still read as you (default: the Unix user)", func(text string) (err error) {
+		*as, err = bot.ParseLogin(text)
+		return err
+	})
+}

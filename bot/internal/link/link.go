@@ -21,6 +21,9 @@ const (
 
 var loginPattern = regexp.MustCompile(`^[\p{L}\p{N}_][\p{L}\p{N}_.@+\\$-]{0,63}$`)
 
+// IsLogin reports whether text has the shape of a login.
+func IsLogin(text string) bool { return loginPattern.MatchString(text) }
+
 type key struct {
 	user    chat.User
 	cluster string

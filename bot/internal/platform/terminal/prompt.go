@@ -20,7 +20,7 @@ func IsInteractive(in io.Reader) bool {
 	return isFile && term.IsTerminal(int(file.Fd()))
 }
 
-// Converse answers each line of in, until it ends, ctx does, or someone types "quit".
+// Converse answers each line of in, until it ends, ctx does, or someone types "quit". At a terminal, a pasted block is one line.
 func (s Screen) Converse(ctx context.Context, in io.Reader, ask func(text string) chat.Reply) error {
 	readLine := s.lineReader(in)
 	for {
@@ -56,7 +56,7 @@ func (s Screen) lineReader(in io.Reader) func(context.Context) (string, error) {
 	prompt := term.NewTerminal(struct {
 		io.Reader
 		io.Writer
-	}{in, s.Out}, "slurm> ")
+	}{&pasteJoiner{keys: in}, s.Out}, "slurm> ")
 	return func(ctx context.Context) (string, error) {
 		// Raw only while reading, so that Ctrl-C still interrupts a slow answer.
 		cooked, err := term.MakeRaw(fd)
@@ -67,7 +67,10 @@ func (s Screen) lineReader(in io.Reader) func(context.Context) (string, error) {
 		if width, height, err := term.GetSize(fd); err == nil && width > 0 {
 			_ = prompt.SetSize(width, height) // if the screen cannot be written, ReadLine says so
 		}
-		return unlessDone(ctx, prompt.ReadLine)
+		prompt.SetBracketedPasteMode(true)
+		defer prompt.SetBracketedPasteMode(false)
+		line, err := unlessDone(ctx, prompt.ReadLine)
+		return strings.ReplaceAll(line, pastedBreak, "\n"), err
 	}
 }
 
