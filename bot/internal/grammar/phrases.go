@@ -33,7 +33,7 @@ func (l *Lexicon) quotePhrases(words []word) []word {
 		case strings.EqualFold(w.Text, "and") || strings.EqualFold(w.Text, "or"):
 			finish()
 		default:
-			for i, part := range strings.Split(w.Text, ",") {
+			for i, part := range listItems(w.Text) {
 				if i > 0 {
 					finish()
 				}
@@ -43,6 +43,18 @@ func (l *Lexicon) quotePhrases(words []word) []word {
 	}
 	finish()
 	return append(out, rest...)
+}
+
+// listItems splits at commas, other than those within a hostlist's brackets.
+func listItems(text string) (items []string) {
+	start, bracketed := 0, false
+	for i, r := range text {
+		bracketed = r == '[' && strings.Contains(text[i:], "]") || bracketed && r != ']'
+		if r == ',' && !bracketed {
+			items, start = append(items, text[start:i]), i+1
+		}
+	}
+	return append(items, text[start:])
 }
 
 // endsPhrases reports whether the words begin a comparison or, unless a phrase is about to begin, a place.

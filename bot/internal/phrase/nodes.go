@@ -101,7 +101,7 @@ func ProblemWords(node *slurmstate.Node, p slurmstate.Problem) chat.Text {
 	case slurmstate.ProblemLowLoad:
 		return chat.Textf("underused, with load %.1f where its jobs should make %.0f or more", actual, expected)
 	case slurmstate.ProblemLowMemory:
-		return chat.Textf("only %.0f%% of memory is free (%s), which may be file cache", actual, node.FreeMemory.Value)
+		return chat.Textf("only %.0f%% of its RAM is unused (%s), though the rest may be file cache", actual, node.FreeMemory.Value)
 	case slurmstate.ProblemOversubscribed:
 		return chat.Textf("%.0f jobs share %s", actual, chat.Count(node.AllocatedCPUs, "allocated CPU"))
 	case slurmstate.ProblemPartlyUsed:

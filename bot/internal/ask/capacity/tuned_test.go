@@ -37,7 +37,7 @@ func TestFitSaysWhatSlurmDidOnTheTunedLab(t *testing.T) {
 
 func TestFreeAgreesWithFitOnTheTunedLab(t *testing.T) {
 	s := tuned(t)
-	s.Says("node hop01", "1 used, 1 free, 2 reserved")
+	s.Says("node hop01", "1 of 4 h100 free (1 used, 2 reserved)")
 	s.Says("free h100", "9 of 12", "2 more are idle but out of reach: 2 reserved")
 	s.Says("free gpus in force", "3 of 4")
 	s.Says("free v100", "16 of 16")

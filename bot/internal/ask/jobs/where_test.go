@@ -110,7 +110,7 @@ func wideScene(t testing.TB, nodes, jobs int) scene.Scene {
 func TestAWideJobIsGroupsOfLikeNodes(t *testing.T) {
 	s := wideScene(t, 4000, 1000)
 	s.Says("where is job 1", "runs on 500 nodes", "ga[0001-0499]  ×499  64 CPUs  8G  1 a100\n", "2 CPUs  8G  a100 #3", "for each node")
-	s.Says(s.Ask("where is job 1").Reply.Buttons[0].Command, "500 of 4000 nodes", "a100 #0")
+	s.Says(s.Ask("where is job 1").Reply.Buttons[0].Command, "500 nodes with job 1", "a100 #0")
 }
 
 func TestAJobThatCannotBeSeenIsNotSaidNotToExist(t *testing.T) {

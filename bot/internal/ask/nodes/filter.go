@@ -4,13 +4,9 @@ import (
 	"cmp"
 	"slices"
 	"strings"
-	"time"
 
 	"slurmbot/bot/internal/chat"
-	"slurmbot/bot/internal/facts"
 	"slurmbot/bot/internal/grammar"
-	"slurmbot/bot/internal/phrase"
-	"slurmbot/bot/internal/question"
 	"slurmbot/slurmstate"
 )
 
@@ -18,9 +14,11 @@ import (
 type Filter struct {
 	Names              []string
 	Partition, Feature string
-	// GPUs keeps nodes that have some, of GPUType if that is set.
-	GPUs    bool
-	GPUType string
+	// GPUs keeps nodes that have some, of any of GPUTypes if there are any.
+	GPUs     bool
+	GPUTypes []string
+	// GPUMemory keeps nodes on which such a GPU is known to have at least so much.
+	GPUMemory slurmstate.MiB
 	// GRES is another generic resource, by its name or its type.
 	GRES string
 	// These keep the nodes of running jobs.
@@ -35,19 +33,154 @@ type Filter struct {
 	Flagged, Red bool
 	// These bound the operating system's free memory; 0 is no bound.
 	MemoryBelow, MemoryAbove slurmstate.MiB
+	// These bound what is installed.
+	RAM  []Bound[slurmstate.MiB]
+	CPUs []Bound[int]
+	// Except leaves out the nodes that any of them would keep. They go by the node alone, and not by its jobs.
+	Except []Filter
 }
 
-func takeLabelledFilter(s *grammar.Sentence) Filter {
-	f := Filter{
-		User: s.Labelled(grammar.User), Group: s.Labelled(grammar.Group), Account: s.Labelled(grammar.Account), QOS: s.Labelled(grammar.QOS),
-		Reservation: s.Labelled(grammar.Reservation), Feature: s.Labelled(grammar.Feature),
+// Bound compares a figure with an amount. Is is Above, AtLeast, AtMost or Below.
+type Bound[T cmp.Ordered] struct {
+	Is     grammar.Concept
+	Amount T
+}
+
+func within[T cmp.Ordered](figure T, bounds []Bound[T]) bool {
+	return !slices.ContainsFunc(bounds, func(b Bound[T]) bool {
+		if figure == b.Amount {
+			return b.Is == grammar.Above || b.Is == grammar.Below
+		}
+		return figure > b.Amount == (b.Is == grammar.Below || b.Is == grammar.AtMost)
+	})
+}
+
+var isComparison = grammar.Means(grammar.Above, grammar.AtLeast, grammar.AtMost, grammar.Below)
+
+// isCPUs leaves out the "cpu" of "cpu nodes", where that is a partition.
+func isCPUs(s *grammar.Sentence) func(*grammar.Token) bool {
+	return func(t *grammar.Token) bool { return t.Concept == grammar.CPU && !s.Known.IsPartition(t.Text) }
+}
+
+// takeGPUMemory reads "80G vram" and "vram >= 80G".
+func takeGPUMemory(s *grammar.Sentence) slurmstate.MiB {
+	isVRAM, isSize := func(t *grammar.Token) bool { return strings.EqualFold(t.Text, "vram") }, grammar.OfKind(grammar.MemoryToken)
+	for i := range s.Tokens {
+		near := s.Tokens[i:]
+		if len(near) > 2 && (isVRAM(&near[0]) && near[1].Concept == grammar.AtLeast && isSize(&near[2]) ||
+			near[0].Concept == grammar.AtLeast && isSize(&near[1]) && isVRAM(&near[2])) {
+			near[0].Used, near[1].Used, near[2].Used = true, true, true
+			return near[1].Memory + near[2].Memory
+		}
+	}
+	size, _ := s.Pair(isSize, isVRAM)
+	if s.Find(isVRAM) != nil {
+		s.Fail(chat.Textf("I pick nodes only by the least memory of a GPU, as in `nodes 80G vram`."))
+	}
+	return size.Memory
+}
+
+// takeBounds reads "cpus >= 64" and "ram >= 500G". Any other word for memory, and "free", means the operating system's figure.
+func takeBounds(s *grammar.Sentence, f *Filter) {
+	for s.Has(grammar.CPU) {
+		is, amount := s.Pair(isComparison, grammar.OfKind(grammar.NumberToken))
+		if !is.Used {
+			break
+		}
+		f.CPUs = append(f.CPUs, Bound[int]{is.Concept, amount.Number})
+	}
+	if len(f.CPUs) > 0 {
+		if !s.TakeFirst(isCPUs(s)).Used {
+			s.Take(grammar.CPU)
+		}
+	}
+	for s.SaysWord("ram") && !s.Has(grammar.Free) {
+		is, amount := s.Pair(isComparison, grammar.OfKind(grammar.MemoryToken))
+		if !is.Used {
+			break
+		}
+		f.RAM = append(f.RAM, Bound[slurmstate.MiB]{is.Concept, amount.Memory})
 	}
 	_, below := s.Pair(grammar.Means(grammar.Below, grammar.AtMost), grammar.OfKind(grammar.MemoryToken))
 	_, above := s.Pair(grammar.Means(grammar.Above, grammar.AtLeast), grammar.OfKind(grammar.MemoryToken))
 	f.MemoryBelow, f.MemoryAbove = below.Memory, above.Memory
-	if below.Used || above.Used {
+	if below.Used || above.Used || len(f.RAM) > 0 {
 		s.Take(grammar.Memory, grammar.Free)
 	}
+}
+
+var nodeStates = []struct {
+	word grammar.Concept
+	flag slurmstate.NodeFlag
+}{
+	{grammar.Idle, slurmstate.NodeIdle}, {grammar.Mixed, slurmstate.NodeMixed}, {grammar.Allocated, slurmstate.NodeAllocated},
+	{grammar.Down, slurmstate.NodeDown}, {grammar.Drained, slurmstate.NodeDrain}, {grammar.Reserved, slurmstate.NodeReserved},
+	{grammar.Completing, slurmstate.NodeCompleting}, {grammar.Planned, slurmstate.NodePlanned}, {grammar.Maintenance, slurmstate.NodeMaintenance},
+}
+
+func takeStates(s *grammar.Sentence, f *Filter) {
+	for _, state := range nodeStates {
+		if s.Take(state.word) {
+			f.States = append(f.States, state.flag)
+		}
+	}
+	if s.TakeFirst(func(t *grammar.Token) bool { return t.Concept == grammar.Using && t.After == "in" }).Used {
+		f.States = append(f.States, slurmstate.NodeMixed, slurmstate.NodeAllocated)
+	}
+	if s.Take(grammar.Free) {
+		f.States, f.InService = append(f.States, slurmstate.NodeIdle), true
+	}
+}
+
+func isGPUType(s *grammar.Sentence) func(*grammar.Token) bool {
+	return func(t *grammar.Token) bool {
+		return (t.Kind == grammar.NameToken || grammar.IsModelNumber(t)) && s.Known.IsGPUType(t.Text)
+	}
+}
+
+// takeAlternatives takes the GPU types, and each "or" that stands between two types or two states. Any other is left, and fails.
+func takeAlternatives(s *grammar.Sentence) (gpuTypes []string) {
+	isType := isGPUType(s)
+	isState := func(t *grammar.Token) bool {
+		for _, state := range nodeStates {
+			if t.Concept == state.word {
+				return true
+			}
+		}
+		return t.Concept == grammar.Free
+	}
+	// A type that the cluster lacks is taken too, so that the answer can say so.
+	mayBeType := func(t *grammar.Token) bool {
+		return isType(t) || t.Kind == grammar.NameToken && grammar.HasDigit(t.Text) && !s.Known.IsNodes(t.Text) && !s.Known.IsFeature(t.Text)
+	}
+	types := map[*grammar.Token]bool{}
+	for i := 1; i < len(s.Tokens)-1; i++ {
+		switch left, or, right := &s.Tokens[i-1], &s.Tokens[i], &s.Tokens[i+1]; {
+		case !strings.EqualFold(or.Text, "or"):
+		case isState(left) && isState(right):
+			or.Used = true
+		case mayBeType(left) && mayBeType(right) && s.Find(isType) != nil:
+			or.Used, types[left], types[right] = true, true, true
+		}
+	}
+	// A second type may be the partition that is named after it.
+	isAnother := func(t *grammar.Token) bool {
+		return types[t] || isType(t) && (len(gpuTypes) == 0 || len(types) > 0 || !s.Known.IsPartition(t.Text))
+	}
+	for t := s.TakeFirst(isAnother); t.Used; t = s.TakeFirst(isAnother) {
+		gpuTypes = append(gpuTypes, strings.ToLower(t.Text))
+	}
+	return gpuTypes
+}
+
+func takeLabelledFilter(s *grammar.Sentence) Filter {
+	f := Filter{
+		Except: takeExceptions(s),
+		User:   s.Labelled(grammar.User), Group: s.Labelled(grammar.Group), Account: s.Labelled(grammar.Account), QOS: s.Labelled(grammar.QOS),
+		Reservation: s.Labelled(grammar.Reservation), Feature: s.Labelled(grammar.Feature),
+	}
+	f.GPUMemory = takeGPUMemory(s)
+	takeBounds(s, &f)
 	for s.Has(grammar.Job) && s.HasJobID() {
 		f.Jobs = append(f.Jobs, s.TakeFirst(grammar.IsJobID).Job)
 	}
@@ -60,9 +193,9 @@ func takeLabelledFilter(s *grammar.Sentence) Filter {
 func takeBareFilter(s *grammar.Sentence, f *Filter) {
 	s.Take(grammar.Node, grammar.Using)
 	f.Mine, f.Red, f.InService = s.Take(grammar.Mine), s.Take(grammar.Red), s.Take(grammar.Up) || f.InService
-	f.Names, f.GPUType = s.Nodes(false), strings.ToLower(s.Name(s.Known.IsGPUType))
+	f.Names, f.GPUTypes = s.Nodes(false), takeAlternatives(s)
 	f.Partition = s.TakePartition()
-	f.GPUs = s.Take(grammar.GPU) || f.GPUType != ""
+	f.GPUs = s.Take(grammar.GPU) || len(f.GPUTypes) > 0
 	f.GRES = s.Name(func(name string) bool { return s.Known.IsGRES(name) && !s.Known.IsFeature(name) })
 	if f.Partition == "" {
 		f.Partition = s.PartitionLikeKeyword()
@@ -79,177 +212,4 @@ func takeBareFilter(s *grammar.Sentence, f *Filter) {
 	if s.HasName(grammar.HasDigit) { // "without" is no node's name
 		f.Names = append(f.Names, s.Nodes(true)...)
 	}
-}
-
-// pickedNode is a node that a question covers.
-type pickedNode struct {
-	*slurmstate.Node
-	cluster  *facts.Cluster
-	now      time.Time
-	problems []slurmstate.Problem
-}
-
-func (n pickedNode) tenants() []slurmstate.Tenant { return n.cluster.Snapshot.Queue.On(n.Name) }
-
-func (n pickedNode) red() bool {
-	return slices.ContainsFunc(n.problems, func(p slurmstate.Problem) bool { return p.Red })
-}
-
-// pickedNodes is the part that the results of all questions about nodes share.
-type pickedNodes struct {
-	nodes []pickedNode
-	// searched is how many nodes the clusters have.
-	searched int
-	question.Sight
-	several bool
-}
-
-// pickNodes returns a Failure if the filter names what does not exist, or what the audience may not know.
-func pickNodes(filter Filter, given facts.Facts) (pickedNodes, question.Result) {
-	picked := pickedNodes{several: len(given.Clusters) > 1}
-	failure := missingForNodes(filter, given)
-	if failure == nil && filtersByJob(filter) {
-		picked.Sight, failure = question.SightOf(ownersIn(filter), given)
-	}
-	if failure != nil {
-		return picked, failure
-	}
-	scope := slurmstate.ScopeOf(filter.Partition, filter.GPUType, nil)
-	thresholds := cmp.Or(given.Thresholds, slurmstate.DefaultThresholds())
-	for i := range given.Clusters {
-		c := &given.Clusters[i]
-		picked.searched += len(c.Snapshot.Nodes)
-		now, reserved := c.Snapshot.AsOf(given.Now), reservedNodes(c.Snapshot, filter.Reservation)
-		for _, node := range c.Snapshot.NodesNamed(filter.Names) {
-			if !scope.HasNode(node) || !given.Within.HasNode(node) || !nodeMatches(filter, c.Snapshot, node) ||
-				!hostsMatchingJob(filter, c, node) || filter.Reservation != "" && !reserved[node.Name] {
-				continue
-			}
-			n := pickedNode{node, c, now, c.Snapshot.Problems(node, thresholds, now)}
-			if (!filter.Flagged || len(n.problems) > 0) && (!filter.Red || n.red()) {
-				picked.nodes = append(picked.nodes, n)
-			}
-		}
-	}
-	return picked, nil
-}
-
-func reservedNodes(s *slurmstate.Snapshot, reservation string) map[string]bool {
-	nodes := map[string]bool{}
-	for _, r := range s.Reservations {
-		for i := 0; strings.EqualFold(r.Name, reservation) && i < len(r.Nodes); i++ {
-			nodes[r.Nodes[i]] = true
-		}
-	}
-	return nodes
-}
-
-func nodeMatches(f Filter, s *slurmstate.Snapshot, node *slurmstate.Node) bool {
-	isFeature := func(name string) bool { return strings.EqualFold(name, f.Feature) }
-	isGRES := func(g slurmstate.NodeGRES) bool { return slurmstate.MatchGPUType(f.GRES, g.Name+":"+g.Type) }
-	free := node.FreeMemory
-	return (f.Feature == "" || slices.ContainsFunc(node.Features, isFeature)) &&
-		(f.GRES == "" || slices.ContainsFunc(node.GRES, isGRES)) &&
-		(!f.GPUs || len(node.GPUs) > 0) &&
-		(len(f.States) == 0 || inAnyState(s, node, f.States)) &&
-		(!f.InService || !node.State.OutOfService()) &&
-		(f.MemoryBelow == 0 || free.Known && free.Value < f.MemoryBelow) &&
-		(f.MemoryAbove == 0 || free.Known && free.Value > f.MemoryAbove)
-}
-
-// inAnyState goes by the node's class for idle, since Slurm's base state for a drained or reserved node is IDLE too.
-func inAnyState(s *slurmstate.Snapshot, node *slurmstate.Node, flags []slurmstate.NodeFlag) bool {
-	return slices.ContainsFunc(flags, func(flag slurmstate.NodeFlag) bool {
-		switch flag {
-		case slurmstate.NodeIdle:
-			return s.ClassOf(node) == slurmstate.ClassIdle
-		case slurmstate.NodeReserved:
-			return node.State.Has(flag) || s.ClassOf(node) == slurmstate.ClassReserved
-		}
-		return node.State.Has(flag)
-	})
-}
-
-func ownersIn(f Filter) question.Owners {
-	return question.Owners{Mine: f.Mine, User: f.User, Group: f.Group, Account: f.Account}
-}
-
-func filtersByJob(f Filter) bool {
-	return ownersIn(f) != question.Owners{} || f.QOS != "" || len(f.Jobs) > 0
-}
-
-func hostsMatchingJob(f Filter, c *facts.Cluster, node *slurmstate.Node) bool {
-	return !filtersByJob(f) || slices.ContainsFunc(c.Snapshot.Queue.On(node.Name), func(t slurmstate.Tenant) bool {
-		return ownersIn(f).Match(c, t.Job) && (f.QOS == "" || strings.EqualFold(t.Job.QOS, f.QOS)) &&
-			(len(f.Jobs) == 0 || slices.ContainsFunc(f.Jobs, t.Job.Matches))
-	})
-}
-
-func missingForNodes(f Filter, given facts.Facts) question.Result {
-	for _, id := range f.Jobs {
-		mayHave := func(c facts.Cluster) bool {
-			queue := c.Snapshot.Queue
-			return !queue.Listed() || len(queue.Find(id)) > 0
-		}
-		if !slices.ContainsFunc(given.Clusters, mayHave) {
-			return question.NoSuchJob(id, given.Clusters)
-		}
-	}
-	if failure := question.Missing(given, f.GPUType, f.Partition, f.Names); failure != nil {
-		return failure
-	}
-	if failure := missingFeature(f.Feature, given); failure != nil {
-		return failure
-	}
-	return missingReservation(f.Reservation, given)
-}
-
-func missingFeature(feature string, given facts.Facts) question.Result {
-	if feature == "" {
-		return nil
-	}
-	var features []string
-	for _, c := range given.Clusters {
-		features = append(features, c.Snapshot.Features()...)
-	}
-	if slices.ContainsFunc(features, func(f string) bool { return strings.EqualFold(f, feature) }) {
-		return nil
-	}
-	return question.Fail(question.NotFound, chat.Textf("No node has the feature %s.", feature),
-		question.Choices(chat.Textf("Features here"), features))
-}
-
-func missingReservation(name string, given facts.Facts) question.Result {
-	var names []string
-	for _, c := range given.Clusters {
-		for _, r := range c.Snapshot.Reservations {
-			names = append(names, r.Name)
-		}
-	}
-	if name == "" || slices.ContainsFunc(names, func(n string) bool { return strings.EqualFold(n, name) }) {
-		return nil
-	}
-	return question.Fail(question.NotFound, chat.Textf("I can see no reservation %s.", name), question.Choices(chat.Textf("Reservations"), names))
-}
-
-// jobCaveats says why the jobs shown for these nodes may not be all that there are.
-func (p pickedNodes) jobCaveats() []chat.Text {
-	if len(p.Caveats) > 0 {
-		return p.Caveats
-	}
-	var caveats []chat.Text
-	for i, n := range p.nodes {
-		if i == 0 || n.cluster != p.nodes[i-1].cluster {
-			caveats = append(caveats, phrase.JobsCaveat(*n.cluster))
-		}
-	}
-	return caveats
-}
-
-// qualified names a node, with its cluster if there are several.
-func (p pickedNodes) qualified(nodes chat.Text, cluster *facts.Cluster) chat.Text {
-	if p.several {
-		return chat.Textf("%s on %s", nodes, cluster.Name)
-	}
-	return nodes
 }

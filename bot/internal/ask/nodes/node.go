@@ -3,7 +3,6 @@ package nodes
 
 import (
 	"slices"
-	"strings"
 
 	"slurmbot/bot/internal/chat"
 	"slurmbot/bot/internal/facts"
@@ -14,23 +13,37 @@ import (
 )
 
 // Node asks about named nodes in detail.
-type Node struct{ Names []string }
+type Node struct {
+	Names []string
+	// About holds what to say first, and Details adds the hardware that few jobs care about.
+	About   []Aspect
+	Details bool
+}
 
 func (Node) Kind() question.Kind {
 	return question.Kind{
-		Name: "node", Usage: "node NAME | HOSTLIST", Summary: "What a node is doing, and who is on it",
+		Name: "node", Usage: "node NAME | HOSTLIST [memory | cpus | gpus | jobs | features | in detail]", Summary: "What a node is doing, and who is on it",
 		Examples: []string{"node {node}"}, Common: 5,
 		Menu: question.Menu("node", "node", chat.Option{Name: "name", Description: "A node or a hostlist", Required: true, Complete: chat.CompleteNode}),
 		Match: func(s *grammar.Sentence) bool {
 			return s.NamesNodes() && !s.SaysWord("nodes") && !s.SaysWord("problems")
 		},
-		Read: func(s *grammar.Sentence) question.Request {
-			s.Take(grammar.Node)
-			s.Tolerate(grammar.Who, grammar.Using, grammar.Running, grammar.Job, grammar.Free, grammar.Idle, grammar.GPU, grammar.CPU,
-				grammar.Memory, grammar.Why, grammar.Down, grammar.Drained, grammar.Up, grammar.Problems)
-			return Node{Names: s.Nodes(true)}
-		},
+		Read: readNode,
 	}
+}
+
+func readNode(s *grammar.Sentence) question.Request {
+	s.Take(grammar.Node)
+	q := Node{Details: s.Take(grammar.Details)}
+	for i := range s.Tokens {
+		if t := &s.Tokens[i]; !t.Used && aspects[t.Concept] != "" && !slices.Contains(q.About, aspects[t.Concept]) {
+			q.About = append(q.About, aspects[t.Concept])
+		}
+	}
+	s.Tolerate(grammar.Who, grammar.Using, grammar.Running, grammar.Job, grammar.Free, grammar.Idle, grammar.GPU, grammar.CPU,
+		grammar.Memory, grammar.Feature, grammar.Why, grammar.Down, grammar.Drained, grammar.Up, grammar.Problems)
+	q.Names = s.Nodes(true)
+	return q
 }
 
 func (Node) Needs() facts.Needs { return facts.Needs{Nodes: true, Queue: true} }
@@ -42,16 +55,30 @@ func (q Node) Answer(given facts.Facts) question.Result {
 	case failure != nil:
 		return failure
 	case len(picked.nodes) > mostDescribed || len(picked.nodes) == 0:
-		return nodeList{picked, Nodes{Filter: filter}}
+		return listOf(picked, q.asList(filter))
 	}
-	return nodeDescriptions{picked}
+	return nodeDescriptions{picked, q}
+}
+
+func (q Node) asList(filter Filter) Nodes {
+	list := Nodes{Filter: filter, Details: q.Details}
+	switch {
+	case slices.Contains(q.About, AboutJobs):
+		list.Columns = []JobColumn{ColumnJobs}
+	case len(q.About) == 1:
+		list.About = q.About[0]
+	}
+	return list
 }
 
 // mostDescribed is how many nodes are described in full. More than that get a row each.
 const mostDescribed = 3
 
 // nodeDescriptions answers "node c-0-02".
-type nodeDescriptions struct{ pickedNodes }
+type nodeDescriptions struct {
+	pickedNodes
+	asked Node
+}
 
 func (d nodeDescriptions) Reply(page chat.Page) chat.Reply {
 	replies := make([]chat.Reply, len(d.nodes))
@@ -64,8 +91,20 @@ func (d nodeDescriptions) Reply(page chat.Page) chat.Reply {
 }
 
 func (d nodeDescriptions) describe(n pickedNode, page chat.Page) chat.Reply {
-	reply := chat.Reply{Headline: chat.Textf("%s is %s: %d of %d CPUs allocated, load %s",
-		d.qualified(chat.Quote(n.Name), n.cluster), phrase.NodeStateWords(n.Node), n.AllocatedCPUs, n.CPUs, loadText(n.Load))}
+	name, about := d.qualified(chat.Quote(n.Name), n.cluster), d.asked.About
+	state := chat.Textf("%s: %d of %d CPUs free, load %s", phrase.NodeStateWords(n.Node), n.free.FreeCPUs, n.CPUs, loadText(n.Load))
+	reply := chat.Reply{Headline: chat.Textf("%s is %s", name, state)}
+	if len(about) > 0 {
+		var told []chat.Text
+		for _, aspect := range about {
+			told = append(told, aspect.of(n))
+		}
+		reply.Headline = chat.Textf("%s has %s", name, chat.Join(told, "; "))
+		if slices.Contains(about, AboutCPUs) {
+			state = chat.Textf("%s, with load %s", phrase.NodeStateWords(n.Node), loadText(n.Load))
+		}
+		reply.Addf("It is %s.", state)
+	}
 	if n.Reason != "" {
 		reply.Addf("Reason: %s", phrase.NodeReason(n.Node))
 	}
@@ -87,7 +126,12 @@ func (d nodeDescriptions) describe(n pickedNode, page chat.Page) chat.Reply {
 		}
 		return cells
 	})
-	reply.Add(nodeGPULine(n.cluster.Snapshot.AvailabilityOf(n.Node)), nodeGRESLine(n.Node), nodeMemoryLine(n.Node), nodeHardwareLine(n.Node))
+	if len(about) == 0 || d.asked.Details {
+		reply.Add(chat.If(len(n.GPUs) > 0, gpuWords(n)), nodeGRESLine(n.Node), ramWords(n), nodePlaceLine(n.Node))
+	}
+	if d.asked.Details {
+		reply.Add(nodeHardwareLines(n.Node)...)
+	}
 	return reply
 }
 
@@ -121,22 +165,6 @@ func (n pickedNode) nextReservation() (next *slurmstate.Reservation) {
 	return next
 }
 
-// nodeGPULine writes "GPUs: 8 v100 (4 used, 4 stranded with no CPUs left)".
-func nodeGPULine(a slurmstate.Availability) chat.Text {
-	lack := chat.Textf("memory")
-	if a.Obstacle == slurmstate.NoCPUsLeft {
-		lack = chat.Textf("CPUs")
-	}
-	var types []chat.Text
-	for _, g := range a.GPUs {
-		classes := phrase.CountedParts([]int{g.Used, g.Free, g.Stranded, g.Reserved, g.Unavailable, g.Unknown},
-			chat.Textf("used"), chat.Textf("free"), chat.Textf("stranded with no %s left", lack), chat.Textf("reserved"),
-			chat.Textf("unavailable"), chat.Textf("whose use Slurm does not tell"))
-		types = append(types, phrase.WithAside(phrase.JobGPUs([]slurmstate.GPUCount{{Type: g.Type, Count: g.Total}}), classes))
-	}
-	return chat.If(len(types) > 0, chat.Textf("GPUs: %s", chat.Join(types, "; ")))
-}
-
 func nodeGRESLine(node *slurmstate.Node) chat.Text {
 	var parts []chat.Text
 	for _, g := range node.GRES {
@@ -149,36 +177,23 @@ func nodeGRESLine(node *slurmstate.Node) chat.Text {
 	return chat.If(len(parts) > 0, chat.Textf("Other resources: %s", chat.Join(parts, ", ")))
 }
 
-func nodeMemoryLine(node *slurmstate.Node) chat.Text {
-	parts := []chat.Text{chat.Textf("Memory: %s", node.Memory)}
-	if unallocated := node.UnallocatedMemory(); unallocated.Known {
-		parts = append(parts, chat.Textf("%s unallocated", unallocated.Value))
+func nodePlaceLine(node *slurmstate.Node) chat.Text {
+	partitions := chat.Textf("In no partition")
+	if len(node.Partitions) > 0 {
+		partitions = chat.Textf("In %s %s", chat.Plural(len(node.Partitions), "partition", "partitions"), phrase.Listed(node.Partitions))
 	}
-	if node.FreeMemory.Known {
-		parts = append(parts, chat.Textf("%s free by the OS", node.FreeMemory.Value))
-	}
-	line := chat.Join(parts, ", ")
-	switch {
-	case node.TmpDisk.Value > 0:
-		return chat.Textf("%s. Temporary disk: %s", line, node.TmpDisk.Value)
-	case node.TmpDisk.Known:
-		return chat.Textf("%s. No temporary disk", line)
-	}
-	return line
+	return chat.Join([]chat.Text{partitions, chat.If(len(node.Features) > 0, featureWords(node))}, "; ")
 }
 
-func nodeHardwareLine(node *slurmstate.Node) chat.Text {
-	var parts []chat.Text
-	if node.Sockets > 0 {
-		parts = append(parts, chat.Textf("%s × %s × %s",
-			chat.Count(node.Sockets, "socket"), chat.Count(node.CoresPerSocket, "core"), chat.Count(node.ThreadsPerCore, "thread")))
+func nodeHardwareLines(node *slurmstate.Node) []chat.Text {
+	disk := chat.If(node.TmpDisk.Known, chat.Textf("No temporary disk"))
+	if node.TmpDisk.Value > 0 {
+		disk = chat.Textf("Temporary disk: %s", node.TmpDisk.Value)
 	}
-	if len(node.Partitions) > 0 {
-		parts = append(parts, chat.Textf("%s %s", chat.Plural(len(node.Partitions), "partition", "partitions"), phrase.Listed(node.Partitions)))
+	return []chat.Text{
+		chat.If(node.FreeMemory.Known, chat.Textf("%s of RAM is unused, even by the file cache", node.FreeMemory.Value)),
+		chat.If(node.Sockets > 0, chat.Textf("%s × %s × %s",
+			chat.Count(node.Sockets, "socket"), chat.Count(node.CoresPerSocket, "core"), chat.Count(node.ThreadsPerCore, "thread"))),
+		disk,
 	}
-	if len(node.Features) > 0 {
-		parts = append(parts, chat.Textf("%s %s", chat.Plural(len(node.Features), "feature", "features"),
-			phrase.Shortened(strings.Join(node.Features, ", "), 200)))
-	}
-	return chat.Join(parts, "; ")
 }

@@ -23,43 +23,64 @@ func TestEveryNodeFilter(t *testing.T) {
 		WithNode("m-4-06", func(n *slurmstate.Node) { n.FreeMemory = slurmstate.Some[slurmstate.MiB](900000) })
 	s.Login = "carol"
 	for words, want := range map[string]string{
-		"nodes in short":             "junogpu001 junogpu002 mixed01",
-		"nodes user bob":             "c-0-02 c-0-03 c-0-04 m-4-06 plain01",
-		"nodes group carol":          "m-4-06 share01",
-		"my nodes":                   "m-4-06 share01",
-		"nodes account physics":      "plain01",
-		"nodes qos high":             "plain01",
-		"nodes reservation deadline": "hop03",
-		"nodes hop[01-02]":           "hop01 hop02",
-		"nodes job 61 62":            "c-0-02 c-0-03 junogpu001 junogpu002",
-		"idle nodes":                 "",
-		"drained nodes":              "hop02",
-		"allocated nodes in cpu":     "c-0-02 c-0-03 c-0-04",
-		"h100 nodes up":              "hop01 hop03",
-		"a100 nodes":                 "mixed01 share01",
-		"nodes feature bigmem":       "m-4-06",
-		"flagged nodes":              "hop02 junogpu002",
-		"red nodes":                  "hop02",
-		"nodes memory below 1G":      "hop01",
-		"nodes memory above 800G":    "m-4-06",
-		"problems":                   "hop02 junogpu002",
-		"red problems":               "hop02",
-		"what's down":                "hop02",
+		"nodes in short":                        "junogpu001 junogpu002 mixed01",
+		"nodes user bob":                        "c-0-02 c-0-03 c-0-04 m-4-06 plain01",
+		"nodes group carol":                     "m-4-06 share01",
+		"my nodes":                              "m-4-06 share01",
+		"nodes account physics":                 "plain01",
+		"nodes qos high":                        "plain01",
+		"nodes reservation deadline":            "hop03",
+		"nodes hop[01-02]":                      "hop01 hop02",
+		"nodes job 61 62":                       "c-0-02 c-0-03 junogpu001 junogpu002",
+		"idle nodes":                            "",
+		"drained nodes":                         "hop02",
+		"allocated nodes in cpu":                "c-0-02 c-0-03 c-0-04",
+		"h100 nodes up":                         "hop01 hop03",
+		"a100 nodes":                            "mixed01 share01",
+		"nodes feature bigmem":                  "m-4-06",
+		"flagged nodes":                         "hop02 junogpu002",
+		"red nodes":                             "hop02",
+		"nodes memory below 1G":                 "hop01",
+		"nodes memory above 800G":               "m-4-06",
+		"down nodes":                            "hop02",
+		"any nodes down?":                       "hop02",
+		"h100 nodes except down":                "hop01 hop03",
+		"h100 nodes except out of service":      "hop01 hop03",
+		"h100 nodes except reserved or drained": "hop01",
+		"h100 nodes except idle":                "hop01 hop02 hop03",
+		"h100 nodes except hop[01,03]":          "hop02",
+		"nodes except gpus":                     "c-0-02 c-0-03 c-0-04 m-4-06",
+		"nodes except v100 in short":            "mixed01",
+		"gpu nodes except short, nvlink":        "plain01 share01",
+		"nodes except gpu, c-0-03 and bigmem":   "c-0-02 c-0-04",
+		"a100 or h100 nodes":                    "hop01 hop02 hop03 mixed01 share01",
+		"drained or reserved nodes":             "hop02 hop03",
+		"nodes ram >= 500G":                     "hop01 hop02 hop03 m-4-06",
+		"nodes ram <= 100G":                     "plain01",
+		"nodes cpus >= 64":                      "hop01 hop02 hop03 m-4-06",
+		"nodes cpus > 64":                       "m-4-06",
+		"nodes cpus >= 32 < 64 ram >= 200G":     "share01",
+		"nodes 80G vram":                        "hop01 hop02 hop03",
+		"nodes vram >= 80G except down":         "hop01 hop03",
+		"problems except hop02":                 "junogpu002",
+		"problems":                              "hop02 junogpu002",
+		"red problems":                          "hop02",
+		"what's down":                           "hop02",
 	} {
 		s.Prints(words, "nodes.name", want)
 	}
-	for _, words := range []string{"nodes in nowhere", "nodes feature quantum", "nodes reservation party", "nodes job 999", "node hop4"} {
+	for _, words := range []string{"nodes in nowhere", "nodes feature quantum", "nodes reservation party", "nodes job 999", "node hop4", "a100 or h200 nodes", "nodes except hop[04-05]"} {
 		s.Expect(words, question.NotFound)
 	}
 }
 
 func TestNodesInDetail(t *testing.T) {
 	s := scene.Lab(t)
-	s.Says("nodes in full", "cores", "24/0/0/24", "0/0/64/64", "12/84/0/96", "unalloc", "free")
+	s.Says("nodes in full", "cores", "24/0/0/24", "0/0/64/64", "12/84/0/96", "unalloc", "unused")
 	s.Says("nodes c-0-02 with accounts, start, end, elapsed", "13s ago", "in 23h 59m")
 	s.WithNode("hop01", func(n *slurmstate.Node) {
 		n.Load, n.GPUs = slurmstate.Optional[float64]{}, []slurmstate.NodeGPUs{{Type: "h100", Total: 4}}
-	}).Says("nodes hop01", "?/4", " ? ")
+	}).Says("nodes hop01 in detail", "?/4", " ? ")
 }
 
 func TestTwoJobsOnANodeAreToldApart(t *testing.T) {

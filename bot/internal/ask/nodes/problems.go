@@ -80,12 +80,16 @@ func (l problemList) Reply(page chat.Page) chat.Reply {
 	reply := chat.Reply{Headline: l.headline()}
 	groups := l.groups()
 	reply.AddLines(len(groups), page, func(i int) chat.Text { return l.line(groups[i]) })
+	reply.Add(l.unsizedWords())
 	reply.Add(l.Caveats...)
 	return reply
 }
 
 func (l problemList) headline() chat.Text {
-	count, of := len(l.nodes), chat.Count(l.checked, "node")
+	filter := l.asked.Filter
+	filter.Red = false
+	count, of := len(l.nodes), filter.number(l.checked)
+	subject := chat.Textf("%d of %s%s %s", count, of, chat.If(len(filter.Except) > 0, chat.Textf(",")), chat.Plural(count, "is", "are"))
 	red := 0
 	for _, n := range l.nodes {
 		if n.red() {
@@ -96,15 +100,15 @@ func (l problemList) headline() chat.Text {
 	case l.asked.OutOfService && count == 0:
 		return chat.Textf("Nothing is down or drained among %s", of)
 	case l.asked.OutOfService:
-		return chat.Textf("%d of %s %s out of service", count, of, chat.Plural(count, "is", "are"))
+		return chat.Textf("%s out of service", subject)
 	case count == 0 && l.asked.Filter.Red:
 		return chat.Textf("No red flags on %s", of)
 	case count == 0:
 		return chat.Textf("No problems on %s", of)
 	case red == count:
-		return chat.Textf("%d of %s %s flagged red", count, of, chat.Plural(count, "is", "are"))
+		return chat.Textf("%s flagged red", subject)
 	}
-	return chat.Textf("%d of %s %s flagged: %d red, %d with a warning", count, of, chat.Plural(count, "is", "are"), red, count-red)
+	return chat.Textf("%s flagged: %d red, %d with a warning", subject, red, count-red)
 }
 
 // groups gathers the nodes that were put into one state together, so that a drained rack takes one line, and
