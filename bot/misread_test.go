@@ -151,7 +151,7 @@ func TestNamesThatAreAlsoWords(t *testing.T) {
 		"gpu time limit":        capacity.Partitions{Name: "gpu"},
 		"is slurm down?":        capacity.Status{},
 		"was 73 cancelled?":     jobs.Job{Job: id("73")},
-		"time left on 61":       jobs.Job{Job: id("61")},
+		"time left on 61":       jobs.Job{Job: id("61"), Fact: jobs.End},
 		"scontrol show job 61":  jobs.Job{Job: id("61")},
 		"which nodes in drain?": nodesBy(nodes.Filter{States: []slurmstate.NodeFlag{slurmstate.NodeDrain}}),
 	})

@@ -18,3 +18,12 @@ func NearestName(word string, candidates []string) string {
 	}
 	return nearest
 }
+
+// MistypedName returns the candidate of which word is likely a slip, or "": one or two edits away, in no more than half its letters.
+func MistypedName(word string, candidates []string) string {
+	nearest := NearestName(word, candidates)
+	if edits := levenshtein.ComputeDistance(strings.ToLower(word), strings.ToLower(nearest)); edits > min(2, len(word)/2) {
+		return ""
+	}
+	return nearest
+}

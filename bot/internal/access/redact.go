@@ -24,6 +24,7 @@ func (v Viewer) Redact(given facts.Facts) facts.Facts {
 			c.Login = owner
 		}
 		redactLookup(c, owner)
+		redactEnded(c, owner)
 		if c.Snapshot != nil && hidden.Any(veiled) {
 			veil := newVeil(c.Snapshot.AsRead(), hidden, owner)
 			c.Snapshot = veil.over(c.Snapshot).Unmasking(owner)
@@ -48,12 +49,27 @@ func (v Viewer) Names(clusters []slurmstate.Cluster) []slurmstate.Cluster {
 	return clusters
 }
 
+// PastJobs is all that keeps an audience from seeing other people's recorded jobs.
+const PastJobs = facts.HiddenJobs | facts.HiddenPastJobs
+
+// redactEnded leaves only the owner's jobs, without so much as a count of the others.
+func redactEnded(c *facts.Cluster, owner string) {
+	switch {
+	case c.Ended == nil || !c.Hidden.Any(PastJobs):
+	case owner == "":
+		c.Ended = nil
+	default:
+		c.Ended = new(*c.Ended)
+		c.Ended.Jobs = slices.DeleteFunc(slices.Clone(c.Ended.Jobs), func(job slurmstate.Job) bool { return job.User != owner })
+	}
+}
+
 // errLookup stands for any cause, as Slurm's own words could tell another's job from none.
 var errLookup = errors.New("the lookup got no answer from Slurm or its accounting")
 
 // redactLookup makes a job that is hidden look like no job: an answer about it would confirm its id.
 func redactLookup(c *facts.Cluster, owner string) {
-	if !c.Hidden.Any(facts.HiddenJobs | facts.HiddenPastJobs) {
+	if !c.Hidden.Any(PastJobs) {
 		return
 	}
 	found := c.Lookup

@@ -21,6 +21,15 @@ type Column struct {
 	MaxWidth int `json:"max_width,omitempty"`
 }
 
+// Width is that of the widest line.
+func (t *Table) Width() (width int) {
+	screen := runewidth.Condition{StrictEmojiNeutral: true}
+	for _, line := range t.Lines(Clock{}) {
+		width = max(width, screen.StringWidth(line))
+	}
+	return width
+}
+
 // Lines lays the table out by the width that each character takes on screen. Empty columns take no room.
 func (t *Table) Lines(clock Clock) []string {
 	// Fixed, so that the bot's locale does not change what readers see.

@@ -34,6 +34,7 @@ type Source interface {
 // History is what the daemon has recorded.
 type History interface {
 	Runs(ctx context.Context, cluster string, id slurmstate.JobID) ([]slurmstate.Job, error)
+	Ended(ctx context.Context, cluster string, query facts.EndedQuery, now time.Time) (*facts.Ended, error)
 	Usage(ctx context.Context, clusters []string, from, to time.Time, by facts.Grouping) (*facts.Usage, error)
 	Trend(ctx context.Context, clusters []string, query facts.TrendQuery, now time.Time) (*facts.Trend, error)
 }
@@ -70,6 +71,12 @@ func (d *Dispatcher) fetch(ctx context.Context, in chat.Incoming, clusters []Clu
 	if d.History == nil {
 		return given, nil
 	}
+	if needs.Ended != nil {
+		viewer := d.Gate.Viewer(in.User, in.Private, d.Current())
+		for i, c := range given.Clusters {
+			given.Clusters[i].Ended = d.ended(ctx, c.Name, *needs.Ended, viewer, given.Now)
+		}
+	}
 	var names []string
 	for _, c := range given.Clusters {
 		names = append(names, c.Name)
@@ -85,6 +92,22 @@ func (d *Dispatcher) fetch(ctx context.Context, in chat.Incoming, clusters []Clu
 		return given, question.Fail(question.Unreadable, chat.Textf("I cannot read the recorded history: %s", err))
 	}
 	return given, nil
+}
+
+// ended reads only what the viewer may see, lest others' jobs use up the bound on how many are read. A list of jobs
+// is still an answer without it.
+func (d *Dispatcher) ended(ctx context.Context, cluster string, query facts.EndedQuery, viewer access.Viewer, now time.Time) *facts.Ended {
+	if query.Mine || !viewer.May(cluster, access.PastJobs, "") {
+		if query.Login = viewer.Logins[cluster]; query.Login == "" || !viewer.May(cluster, access.PastJobs, query.Login) {
+			return nil
+		}
+	}
+	ended, err := d.History.Ended(ctx, cluster, query, now)
+	if err != nil {
+		d.Log.Warn("cannot read the jobs that have ended", "cluster", cluster, "error", err)
+		return &facts.Ended{Unreadable: true}
+	}
+	return ended
 }
 
 func (d *Dispatcher) lookUp(ctx context.Context, source Source, cluster string, id slurmstate.JobID, viewer access.Viewer) (found facts.Lookup) {

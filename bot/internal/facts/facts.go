@@ -34,6 +34,7 @@ type Needs struct {
 	Processes bool
 	// People is set where the answer is about particular people's jobs.
 	People bool
+	Ended  *EndedQuery
 	Usage  *UsageQuery
 	Trend  *TrendQuery
 }
@@ -55,6 +56,8 @@ type Cluster struct {
 	Hidden Hidden
 	// Lookup is set for a question about one job.
 	Lookup Lookup
+	// Ended is set for a list with ended jobs, unless no history is kept or the audience may see none of it.
+	Ended *Ended
 	// Processes is set for that question, in the order of the job's nodes.
 	Processes []NodeProcesses
 }

@@ -64,7 +64,8 @@ func (l *Lexicon) endsPhrases(words []word, afterPhrase bool) bool {
 	}
 	t, _ := l.nextToken(words, nil, noTypos)
 	isPlace := strings.EqualFold(t.Text, "in") || strings.EqualFold(t.Text, "on")
-	return isPlace && afterPhrase || strings.ContainsAny(t.Text[:1], "<>=") || Means(Above, Below, AtLeast, AtMost)(&t)
+	isPage := Means(Full)(&t) || Means(Page)(&t) && len(words) > 1 && decimal.MatchString(words[1].Text)
+	return (isPlace || isPage) && afterPhrase || strings.ContainsAny(t.Text[:1], "<>=") || Means(Above, Below, AtLeast, AtMost)(&t)
 }
 
 // Excepted takes "except" and the words that it lists. Call it first, lest they be taken for what is asked about, and

@@ -26,7 +26,7 @@ type Sentence struct {
 	options *sbatchOptions
 	ignored []chat.Text
 	// These labelled values mean the same in every command, so they are taken out first.
-	cluster, partition string
+	cluster, partition, jobName string
 	// guessed is set once a name that no cluster knows has been placed.
 	guessed bool
 	// exact is set where no word may be passed over.
@@ -300,10 +300,7 @@ func (s *Sentence) User(strange bool) string {
 		// Not a guess to correct: most logins have no job in the queue, and many are a letter off a command word.
 		name = s.Name(func(name string) bool { return s.isStrange(name) && !decimal.MatchString(name) })
 	}
-	if name != "" {
-		name, _ = s.Known.user(strings.TrimPrefix(name, "@"))
-	}
-	return name
+	return s.Login(name)
 }
 
 // SaysWord reports whether that very word was typed, in any case, even as a filler.

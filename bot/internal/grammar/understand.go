@@ -91,12 +91,13 @@ func (l *Lexicon) prepare(text string, known Vocabulary) (func(typosFrom int) *S
 	if err != nil {
 		return nil, err
 	}
-	words = pieces(l.quotePhrases(words), known)
+	words = pieces(l.quotePhrases(l.quoteJobName(words)), known)
 	if len(slices.DeleteFunc(slices.Clone(words), func(w word) bool { return known.IsNodes(w.Text) })) > mostWords {
 		return nil, &Error{Problem: chat.Textf("That is too long for me: a question can have %d words.", mostWords)}
 	}
 	return func(typosFrom int) *Sentence {
 		s := &Sentence{Text: text, Tokens: l.tokenize(words, known, typosFrom), words: words, Known: known, options: options}
+		s.setJobNameAside()
 		s.takePlaces()
 		return s
 	}, nil
@@ -199,6 +200,8 @@ func (s *Sentence) Finish(advice chat.Text) {
 		s.Reject(left.Text)
 	case s.partition != "":
 		s.Fail(chat.Textf("That question cannot be narrowed to partition %.40s.", s.partition))
+	case s.jobName != "":
+		s.Fail(chat.Textf("That question cannot be narrowed to jobs named %.40s.", s.jobName))
 	case s.options != nil:
 		s.Fail(chat.Textf("Only `fit` and `watch` take sbatch's options."))
 	case len(s.ignored) > 0:

@@ -13,7 +13,7 @@ import (
 
 // HasWant reports whether the sentence asks for an amount of something.
 func (s *Sentence) HasWant() bool {
-	for i := 1; i < len(s.Tokens); i++ {
+	for i := 1; i < len(s.Tokens) && !s.AsksJobsShare(); i++ {
 		number, t := &s.Tokens[i-1], &s.Tokens[i]
 		counted := Means(GPU, CPU, Node, Tasks, Free, Idle, Exclusive)(t) || t.Kind == NameToken && !s.Known.IsNodes(t.Text) ||
 			IsModelNumber(t) && s.Known.countsAsGPUs(t.Text)

@@ -51,15 +51,20 @@ func (r *Reader) Runs(ctx context.Context, cluster string, id slurmstate.JobID) 
 			countUntil(&run, lastRead)
 			run.State = stateUnseen
 		}
-		if run.Suspended > 0 {
-			run.SuspendedAt, run.RanBefore = run.Ends, time.Duration(secondsRun(&run, run.Started, run.Ends))*time.Second
-		}
-		jobs = append(jobs, run.Job)
+		jobs = append(jobs, jobOf(run))
 	}
 	slices.SortStableFunc(jobs, func(a, b slurmstate.Job) int {
 		return cmp.Or(a.Started.Compare(b.Started), cmp.Compare(a.ID.Index, b.ID.Index))
 	})
 	return jobs, nil
+}
+
+// jobOf returns a closed run as a job whose RunTime leaves out its suspensions.
+func jobOf(run store.Run) slurmstate.Job {
+	if run.Suspended > 0 {
+		run.SuspendedAt, run.RanBefore = run.Ends, time.Duration(secondsRun(&run, run.Started, run.Ends))*time.Second
+	}
+	return run.Job
 }
 
 // submissionSpread is how far apart Slurm may date the components of one job.

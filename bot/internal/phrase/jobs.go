@@ -33,7 +33,7 @@ var outcomes = map[slurmstate.JobState]chat.Text{
 	slurmstate.JobCompleted:   chat.Textf("finished successfully"),
 	slurmstate.JobCancelled:   chat.Textf("was cancelled"),
 	slurmstate.JobTimeout:     chat.Textf("was stopped at its time limit"),
-	slurmstate.JobOutOfMemory: chat.Textf("ran out of memory"),
+	slurmstate.JobOutOfMemory: chat.Textf("ran out of memory (RAM)"),
 	slurmstate.JobNodeFail:    chat.Textf("ended when a node failed"),
 	slurmstate.JobBootFail:    chat.Textf("ended when a node failed to boot"),
 	slurmstate.JobPreempted:   chat.Textf("was preempted by another job"),

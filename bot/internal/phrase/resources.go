@@ -36,11 +36,11 @@ func JobHolding(size slurmstate.JobSize) chat.Text {
 	return chat.Join([]chat.Text{cpus, JobGPUs(size.GPUs)}, ", ")
 }
 
-// JobRequest writes "24 CPUs, 23G" or "2 nodes with 26 CPUs, 8 GPUs, 25G in all".
+// JobRequest writes "24 CPUs, 23G RAM" or "2 nodes with 26 CPUs, 8 GPUs, 25G RAM in all".
 func JobRequest(size slurmstate.JobSize) chat.Text {
 	request := JobHolding(size)
 	if size.Memory.Value > 0 {
-		request = chat.Join([]chat.Text{request, MemoryText(size.Memory)}, ", ")
+		request = chat.Join([]chat.Text{request, chat.Textf("%s RAM", size.Memory.Value)}, ", ")
 	}
 	if size.Nodes > 1 {
 		return chat.Textf("%d nodes with %s in all", size.Nodes, request)

@@ -10,36 +10,58 @@ import (
 	"slurmbot/bot/internal/facts"
 	"slurmbot/bot/internal/grammar"
 	"slurmbot/bot/internal/phrase"
+	"slurmbot/bot/internal/phrase/pending"
 	"slurmbot/bot/internal/question"
 	"slurmbot/slurmstate"
 )
 
 // Job asks how a job is doing, or how it ended.
-type Job struct{ Job slurmstate.JobID }
+type Job struct {
+	Job  slurmstate.JobID
+	Fact Fact
+}
 
 func (Job) Kind() question.Kind {
 	return question.Kind{
-		Name: "job", Usage: "job ID", Summary: "How a job is doing, or how it ended", Examples: []string{"job {job}"},
+		Name: "job", Usage: "job ID [end | elapsed | limit | owner]", Summary: "How a job is doing, or how it ended", Examples: []string{"job {job}", "job {job} end"},
 		Menu: question.Menu("job", "job", question.JobOption),
 		Match: func(s *grammar.Sentence) bool {
 			return s.HasJobID() && !s.Has(grammar.Node) && (s.Has(grammar.Job) || s.SaysWord("left") || !s.Has(grammar.Free, grammar.GPU, grammar.Top))
 		},
 		Read: func(s *grammar.Sentence) question.Request {
+			fact := readFact(s)
 			s.Take(grammar.Mine, grammar.Running, grammar.Pending, grammar.End, grammar.When, grammar.Why, grammar.Who, grammar.Using,
 				grammar.Problems, grammar.Free)
-			return Job{s.JobID()}
+			return Job{s.JobID(), fact}
 		},
 	}
+}
+
+func readFact(s *grammar.Sentence) Fact {
+	switch {
+	case s.Take(grammar.Elapsed):
+		return Elapsed
+	case s.Take(grammar.Limit):
+		return Limit
+	case s.Take(grammar.User, grammar.Who):
+		return Owner
+	case s.SaysWord("left") || s.SaysWord("end") && !s.Has(grammar.Why) || s.Has(grammar.When) && s.Has(grammar.End):
+		return End
+	}
+	return ""
 }
 
 func (q Job) Needs() facts.Needs { return facts.Needs{Job: q.Job, Queue: true, People: true} }
 
 func (q Job) Answer(given facts.Facts) question.Result {
-	return withJob(q.Job, given, func(search jobSearch) question.Result { return jobResult{search} })
+	return withJob(q.Job, given, func(search jobSearch) question.Result { return jobResult{search, q.Fact} })
 }
 
 // jobResult answers "job 73".
-type jobResult struct{ jobSearch }
+type jobResult struct {
+	jobSearch
+	fact Fact
+}
 
 func (r jobResult) MarshalJSON() ([]byte, error) {
 	jobs, counts := r.placedJobs(), map[slurmstate.JobState]int{}
@@ -53,7 +75,7 @@ func (r jobResult) MarshalJSON() ([]byte, error) {
 }
 
 func (r jobResult) Reply(page chat.Page) chat.Reply {
-	return r.reply(func(f foundJob) chat.Reply { return f.status(page) })
+	return r.reply(func(f foundJob) chat.Reply { return f.lead(r.fact, f.status(page)) })
 }
 
 func (f foundJob) status(page chat.Page) chat.Reply {
@@ -65,6 +87,9 @@ func (f foundJob) status(page chat.Page) chat.Reply {
 		placements := f.placements()
 		reply.Headline = f.whereHeadline(placements)
 		reply.Add(jobTimes(&f.Lookup.Jobs[0], f.now))
+		if first := &f.Lookup.Jobs[0]; first.State.Waiting() {
+			reply.Addf("Its first part asks for %s, and waits because %s.", requestAndTime(first), phrase.ReasonOf(first).Meaning)
+		}
 		f.addFailures(&reply, 0)
 		f.addPlacements(&reply, placements, page)
 	default:
@@ -83,6 +108,9 @@ func (f foundJob) singleStatus(job *slurmstate.Job, page chat.Page) chat.Reply {
 	reply := chat.Reply{Headline: chat.Textf("%s %s", f.subject(), phrase.JobOutcome(job))}
 	if job.State.Waiting() {
 		reply.Add(waitingSummary(job))
+		if w := f.explain(job); w.Outlook == pending.Never || w.Outlook == pending.NeedsAction {
+			reply.Add(w.verdict())
+		}
 	}
 	reply.Add(jobTimes(job, f.now), jobSubmission(job))
 	placements := f.placements()
@@ -172,7 +200,7 @@ func jobTimes(job *slurmstate.Job, now time.Time) chat.Text {
 	case job.State == "":
 		return chat.Textf("It started at %s and was last seen running at %s.", job.Started, job.Ends)
 	case job.State == slurmstate.JobSuspended:
-		return chat.Textf("It started at %s. While suspended it keeps its GPUs and memory, and gives up its CPUs.", job.Started)
+		return chat.Textf("It started at %s. While suspended it keeps its GPUs and RAM, and gives up its CPUs.", job.Started)
 	case !job.State.Active() && limited:
 		return chat.Textf("It ran for %s of its %s, from %s to %s.", ran.Value, limit.Value, job.Started, job.Ends)
 	case !job.State.Active():

@@ -128,7 +128,7 @@ func TestProcessesAreWorded(t *testing.T) {
 		{PID: 11, Program: "python", State: "Dl", Threads: 8, CPUPercent: 250, Memory: 2044},
 	}}, down}
 	s.Gather = func(f *facts.Facts) { f.Clusters[0].Processes = nodes }
-	s.Says("processes 61", "2 processes on 1 node", "9 threads, 2.5 CPUs", "2G in memory", "network: python", "junogpu002: ssh timed out")
+	s.Says("processes 61", "2 processes on 1 node", "9 threads, 2.5 CPUs", "2G in RAM", "network: python", "junogpu002: ssh timed out")
 	s.Prints("processes 61", "processes.pid", "11 10")
 	nodes = nodes[1:]
 	s.Expect("processes 61", question.Unreadable, "ssh timed out")
@@ -161,7 +161,7 @@ func TestRepliesStayShortOnALargeCluster(t *testing.T) {
 				continue
 			}
 			for _, line := range block.Table.Lines(chat.Clock{}) {
-				if runewidth.StringWidth(line) > 45 {
+				if runewidth.StringWidth(line) > 40 {
 					t.Errorf("%s: too wide for a phone: %s", words, line)
 				}
 			}

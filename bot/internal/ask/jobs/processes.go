@@ -105,16 +105,16 @@ func (l *processList) Reply(page chat.Page) chat.Reply {
 		l.subject, count, chat.Plural(count, "process", "processes"), chat.Count(l.reached, "node"))}
 	columns := []chat.Column{
 		{Title: "node"}, {Title: "pid", Right: true}, {Title: "program", MaxWidth: 12},
-		{Title: "CPU%", Right: true}, {Title: "mem", Right: true},
+		{Title: "CPU%", Right: true}, {Title: "RAM", Right: true},
 	}
-	reply.AddTable(columns, count, page, func(i int) []chat.Text {
+	phrase.AddRows(&reply, columns, count, page, func(i int) []chat.Text {
 		p := l.Processes[i]
 		return []chat.Text{
 			chat.Quote(p.Node), chat.Textf("%d", p.PID), chat.Quote(p.Program), chat.Textf("%.0f", p.CPUPercent), chat.Textf("%s", p.Memory),
 		}
 	})
 	if count > 0 {
-		reply.Addf("In all: %s, %.1f CPUs busy on average, %s in memory.", chat.Count(threads, "thread"), percent/100, memory)
+		reply.Addf("In all: %s, %.1f CPUs busy on average, %s in RAM.", chat.Count(threads, "thread"), percent/100, memory)
 	}
 	reply.Add(l.inState("D", chat.Textf("Waiting on a disk or the network")), l.inState("T", chat.Textf("Stopped")),
 		l.inState("Z", chat.Textf("Ended but not collected")), l.unreached())

@@ -183,17 +183,25 @@ func (row topRow) label() chat.Text {
 
 func (r *topResult) Reply(page chat.Page) chat.Reply {
 	reply := chat.Reply{Headline: r.headline()}
+	unit := "GPUs"
+	if r.asked.CPUs {
+		unit = "CPUs"
+	}
 	columns := []chat.Column{
 		phrase.Titled(chat.Column{Title: "cluster"}, r.several), {Title: string(r.By), MaxWidth: 14},
-		{Title: "GPUs", Right: true}, {Title: "queued", Right: true}, {Title: "CPUs", Right: true}, {Title: "queued", Right: true},
+		{Title: unit, Right: true}, {Title: "wants", Right: true}, phrase.Titled(chat.Column{Title: "CPUs", Right: true}, !r.asked.CPUs),
+		{Title: "jobs", Right: true},
 	}
-	reply.AddTable(columns, len(r.Rows), page, func(i int) []chat.Text {
+	phrase.AddRows(&reply, columns, len(r.Rows), page, func(i int) []chat.Text {
 		row := r.Rows[i]
 		return []chat.Text{
-			chat.If(r.several, chat.Quote(row.Cluster)), row.label(), chat.Textf("%d", row.GPUs), chat.Textf("%d", row.WaitingGPUs),
-			chat.Textf("%d", row.CPUs), chat.Textf("%d", row.WaitingCPUs),
+			chat.If(r.several, chat.Quote(row.Cluster)), row.label(), chat.Textf("%d", r.held(row)), chat.Textf("%d", r.wanted(row)),
+			chat.If(!r.asked.CPUs, chat.Textf("%d", row.CPUs)), chat.Textf("%d", row.jobs()),
 		}
 	})
+	reply.Add(chat.Join([]chat.Text{
+		r.leader(chat.Textf("Waiting for the most %s (“wants”)", unit), r.wanted), r.leader(chat.Textf("Most jobs, running or waiting"), topRow.jobs),
+	}, " "))
 	if r.SharingJobs > 0 && !r.asked.CPUs {
 		reply.Addf("Not counted: parts of GPUs (shards, MPS or MIG), held by %s.", chat.Count(r.SharingJobs, "job"))
 	}
@@ -204,10 +212,42 @@ func (r *topResult) Reply(page chat.Page) chat.Reply {
 	return reply
 }
 
-func (r *topResult) headline() chat.Text {
-	held, noun := func(row topRow) int { return row.GPUs }, chat.Join([]chat.Text{chat.Quote(r.asked.GPUType), chat.Textf("GPUs")}, " ")
+func (row topRow) jobs() int { return row.RunningJobs + row.WaitingJobs }
+
+func (r *topResult) held(row topRow) int {
 	if r.asked.CPUs {
-		held, noun = func(row topRow) int { return row.CPUs }, chat.Textf("CPUs")
+		return row.CPUs
+	}
+	return row.GPUs
+}
+
+func (r *topResult) wanted(row topRow) int {
+	if r.asked.CPUs {
+		return row.WaitingCPUs
+	}
+	return row.WaitingGPUs
+}
+
+// leader names who has the most by a figure that the table is not sorted by, as that row may be on a later page.
+func (r *topResult) leader(title chat.Text, figure func(topRow) int) chat.Text {
+	if r.Partial || len(r.Rows) < 2 {
+		return nil
+	}
+	first := slices.MaxFunc(r.Rows, func(a, b topRow) int { return figure(a) - figure(b) })
+	ties := -1
+	for _, row := range r.Rows {
+		if figure(row) == figure(first) {
+			ties++
+		}
+	}
+	tied := chat.If(ties > 0, chat.Textf(", tied with %s", chat.Count(ties, "other")))
+	return chat.If(figure(first) > 0, chat.Textf("%s: %s, %d%s.", title, first.label(), figure(first), tied))
+}
+
+func (r *topResult) headline() chat.Text {
+	held, noun := r.held, chat.Join([]chat.Text{chat.Quote(r.asked.GPUType), chat.Textf("GPUs")}, " ")
+	if r.asked.CPUs {
+		noun = chat.Textf("CPUs")
 	}
 	if r.asked.Partition != "" {
 		noun = chat.Textf("%s in partition %s", noun, r.asked.Partition)

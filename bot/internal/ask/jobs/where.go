@@ -14,19 +14,31 @@ import (
 )
 
 // Where asks what a job holds on each of its nodes.
-type Where struct{ Job slurmstate.JobID }
+type Where struct {
+	Job  slurmstate.JobID
+	Fact Fact
+}
 
 func (Where) Kind() question.Kind {
 	return question.Kind{
-		Name: "where", Usage: "where is job ID", Summary: "A job's CPUs, memory and GPUs on each node",
+		Name: "where", Usage: "where is job ID [gpus | cpus | memory]", Summary: "A job's CPUs, RAM and GPUs on each node",
 		Examples: []string{"where is job {job}"}, Common: 3, Menu: question.Menu("where", "where", question.JobOption),
 		Match: func(s *grammar.Sentence) bool {
 			return s.HasJobID() && (s.Has(grammar.Where) || s.Has(grammar.GPU, grammar.CPU, grammar.Memory) && !s.Has(grammar.Node, grammar.Free)) ||
 				s.Has(grammar.Where) && s.SaysWord("job") || len(s.Tokens) == 1 && s.Has(grammar.Where)
 		},
 		Read: func(s *grammar.Sentence) question.Request {
-			s.Take(grammar.Where, grammar.Mine, grammar.Running, grammar.Node, grammar.GPU, grammar.CPU, grammar.Memory, grammar.Using, grammar.Allocated)
-			return Where{s.JobID()}
+			var asked []Fact
+			for resource, fact := range map[grammar.Concept]Fact{grammar.GPU: GPUs, grammar.CPU: CPUs, grammar.Memory: Memory} {
+				if s.Take(resource) {
+					asked = append(asked, fact)
+				}
+			}
+			s.Take(grammar.Where, grammar.Mine, grammar.Running, grammar.Node, grammar.Using, grammar.Allocated)
+			if len(asked) == 1 {
+				return Where{s.JobID(), asked[0]}
+			}
+			return Where{Job: s.JobID()}
 		},
 	}
 }
@@ -34,11 +46,21 @@ func (Where) Kind() question.Kind {
 func (q Where) Needs() facts.Needs { return facts.Needs{Job: q.Job, People: true} }
 
 func (q Where) Answer(given facts.Facts) question.Result {
-	return withJob(q.Job, given, func(search jobSearch) question.Result { return whereResult{search} })
+	result := withJob(q.Job, given, func(search jobSearch) question.Result { return whereResult{search, q.Fact} })
+	const mostMeant = 512
+	failure, failed := result.(question.Failure)
+	if failed && (q.Fact == GPUs || q.Fact == CPUs) && q.Job.Form == slurmstate.PlainID && q.Job.Number <= mostMeant { // "where 4 gpus"
+		count := q.Job.String() + " " + string(q.Fact)
+		return failure.Offering(question.Choice{Label: "Is there room for " + count + "?", Command: "fit " + count})
+	}
+	return result
 }
 
 // whereResult answers "where is job 61".
-type whereResult struct{ jobSearch }
+type whereResult struct {
+	jobSearch
+	fact Fact
+}
 
 type placedJobJSON struct {
 	jobJSON
@@ -98,7 +120,7 @@ func (r whereResult) Reply(page chat.Page) chat.Reply {
 		default:
 			reply.Add(f.stranding())
 		}
-		return reply
+		return f.lead(r.fact, reply)
 	})
 }
 
@@ -114,11 +136,7 @@ func (f foundJob) whereHeadline(placements []jobPlacements) chat.Text {
 	case len(placements[0].latest.shares) == 0:
 		return chat.Textf("%s %s, and has no nodes", f.subject(), phrase.JobOutcome(job))
 	}
-	size := job.Size
-	if recorded := placements[0].latest.run.Size; len(recorded.GPUs) > 0 {
-		size.GPUs = recorded.GPUs
-	}
-	nodes = chat.Join([]chat.Text{nodes, phrase.JobHolding(size)}, ": ")
+	nodes = chat.Join([]chat.Text{nodes, phrase.JobHolding(placements[0].size())}, ": ")
 	switch {
 	case job.State == slurmstate.JobRunning:
 		return chat.Textf("%s runs on %s", f.subject(), nodes)
@@ -129,7 +147,7 @@ func (f foundJob) whereHeadline(placements []jobPlacements) chat.Text {
 }
 
 func waitingSummary(job *slurmstate.Job) chat.Text {
-	return chat.Textf("It asks for %s, and waits because %s.", phrase.JobRequest(job.Size), phrase.ReasonOf(job).Meaning)
+	return chat.Textf("It asks for %s, and waits because %s.", requestAndTime(job), phrase.ReasonOf(job).Meaning)
 }
 
 func plannedNodes(job *slurmstate.Job) chat.Text {
@@ -175,7 +193,7 @@ func (f foundJob) addPlacements(reply *chat.Reply, placements []jobPlacements, p
 	}
 	grouped := slices.ContainsFunc(rows, func(r placementRow) bool { return len(r.nodes) > 1 })
 	columns := []chat.Column{{}, {}, {}, {Right: true}, {Right: true}, {}}
-	reply.AddTable(columns, len(rows), page, func(i int) []chat.Text { return f.placementCells(rows[i]) })
+	phrase.AddRows(reply, columns, len(rows), page, func(i int) []chat.Text { return f.placementCells(rows[i]) })
 	if grouped {
 		reply.Addf("The figures are for each node.")
 	}
@@ -250,7 +268,7 @@ func (f foundJob) stranding() chat.Text {
 			}
 		}
 	}
-	return chat.Join([]chat.Text{byCPUs.words(chat.Textf("CPUs")), byMemory.words(chat.Textf("memory"))}, " ")
+	return chat.Join([]chat.Text{byCPUs.words(chat.Textf("CPUs")), byMemory.words(chat.Textf("RAM"))}, " ")
 }
 
 type strandedByJob struct {
@@ -270,7 +288,7 @@ func (s strandedByJob) words(resource chat.Text) chat.Text {
 	case 0:
 		return nil
 	case 1:
-		return chat.Textf("It takes all of %s's %s, which strands %s.", s.lastNode, resource, chat.Count(s.gpus, "GPU"))
+		return chat.Textf("It takes all of %s's %s, so nobody can use %s there.", s.lastNode, resource, chat.Count(s.gpus, "idle GPU"))
 	}
-	return chat.Textf("It takes all the %s of %d nodes, which strands %d GPUs.", resource, s.nodes, s.gpus)
+	return chat.Textf("It takes all the %s of %d nodes, so nobody can use %d idle GPUs there.", resource, s.nodes, s.gpus)
 }

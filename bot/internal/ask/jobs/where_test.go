@@ -32,10 +32,10 @@ func TestWhereGivesEachNodesShare(t *testing.T) {
 
 func TestWhereSaysWhatAJobStrands(t *testing.T) {
 	s := scene.Lab(t)
-	s.Says("where is job 61", "It takes all of junogpu001's CPUs, which strands 4 GPUs.")
-	s.Says("where is job 66", "all of plain01's memory, which strands 3 GPUs")
+	s.Says("where is job 61", "It takes all of junogpu001's CPUs, so nobody can use 4 idle GPUs there.")
+	s.Says("where is job 66", "all of plain01's RAM, so nobody can use 3 idle GPUs")
 	drained := s.WithNode("junogpu001", func(n *slurmstate.Node) { n.State = slurmstate.NodeState{"ALLOCATED", "DRAIN"} })
-	drained.Says("where is job 61", "NOT strands")
+	drained.Says("where is job 61", "NOT idle GPU")
 }
 
 func TestOtherGRESAreNotGPUs(t *testing.T) {
@@ -61,7 +61,7 @@ func endJob(j *slurmstate.Job) {
 func TestAnEndedJobsGPUsAreRecordedOrUnknown(t *testing.T) {
 	run := *scene.Lab(t).Snapshot.Queue.Find(slurmstate.JobID{Number: 61})[0]
 	s := scene.Lab(t).WithJob(61, endJob)
-	s.Says("where is job 61", "finished successfully", "8 v100", "GPUs on each node are unknown", "NOT strands")
+	s.Says("where is job 61", "finished successfully", "8 v100", "GPUs on each node are unknown", "NOT idle GPU")
 	s.Prints("where is job 61", "jobs.nodes.gpus", "null null")
 	s.Prints("where is job 61", "jobs.nodes.cpus", "24 2")
 
@@ -88,7 +88,7 @@ func TestEachRunOfARequeuedJobStandsApart(t *testing.T) {
 	s.Gather = func(f *facts.Facts) {
 		f.Clusters[0].Lookup.Runs = []slurmstate.Job{first, f.Clusters[0].Lookup.Jobs[0]}
 	}
-	s.Says("where is job 61", "run 1  hop01", "run 2  junogpu001", "Run 1 started at", "NOT run 3")
+	s.Says("where is job 61", "run 1 · hop01", "run 2 · junogpu001", "Run 1 started at", "NOT run 3")
 	s.Prints("where is job 61", "jobs.earlier_runs.nodes.gpus.type", "h100")
 	s.Prints("where is job 61", "jobs.nodes.gpus.type", "v100 v100")
 }
@@ -109,7 +109,7 @@ func wideScene(t testing.TB, nodes, jobs int) scene.Scene {
 
 func TestAWideJobIsGroupsOfLikeNodes(t *testing.T) {
 	s := wideScene(t, 4000, 1000)
-	s.Says("where is job 1", "runs on 500 nodes", "ga[0001-0499]  ×499  64 CPUs  8G  1 a100\n", "2 CPUs  8G  a100 #3", "for each node")
+	s.Says("where is job 1", "runs on 500 nodes", "ga[0001-0499] · ×499 · 64 CPUs · 8G · 1 a100\n", "2 CPUs · 8G · a100 #3", "for each node")
 	s.Says(s.Ask("where is job 1").Reply.Buttons[0].Command, "500 nodes with job 1", "a100 #0")
 }
 
@@ -139,11 +139,11 @@ func TestSeveralClustersAreNamed(t *testing.T) {
 		f.Clusters = append(f.Clusters, f.Clusters[0])
 		f.Clusters[1].Name = "twin"
 	}
-	s.Says("why 79", "Job 79 on lab", "Job 79 on twin", "watch job 79 on twin")
+	s.Says("why 79", "Job 79 (waits) on lab", "Job 79 (waits) on twin", "watch job 79 on twin")
 	s.Says("node hop02", "hop02 on lab", "hop02 on twin")
 	s.Says("problems", "hop02 on twin")
 	for _, words := range []string{"pending", "nodes in full", "top"} {
-		s.Says(words, "cluster", "twin")
+		s.Says(words, "lab", "twin")
 	}
 	s.Prints("where is job 61", "jobs.cluster", "lab twin")
 }

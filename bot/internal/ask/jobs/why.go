@@ -15,11 +15,14 @@ import (
 )
 
 // Why asks why a job waits, and when it may start.
-type Why struct{ Job slurmstate.JobID }
+type Why struct {
+	Job  slurmstate.JobID
+	Fact Fact
+}
 
 func (Why) Kind() question.Kind {
 	return question.Kind{
-		Name: "why", Usage: "why ID", Summary: "Why a job waits, and whether waiting helps",
+		Name: "why", Usage: "why ID [start]", Summary: "Why a job waits, and whether waiting helps",
 		Examples: []string{"why {job}", "when will job {job} start"}, Common: 4, Menu: question.Menu("why", "why", question.JobOption),
 		Match: func(s *grammar.Sentence) bool {
 			return (s.Has(grammar.Why, grammar.Start) || s.Has(grammar.When) && s.HasJobID()) && !s.Has(grammar.End, grammar.Node, grammar.Down, grammar.Drained) && !s.NamesNodes()
@@ -29,21 +32,32 @@ func (Why) Kind() question.Kind {
 }
 
 func readWhy(s *grammar.Sentence) question.Request {
+	var fact Fact
+	switch {
+	case s.Has(grammar.No):
+	case s.SaysWord("how long") && !s.Has(grammar.Start) && !s.SaysFiller("will"):
+		fact = Elapsed
+	case s.Has(grammar.Start, grammar.When):
+		fact = Start
+	}
 	s.Take(grammar.Why, grammar.When, grammar.Start, grammar.Mine, grammar.No, grammar.Pending, grammar.Running, grammar.Wait, grammar.Queue, grammar.End, grammar.Change, grammar.Using)
-	return Why{s.JobID()}
+	return Why{s.JobID(), fact}
 }
 
 func (q Why) Needs() facts.Needs { return facts.Needs{Job: q.Job, Queue: true, People: true} }
 
 func (q Why) Answer(given facts.Facts) question.Result {
-	return withJob(q.Job, given, func(search jobSearch) question.Result { return whyResult{search} })
+	return withJob(q.Job, given, func(search jobSearch) question.Result { return whyResult{search, q.Fact} })
 }
 
 // mostWaitsTold is how many different reasons are explained for one array or heterogeneous job.
 const mostWaitsTold = 2
 
 // whyResult answers "why 79". A job that does not wait is described as by "job 79".
-type whyResult struct{ jobSearch }
+type whyResult struct {
+	jobSearch
+	fact Fact
+}
 
 // wait explains one waiting record. It starts from what the reason means for any job, and gains this job's specifics.
 type wait struct {
@@ -130,7 +144,8 @@ func (w *wait) verdict() chat.Text {
 }
 
 func (w *wait) reply() chat.Reply {
-	reply := chat.Reply{Headline: chat.Textf("%s %s", w.onCluster(chat.Textf("Job %s", phrase.Shortened(w.label(w.job), 40))), w.lead)}
+	subject := phrase.WithAside(chat.Textf("Job %s", phrase.Shortened(w.label(w.job), 40)), phrase.JobName(w.job))
+	reply := chat.Reply{Headline: chat.Textf("%s %s", w.onCluster(subject), w.lead)}
 	reply.Add(w.details...)
 	reply.Add(w.verdict())
 	return reply
@@ -140,14 +155,20 @@ func (r whyResult) Reply(page chat.Page) chat.Reply {
 	return r.reply(func(f foundJob) chat.Reply {
 		waits := f.waits()
 		if len(waits) == 0 {
-			return f.status(page)
+			return f.lead(r.fact, f.status(page))
 		}
 		var replies []chat.Reply
 		for _, w := range waits[:min(len(waits), mostWaitsTold)] {
 			replies = append(replies, w.reply())
 		}
+		if r.fact != "" {
+			if f.only() != nil {
+				replies[0].Headline = chat.Textf("It %s.", waits[0].lead)
+			}
+			replies = slices.Insert(replies, 0, chat.Reply{Headline: f.answer(r.fact)})
+		}
 		reply := phrase.StackReplies(replies)
-		if untold := len(waits) - len(replies); untold > 0 {
+		if untold := len(waits) - mostWaitsTold; untold > 0 {
 			reply.Addf("… and %s.", chat.Count(untold, "more reason"))
 		}
 		if len(f.Lookup.Jobs) > 1 {

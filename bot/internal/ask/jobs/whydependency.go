@@ -1,9 +1,7 @@
 package jobs
 
 import (
-	"regexp"
 	"slices"
-	"strings"
 
 	"slurmbot/bot/internal/chat"
 	"slurmbot/bot/internal/phrase"
@@ -11,58 +9,34 @@ import (
 	"slurmbot/slurmstate"
 )
 
-// dependencyText reads one of "afterok:61(unfulfilled)", "after:76_*+10(failed)" and "singleton". The +10 is a delay in minutes.
-var dependencyText = regexp.MustCompile(`^([a-z]+)(?::(\d+(?:_\d+)?)(?:_\*)?(?:\+(\d+))?)?(?:\(([a-z]+)\))?$`)
-
-type dependency struct {
-	text, kind, delay string
-	id                slurmstate.JobID
-	failed            bool
-}
-
-// parseDependencies reads the list that Slurm prints, from which it drops those that are met. One that cannot be read
-// keeps only its text.
-func parseDependencies(list string) []dependency {
-	var all []dependency
-	for text := range strings.FieldsFuncSeq(list, func(r rune) bool { return r == ',' || r == '?' }) {
-		d := dependency{text: text}
-		if parts := dependencyText.FindStringSubmatch(text); parts != nil {
-			d.kind, d.delay, d.failed = parts[1], parts[3], parts[4] == "failed"
-			d.id, _ = slurmstate.ParseJobID(parts[2]) // singleton has none
-		}
-		all = append(all, d)
-	}
-	return all
-}
-
-// event follows "waits for".
-func (d dependency) event() chat.Text {
-	switch d.kind {
+// awaited follows "waits for".
+func awaited(d slurmstate.Dependency) chat.Text {
+	switch d.Kind {
 	case "afterok":
-		return chat.Textf("job %s to finish successfully", d.id)
+		return chat.Textf("job %s to finish successfully", d.On)
 	case "afternotok":
-		return chat.Textf("job %s to fail", d.id)
+		return chat.Textf("job %s to fail", d.On)
 	case "afterany":
-		return chat.Textf("job %s to end", d.id)
+		return chat.Textf("job %s to end", d.On)
 	case "aftercorr":
-		return chat.Textf("the matching task of array %s to finish successfully", d.id)
+		return chat.Textf("the matching task of array %s to finish successfully", d.On)
 	case "afterburstbuffer":
-		return chat.Textf("job %s to end and copy its files out", d.id)
+		return chat.Textf("job %s to end and copy its files out", d.On)
 	case "singleton":
 		return chat.Textf("its owner's earlier jobs of the same name to end")
 	case "after":
-		if d.delay != "" {
-			return chat.Textf("job %s to start, and %s minutes more", d.id, d.delay)
+		if d.Delay != "" {
+			return chat.Textf("job %s to start, and %s minutes more", d.On, d.Delay)
 		}
-		return chat.Textf("job %s to start", d.id)
+		return chat.Textf("job %s to start", d.On)
 	}
-	return chat.Textf("the dependency %.60s", d.text)
+	return chat.Textf("the dependency %.60s", d.Text)
 }
 
 func (w *wait) explainDependencies() {
 	const mostTold = 4
-	all, anyOf := parseDependencies(w.job.Dependency), strings.Contains(w.job.Dependency, "?")
-	failed := slices.DeleteFunc(slices.Clone(all), func(d dependency) bool { return !d.failed })
+	all, anyOf := w.job.Dependencies()
+	failed := slices.DeleteFunc(slices.Clone(all), func(d slurmstate.Dependency) bool { return !d.Failed })
 	if w.Outlook == pending.Never && len(failed) > 0 {
 		all = failed
 	}
@@ -70,9 +44,9 @@ func (w *wait) explainDependencies() {
 	case len(all) == 0:
 		return
 	case len(all) == 1 && w.Outlook == pending.Never:
-		w.lead = chat.Textf("cannot start: it needed %s", all[0].event())
+		w.lead = chat.Textf("cannot start: it needed %s", awaited(all[0]))
 	case len(all) == 1:
-		w.lead = chat.Textf("waits for %s", all[0].event())
+		w.lead = chat.Textf("waits for %s", awaited(all[0]))
 	case w.Outlook == pending.Never:
 	case anyOf:
 		w.lead = chat.Textf("waits for any one of %d other jobs", len(all))
@@ -90,13 +64,15 @@ func (w *wait) explainDependencies() {
 		case len(all) == 1:
 			w.add(w.dependencyState(d, jobs))
 		case i < mostTold:
-			w.add(chat.Textf("It needs %s. %s", d.event(), w.dependencyState(d, jobs)))
+			w.add(chat.Textf("It needs %s. %s", awaited(d), w.dependencyState(d, jobs)))
 		}
 	}
 	if len(all) > mostTold {
 		w.add(chat.Textf("… and %d more.", len(all)-mostTold))
 	}
-	if w.Outlook == pending.Clears && (stalled == len(all) || stalled > 0 && !anyOf) {
+	if head := w.Snapshot.Queue.DeadEnds().Of(w.job); w.Outlook == pending.Clears && head != nil {
+		w.Outlook, w.Advice = pending.NeedsAction, chat.Textf("Job %s, on which it depends, needs attention first: it cannot start.", head.ID)
+	} else if w.Outlook == pending.Clears && (stalled == len(all) || stalled > 0 && !anyOf) {
 		w.Outlook, w.Advice = pending.NeedsAction, chat.Textf("A job that it depends on needs attention first.")
 	}
 }
@@ -109,10 +85,10 @@ func movesByItself(job *slurmstate.Job) bool {
 	return outlook != pending.Never && outlook != pending.NeedsAction
 }
 
-func (w *wait) dependedOn(d dependency) []*slurmstate.Job {
+func (w *wait) dependedOn(d slurmstate.Dependency) []*slurmstate.Job {
 	queue := w.Snapshot.Queue
-	if d.kind != "singleton" {
-		return queue.Find(d.id)
+	if d.Kind != "singleton" {
+		return queue.Find(d.On)
 	}
 	var earlier []*slurmstate.Job
 	for job := range queue.All() {
@@ -123,12 +99,12 @@ func (w *wait) dependedOn(d dependency) []*slurmstate.Job {
 	return earlier
 }
 
-func (w *wait) dependencyState(d dependency, jobs []*slurmstate.Job) chat.Text {
+func (w *wait) dependencyState(d slurmstate.Dependency, jobs []*slurmstate.Job) chat.Text {
 	switch {
-	case len(jobs) == 0 && d.failed:
-		return chat.Textf("Job %s ended otherwise.", d.id)
-	case len(jobs) == 0 && d.id != slurmstate.JobID{}:
-		return chat.Textf("I cannot see job %s.", d.id)
+	case len(jobs) == 0 && d.Failed:
+		return chat.Textf("Job %s ended otherwise.", d.On)
+	case len(jobs) == 0 && d.On != slurmstate.JobID{}:
+		return chat.Textf("I cannot see job %s.", d.On)
 	case len(jobs) == 0:
 		return nil
 	case len(jobs) > 1 || len(jobs[0].Tasks) > 0:

@@ -40,7 +40,7 @@ func lackWords(lacks map[slurmstate.Lack]bool) chat.Text {
 	return chat.Join([]chat.Text{
 		chat.If(lacks[slurmstate.LacksCPUs], chat.Textf("CPUs")),
 		chat.If(lacks[slurmstate.LacksGPUs], chat.Textf("GPUs")),
-		chat.If(lacks[slurmstate.LacksMemory], chat.Textf("memory")),
+		chat.If(lacks[slurmstate.LacksMemory], chat.Textf("RAM")),
 	}, " and ")
 }
 

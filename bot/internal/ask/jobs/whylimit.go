@@ -21,9 +21,9 @@ func (w *wait) explainLimit() {
 			qos, names = chat.Textf("%s, and partition %s adds the limits of QOS %s", qos, p.Name, p.QOS), append(names, p.QOS)
 		}
 		show = chat.Textf("sacctmgr -P show qos %s format=Name,%s", strings.Join(names, ","), limit.Field())
-		w.add(chat.Textf("%s. It asks for %s.", qos, w.requestAndTime()))
+		w.add(chat.Textf("%s. It asks for %s.", qos, requestAndTime(w.job)))
 	} else {
-		w.add(chat.Textf("Its account is %s, and the limit may be a parent account's. It asks for %s.", job.Account, w.requestAndTime()))
+		w.add(chat.Textf("Its account is %s, and the limit may be a parent account's. It asks for %s.", job.Account, requestAndTime(w.job)))
 	}
 	if limit.Measure != slurmstate.UsedMinutes && limit.Resource != slurmstate.LimitWallTime {
 		w.addLimitUse()

@@ -111,6 +111,6 @@ func (w *wait) addReservation(r *slurmstate.Reservation) {
 		w.add(chat.Textf("Reservation %s holds nodes it could use until %s.", r.Name, r.End))
 		return
 	}
-	w.add(chat.Textf("It asks for %s, and reservation %s takes nodes it could use from %s to %s.", w.requestAndTime(), r.Name, r.Start, r.End))
+	w.add(chat.Textf("It asks for %s, and reservation %s takes nodes it could use from %s to %s.", requestAndTime(w.job), r.Name, r.Start, r.End))
 	w.Advice = chat.Textf("With a time limit under %s it could run before that.", r.Start.Sub(w.now))
 }

@@ -38,7 +38,7 @@ func (w *wait) explainRule() {
 	case "Reservation":
 		w.explainReservation()
 	case "InvalidAccount":
-		if s := w.Snapshot.Settings; s != nil && !s.Accounting {
+		if awaitsFirstLook(job, w.Snapshot) {
 			w.lead, w.Outlook = chat.Textf("waits for the scheduler's next look at it"), pending.Clears
 			w.Advice = chat.Textf("Slurm says InvalidAccount, but this cluster has no accounts to check.")
 		} else if job.Account != "" {
@@ -73,7 +73,7 @@ func (w *wait) explainReservation() {
 		case r.Start.After(w.now):
 			w.lead = chat.Textf("waits for reservation %s, which begins at %s", r.Name, r.Start)
 		default:
-			w.add(chat.Textf("Reservation %s lasts until %s, and the job asks for %s.", r.Name, r.End, w.requestAndTime()))
+			w.add(chat.Textf("Reservation %s lasts until %s, and the job asks for %s.", r.Name, r.End, requestAndTime(w.job)))
 		}
 	}
 }
@@ -82,11 +82,12 @@ func (w *wait) request() chat.Text {
 	return phrase.JobRequest(w.job.SizeAtStart())
 }
 
-func (w *wait) requestAndTime() chat.Text {
-	if !w.job.TimeLimit.Known {
-		return w.request()
+func requestAndTime(job *slurmstate.Job) chat.Text {
+	request := phrase.JobRequest(job.SizeAtStart())
+	if !job.TimeLimit.Known {
+		return request
 	}
-	return chat.Textf("%s for %s", w.request(), timeLimitText(w.job.TimeLimit.Value))
+	return chat.Textf("%s for %s", request, timeLimitText(job.TimeLimit.Value))
 }
 
 func timeLimitText(limit time.Duration) chat.Text {
@@ -108,9 +109,9 @@ func (w *wait) explainPartition(p *slurmstate.Partition) {
 	case "PartitionConfig", "MaxMemPerLimit":
 		w.add(chat.Textf("It asks for %s in partition %s.", w.request(), p.Name))
 		if p.MaxMemory.PerCPU > 0 {
-			w.add(chat.Textf("The most memory allowed there is %s for each CPU.", p.MaxMemory.PerCPU))
+			w.add(chat.Textf("The most RAM allowed there is %s for each CPU.", p.MaxMemory.PerCPU))
 		} else if p.MaxMemory.PerNode > 0 {
-			w.add(chat.Textf("The most memory allowed there is %s on each node.", p.MaxMemory.PerNode))
+			w.add(chat.Textf("The most RAM allowed there is %s on each node.", p.MaxMemory.PerNode))
 		}
 	case "AccountNotAllowed":
 		w.add(admissionRule(chat.Textf("account"), job.Account, p.Name, p.AllowAccounts, p.DenyAccounts))

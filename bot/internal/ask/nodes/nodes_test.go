@@ -188,7 +188,7 @@ func TestAJobThatCleansUpIsInEveryList(t *testing.T) {
 	}).WithNode("hop01", func(n *slurmstate.Node) {
 		n.State = slurmstate.NodeState{slurmstate.NodeIdle, slurmstate.NodeCompleting}
 	})
-	s.Says("jobs alice", "1 cleaning up", "cleanup  12m")
+	s.Says("jobs alice", "1 cleaning up", "cleaning up for 12m")
 	s.Prints("queue", "cleaning_up", "1")
 	s.Says("running", "NOT cleanup")
 	s.Says("node hop01", "job 68 (alice) has been cleaning up for 12m")

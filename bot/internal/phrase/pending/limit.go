@@ -42,7 +42,7 @@ func resourceWords(r slurmstate.LimitResource) chat.Text {
 	case slurmstate.LimitCPUs:
 		return chat.Textf("CPUs")
 	case slurmstate.LimitMemory:
-		return chat.Textf("memory")
+		return chat.Textf("RAM")
 	case slurmstate.LimitNodes:
 		return chat.Textf("nodes")
 	case slurmstate.LimitGRES:

@@ -103,7 +103,7 @@ var meanings = map[string]chat.Text{
 	"PartitionTimeLimit":       chat.Textf("its time limit is over its partition's"),
 	"PartitionNodeLimit":       chat.Textf("its partition does not allow, or cannot supply, that number of nodes"),
 	"PartitionConfig":          chat.Textf("its partition does not allow, or has no nodes for, such a job"),
-	"MaxMemPerLimit":           chat.Textf("it asks for more memory for each CPU or node than is allowed"),
+	"MaxMemPerLimit":           chat.Textf("it asks for more RAM for each CPU or node than is allowed"),
 	"BadConstraints":           chat.Textf("no set of nodes can meet its constraints"),
 	"DeadLine":                 chat.Textf("it can no longer finish by its deadline"),
 	"AccountNotAllowed":        chat.Textf("its account may not use its partition"),
@@ -128,7 +128,7 @@ var meanings = map[string]chat.Text{
 	"BlockMaxError":            chat.Textf("the BlueGene block it needs has too many faults"),
 	"NonZeroExitCode":          chat.Textf("its last run exited with an error"),
 	"RaisedSignal":             chat.Textf("a signal ended its last run"),
-	"OutOfMemory":              chat.Textf("its last run ran out of memory"),
+	"OutOfMemory":              chat.Textf("its last run ran out of memory (RAM)"),
 	"TimeLimit":                chat.Textf("its last run reached its time limit"),
 	"InactiveLimit":            chat.Textf("its last run was ended because srun or salloc stopped answering"),
 }
@@ -164,7 +164,7 @@ func adviceOn(code, job string) chat.Text {
 	case "PartitionConfig":
 		return chat.Textf("Ask for less, or use another partition.")
 	case "MaxMemPerLimit":
-		return chat.Textf("Ask for less memory, or for more CPUs.")
+		return chat.Textf("Ask for less RAM, or for more CPUs.")
 	case "BadConstraints":
 		return chat.Textf("Check its features and the layout of its tasks, and submit it again.")
 	case "DeadLine":

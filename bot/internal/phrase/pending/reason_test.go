@@ -41,14 +41,14 @@ func TestLimitsAreReadFromTheirParts(t *testing.T) {
 		outlook            pending.Outlook
 	}{
 		{"QOSMaxGRESPerUser", "QOS's limit on GPUs (or other GRES) for one user", "MaxTRESPU", pending.Depends},
-		{"MaxMemoryPerAccount", "QOS's limit on memory for one account", "MaxTRESPA", pending.Depends},
+		{"MaxMemoryPerAccount", "QOS's limit on RAM for one account", "MaxTRESPA", pending.Depends},
 		{"QOSMaxSubmitJobPerUserLimit", "submitted jobs for one user", "MaxSubmitPU", pending.Clears},
 		{"AssocMaxJobsLimit", "account's limit on running jobs", "MaxJobs", pending.Clears},
 		{"AssocGrpCPUMinutesLimit", "account's budget of CPUs × minutes", "GrpTRESMins", pending.NeedsAction},
-		{"QOSGrpMemoryRunMinutes", "shared limit on memory × minutes still to run", "GrpTRESRunMins", pending.Depends},
+		{"QOSGrpMemoryRunMinutes", "shared limit on RAM × minutes still to run", "GrpTRESRunMins", pending.Depends},
 		{"QOSMaxWallDurationPerJobLimit", "run time for one job", "MaxWall", pending.Never},
 		{"QOSMaxNodePerJobLimit", "nodes for one job", "MaxTRES", pending.Never},
-		{"AssocMaxMemPerNode", "memory for each node", "MaxTRESPerNode", pending.Never},
+		{"AssocMaxMemPerNode", "RAM for each node", "MaxTRESPerNode", pending.Never},
 		{"QOSMinCpuNotSatisfied", "minimum of CPUs", "MinTRES", pending.Never},
 	} {
 		got := pending.Explain(c.code, "61")

@@ -1,0 +1,33 @@
+package facts
+
+import (
+	"time"
+
+	"slurmbot/slurmstate"
+)
+
+// EndedQuery asks recorded history for the jobs that ended within a period up to now. The parts that are set must all hold.
+type EndedQuery struct {
+	Period time.Duration
+	// Mine is turned into Login, which differs from cluster to cluster, before history is asked.
+	Mine           bool
+	Login, Account string
+	// Word is a job's login or its name.
+	Word string
+	// States may hold "", for a job whose outcome was not seen.
+	States []slurmstate.JobState
+}
+
+// Ended is what history has of an EndedQuery on one cluster.
+type Ended struct {
+	// Jobs holds each job's last run, the latest first, without its shares.
+	Jobs []slurmstate.Job
+	// Since is the period's start, or later if the records begin later or are Cut. It is zero if there are none.
+	Since time.Time
+	// Unobserved is how much of the time since then nobody recorded.
+	Unobserved time.Duration
+	// Cut is set if there were too many jobs to read.
+	Cut bool
+	// Unreadable is set if the records could not be read.
+	Unreadable bool
+}
