@@ -106,15 +106,21 @@ func (p *pasted) beginsProgram(w word) bool {
 	return len(tokens) == 1 && tokens[0].Kind == NameToken && !isKnown(p.known, tokens[0].Text) && !p.known.IsFeature(tokens[0].Text)
 }
 
+// AwaitsValue reports whether a word is an option of sbatch that takes the next word as its value.
+func AwaitsValue(text string) bool {
+	name, _, valued := splitOption(word{Text: text})
+	return name != "" && !valued && !slices.Contains(switches, name)
+}
+
 // option reads the option that words begin with, and its value.
 func (p *pasted) option(words []word) (rest []word, err error) {
-	name, value, valued := splitOption(words[0])
+	name, value, _ := splitOption(words[0])
 	if at := slices.IndexFunc(p.words, isOtherTool); at >= 0 {
 		return nil, &Error{Problem: chat.Textf("I take words, and not the options of %s.", p.words[at].Text),
 			Advice: chat.Textf("Try `my jobs`, `jobs bob`, `queue gpu`, `job 61` or `nodes in gpu`; `help` lists the rest.")}
 	}
 	rest = words[1:]
-	if !valued && !slices.Contains(switches, name) && len(rest) > 0 {
+	if AwaitsValue(words[0].Text) && len(rest) > 0 {
 		if next, _, _ := splitOption(rest[0]); next == "" {
 			value, rest = rest[0].Text, rest[1:]
 		}
