@@ -87,7 +87,8 @@ var phrasings = []struct {
 	{capacity.FreeGPUs{GPUType: "v100", Partition: "gpu"}, []string{"free gpus v100 gpu", "free v100 in gpu"}},
 	{capacity.FreeGPUs{GPUType: "v100", Partition: "nope"}, []string{"free gpus v100 nope"}},
 	{capacity.StrandedGPUs{}, []string{"stranded gpus", "why are gpus stranded?", "strandd gpus"}},
-	{capacity.FreeCPUs{}, []string{"free cpus", "idle cores", "how many CPUs are free?", "free memory"}},
+	{capacity.FreeCPUs{}, []string{"free cpus", "idle cores", "how many CPUs are free?"}},
+	{capacity.FreeCPUs{RAMFirst: true}, []string{"free memory"}},
 	{capacity.FreeCPUs{Partition: "gpu"}, []string{"free cpus gpu", "free cpus in gpu"}},
 
 	{capacity.Fit{Want: want{GPUs: 4, GPUType: "a100"}}, []string{"fit 4 a100", "fit 4xA100", "4xA100", "can I get 4 a100s?", "fit a100 x4",

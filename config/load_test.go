@@ -9,8 +9,8 @@ import (
 	_ "time/tzdata"
 
 	"github.com/google/go-cmp/cmp"
-
 	"github.com/google/go-cmp/cmp/cmpopts"
+
 	"slurmbot/slurmstate"
 )
 
@@ -76,7 +76,6 @@ func TestEveryKeyIsRead(t *testing.T) {
 				Name: "lab", Poll: 10 * time.Second, Timeout: time.Minute, SSH: "bot@login.example.org",
 				OpenPartitions: []string{"owned", "scavenge"}, ShowHidden: true,
 				GPUMemory: map[string]slurmstate.MiB{"a100": 81920, "1g.10gb": 9728, "3090": 24576},
-
 				Processes: &Processes{User: "monitor", Jump: "login.example.org"},
 			},
 			{Name: "far", Poll: 30 * time.Second, REST: &REST{

@@ -57,7 +57,7 @@ func (s *Snapshot) newAsk(want *Want, p *pool, now time.Time) ask {
 	a.outside = a.outside || slices.ContainsFunc(a.required, a.excludes)
 	a.minNodes = max(1, min(want.Nodes, cmp.Or(want.Tasks, plenty)), len(a.required))
 	a.maxNodes = a.minNodes
-	if want.Nodes == 0 && want.spreads() {
+	if want.Nodes == 0 && want.Spreads() {
 		a.minNodes, a.maxNodes = max(a.minNodes, p.MinNodes), cmp.Or(p.MaxNodes, plenty)
 	}
 	// Every node runs a task, and has its part of the GPUs.
@@ -219,7 +219,7 @@ func (a *ask) gpusOn(r *room, left *stock) (possible, known int, suits bool) {
 }
 
 func (a *ask) most(r *room, left *stock, cpus, gpus int) offer {
-	if !a.want.spreads() {
+	if !a.want.Spreads() {
 		return offer{}
 	}
 	exceeds := func(tasks, gpus int) bool {
@@ -267,7 +267,7 @@ func (a *ask) suffices(t *tally) bool {
 	if t.nodes < a.minNodes || len(t.required) < len(a.required) {
 		return false
 	}
-	if !a.want.spreads() {
+	if !a.want.Spreads() {
 		return true
 	}
 	_, sum := a.gather(t)

@@ -96,10 +96,10 @@ func (s *Snapshot) AvailabilityOf(node *Node) Availability {
 	return v.availability()[v.position[node.Name]]
 }
 
-// classifyAll takes each node as reached through the partition that serves a job best.
-func (s *Snapshot) classifyAll() []Availability {
+// classifyThrough takes each node as reached through the partition that serves a job best. Node is nil where none has it.
+func (s *Snapshot) classifyThrough(pools []*pool) []Availability {
 	all := make([]Availability, len(s.Nodes))
-	for _, p := range s.survey.pools {
+	for _, p := range pools {
 		for i, a := range p.availability() {
 			a.Restricted = p.closed && p.up()
 			if p.doubts()&(DoubtAccess|DoubtSubmitHost) != 0 {
@@ -110,6 +110,11 @@ func (s *Snapshot) classifyAll() []Availability {
 			}
 		}
 	}
+	return all
+}
+
+func (s *Snapshot) classifyAll() []Availability {
+	all := s.classifyThrough(s.survey.pools)
 	nowhere := &pool{Partition: Partition{State: PartitionInactive}}
 	for i := range all {
 		if all[i].Node == nil {

@@ -7,7 +7,7 @@ import (
 )
 
 // Doubts is a set of things that bear on a request and cannot be judged. Any of them leaves a Verdict's Fits unknown.
-type Doubts uint16
+type Doubts uint32
 
 // The doubts. The first group leaves open whether there is room, and the second whether Slurm would hand it out.
 const (
@@ -42,6 +42,8 @@ const (
 	DoubtBinding
 	// DoubtQueue: without backfill, no job passes one that waits.
 	DoubtQueue
+	// DoubtGPUMemory: the room is on GPUs that may have less memory than is wanted.
+	DoubtGPUMemory
 	// DoubtOptions: the request has Unjudged parts.
 	DoubtOptions
 )
@@ -91,7 +93,7 @@ func (a *ask) startDoubts() Doubts {
 	if a.submitted {
 		doubts &^= DoubtSubmitHost | DoubtQueue
 	}
-	if !a.want.spreads() && a.want.TasksPerNode <= 1 {
+	if !a.want.Spreads() && a.want.TasksPerNode <= 1 {
 		doubts &^= DoubtSockets
 	}
 	if a.gpus == 0 {

@@ -15,6 +15,10 @@ type Verdict struct {
 	Doubts Doubts
 	// Partition is where it fits, or else where it comes closest.
 	Partition string
+	// GPUType is the type that the options would name there, if any.
+	GPUType string
+	// OnlyUnsized is set where the verdict is on GPUs of unknown size, as none that is known to be large enough could ever serve.
+	OnlyUnsized bool
 
 	// SbatchArgs asks for it there, if it fits.
 	SbatchArgs []string
@@ -29,6 +33,9 @@ type Verdict struct {
 	Never    bool
 	// FreedBy is when running jobs will have freed enough, if each runs to its limit. It is zero if that is not known.
 	FreedBy time.Time
+	// Earmarked is set if Slurm plans to give that room to a waiting job. Only Fit gives it, and Closest.
+	Earmarked bool
+	Closest   *Closest
 	// Holders are the jobs whose end frees the room. Reservations are those, in order of start, that take nodes it could
 	// use during its time. Only FitJob gives them.
 	Holders      []Holder
@@ -37,6 +44,8 @@ type Verdict struct {
 	MayPreempt bool
 	// Nearest is a like request that fits now, if there is one.
 	Nearest *Want
+	// Spread is the same request over any number of nodes, if it was for one node and there is room for that.
+	Spread *Want
 }
 
 // Fits gives the Verdict's Fits alone, at a fraction of the cost of explaining a no.
@@ -46,6 +55,7 @@ func (s *Snapshot) Fits(want Want, now time.Time) Optional[bool] {
 }
 
 // HasRoom reports whether the resources are there. If they are, doubts says why Slurm might not hand them out.
+// GPUs of unknown size are no room for a request that names a size, but only a doubt.
 func (s *Snapshot) HasRoom(want Want, now time.Time) (room Optional[bool], doubts Doubts) {
 	if len(want.Unjudged) > 0 || len(s.Nodes) == 0 {
 		return Optional[bool]{}, 0
@@ -59,15 +69,34 @@ func (s *Snapshot) HasRoom(want Want, now time.Time) (room Optional[bool], doubt
 			return Optional[bool]{}, doubts
 		}
 	}
+	if firstFit(s.unsizedAsks(&want, now)) != nil {
+		return Some(false), DoubtGPUMemory
+	}
 	return Some(false), 0
 }
 
 // Fit judges a request as Slurm would, in the partition that it names or else in each one that this bot's users may
 // use. Saved output is judged as of the time when it was saved.
 func (s *Snapshot) Fit(want Want, now time.Time) Verdict {
-	v, _ := s.Counting(want.GPUType).judge(s.asks(&want, now))
+	counted := s.Counting(want.GPUType)
+	v, chosen := counted.judge(s.asks(&want, now))
+	if v.Shortage.Lack != LacksNothing && want.Filter.GPUMemory > 0 {
+		if other, a := counted.judge(s.unsizedAsks(&want, now)); other.Shortage.Lack == LacksNothing || v.Never && !other.Never {
+			other.OnlyUnsized = v.Never
+			v, chosen = other, a
+			if v.Shortage.Lack == LacksNothing {
+				v.doubt(DoubtGPUMemory)
+			}
+		}
+	}
+	if chosen != nil {
+		v.GPUType = chosen.gpuOption
+	}
 	if v.Shortage.Lack != LacksNothing {
-		v.Nearest = s.nearest(want, v.Shortage, now)
+		v.Nearest, v.Spread = s.nearest(want, v.Shortage, now), s.spread(want, now)
+		if chosen != nil && !v.Never {
+			v.explain(chosen)
+		}
 	}
 	if len(want.Unjudged) > 0 {
 		v.doubt(DoubtOptions)
@@ -96,8 +125,8 @@ func (s *Snapshot) judge(asks []ask) (Verdict, *ask) {
 	return v, closest
 }
 
-// asks lists the ways to submit the request: to each partition, for each type of GPU that its word could mean.
-func (s *Snapshot) asks(want *Want, now time.Time) []ask {
+// plainAsks lists the ways to submit a request with no Filter: to each partition, for each type of GPU that its word could mean.
+func (s *Snapshot) plainAsks(want *Want, now time.Time) []ask {
 	s = s.Counting(want.GPUType)
 	v, now := s.surveyed(), s.AsOf(now)
 	if want.GPUType != "" && !want.usesGPUs() {
@@ -174,7 +203,7 @@ func surestFit(asks []ask) (best *ask, doubts Doubts) {
 		if a == nil {
 			continue
 		}
-		if own := a.startDoubts(); best == nil || bits.OnesCount16(uint16(own)) < bits.OnesCount16(uint16(doubts)) {
+		if own := a.startDoubts(); best == nil || bits.OnesCount32(uint32(own)) < bits.OnesCount32(uint32(doubts)) {
 			best, doubts = a, own
 		}
 		if doubts == 0 {
@@ -219,7 +248,7 @@ func (s *Snapshot) refuse(asks []ask) (best Verdict, closest *ask) {
 			} else if v.Shortage.Lack == LacksKnowledge {
 				v.Shortage = a.try(a.pool.atBest()).shortage()
 			}
-			v.FreedBy, v.MayPreempt = t.freedBy(), len(s.preemptedBy(a.pool)) > 0
+			v.FreedBy, v.MayPreempt = t.freedBy(false), len(s.preemptedBy(a.pool)) > 0
 		}
 		if v.closerThan(&best) {
 			best, closest = v, a

@@ -143,6 +143,7 @@ func TestRequestsThatDoNotFit(t *testing.T) {
 			if want.Shortage.Claim = v.Shortage.Claim; c.freedIn > 0 {
 				want.FreedBy = surveyTime.Add(c.freedIn)
 			}
+			want.Closest, want.Spread = v.Closest, v.Spread // the replies' tests have these
 			if diff := cmp.Diff(want, v); diff != "" {
 				t.Errorf("(-want +got):\n%s", diff)
 			}

@@ -26,6 +26,20 @@ func (s *Snapshot) nearest(want Want, short Shortage, now time.Time) *Want {
 	return nil
 }
 
+// spread lets a request that left the number of nodes open have several. It returns nil unless there is room for that.
+func (s *Snapshot) spread(want Want, now time.Time) *Want {
+	divisible := want.GPUs > 1 || want.GPUs == 0 && want.CPUs > 1
+	if !divisible || want.Spreads() || want.Nodes+want.TasksPerNode+len(want.RequiredNodes) > 0 || !s.Counting(want.GPUType).CountsGPUs() {
+		return nil
+	}
+	want.TotalGPUs, want.GPUs, want.Unjudged = want.GPUs, 0, nil
+	want.SpreadCPUs()
+	if firstFit(s.asks(&want, now)) == nil {
+		return nil
+	}
+	return &want
+}
+
 // lacksNow says what an ask that does not fit is short of, in the figures of the moment.
 func (a *ask) lacksNow() Shortage {
 	if ideal := a.try(a.pool.emptied()); !ideal.fits() && ideal.shortage().Lack <= LacksNodes {
@@ -63,7 +77,7 @@ func (w *Want) concede(short Shortage) bool {
 	case len(w.Features) > 0:
 		w.Features = nil
 	case w.GPUType != "":
-		w.GPUType = ""
+		w.GPUType, w.Filter.OrTypes = "", nil
 	default:
 		return false
 	}

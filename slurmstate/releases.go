@@ -117,9 +117,10 @@ func lastSharer(tenants []Tenant) Tenant {
 }
 
 // freedBy replays the time limits of running jobs until a failed trial would succeed. It returns the zero time if
-// they never free enough. Waiting jobs are left aside: this is when the resources come free, not who gets them.
-func (t *trial) freedBy() time.Time {
+// they never free enough. Without heedsPlans, this is when the resources come free, not who gets them.
+func (t *trial) freedBy(heedsPlans bool) time.Time {
 	f := newForecast(t)
+	f.heedsPlans = heedsPlans
 	for _, release := range t.pool.releases() {
 		if f.settled[release.member] {
 			continue
@@ -134,7 +135,8 @@ func (t *trial) freedBy() time.Time {
 // forecast is a trial's tally, carried forward in time.
 type forecast struct {
 	*trial
-	rooms []room
+	rooms      []room
+	heedsPlans bool
 	// settled marks the members whose offer no release can raise, and raised holds those that one has.
 	settled []bool
 	raised  map[int]offer
@@ -147,7 +149,7 @@ func newForecast(t *trial) *forecast {
 	onlyRequired := len(t.required) == t.maxNodes
 	for member, at := range t.of {
 		lack := t.outcomes[at].shortage.Lack
-		f.settled[member] = lack == LacksNodes || lack == LacksNothing && !t.want.spreads() || onlyRequired
+		f.settled[member] = lack == LacksNodes || lack == LacksNothing && !t.want.Spreads() || onlyRequired
 		if lack == LacksNothing {
 			f.sum = offer{f.sum.tasks + t.outcomes[at].offer.tasks, f.sum.gpus + t.outcomes[at].offer.gpus}
 		}
@@ -174,7 +176,11 @@ func (f *forecast) current(member int) (offer, bool) {
 func (f *forecast) apply(release release) bool {
 	member := release.member
 	r := &f.rooms[member]
-	next, shortage := f.offer(r, release.left, without(r.claims, claim.isPlan), time.Unix(release.at, 0))
+	claims := r.claims
+	if !f.heedsPlans {
+		claims = without(claims, claim.isPlan)
+	}
+	next, shortage := f.offer(r, release.left, claims, time.Unix(release.at, 0))
 	if shortage.Lack != LacksNothing {
 		return false
 	}
@@ -182,7 +188,7 @@ func (f *forecast) apply(release release) bool {
 	if offered && next.tasks <= last.tasks && next.gpus <= last.gpus {
 		return false
 	}
-	if f.want.spreads() {
+	if f.want.Spreads() {
 		f.raised[member] = next
 	} else {
 		f.settled[member] = true

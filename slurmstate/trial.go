@@ -54,7 +54,7 @@ func (a *ask) fitsNow() bool {
 		return false
 	}
 	present := a.pool.present()
-	if a.want.spreads() || len(a.required)+len(a.excluded) > 0 {
+	if a.want.Spreads() || len(a.required)+len(a.excluded) > 0 {
 		return a.try(present).fits()
 	}
 	nodes := 0

@@ -32,6 +32,7 @@ type Want struct {
 	// The job must include RequiredNodes and avoid ExcludedNodes.
 	RequiredNodes, ExcludedNodes []string
 	Exclusive                    bool
+	Filter                       Filter
 
 	// Unjudged holds sbatch options that bear on whether the job starts and that slurmbot cannot weigh.
 	Unjudged []string
@@ -39,8 +40,16 @@ type Want struct {
 
 func (w *Want) usesGPUs() bool { return w.GPUs > 0 || w.TotalGPUs > 0 }
 
-// spreads reports whether Slurm decides how much of the job each node takes.
-func (w *Want) spreads() bool { return w.Tasks > 0 || w.TotalGPUs > 0 }
+// Spreads reports whether Slurm decides how much of the job each node takes.
+func (w *Want) Spreads() bool { return w.Tasks > 0 || w.TotalGPUs > 0 }
+
+// SpreadCPUs makes a total of CPUs, as so many tasks. Beside GPUs, each names its one CPU, lest DefCpuPerGPU apply.
+func (w *Want) SpreadCPUs() {
+	w.Tasks, w.CPUs = w.CPUs, 0
+	if w.Tasks > 0 && w.usesGPUs() {
+		w.CPUsPerTask = 1
+	}
+}
 
 // taskCPUs is the request's --cpus-per-task, or 0. Without Tasks, CPUs is shared out among a node's tasks.
 func (w *Want) taskCPUs() int {
@@ -75,7 +84,7 @@ func (w *Want) sbatchArgs(partition, gres string, nodes int) []string {
 		}
 	}
 	add(partition != "", "--partition=%s", partition)
-	add(nodes > 1 || w.Nodes > 0 && w.spreads(), "--nodes=%d", nodes)
+	add(nodes > 1 || w.Nodes > 0 && w.Spreads(), "--nodes=%d", nodes)
 	add(w.Tasks > 0, "--ntasks=%d", w.Tasks)
 	add(w.TasksPerNode > 1, "--ntasks-per-node=%d", w.TasksPerNode)
 	add(w.GPUs > 0, "--gres=%s:%d", gres, w.GPUs)

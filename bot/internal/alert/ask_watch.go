@@ -113,7 +113,7 @@ func (e *Engine) planCondition(c condition.Condition, cluster string, given fact
 		promise: chat.Textf("I will message you once when `%s`", c),
 	}
 	if c.Subject == condition.RequestFits {
-		p.promise = chat.Textf("I will message you once when there is room for %s", grammar.FitWords(c.Want))
+		p.promise = chat.Textf("I will message you once when there is room for %s", grammar.FitPhrase(c.Want))
 	}
 	var hopeless chat.Text
 	for _, known := range given.Clusters {

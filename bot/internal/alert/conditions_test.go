@@ -19,7 +19,7 @@ func TestConditionsOnTheLab(t *testing.T) {
 		{"free a100 >= 2", "free a100 >= 3", "2 a100 GPUs are free"},
 		{"free a100 >= 1 on one node", "free a100 >= 2 on one node", "1 a100 GPU is free on one node"},
 		{"free gpus >= 3 on node hop01", "free gpus >= 1 on node hop02", "3 GPUs are free on hop01"},
-		{"free v100 >= 3 in gpu", "free v100 >= 4 in gpu", "3 v100 GPUs are free in gpu"},
+		{"free v100 >= 3 in gpu", "free v100 >= 4 in gpu", "3 v100 GPUs are free in partition gpu"},
 		{"free gpus >= 9 on lab", "free gpus >= 9 on other", "9 GPUs"},
 		{"free cpus >= 20 on node junogpu002", "free cpus >= 1 on node junogpu001", "20 CPUs are free"},
 		{"stranded gpus >= 7", "stranded gpus >= 8", "7 GPUs are stranded"},
@@ -61,7 +61,7 @@ func TestRestrictedNodesCountOnlyWhereTheirPartitionIsNamed(t *testing.T) {
 		Name: "owned", State: slurmstate.PartitionUp, Nodes: []string{"hop01"}, AllowGroups: []string{"physics"},
 	})
 	r.node("hop01").Partitions = []string{"owned"}
-	r.posts("3 h100 GPUs are free in owned", "alert named")
+	r.posts("3 h100 GPUs are free in partition owned", "alert named")
 }
 
 func TestLongestWaitPassesOverHeldJobsAndNamesOnlyWhatMayBeSeen(t *testing.T) {

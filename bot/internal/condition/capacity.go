@@ -14,7 +14,7 @@ import (
 
 // FreeGPUCount is `free a100 >= 4`.
 var FreeGPUCount = counting(freeGPUs, Subject{
-	name: "free gpus", read: readGPUs, offers: true,
+	name: "free gpus", read: readGPUs, offers: true, excepts: true,
 	match: func(s *grammar.Sentence) bool {
 		mayBeType := func(name string) bool {
 			// With no cluster to ask, a bare name must look like a model's.
@@ -25,7 +25,7 @@ var FreeGPUCount = counting(freeGPUs, Subject{
 })
 
 // StrandedGPUCount is `stranded gpus >= 4`.
-var StrandedGPUCount = counting(strandedGPUs, Subject{name: "stranded gpus", match: grammar.Says(grammar.Stranded), read: readGPUs})
+var StrandedGPUCount = counting(strandedGPUs, Subject{name: "stranded gpus", match: grammar.Says(grammar.Stranded), read: readGPUs, excepts: true})
 
 // FreeCPUCount is `free cpus >= 100`.
 var FreeCPUCount = counting(freeCPUs, Subject{
@@ -40,11 +40,20 @@ var FreeCPUCount = counting(freeCPUs, Subject{
 })
 
 func readGPUs(s *grammar.Sentence, c *Condition) {
+	sized := s.SaysGPUMemory()
+	if c.Filter = s.GPUFilter(); sized && c.Filter.GPUMemory == 0 {
+		s.Fail(chat.Textf("How much GPU memory? Say it like `free gpus 40G vram >= 2`."))
+	}
+	if len(c.Filter.OrTypes) > 0 {
+		c.GPUType = s.FirstOfTypes(&c.Filter) // before a partition of the same name
+	}
 	takePlace(s, c)
 	s.Take(grammar.Stranded)
 	takeBound(s, c)
 	s.Take(grammar.Free, grammar.Idle, grammar.GPU)
-	c.OnOneNode, c.GPUType = s.Take(grammar.OneNode), s.GPUType()
+	if c.OnOneNode = s.Take(grammar.OneNode); c.GPUType == "" {
+		c.GPUType = s.GPUType()
+	}
 	if c.GPUType == "" {
 		c.GPUType = s.TakeFirst(grammar.IsModelNumber).Text
 	}
@@ -118,6 +127,9 @@ func (k stock) total(s *Survey, c Condition, figure func(supply) int) (total int
 
 func (k stock) measure(s *Survey, c Condition) reading {
 	if k.total(s, c, func(supply) int { return 1 }) == 0 {
+		if s.unsized(c) != nil {
+			return nothingToCount(chat.Textf("I know of no %s: Slurm does not tell the memory of some", k.noun(c, 2)))
+		}
 		return nothingToCount(chat.Textf("no node that is open to all has such %s (name the partition, if it is a restricted one)", k.noun(c, 2)))
 	}
 	least := k.total(s, c, func(part supply) int { return part.figure })
@@ -134,7 +146,7 @@ func (k stock) hopeless(s *Survey, c Condition) chat.Text {
 	return nil
 }
 
-func (k stock) standing(_ *Survey, c Condition, r reading) chat.Text {
+func (k stock) standing(s *Survey, c Condition, r reading) chat.Text {
 	figure, verb := chat.Textf("%d", r.figure), chat.Plural(r.figure, "is", "are")
 	if r.doubt == anyAmount {
 		figure = chat.Textf("At least %d", r.figure)
@@ -142,9 +154,22 @@ func (k stock) standing(_ *Survey, c Condition, r reading) chat.Text {
 		figure = chat.Textf("%d to %d", r.figure, r.figure+r.doubt)
 	}
 	if k == strandedGPUs {
-		return chat.Textf("%s %s %s stranded%s, idle for want of CPUs or memory", figure, k.noun(c, r.figure), verb, whereabouts(c))
+		return chat.Textf("%s %s %s stranded%s, idle for want of CPUs or RAM%s", figure, k.noun(c, r.figure), verb, whereabouts(c), s.unsized(c))
 	}
-	return chat.Textf("%s %s %s free%s", figure, k.noun(c, r.figure), verb, whereabouts(c))
+	return chat.Textf("%s %s %s free%s%s", figure, k.noun(c, r.figure), verb, whereabouts(c), s.unsized(c))
+}
+
+// unsized ends a line with the word that GPUs of unknown memory were left out, if any were.
+func (s *Survey) unsized(c Condition) chat.Text {
+	scope := c.gpus()
+	if scope.Filter.GPUMemory == 0 {
+		return nil
+	}
+	nodes := s.Snapshot.Sieve(scope.GPUType, scope.Filter).Unsized(scope.Partition)
+	if !slices.ContainsFunc(nodes, func(a slurmstate.Availability) bool { return len(a.GPUs) > 0 }) {
+		return nil
+	}
+	return chat.Textf("; GPUs of unknown memory do not count")
 }
 
 func (k stock) describe(s *Survey, c Condition, n News) chat.Reply {
@@ -161,7 +186,9 @@ func (k stock) noun(c Condition, n int) chat.Text {
 	if k == freeCPUs {
 		return chat.Plural(n, "CPU", "CPUs")
 	}
-	return chat.Join([]chat.Text{chat.Quote(c.GPUType), chat.Plural(n, "GPU", "GPUs")}, " ")
+	scope := c.gpus()
+	scope.Partition = "" // whereabouts has it
+	return chat.Textf("%s%s", chat.Join([]chat.Text{scope.Types(), chat.Plural(n, "GPU", "GPUs")}, " "), scope.Narrowing())
 }
 
 func (k stock) addSupplies(s *Survey, reply *chat.Reply, c Condition) {
@@ -173,15 +200,15 @@ func (k stock) addSupplies(s *Survey, reply *chat.Reply, c Condition) {
 	}
 	slices.SortStableFunc(parts, func(a, b supply) int { return b.figure - a.figure })
 	shown := min(len(parts), phrase.MaxLines)
-	columns := []chat.Column{{MaxWidth: 18}, {Right: true}, {Right: true}, {Right: true}}
-	reply.AddTable(columns, shown, chat.AllPages, func(i int) []chat.Text {
+	columns := []chat.Column{{}, {Right: true}, {Right: true}, {Right: true}}
+	phrase.AddRows(reply, columns, shown, chat.AllPages, func(i int) []chat.Text {
 		part := parts[i]
 		row := []chat.Text{chat.Quote(part.Node.Name), nil, chat.Count(part.FreeCPUs, "CPU"), nil}
 		if k != freeCPUs {
 			row[1], row[2] = chat.Count(part.figure, "GPU"), chat.Count(part.CPUsWithGPUs, "CPU")
 		}
 		if part.FreeMemory.Known {
-			row[3] = chat.Textf("%s", part.FreeMemory.Value)
+			row[3] = chat.Textf("%s RAM", part.FreeMemory.Value)
 		}
 		return row
 	})
@@ -192,12 +219,6 @@ func (k stock) addSupplies(s *Survey, reply *chat.Reply, c Condition) {
 
 // freeWords asks for what a capacity condition counts, with the conditions and the demand that a message leaves out.
 func (s *Survey) freeWords(c Condition) string {
-	words := []string{c.Subject.name}
-	if c.GPUType != "" {
-		words = append(words, c.GPUType)
-	}
-	if c.Partition != "" {
-		words = append(words, "in", c.Partition)
-	}
-	return strings.Join(words, " ") + grammar.OnCluster(s.Name)
+	words := strings.TrimPrefix(c.gpus().Words(), "gpus")
+	return c.Subject.name + words + grammar.OnCluster(s.Name)
 }

@@ -3,12 +3,12 @@
 package condition
 
 import (
-	"cmp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"slurmbot/bot/internal/ask/capacity"
 	"slurmbot/bot/internal/chat"
 	"slurmbot/bot/internal/facts"
 	"slurmbot/bot/internal/grammar"
@@ -45,6 +45,8 @@ type Subject struct {
 	offers bool
 	// ofNodes is set where the figure counts nodes, each of which is news by itself.
 	ofNodes bool
+	// excepts is set where read takes "except" and its names.
+	excepts bool
 
 	needs source
 	// spoiltBy lists the kinds of record of which every one must have been read. An unread node is only a doubt.
@@ -67,6 +69,8 @@ type Condition struct {
 	Span time.Duration
 
 	Cluster, Partition, GPUType string
+	// Filter narrows a count of GPUs. A request has its own.
+	Filter slurmstate.Filter
 	// Nodes keeps only these nodes. OnOneNode takes the best single node in place of the sum.
 	Nodes     []string
 	OnOneNode bool
@@ -87,9 +91,23 @@ func (c Condition) TellsEachNode() bool { return c.Subject.ofNodes && c.Count ==
 
 // Missing returns a Failure if no cluster has something that the condition names.
 func (c Condition) Missing(given facts.Facts) question.Result {
-	nodes := slices.Concat(c.Nodes, c.Want.RequiredNodes)
-	gpuType := cmp.Or(c.GPUType, c.Want.GPUType)
-	return question.Missing(question.Counting(given, gpuType), gpuType, cmp.Or(c.Partition, c.Want.Partition), nodes)
+	scope := c.gpus()
+	for _, word := range scope.Filter.Types(scope.GPUType) { // a slip in one of them would go unseen for as long as the watch lasts
+		if failure := question.Missing(question.Counting(given, word), word, "", nil); failure != nil {
+			return failure
+		}
+	}
+	if failure := scope.Missing(given); failure != nil {
+		return failure
+	}
+	return question.Missing(given, "", scope.Partition, slices.Concat(c.Nodes, c.Want.RequiredNodes))
+}
+
+func (c Condition) gpus() capacity.GPUScope {
+	if c.Subject.name == fitName {
+		return capacity.GPUScope{GPUType: c.Want.GPUType, Partition: c.Want.Partition, Filter: c.Want.Filter}
+	}
+	return capacity.GPUScope{GPUType: c.GPUType, Partition: c.Partition, Filter: c.Filter}
 }
 
 // String writes the condition in words that Parse reads back the same. Watches are stored in this form.
@@ -101,8 +119,9 @@ func (c Condition) String() string {
 		}
 	}
 	if c.GPUType != "" {
-		words[0] = strings.TrimSuffix(words[0], "gpus") + grammar.NameWord(c.GPUType)
+		words[0] = strings.TrimSuffix(words[0], "gpus") + grammar.TypeWords(c.GPUType, c.Filter)
 	}
+	add(c.Filter.GPUMemory > 0, grammar.GPUMemoryWords(c.Filter))
 	if !c.Counted() {
 		words[0] = strings.TrimSpace(words[0] + " " + c.Subject.argument(c))
 	}
@@ -112,6 +131,7 @@ func (c Condition) String() string {
 	add(len(c.Nodes) > 0, "on node", grammar.NameWord(slurmstate.CompressHostlist(c.Nodes)))
 	add(c.Partition != "", "in", grammar.PartitionWord(c.Partition))
 	add(c.Cluster != "", "on", grammar.NameWord(c.Cluster))
+	add(grammar.ExceptWords(c.Filter) != "", grammar.ExceptWords(c.Filter))
 	add(len(c.Ignore) > 0, "ignoring")
 	for _, reason := range c.Ignore {
 		words = append(words, grammar.Quoted(reason))

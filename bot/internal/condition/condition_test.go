@@ -92,6 +92,7 @@ func TestConditionSurvivesItsWords(t *testing.T) {
 				when.Nodes = hosts.Draw(t, "nodes")
 			}
 		}
+		drawFilter(t, &when, name, place)
 		if when.Subject == condition.NodesDrained {
 			when.Ignore = rapid.SliceOf(rapid.SampledFrom([]string{"reboot", "on lab", `say "x"`, ">= 3"})).Draw(t, "ignore")
 		}
@@ -102,6 +103,45 @@ func TestConditionSurvivesItsWords(t *testing.T) {
 	})
 }
 
+func drawFilter(t *rapid.T, when *condition.Condition, name, place *rapid.Generator[string]) {
+	filter, gpuType := &when.Filter, when.GPUType
+	switch when.Subject {
+	case condition.RequestFits:
+		filter, gpuType = &when.Want.Filter, when.Want.GPUType
+		if rapid.Bool().Draw(t, "spread") {
+			when.Want.TotalGPUs, when.Want.GPUs = when.Want.GPUs, 0
+		}
+	case condition.FreeGPUCount, condition.StrandedGPUCount:
+	default:
+		return
+	}
+	given := func(name string) bool { return name != "" }
+	if gpuType != "" {
+		filter.OrTypes = rapid.SliceOfN(name.Filter(given), 0, 2).Draw(t, "or")
+	}
+	filter.GPUMemory = slurmstate.MiB(rapid.SampledFrom([]int{0, 500, 40 << 10}).Draw(t, "vram"))
+	filter.Except = rapid.SliceOfN(rapid.OneOf(place.Filter(given), rapid.SampledFrom([]string{"hop[01,03]", "c-[1-2]", "or", "and", "vram"})), 0, 3).Draw(t, "except")
+	filter.ExceptPartitions = rapid.SliceOfN(place.Filter(given), 0, 2).Draw(t, "except partitions")
+}
+
+func TestUnlabelledSizesInRulesAreRAM(t *testing.T) {
+	for text, want := range map[string]string{
+		"fit 1 t4 80gb":                       "fit 1 t4 80G",
+		"fit 1 gpu with 40gb":                 "fit 1 gpu 40G",
+		"fit 1 gpu mem 40G":                   "fit 1 gpu 40G",
+		"fit 1 gpu 40gb vram 64gb":            "fit 1 gpu 40G vram 64G",
+		"fit 2 a100 or h100 except hop01":     "fit 2 a100 or h100 except hop01",
+		"fit 6 gpus any nodes":                "fit --gpus=6",
+		"free gpus 80G vram except t4 >= 2":   "free gpus 80G vram >= 2 except t4",
+		"free gpus >= 2 except partition gpu": "free gpus >= 2 except partition gpu",
+		"fit 1 gpu in vram":                   `fit 1 gpu in "vram"`,
+	} {
+		if when, err := condition.Parse(text); err != nil || when.String() != want {
+			t.Errorf("%q is read as %v (%v); want %q", text, when, err, want)
+		}
+	}
+}
+
 func TestWordsThatAreNotExactlyOneConditionAreNamed(t *testing.T) {
 	for text, named := range map[string]string{
 		"stuck jobs > 0": "stuck", "partition short down": "partition short down", "cluster down": "cluster", "all nodes down": "all",
@@ -110,6 +150,8 @@ func TestWordsThatAreNotExactlyOneConditionAreNamed(t *testing.T) {
 		"pending jobs > 5 on node hop01": "node", "nodes down or drained": "or", "used gpus > 25": "used", "nodes down > 10%": "number",
 		"failed jobs >= 3": "failed", "last job pending": "last", "maintenance status": "status", "nodes down for 10m": "10m",
 		"nodes not drained": "not", "free gpus >= 4 in cpu,gpu": "both cpu and gpu", "free gpus in gpu,short": "both gpu and short",
+		"free gpus with 80gb >= 1": "80gb", "free gpus vram >= 1": "How much", "free cpus >= 2 except hop01": "except", "fit 2 gpus except t4 8h": "8h",
+		"fit 2 a100 or 4 h100": "one number", "fit 2 gpus or 8 cpus": "one number", "fit 2 gpus or a100": "between types", "fit 1 gpu vram": "How much", "fit 2 gpus except": "Except what",
 		"nodes drained except in gpu": "in gpu", "nodes down ignoring node hop02": "node hop02", "nodes down except partition gpu": "partition gpu",
 	} {
 		if when, err := condition.Parse(text); err == nil || !strings.Contains(err.Error(), named) {

@@ -60,7 +60,7 @@ func whereabouts(c Condition) (place chat.Text) {
 		place = chat.Textf("%s on %s", place, phrase.Hosts(c.Nodes))
 	}
 	if c.Partition != "" {
-		place = chat.Textf("%s in %s", place, c.Partition)
+		place = chat.Textf("%s%s", place, phrase.InPartition(c.Partition))
 	}
 	return place
 }

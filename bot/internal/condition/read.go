@@ -33,15 +33,18 @@ func Parse(text string) (Condition, error) {
 
 // Read takes a condition out of a sentence.
 func Read(s *grammar.Sentence) Condition {
-	c := Condition{Cluster: s.TakeCluster(), Ignore: takeIgnored(s)}
+	c := Condition{Cluster: s.TakeCluster()}
 	at := slices.IndexFunc(subjects, func(subject *Subject) bool { return subject.match(s) })
 	if at < 0 {
 		s.Fail(chat.Textf("“%.60s” does not say what to look out for: GPUs, CPUs, a request, jobs, nodes or maintenance.", s.Text))
 		return c
 	}
 	c.Subject = subjects[at]
+	if !c.Subject.excepts || !s.SaysWord("except") {
+		c.Ignore = takeIgnored(s)
+	}
 	if len(c.Ignore) > 0 && !c.Subject.ofNodes {
-		s.Fail(chat.Textf("Only nodes that are down, drained or flagged have reasons to ignore."))
+		s.Fail(chat.Textf("Only nodes that are down, drained or flagged have reasons to ignore, and only GPUs and requests take `except`."))
 	}
 	if place := ignoredPlace.FindStringSubmatch(inQuotes.ReplaceAllString(s.Text, `""`)); place != nil && len(c.Ignore) > 0 {
 		s.Fail(chat.Textf("I can pass over reasons and nodes' names, but not “%.40s”. If that is a reason, put it in quotes.", place[1]))

@@ -139,11 +139,11 @@ func (s *Survey) measureAnew(c Condition) reading {
 }
 
 // scope yields the nodes that a condition's partition, names and GPU type leave. Where it has no GPU type, the
-// condition may still be about GPUs, so a node comes with its whole ones.
+// condition may still be about GPUs, so a node comes with its whole ones. With a size, only those that are known to have it count.
 func (s *Survey) scope(c Condition) iter.Seq2[*slurmstate.Availability, slurmstate.GPUClasses] {
-	snapshot := s.Snapshot.Counting(c.GPUType)
-	all := snapshot.Availability(c.Partition)
-	types, named := snapshot.GPUTypesMeant(c.GPUType), slurmstate.ScopeOf("", "", c.Nodes)
+	sieve := s.Snapshot.Sieve(c.GPUType, c.Filter)
+	all, named := sieve.Availability(c.Partition), slurmstate.ScopeOf("", "", c.Nodes)
+	types := typesCounted(sieve, c.GPUType)
 	return func(yield func(*slurmstate.Availability, slurmstate.GPUClasses) bool) {
 		for i := range all {
 			if !named.HasNode(all[i].Node) {
@@ -155,4 +155,11 @@ func (s *Survey) scope(c Condition) iter.Seq2[*slurmstate.Availability, slurmsta
 			}
 		}
 	}
+}
+
+func typesCounted(sieve *slurmstate.Sieve, gpuType string) []string {
+	if gpuType == "" {
+		return sieve.Snapshot.GPUTypesMeant("")
+	}
+	return sieve.Types
 }

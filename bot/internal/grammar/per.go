@@ -64,11 +64,11 @@ func (s *Sentence) takeKindOfNodes() int {
 
 func isPlural(t *Token) bool { return strings.HasSuffix(strings.ToLower(t.Text), "s") }
 
-// refuseLookalikes fails on what would pass for a job's length or its memory, and is neither.
+// refuseLookalikes fails on what would pass for a job's length, and is not.
 func (s *Sentence) refuseLookalikes() {
 	for i, t := range s.Tokens {
-		next := append(slices.Clone(s.Tokens[i+1:min(i+3, len(s.Tokens))]), Token{}, Token{})
-		counts := next[0].After == "" && next[0].Text != "" && (Means(GPU, CPU, Node, Tasks)(&next[0]) || named(s.Known.IsGPUType)(&next[0]))
+		next := append(slices.Clone(s.Tokens[i+1:min(i+2, len(s.Tokens))]), Token{})[0]
+		counts := next.After == "" && next.Text != "" && (Means(GPU, CPU, Node, Tasks)(&next) || named(s.Known.IsGPUType)(&next))
 		switch {
 		case t.Used:
 		case t.Kind == DurationToken && (strings.EqualFold(t.Text, "today") ||
@@ -76,19 +76,6 @@ func (s *Sentence) refuseLookalikes() {
 			s.Fail(chat.Textf("I judge a start now, and not at another time. For how long a job runs, say `for 2h`."))
 		case t.Kind == DurationToken && counts && strings.Contains(t.Text, "-") && !strings.Contains(t.Text, ":"):
 			s.Fail(chat.Textf("Give one number, and not the range %s.", t.Text))
-		case t.Kind == MemoryToken && next[0].Concept == GPU && next[0].After != "per" && next[1].Concept == Memory:
-			s.Fail(chat.Textf("Slurm does not say how much memory a GPU has. Name a type of GPU instead."))
 		}
-	}
-}
-
-// refuseOtherScopes fails where "each" or "total" can mean that an amount is not for each node.
-func (s *Sentence) refuseOtherScopes(nodes, tasks int) {
-	looseEach := s.SaysFiller("each") && !slices.ContainsFunc(s.Tokens, func(t Token) bool { return t.After == "each" && t.Kind == conceptToken })
-	switch {
-	case looseEach && (nodes == 0 || tasks > 0):
-		s.Fail(chat.Textf("Each of what? Say `per gpu`, `per cpu`, `per task` or `per node`."))
-	case s.SaysFiller("total") && nodes > 1:
-		s.Fail(chat.Textf("Give GPUs, CPUs and memory for each node, or totals with `--gpus` and `--ntasks`."))
 	}
 }

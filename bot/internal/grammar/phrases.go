@@ -20,7 +20,7 @@ func (l *Lexicon) quotePhrases(words []word) []word {
 	var phrase []string
 	finish := func() {
 		if len(phrase) > 0 {
-			out, phrase = append(out, word{Text: strings.Join(phrase, " "), quoted: true}), nil
+			out, phrase = append(out, word{Text: strings.Join(phrase, " "), quoted: true, excepted: true}), nil
 		}
 	}
 	for quoted := false; len(rest) > 0 && !l.endsPhrases(rest, quoted || len(phrase) > 0); rest = rest[1:] {
@@ -29,6 +29,7 @@ func (l *Lexicon) quotePhrases(words []word) []word {
 		switch {
 		case w.quoted:
 			finish()
+			w.excepted = true
 			out = append(out, w)
 		case strings.EqualFold(w.Text, "and") || strings.EqualFold(w.Text, "or"):
 			finish()
@@ -71,16 +72,20 @@ func (l *Lexicon) endsPhrases(words []word, afterPhrase bool) bool {
 // Excepted takes "except" and the words that it lists. Call it first, lest they be taken for what is asked about, and
 // reject each that cannot be left out.
 func (s *Sentence) Excepted() (words []string) {
+	return strings.Fields(strings.Join(s.exceptedPhrases(), " "))
+}
+
+func (s *Sentence) exceptedPhrases() (phrases []string) {
 	at := slices.IndexFunc(s.Tokens, func(t Token) bool { return !t.Used && Means(Ignoring)(&t) })
 	if at < 0 {
 		return nil
 	}
 	s.Tokens[at].Used = true
 	for i := at + 1; i < len(s.Tokens) && s.Tokens[i].quoted && s.Tokens[i].After == ""; i++ {
-		s.Tokens[i].Used, words = true, append(words, strings.Fields(s.Tokens[i].Text)...)
+		s.Tokens[i].Used, phrases = true, append(phrases, s.Tokens[i].Text)
 	}
-	if len(words) == 0 {
+	if strings.TrimSpace(strings.Join(phrases, "")) == "" {
 		s.Fail(chat.Textf("Except what?"))
 	}
-	return words
+	return phrases
 }

@@ -75,7 +75,7 @@ func Means(meanings ...Concept) func(*Token) bool {
 func OfKind(kind TokenKind) func(*Token) bool { return func(t *Token) bool { return t.Kind == kind } }
 
 func named(is func(string) bool) func(*Token) bool {
-	return func(t *Token) bool { return t.Kind == NameToken && is(t.Text) }
+	return func(t *Token) bool { return t.Kind == NameToken && !t.excepted && is(t.Text) }
 }
 
 // Has reports whether any of the concepts is there and not yet placed.

@@ -105,6 +105,10 @@ func isTypeInTwoWords(words []word, known Vocabulary) bool {
 	if len(words) < 2 || words[1].quoted || len(words) > 2 && sharedLexicon.meanings[strings.ToLower(words[2].Text)] == Memory {
 		return false
 	}
+	if len(words) > 2 && strings.EqualFold(words[2].Text, vram) ||
+		len(words) > 3 && strings.EqualFold(words[2].Text, "gpu") && sharedLexicon.meanings[strings.ToLower(words[3].Text)] == Memory {
+		return false // the size is the least that will do
+	}
 	first, second := quantity(words[0].Text), quantity(words[1].Text)
 	return (first.Kind == NameToken || IsModelNumber(&first)) &&
 		(second.Kind == NameToken || IsModelNumber(&second) || strings.HasSuffix(strings.ToLower(second.Text), "gb")) &&

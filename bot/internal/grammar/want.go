@@ -2,7 +2,6 @@ package grammar
 
 import (
 	"cmp"
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -15,8 +14,9 @@ import (
 func (s *Sentence) HasWant() bool {
 	for i := 1; i < len(s.Tokens) && !s.AsksJobsShare(); i++ {
 		number, t := &s.Tokens[i-1], &s.Tokens[i]
-		counted := Means(GPU, CPU, Node, Tasks, Free, Idle, Exclusive)(t) || t.Kind == NameToken && !s.Known.IsNodes(t.Text) ||
-			IsModelNumber(t) && s.Known.countsAsGPUs(t.Text)
+		isName := t.Kind == NameToken && !s.Known.IsNodes(t.Text) && !isWord("or")(t) && !isWord(vram)(t)
+		counted := Means(GPU, CPU, Node, Tasks, Free, Idle, Exclusive)(t) || isName || IsModelNumber(t) && s.Known.countsAsGPUs(t.Text) ||
+			t.Kind == MemoryToken && !IsModelNumber(number) && (s.namesGPUs(i+1) || s.SaysGPUMemory())
 		if number.Kind == NumberToken && !number.Used && !t.Used && counted && (i < 2 || s.Tokens[i-2].Concept != Job) {
 			return true
 		}
@@ -30,10 +30,15 @@ func (s *Sentence) Want() slurmstate.Want {
 	if s.options != nil {
 		options, s.options, s.ignored = *s.options, nil, s.options.ignored
 	}
+	s.takeExceptions(&options.Filter)
+	s.dropAtLeastBeforeSize()
 	options.Exclusive = s.Has(Exclusive) || options.Exclusive
 	// Deleted, not just taken, so that "4 free a100" has its number beside its type.
 	aside := Means(Fit, Can, Free, Idle, Where, When, Running, Submit, Job, Start, Using, Mine, Exclusive, AtLeast, Limit)
 	s.Tokens = slices.DeleteFunc(s.Tokens, func(t Token) bool { return aside(&t) })
+	options.Filter.OrTypes = s.takeOrTypes()
+	options.Filter.GPUMemory = s.wantGPUMemory()
+	spread := s.takeSpreading()
 	s.refuseLookalikes()
 	s.takeRates(&options)
 	if options.CPUsPerTask > 0 && options.CPUsPerGPU > 0 {
@@ -53,6 +58,7 @@ func (s *Sentence) Want() slurmstate.Want {
 		w.Features = append(w.Features, feature)
 	}
 	s.wantGPUs(&w)
+	s.settleOrTypes(w.GPUType, &w.Filter)
 	s.wantOtherGRES(&w)
 	settle(s, &w.Partition, s.TakePartition())
 	settle(s, &w.CPUs, s.count(Means(CPU)))
@@ -71,23 +77,23 @@ func (s *Sentence) Want() slurmstate.Want {
 	if w.Partition == "" {
 		w.Partition = s.PartitionLikeKeyword()
 	}
-	if isJob && len(wantWords(w)) == 0 {
+	if isJob && len(wantWords(w, false)) == 0 {
 		w.CPUs = 1 // what Slurm gives a job that asks for nothing
 	}
+	s.spreadWant(&w, spread)
 	s.checkWant(w)
 	return w
 }
 
 func (s *Sentence) checkWant(w slurmstate.Want) {
-	s.refuseOtherScopes(w.Nodes, w.Tasks)
 	if m := w.Memory; m.PerNode+m.PerCPU+m.PerGPU > max(m.PerNode, m.PerCPU, m.PerGPU) || w.AllMemory && m != (slurmstate.Memory{}) {
-		s.Fail(chat.Textf("sbatch takes memory for each node, each CPU or each GPU, and only one of them."))
+		s.Fail(chat.Textf("sbatch takes RAM for each node, each CPU or each GPU, and only one of them."))
 	}
 	if w.TasksPerNode > 0 && w.CPUs%w.TasksPerNode != 0 {
 		s.Fail(chat.Textf("%d tasks cannot share %s evenly.", w.TasksPerNode, chat.Count(w.CPUs, "CPU")))
 	}
-	if len(wantWords(w)) == 0 && s.Find(OfKind(NameToken)) == nil {
-		s.Fail(chat.Textf("Say what you need: GPUs, CPUs, memory, time or nodes."))
+	if len(wantWords(w, false)) == 0 && s.Find(OfKind(NameToken)) == nil {
+		s.Fail(chat.Textf("Say what you need: GPUs, CPUs, RAM, time or nodes."))
 	}
 }
 
@@ -118,7 +124,7 @@ func (s *Sentence) wantGPUs(w *slurmstate.Want) {
 	if count > 0 {
 		s.TakeFirst(Means(GPU)) // 4 a100 gpus
 	} else if count = s.count(Means(GPU)); count == 0 {
-		if named := s.TakeFirst(Means(GPU)).Used; w.GPUs+w.TotalGPUs == 0 && (named || gpuType != "") {
+		if named := s.TakeFirst(Means(GPU)).Used; w.GPUs+w.TotalGPUs == 0 && (named || gpuType != "" || w.Filter.GPUMemory > 0) {
 			count = 1
 		}
 	}
@@ -155,78 +161,4 @@ func settle[T comparable](s *Sentence, part *T, value T) {
 	default:
 		*part = value
 	}
-}
-
-// FitWords writes a request so that `fit` and `watch` read it back the same on any cluster.
-func FitWords(w slurmstate.Want) string {
-	words := wantWords(w)
-	if len(words) == 0 || len(words) == 1 && w.Partition != "" {
-		words = slices.Insert(words, 0, "1 cpu") // what Slurm gives a job that asks for nothing
-	}
-	return strings.Join(words, " ")
-}
-
-func wantWords(w slurmstate.Want) []string {
-	var words []string
-	add := func(given bool, format string, args ...any) {
-		if given {
-			words = append(words, fmt.Sprintf(format, args...))
-		}
-	}
-	add(w.Nodes > 0, "%s", chat.Count(w.Nodes, "node").Plain(chat.Clock{}))
-	add(w.GPUs > 0 && w.GPUType == "", "%s", chat.Count(w.GPUs, "gpu").Plain(chat.Clock{}))
-	add(w.GPUs > 0 && w.GPUType != "", "%d %s", w.GPUs, NameWord(w.GPUType))
-	add(w.TasksPerNode > 0, "--ntasks-per-node=%d", w.TasksPerNode)
-	add(w.TasksPerNode > 0 && w.CPUs > 0 && w.CPUsPerGPU == 0, "--cpus-per-task=%d", w.CPUs/max(1, w.TasksPerNode))
-	add(w.CPUs > 0 && w.TasksPerNode == 0, "%s", chat.Count(w.CPUs, "cpu").Plain(chat.Clock{}))
-	add(w.Memory.PerNode > 0, "%s", memoryWord(w.Memory.PerNode))
-	add(w.Time > 0 && w.Time != slurmstate.Unlimited, "%s", DurationWord(w.Time))
-	add(w.Time == slurmstate.Unlimited, "--time=UNLIMITED")
-	add(w.Partition != "", "in %s", PartitionWord(w.Partition))
-	add(w.Tasks > 0 && w.CPUs == 0, "--ntasks=%d", w.Tasks)
-	add(w.Tasks > 0 && w.CPUs > 0, "%s", chat.Count(w.Tasks, "task").Plain(chat.Clock{})) // the option would set the CPUs too
-	add(w.TotalGPUs > 0, "--gpus=%s", strings.TrimPrefix(fmt.Sprintf("%s:%d", w.GPUType, w.TotalGPUs), ":"))
-	add(w.CPUsPerTask > 0, "--cpus-per-task=%d", w.CPUsPerTask)
-	add(w.CPUsPerGPU > 0, "--cpus-per-gpu=%d", w.CPUsPerGPU)
-	add(w.AllMemory, "--mem=0")
-	add(w.Memory.PerCPU > 0, "--mem-per-cpu=%s", memoryWord(w.Memory.PerCPU))
-	add(w.Memory.PerGPU > 0, "--mem-per-gpu=%s", memoryWord(w.Memory.PerGPU))
-	add(len(w.Features) > 0, "--constraint=%s", strings.Join(w.Features, "&"))
-	add(len(w.RequiredNodes) > 0, "--nodelist=%s", slurmstate.CompressHostlist(w.RequiredNodes))
-	add(len(w.ExcludedNodes) > 0, "--exclude=%s", slurmstate.CompressHostlist(w.ExcludedNodes))
-	add(w.Exclusive, "--exclusive")
-	return append(words, w.Unjudged...)
-}
-
-// NameWord writes a name, in quotes if it would otherwise be read as something else.
-func NameWord(name string) string {
-	tokens := sharedLexicon.tokenize(pieces(fields(name), nil), nil, 0)
-	if len(tokens) == 1 && tokens[0].Kind == NameToken && tokens[0].Text == name && !strings.Contains(name, "[") {
-		return name
-	}
-	return Quoted(name)
-}
-
-// PartitionWord writes a partition's name, to follow "in".
-func PartitionWord(name string) string {
-	if isUsualPartition(name) {
-		return name
-	}
-	return NameWord(name)
-}
-
-// Quoted writes text so that it is read as one name.
-func Quoted(text string) string {
-	if strings.Contains(text, `"`) {
-		return "'" + text + "'"
-	}
-	return `"` + text + `"`
-}
-
-// OnCluster returns the words that, put after a question, narrow it to a cluster. For "" there are none.
-func OnCluster(name string) string {
-	if name == "" {
-		return ""
-	}
-	return " on " + NameWord(name)
 }

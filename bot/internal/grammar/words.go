@@ -11,6 +11,8 @@ type word struct {
 	Text string
 	// quoted words are names, whatever they look like.
 	quoted bool
+	// excepted words follow "except", and so are not what a sentence is about.
+	excepted bool
 }
 
 // typography undoes what phones and word processors do to typed text.
@@ -33,7 +35,7 @@ func fields(text string) []word {
 		end := strings.IndexFunc(text+" ", unicode.IsSpace)
 		if open := strings.IndexAny(text[:end], `"'`); open == 0 || open > 0 && text[open-1] == '=' || open == 2 && text[0] == '-' {
 			if inside, rest, closed := strings.Cut(text[open+1:], text[open:open+1]); closed {
-				words, text = append(words, word{text[:open] + inside, open == 0}), rest
+				words, text = append(words, word{Text: text[:open] + inside, quoted: open == 0}), rest
 				continue
 			}
 		}

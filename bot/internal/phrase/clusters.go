@@ -22,8 +22,10 @@ func Labelled(label string, line chat.Text) chat.Text {
 	return chat.Textf("%s: %s", label, line)
 }
 
-// InPartition is " in gpu", or nothing.
-func InPartition(name string) chat.Text { return chat.If(name != "", chat.Textf(" in %s", name)) }
+// InPartition is " in partition gpu", or nothing.
+func InPartition(name string) chat.Text {
+	return chat.If(name != "", chat.Textf(" in partition %s", name))
+}
 
 // Titled is a column that takes no room unless it is wanted.
 func Titled(column chat.Column, wanted bool) chat.Column {

@@ -126,7 +126,7 @@ func TestSectionsClusterAndPartitions(t *testing.T) {
 	// Of the 14 GPUs in use, one holds only shards, which are nobody's GPU hours.
 	has(t, text(config.Summary{Cluster: "lab"}), "Use in the last 1h: 13 GPU hours")
 	has(t, text(config.Summary{Cluster: "lab", Partitions: []string{"gpu", "gone"}}),
-		"In gpu, ", "No maintenance", "I know no partition gone", "NOT c-0-", "NOT • 79")
+		"In partition gpu, ", "No maintenance", "I know no partition gone", "NOT c-0-", "NOT • 79")
 }
 
 func summarise(ctx context.Context, given facts.Facts, viewer access.Viewer, recorded *history.Reader) question.Answer {

@@ -54,7 +54,7 @@ func TestFreeGPUsCarryTheirConditions(t *testing.T) {
 
 	owned := s.WithPartition("gpu", func(p *slurmstate.Partition) { p.AllowGroups = []string{"x"} })
 	owned.Says("free gpus", "9 of 38 GPUs are free now, 4 of them not for everyone", "hop01,share01: only for group x")
-	owned.Says("fit 1 h100", "No:", "It does fit in gpu, which is only for group x.")
+	owned.Says("fit 1 h100", "No:", "It does fit in partition gpu, which is only for group x.")
 	owned.Says("fit 1 h100 in gpu", "Yes:", "Partition gpu is only for group x.")
 }
 
@@ -116,8 +116,8 @@ func TestCapacityWithPartsMissing(t *testing.T) {
 		*c = slurmstate.Contents{Cluster: "lab", NodesAt: c.NodesAt, Nodes: c.Nodes, HasNodes: true, Queue: slurmstate.NewQueue(slurmstate.QueueContents{})}
 	})
 	s.Says("free gpus", "9 of 38")
-	s.Says("stranded gpus", "7 GPUs", "(not seen)", "has no jobs")
-	s.Says("fit 2 h100", "Yes", "--partition=gpu", "I cannot see partition limits, the cluster's default memory, coming reservations")
+	s.Says("stranded gpus", "7 GPUs", "held by jobs that I cannot see", "has no jobs")
+	s.Says("fit 2 h100", "Yes", "--partition=gpu", "I cannot see partition limits, the cluster's default RAM, coming reservations")
 	s.Says("partitions", "were not read")
 	s.Prints("status", "clusters.running_jobs", "null")
 	s.Expect("reservations", question.Unreadable, "were not read")
@@ -167,7 +167,7 @@ func TestNothingSpansClusters(t *testing.T) {
 	s.Gather = func(f *facts.Facts) {
 		f.Clusters = append(f.Clusters, facts.Cluster{Cluster: slurmstate.Cluster{Name: "annex", Snapshot: other.Snapshot}})
 	}
-	s.Says("fit 4 h100", "Yes: 4 h100 fits now in gpu on annex", "lab: It needs 4 h100")
+	s.Says("fit 4 h100", "Yes: 4 h100 fits now in partition gpu on annex", "lab: It needs 4 h100")
 	s.Prints("fit --gpus=h100:8", "fits", "false") // 3 here and 7 there
 	s.Says("free h100", "10 of 24", "annex  hop02", "lab    hop01")
 	s.Says("status", "lab: 9 of 38", "annex: 13 of 38")
@@ -208,7 +208,7 @@ func TestCapacityRepliesStayShort(t *testing.T) {
 			}
 		}
 	}
-	uneven.Says("free gpus", "more rows", "In all:")
+	uneven.Says("free gpus", "more rows", "Free/total: a100 500/2500, h100 1000/5000")
 }
 
 func BenchmarkCapacityQuestions(b *testing.B) {

@@ -21,11 +21,13 @@ type Fit struct {
 	Ignored []chat.Text
 	// Pasted is set for sbatch options or a script, which the asker will submit as they are.
 	Pasted bool
+	// MayBeRAM is set where a size was taken for the GPUs' memory without being called so.
+	MayBeRAM bool
 }
 
 func (Fit) Kind() question.Kind {
 	return question.Kind{
-		Name: "fit", Usage: "fit [N nodes] [N TYPE] [N cpus] [MEMORY] [TIME] [in PARTITION] | SBATCH-OPTIONS",
+		Name: "fit", Usage: "fit [N nodes] [N TYPE] [SIZE vram] [N cpus] [RAM] [TIME] [in PARTITION] [any nodes] [except NAMES] | SBATCH-OPTIONS",
 		Summary:  "Whether a request could start now, and how to ask for it",
 		Examples: []string{"fit 2 {type} 8h", "fit 4 {type} 32 cpus 200G 8h", "fit --gres=gpu:2 -c 8 -t 4:00:00"},
 		Common:   2, Menu: question.Menu("fit", "fit", chat.Option{Name: "request", Description: "4 a100 32 cpus 200G 8h, or sbatch options", Required: true}),
@@ -35,7 +37,8 @@ func (Fit) Kind() question.Kind {
 		},
 		Read: func(s *grammar.Sentence) question.Request {
 			pasted := s.HasOptions() // until Want takes them
-			return Fit{Want: s.Want(), Ignored: s.TakeIgnored(), Pasted: pasted}
+			labelled, want := s.SaysGPUMemory(), s.Want()
+			return Fit{Want: want, Ignored: s.TakeIgnored(), Pasted: pasted, MayBeRAM: want.Filter.GPUMemory > 0 && !labelled && !s.SaysFiller("vram")}
 		},
 	}
 }
@@ -44,7 +47,11 @@ func (Fit) Needs() facts.Needs { return facts.Needs{Nodes: true, Queue: true} }
 
 func (q Fit) Answer(given facts.Facts) question.Result {
 	want, nodes := q.Want, slices.Concat(q.Want.RequiredNodes, q.Want.ExcludedNodes)
-	if failure := question.Missing(question.Counting(given, want.GPUType), want.GPUType, want.Partition, nodes); failure != nil {
+	scope := GPUScope{want.GPUType, want.Partition, want.Filter}
+	if failure := scope.Missing(given); failure != nil {
+		return failure
+	}
+	if failure := question.Missing(given, "", want.Partition, nodes); failure != nil {
 		return failure
 	}
 	fits := make([]clusterFit, len(given.Clusters))
@@ -57,7 +64,11 @@ func (q Fit) Answer(given facts.Facts) question.Result {
 			falseFirst(a.FreedBy == nil, b.FreedBy == nil), a.verdict.FreedBy.Compare(b.verdict.FreedBy),
 			cmp.Compare(b.verdict.Shortage.Lack, a.verdict.Shortage.Lack))
 	})
-	return &fitResult{clusterFit: fits[0], Others: fits[1:], Unjudged: append([]string{}, want.Unjudged...), want: want, ignored: q.Ignored, pasted: q.Pasted}
+	r := &fitResult{clusterFit: fits[0], Others: fits[1:], Unjudged: append([]string{}, want.Unjudged...), asked: q, absent: scope.absentLine(given)}
+	if !r.Fits.Value {
+		r.sizes = scope.sizesLine(given)
+	}
+	return r
 }
 
 // fitResult answers `fit`. Its own fields are those of the cluster where the request fares best.
@@ -67,9 +78,9 @@ type fitResult struct {
 	// Others holds the rest of the clusters. A job never spans them.
 	Others []clusterFit `json:"other_clusters"`
 
-	want    slurmstate.Want
-	ignored []chat.Text
-	pasted  bool
+	asked Fit
+	// absent names the types that no cluster has, and sizes says what memory the others have.
+	absent, sizes chat.Text
 }
 
 type clusterFit struct {
@@ -88,12 +99,18 @@ type clusterFit struct {
 	FreedBy  *time.Time `json:"freed_by"`
 	// Nearest is a like request that fits now, in the words of `fit`.
 	Nearest string `json:"nearest"`
+	// GPUType is the type that SbatchArgs names, or that came closest.
+	GPUType string `json:"gpu_type"`
+	// SpreadArgs asks for the same over several nodes, where there is room for that and not on one.
+	SpreadArgs []string `json:"spread_sbatch_args"`
 
 	verdict       slurmstate.Verdict
 	label         string
 	shortage      chat.Text
 	caveats       []chat.Text
 	nearestIsSure bool
+	// spread is the verdict on verdict.Spread.
+	spread slurmstate.Verdict
 	// addPartition is for options that would go to another partition than the one found.
 	addPartition chat.Text
 }
@@ -126,6 +143,10 @@ func fitOn(c facts.Cluster, want slurmstate.Want, given facts.Facts) clusterFit 
 	if !v.FreedBy.IsZero() {
 		f.FreedBy = &v.FreedBy
 	}
+	if v.Spread != nil {
+		f.spread = c.Snapshot.Fit(*v.Spread, given.Now)
+	}
+	f.GPUType, f.SpreadArgs = v.GPUType, append([]string{}, f.spread.SbatchArgs...)
 	if v.Nearest != nil {
 		f.Nearest, f.nearestIsSure = grammar.FitWords(*v.Nearest), c.Snapshot.Fits(*v.Nearest, given.Now).Value
 	}
@@ -159,7 +180,7 @@ func fitCaveats(s *slurmstate.Snapshot, want *slurmstate.Want, v *slurmstate.Ver
 		caveats = append(caveats, chat.Textf("It may start anyway if its QOS preempts others."))
 	}
 	if v.MayPreempt {
-		caveats = append(caveats, chat.Textf("It may start anyway: jobs in %s preempt those of lower tiers.", v.Partition))
+		caveats = append(caveats, chat.Textf("It may start anyway: jobs in partition %s preempt those of lower tiers.", v.Partition))
 	}
 	if len(v.Nodes) == 0 && want.Partition == "" {
 		caveats = append(caveats, restrictedFit(s, *want, now))
@@ -171,7 +192,7 @@ func fitCaveats(s *slurmstate.Snapshot, want *slurmstate.Want, v *slurmstate.Ver
 		unread = append(unread, chat.Textf("partition limits"))
 	}
 	if s.Settings == nil && !want.NamesMemory() {
-		unread = append(unread, chat.Textf("the cluster's default memory"))
+		unread = append(unread, chat.Textf("the cluster's default RAM"))
 	}
 	if !s.HasReservations && v.Doubts&slurmstate.DoubtReservations == 0 {
 		unread = append(unread, chat.Textf("coming reservations"))
@@ -194,7 +215,7 @@ func restrictedFit(s *slurmstate.Snapshot, want slurmstate.Want, now time.Time) 
 		p := &s.Partitions[i]
 		want.Partition = p.Name
 		if p.Restricted() && s.Fits(want, now).Value {
-			return chat.Textf("It does fit in %s, which is %s.", p.Name, onlyForWords(p))
+			return chat.Textf("It does fit in partition %s, which is %s.", p.Name, onlyForWords(p))
 		}
 	}
 	return nil
@@ -212,108 +233,3 @@ func magneticWords(s *slurmstate.Snapshot, partition string) chat.Text {
 	}
 	return nil
 }
-
-func (r *fitResult) Reply(chat.Page) chat.Reply {
-	reply := chat.Reply{Headline: r.headline()}
-	reply.Add(chat.If(r.pasted, r.addPartition))
-	reply.Add(r.ignored...)
-	if r.placed() {
-		reply.Add(r.whereWords())
-		reply.Addf("`sbatch %s`", strings.Join(shellWords(slices.Concat(r.SbatchArgs, r.Unjudged)), " "))
-	} else {
-		r.addRefusal(&reply)
-	}
-	for i, doubt := range r.Doubts {
-		if i > 0 || r.placed() { // otherwise the first is the shortage
-			reply.Add(doubt.words)
-		}
-	}
-	if len(r.Unjudged) > 0 {
-		reply.Addf("I cannot judge `%s`.", strings.Join(r.Unjudged, " "))
-	}
-	for i := range r.Others {
-		other := &r.Others[i]
-		switch options := strings.Join(shellWords(other.SbatchArgs), " "); {
-		case !other.placed():
-			reply.Add(phrase.Labelled(other.Cluster, other.shortage))
-		case len(other.Doubts) > 0:
-			reply.Addf("Perhaps on %s: `sbatch %s`", other.Cluster, options)
-		default:
-			reply.Addf("Also on %s: `sbatch %s`", other.Cluster, options)
-		}
-	}
-	reply.Add(r.caveats...)
-	return reply
-}
-
-func (r *fitResult) headline() chat.Text {
-	judged := r.want
-	judged.Unjudged = nil
-	request := chat.Quote(grammar.FitWords(judged))
-	where := chat.If(r.want.Partition == "", phrase.InPartition(r.Partition))
-	if r.label != "" {
-		where = chat.Textf("%s on %s", where, r.label)
-	}
-	switch {
-	case r.placed() && r.Fits.Known:
-		return chat.Textf("Yes: %s fits now%s", request, where)
-	case r.placed() && len(r.Doubts) > 0:
-		return chat.Textf("The hardware for %s is free%s, but I cannot tell whether the job would start", request, where)
-	case r.placed():
-		return chat.Textf("Perhaps: %s fits now%s, but I cannot judge the rest", request, where)
-	case r.verdict.Shortage.Lack == slurmstate.LacksKnowledge:
-		return chat.Textf("I cannot tell whether %s fits", request)
-	case !r.Fits.Known:
-		return chat.Textf("Probably not: %s does not fit, and I cannot judge the rest", request)
-	case r.Never:
-		return chat.Textf("No: %s can never run as it is", request)
-	}
-	return chat.Textf("Not now: %s does not fit", request)
-}
-
-func (r *fitResult) whereWords() chat.Text {
-	nodes := phrase.HostsWithin(r.verdict.Nodes, phrase.HostsInLine)
-	where := chat.Textf("On %s", nodes)
-	if r.NodeCount < len(r.Nodes) {
-		where = chat.Textf("On any %d of %s", r.NodeCount, nodes)
-		if r.want.Tasks+r.want.TotalGPUs+len(r.want.RequiredNodes) > 0 {
-			where = chat.Textf("On %d or more of %s", r.NodeCount, nodes)
-		}
-	}
-	if r.verdict.Boots {
-		return chat.Textf("%s, after a boot", where)
-	}
-	return where
-}
-
-func (r *fitResult) addRefusal(reply *chat.Reply) {
-	reply.Add(phrase.Labelled(r.label, r.shortage))
-	if r.FreedBy != nil {
-		reply.Addf("Running jobs will have freed it by %s at the latest; waiting jobs may take it first.", *r.FreedBy)
-	}
-	if r.nearestIsSure {
-		reply.Addf("The nearest that fits now: `fit %s`", r.Nearest)
-	} else if r.Nearest != "" {
-		reply.Addf("The nearest for which the hardware is free: `fit %s`", r.Nearest)
-	}
-	if !r.Never && len(r.Unjudged) == 0 && r.verdict.Doubts&slurmstate.DoubtUse == 0 {
-		tellMeWhen(reply, r.want)
-	}
-	if r.Nearest != "" {
-		reply.Offer("Show the nearest", "fit "+r.Nearest)
-	}
-}
-
-// shellWords quotes the options that a shell would take apart, since people paste them.
-func shellWords(args []string) []string {
-	words := slices.Clone(args)
-	for i, arg := range words {
-		if strings.Trim(strings.ToLower(arg), "abcdefghijklmnopqrstuvwxyz0123456789-_=:.,") != "" {
-			words[i] = "'" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
-		}
-	}
-	return words
-}
-
-// Qualify gives the ignored lines to those who read only JSON.
-func (r *fitResult) Qualify() (question.Outcome, []chat.Text) { return question.Answered, r.ignored }

@@ -20,13 +20,13 @@ func shortageWords(s *slurmstate.Snapshot, want *slurmstate.Want, v *slurmstate.
 	case slurmstate.LacksNodes, slurmstate.LacksNodesInService, slurmstate.LacksUnreservedNodes, slurmstate.LacksIdleNodes:
 		return fewNodesWords(want, v)
 	case slurmstate.LacksGPUs, slurmstate.LacksCPUs, slurmstate.LacksMemory:
-		return tooLittleWords(want, v)
+		return tooLittleWords(s, want, v)
 	case slurmstate.LacksTime:
 		return tooLongWords(want, short)
 	case slurmstate.MoreNodesThanGPUs:
 		return chat.Textf("Slurm cannot spread %s over %d nodes.", chat.Count(short.Have, "GPU"), short.Need)
 	case slurmstate.OverMaxMemory:
-		return chat.Textf("Partition %s allows at most %s on a node.", partition, memoryAtMost(slurmstate.MiB(short.Have)))
+		return chat.Textf("Partition %s allows at most %s of RAM on a node.", partition, memoryAtMost(slurmstate.MiB(short.Have)))
 	case slurmstate.OverMaxNodes:
 		return chat.Textf("Partition %s allows a job at most %s.", partition, chat.Count(short.Have, "node"))
 	case slurmstate.UnderMinNodes:
@@ -42,6 +42,8 @@ func noPartitionWords(s *slurmstate.Snapshot, want *slurmstate.Want) chat.Text {
 	switch {
 	case want.Partition != "" && s.Availability(want.Partition) == nil:
 		return chat.Textf("I know no partition %s.", want.Partition)
+	case len(want.RequiredNodes) == 0 && len(want.Filter.Except)+len(want.Filter.ExceptPartitions) > 0:
+		return chat.Textf("No partition is left%s.", exceptWords(want.Filter))
 	case len(want.RequiredNodes) == 0:
 		return chat.Textf("No partition is open to everyone: name one.")
 	case len(want.ExcludedNodes) > 0:
@@ -54,17 +56,20 @@ func noPartitionWords(s *slurmstate.Snapshot, want *slurmstate.Want) chat.Text {
 
 // nodeKind reads " with h100 and nvlink", or nothing for a request that any node suits.
 func nodeKind(want *slurmstate.Want) chat.Text {
-	parts := []chat.Text{chat.Quote(want.GPUType)}
+	parts := []chat.Text{GPUScope{GPUType: want.GPUType, Filter: want.Filter}.Types()}
 	if want.GPUType == "" && want.GPUs+want.TotalGPUs > 0 {
 		parts[0] = chat.Textf("GPUs")
+	}
+	if size := want.Filter.GPUMemory; size > 0 {
+		parts[0] = chat.Textf("%s of at least %s", parts[0], size)
 	}
 	if len(want.Features) > 0 {
 		parts = append(parts, chat.Textf("%s %s", chat.Plural(len(want.Features), "feature", "features"), strings.Join(want.Features, ", ")))
 	}
 	if kind := chat.Join(parts, " and "); len(kind) > 0 {
-		return chat.Textf(" with %s", kind)
+		return chat.Textf(" with %s%s", kind, exceptWords(want.Filter))
 	}
-	return nil
+	return exceptWords(want.Filter)
 }
 
 func fewNodesWords(want *slurmstate.Want, v *slurmstate.Verdict) chat.Text {
@@ -91,7 +96,7 @@ func fewNodesWords(want *slurmstate.Want, v *slurmstate.Verdict) chat.Text {
 	return chat.Textf("Only %s%s%s %s; it asks for %d.", chat.Count(short.Have, "node"), nodeKind(want), scope, state, short.Need)
 }
 
-func tooLittleWords(want *slurmstate.Want, v *slurmstate.Verdict) chat.Text {
+func tooLittleWords(s *slurmstate.Snapshot, want *slurmstate.Want, v *slurmstate.Verdict) chat.Text {
 	short := v.Shortage
 	need, have := chat.Count(short.Need, "CPU"), chat.Textf("%d", short.Have)
 	nodes := max(want.Nodes, len(want.RequiredNodes), 1)
@@ -100,8 +105,10 @@ func tooLittleWords(want *slurmstate.Want, v *slurmstate.Verdict) chat.Text {
 	switch short.Lack {
 	case slurmstate.LacksGPUs:
 		need, given = chat.Count(short.Need, "GPU"), nil
-		if want.GPUType != "" {
+		if want.GPUType != "" && len(want.Filter.OrTypes) == 0 {
 			need = chat.Textf("%d %s", short.Need, want.GPUType)
+		} else if v.GPUType != "" && !want.Filter.IsZero() {
+			need = chat.Textf("%d %s", short.Need, v.GPUType)
 		}
 	case slurmstate.LacksMemory:
 		need, have = memoryShortWords(want, short)
@@ -112,6 +119,9 @@ func tooLittleWords(want *slurmstate.Want, v *slurmstate.Verdict) chat.Text {
 		if want.CPUs+want.CPUsPerTask+want.CPUsPerGPU == 0 && !short.InAll && short.Need > max(2, want.TasksPerNode+1, want.Tasks+1) {
 			need = chat.Textf("%s (by the partition's rules)", need)
 		}
+	}
+	if words := idleGPUsWords(s, v, need, have); words != nil {
+		return words
 	}
 	best, where := chat.Textf("largest"), phrase.InPartition(v.Partition)
 	if !v.Never {
@@ -129,6 +139,8 @@ func tooLittleWords(want *slurmstate.Want, v *slurmstate.Verdict) chat.Text {
 			chat.Plural(short.Suiting, "has", "have"))
 	case nodes > 1:
 		return chat.Textf("It needs %s on each of %d nodes, and one of the %s %d%s%s has %s.", need, nodes, best, nodes, given, where, have)
+	case v.Closest != nil && short.Have > 0:
+		return chat.Textf("It needs %s on one node, and the best%s%s, %s, has %s.", need, given, where, v.Closest.Node.Name, have)
 	}
 	return chat.Textf("It needs %s on one node, and the %s%s%s has %s.", need, best, given, where, have)
 }
@@ -140,12 +152,12 @@ func memoryShortWords(want *slurmstate.Want, short slurmstate.Shortage) (need, h
 		need, have = chat.Textf("%dM", short.Need), chat.Textf("%dM", short.Have)
 	}
 	if want.AllMemory {
-		return chat.Textf("%s of memory (by `--mem=0`)", need), have
+		return chat.Textf("%s of RAM (by `--mem=0`)", need), have
 	}
 	if !want.NamesMemory() || want.Memory.PerNode > 0 && needed > want.Memory.PerNode {
-		return chat.Textf("%s of memory (by default)", need), have
+		return chat.Textf("%s of RAM (by default)", need), have
 	}
-	return chat.Textf("%s of memory", need), have
+	return chat.Textf("%s of RAM", need), have
 }
 
 func tooLongWords(want *slurmstate.Want, short slurmstate.Shortage) chat.Text {

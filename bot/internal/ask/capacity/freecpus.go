@@ -13,21 +13,26 @@ import (
 )
 
 // FreeCPUs asks which CPUs can be had.
-type FreeCPUs struct{ Partition string }
+type FreeCPUs struct {
+	Partition string
+	// RAMFirst is for `free memory`.
+	RAMFirst bool
+}
 
 func (FreeCPUs) Kind() question.Kind {
 	return question.Kind{
-		Name: "free cpus", Usage: "free cpus [PARTITION]", Summary: "CPUs and memory that can be had now",
-		Examples: []string{"free cpus"},
+		Name: "free cpus", Usage: "free cpus | memory [PARTITION]", Summary: "CPUs and RAM that can be had now",
+		Examples: []string{"free cpus", "free memory"},
 		Match: func(s *grammar.Sentence) bool {
 			first := s.Find(grammar.Means(grammar.CPU, grammar.Memory, grammar.GPU)) // in "free cpus gpu", the last word is a partition
-			return first != nil && first.Concept != grammar.GPU
+			return first != nil && first.Concept != grammar.GPU && !s.SaysGPUMemory()
 		},
 		Read: func(s *grammar.Sentence) question.Request {
+			ramFirst := s.Find(grammar.Means(grammar.CPU, grammar.Memory)).Concept == grammar.Memory
 			s.Take(grammar.Free, grammar.Idle, grammar.Memory)
 			s.Tolerate(grammar.Where, grammar.Node)
 			s.TakeFirst(grammar.Means(grammar.CPU))
-			return FreeCPUs{Partition: s.PartitionFromRest()}
+			return FreeCPUs{Partition: s.PartitionFromRest(), RAMFirst: ramFirst}
 		},
 	}
 }
@@ -37,7 +42,7 @@ func (q FreeCPUs) Needs() facts.Needs {
 }
 
 func (q FreeCPUs) Answer(given facts.Facts) question.Result {
-	r := &freeCPUs{Nodes: []freeCPUNode{}, OutOfReach: reachCounts{}, partition: q.Partition}
+	r := &freeCPUs{Nodes: []freeCPUNode{}, OutOfReach: reachCounts{}, asked: q}
 	for _, c := range given.Clusters {
 		stock, book := cpuStock{Cluster: c.Name}, newTermsBook(c.Snapshot.AsOf(given.Now))
 		nodes := c.Snapshot.Availability(q.Partition)
@@ -66,7 +71,7 @@ type freeCPUs struct {
 	Nodes      []freeCPUNode `json:"nodes"`
 	OutOfReach reachCounts   `json:"out_of_reach"`
 
-	partition string
+	asked FreeCPUs
 }
 
 // cpuCounts splits CPUs as sinfo does: those that no job holds are idle, or other on a node that takes no jobs. Free is
@@ -130,34 +135,80 @@ func (r *freeCPUs) Reply(page chat.Page) chat.Reply {
 	for _, c := range r.CPUs {
 		free, total = free+c.Free, total+c.Total
 	}
-	reply := chat.Reply{Headline: chat.Textf("%d of %s%s %s free now", free, chat.Count(total, "CPU"), phrase.InPartition(r.partition),
+	reply := chat.Reply{Headline: chat.Textf("%d of %s%s %s free now", free, chat.Count(total, "CPU"), phrase.InPartition(r.asked.Partition),
 		chat.Plural(free, "is", "are"))}
+	if r.asked.RAMFirst {
+		reply.Add(reply.Headline)
+		reply.Headline = r.ramHeadline()
+	}
 	type likeness struct {
 		free, total, gpus int
+		installed         slurmstate.MiB
 		memory            slurmstate.Optional[slurmstate.MiB]
 		terms             *wordedTerms
 	}
 	groups := phrase.GroupNodes(r.Nodes, func(n *freeCPUNode) (string, likeness) {
-		return n.Name, likeness{n.Free, n.Total, n.GPUs, n.Unallocated, n.terms}
+		return n.Name, likeness{n.Free, n.Total, n.GPUs, r.shownTotal(n), n.Unallocated, n.terms}
 	})
 	slices.SortStableFunc(groups, func(a, b phrase.NodeGroup[freeCPUNode]) int {
-		return cmp.Or(falseFirst(a.First.Restricted, b.First.Restricted), b.First.Free-a.First.Free)
+		byRAM := 0
+		if r.asked.RAMFirst {
+			byRAM = cmp.Compare(b.First.Unallocated.Value, a.First.Unallocated.Value)
+		}
+		return cmp.Or(falseFirst(a.First.Restricted, b.First.Restricted), byRAM, b.First.Free-a.First.Free)
 	})
 	var notes footnotes
-	columns := []chat.Column{{}, {Title: "node"}, {Title: "free CPUs", Right: true}, {Title: "memory", Right: true}, {}}
-	reply.AddTable(columns, len(groups), page, func(i int) []chat.Text {
+	columns := []chat.Column{{}, {Title: "node"}, {Title: "free CPUs", Right: true}, {Title: "RAM", Right: true}, {}}
+	if r.asked.RAMFirst {
+		columns[2].Title, columns[3].Title = "free RAM", "CPUs"
+	}
+	phrase.AddRows(&reply, columns, len(groups), page, func(i int) []chat.Text {
 		n, names := groups[i].First, groups[i].Names
 		notes.note(n.terms, names)
 		kind := chat.If(n.GPUs > 0, chat.Textf("GPUs"))
-		return []chat.Text{chat.Quote(n.label), phrase.HostsWithin(names, phrase.HostsInCell), chat.Textf("%d/%d", n.Free, n.Total), memoryCell(n.Unallocated), kind}
+		first, second := chat.Textf("%d/%d", n.Free, n.Total), memoryCell(n.Unallocated)
+		if r.asked.RAMFirst {
+			first, second = chat.Textf("%s/%s", chat.If(n.Unallocated.Known, memoryAtMost(n.Unallocated.Value)).Or(chat.Textf("?")), memoryAtMost(n.Memory)), chat.Textf("%d", n.Free)
+		}
+		return []chat.Text{chat.Quote(n.label), phrase.HostsWithin(names, phrase.HostsInCell), first, second, kind}
 	})
 	notes.addTo(&reply)
 	if len(groups) < len(r.Nodes) {
 		reply.Addf("Rows are for each node.")
 	}
-	reply.Add(r.OutOfReach.line(free > 0))
+	reply.Add(chat.If(!r.asked.RAMFirst, r.OutOfReach.line(free > 0)))
 	if free == 0 && total > 0 {
-		tellMeWhen(&reply, slurmstate.Want{CPUs: 1, Partition: r.partition})
+		tellMeWhen(&reply, slurmstate.Want{CPUs: 1, Partition: r.asked.Partition})
 	}
 	return reply
+}
+
+// shownTotal is the node's RAM where the table has it.
+func (r *freeCPUs) shownTotal(n *freeCPUNode) slurmstate.MiB {
+	if r.asked.RAMFirst {
+		return n.Memory
+	}
+	return 0
+}
+
+// ramHeadline counts only the nodes where a job could start, and for the most only those that are open to all.
+func (r *freeCPUs) ramHeadline() chat.Text {
+	var most *freeCPUNode
+	var sum slurmstate.MiB
+	for i := range r.Nodes {
+		n := &r.Nodes[i]
+		sum += n.Unallocated.Value
+		if n.Unallocated.Known && (most == nil || cmp.Or(falseFirst(n.Restricted, most.Restricted), cmp.Compare(most.Unallocated.Value, n.Unallocated.Value)) < 0) {
+			most = n
+		}
+	}
+	where := phrase.InPartition(r.asked.Partition)
+	switch {
+	case len(r.Nodes) == 0:
+		return chat.Textf("No RAM%s can be had now, as no node can start a job", where)
+	case most == nil:
+		return chat.Textf("Slurm does not say how much RAM%s is free", where)
+	}
+	return chat.Textf("%s of RAM%s is free now; the most on one node is %s, on %s", sum, where, memoryAtMost(most.Unallocated.Value),
+		phrase.WithAside(chat.Quote(most.Name), chat.Quote(most.label)))
 }

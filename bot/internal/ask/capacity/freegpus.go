@@ -14,22 +14,27 @@ import (
 )
 
 // FreeGPUs asks which GPUs can be had.
-type FreeGPUs struct{ GPUType, Partition string }
+type FreeGPUs struct {
+	GPUType, Partition string
+	Filter             slurmstate.Filter
+	// Sizes puts each type's memory first.
+	Sizes bool
+}
 
 func (FreeGPUs) Kind() question.Kind {
 	typeOption := chat.Option{Name: "type", Description: "A GPU type, such as a100", Prefix: "type ", Complete: chat.CompleteGPUType}
 	return question.Kind{
-		Name: "free gpus", Usage: "free gpus [TYPE] [PARTITION]", Summary: "GPUs that can be had now, by node",
+		Name: "free gpus", Usage: "free gpus [TYPE [or TYPE]] [[SIZE] vram] [PARTITION] [except NAMES]", Summary: "GPUs that can be had now, by node",
 		Examples: []string{"free gpus", "free {type}"}, Common: 1, Menu: question.Menu("free", "free gpus", typeOption, question.PartitionOption),
 		Match: func(s *grammar.Sentence) bool {
-			return s.Has(grammar.Free, grammar.Idle, grammar.GPU) || s.HasName(s.Known.IsGPUType) || s.HasName(s.Known.IsGRES)
+			return s.Has(grammar.Free, grammar.Idle, grammar.GPU) || s.HasName(s.Known.IsGPUType) || s.HasName(s.Known.IsGRES) ||
+				s.SaysGPUMemory()
 		},
 		Read: func(s *grammar.Sentence) question.Request {
 			s.Take(grammar.Free, grammar.Idle)
 			s.Tolerate(grammar.Where, grammar.When, grammar.Node, grammar.Using)
-			var q FreeGPUs
-			q.GPUType, q.Partition = s.TypeAndPartition()
-			return q
+			saysMemory, scope := s.SaysGPUMemory(), readGPUScope(s)
+			return FreeGPUs{scope.GPUType, scope.Partition, scope.Filter, saysMemory && scope.Filter.GPUMemory == 0}
 		},
 	}
 }
@@ -39,21 +44,27 @@ func (q FreeGPUs) Needs() facts.Needs {
 }
 
 func (q FreeGPUs) Answer(given facts.Facts) question.Result {
-	given = question.Counting(given, q.GPUType)
-	if failure := question.Missing(given, q.GPUType, "", nil); failure != nil {
+	scope := GPUScope{q.GPUType, q.Partition, q.Filter}
+	if failure := scope.Missing(given); failure != nil {
 		return failure
 	}
 	r := &freeGPUs{
 		GPUs: []gpuStock{}, Nodes: []freeGPUNode{}, OutOfReach: reachCounts{}, Waiting: []gpuRivals{},
-		Shares: []spareGRES{}, Preemptible: []spareGRES{}, NextFree: []nextFreeAt{}, asked: q,
-		severalClusters: len(given.Clusters) > 1,
+		Shares: []spareGRES{}, Preemptible: []spareGRES{}, NextFree: []nextFreeAt{}, Sizes: []sizedGPUs{}, Unsized: []sizedGPUs{},
+		asked: scope, sizesFirst: q.Sizes, severalClusters: len(given.Clusters) > 1, absent: scope.absentLine(given),
 	}
-	for _, c := range given.Clusters {
-		r.GPUs = append(r.GPUs, stockOfGPUs(c, q.GPUType, q.Partition)...)
+	sifted := make([]siftedCluster, len(given.Clusters))
+	for i, c := range given.Clusters {
+		sifted[i] = scope.sift(c)
+		r.GPUs, r.Sizes = append(r.GPUs, sifted[i].stock()...), append(r.Sizes, sifted[i].sizes...)
+		r.Unsized = append(r.Unsized, sifted[i].unsized...)
 	}
 	r.slicesOnly = len(r.GPUs) > 0 && !slices.ContainsFunc(r.GPUs, func(g gpuStock) bool { return !g.MIG })
-	for _, c := range given.Clusters {
+	for _, c := range sifted {
 		r.addCluster(c, given)
+	}
+	if len(r.GPUs)+len(r.Unsized) == 0 {
+		r.caveats = append(r.caveats, scope.sizesLine(given))
 	}
 	return r
 }
@@ -68,8 +79,12 @@ type freeGPUs struct {
 	Shares      []spareGRES  `json:"shares"`
 	Preemptible []spareGRES  `json:"preemptible"`
 	NextFree    []nextFreeAt `json:"next_free"`
+	// Sizes splits GPUs by their memory. Unsized is those that were left out, as they may have less than was asked for.
+	Sizes   []sizedGPUs `json:"sizes"`
+	Unsized []sizedGPUs `json:"unknown_size"`
 
-	asked           FreeGPUs
+	asked           GPUScope
+	sizesFirst      bool
 	severalClusters bool
 	// slicesOnly is set where all that was asked about is MIG slices, which then take the place of whole GPUs.
 	slicesOnly bool
@@ -80,13 +95,7 @@ type freeGPUs struct {
 	// unsure holds the partitions through which free ones are reached, and which may not admit the asker.
 	unsure  []string
 	caveats []chat.Text
-}
-
-// gpuStock is a cluster's GPUs of one type.
-type gpuStock struct {
-	Cluster string `json:"cluster"`
-	slurmstate.TypedGPUs
-	MIG bool `json:"mig"`
+	absent  chat.Text
 }
 
 type freeGPUNode struct {
@@ -128,29 +137,6 @@ type nextFreeAt struct {
 	label   string
 }
 
-// gpuTypesMeant lists the cluster's types that a word finds. The empty word finds all, MIG slices included.
-func gpuTypesMeant(s *slurmstate.Snapshot, word string) []string {
-	return slices.DeleteFunc(slices.Clone(s.GPUTypes()), func(t string) bool { return word != "" && !s.Finds(word, t) })
-}
-
-// stockOfGPUs adds up a cluster's GPUs by type.
-func stockOfGPUs(c facts.Cluster, word, partition string) []gpuStock {
-	types := gpuTypesMeant(c.Snapshot, word)
-	stock := make([]gpuStock, len(types))
-	for i, gpuType := range types {
-		stock[i] = gpuStock{Cluster: c.Name, TypedGPUs: slurmstate.TypedGPUs{Type: gpuType}, MIG: slurmstate.IsMIG(gpuType)}
-	}
-	nodes := c.Snapshot.Availability(partition)
-	for i := range nodes {
-		for _, gpus := range nodes[i].GPUs {
-			if at := slices.Index(types, gpus.Type); at >= 0 {
-				stock[at].Add(gpus.GPUClasses)
-			}
-		}
-	}
-	return slices.DeleteFunc(stock, func(g gpuStock) bool { return g.Total == 0 })
-}
-
 // stockAt finds a cluster's type in GPUs, or returns -1 for one that was not asked about.
 func (r *freeGPUs) stockAt(cluster, gpuType string) int {
 	for i := range r.GPUs {
@@ -164,9 +150,9 @@ func (r *freeGPUs) stockAt(cluster, gpuType string) int {
 // leads reports whether the stock is of the kind that the headline counts.
 func (r *freeGPUs) leads(g *gpuStock) bool { return g.MIG == r.slicesOnly }
 
-func (r *freeGPUs) addCluster(c facts.Cluster, given facts.Facts) {
+func (r *freeGPUs) addCluster(sifted siftedCluster, given facts.Facts) {
+	c, nodes := sifted.Cluster, sifted.nodes
 	book, label := newTermsBook(c.Snapshot.AsOf(given.Now)), phrase.ClusterLabel(c, given)
-	nodes := c.Snapshot.Availability(r.asked.Partition)
 	for i := range nodes {
 		if a := &nodes[i]; len(a.GPUs) > 0 {
 			r.addNode(c.Name, label, a, book)
@@ -200,7 +186,7 @@ func (r *freeGPUs) addCluster(c facts.Cluster, given facts.Facts) {
 }
 
 func (r *freeGPUs) oneGPU() slurmstate.Want {
-	want := slurmstate.Want{GPUs: 1, GPUType: r.asked.GPUType, Partition: r.asked.Partition}
+	want := slurmstate.Want{GPUs: 1, GPUType: r.asked.GPUType, Partition: r.asked.Partition, Filter: r.asked.Filter}
 	if r.slicesOnly && want.GPUType == "" {
 		want.GPUType = "mig"
 	}
@@ -211,7 +197,7 @@ func (r *freeGPUs) addNode(cluster, label string, a *slurmstate.Availability, bo
 	var free map[string]int
 	var likeness []rune
 	count := 0
-	for i, gpus := range a.GPUs {
+	for _, gpus := range a.GPUs {
 		at := r.stockAt(cluster, gpus.Type)
 		if at < 0 {
 			continue
@@ -225,7 +211,7 @@ func (r *freeGPUs) addNode(cluster, label string, a *slurmstate.Availability, bo
 		if r.leads(&r.GPUs[at]) {
 			r.OutOfReach.add(cluster, causeOn(a), gpus.Stranded+gpus.Unavailable)
 			r.OutOfReach.add(cluster, reservedCause(a), gpus.Reserved)
-			if a.Node.GPUs[i].Used.Known {
+			if slices.ContainsFunc(a.Node.GPUs, func(g slurmstate.NodeGPUs) bool { return g.Type == gpus.Type && g.Used.Known }) {
 				r.unsettled += gpus.Unknown
 			}
 			count, likeness = count+gpus.Free, append(likeness, rune(at), rune(gpus.Free))

@@ -11,6 +11,9 @@ import (
 )
 
 func (r *freeGPUs) Reply(page chat.Page) chat.Reply {
+	if r.sizesFirst && len(r.Sizes) > 0 {
+		return r.sizesReply(page)
+	}
 	var sum slurmstate.GPUClasses
 	for i := range r.GPUs {
 		if r.leads(&r.GPUs[i]) {
@@ -19,7 +22,7 @@ func (r *freeGPUs) Reply(page chat.Page) chat.Reply {
 	}
 	reply := chat.Reply{Headline: r.headline(sum)}
 	r.addTable(&reply, page)
-	reply.Add(r.OutOfReach.line(sum.Free > 0))
+	reply.Add(r.typesLine(), r.mostLine(), unsizedLine(r.Unsized), r.absent, r.OutOfReach.line(sum.Free > 0))
 	if untold := sum.Unknown - r.unsettled; untold > 0 {
 		reply.Addf("Slurm's output does not say whether %s in use. That of `scontrol -a -d show node` does.",
 			chat.Plural(untold, "one is", "the unknown ones are"))
@@ -48,10 +51,13 @@ func (r *freeGPUs) headline(sum slurmstate.GPUClasses) chat.Text {
 	}
 	if word := r.asked.GPUType; r.otherGRES {
 		noun = chat.Quote(word)
-	} else if word != "" && word != "mig" {
-		noun = chat.Textf("%s %s", word, noun)
+	} else if word != "" && word != "mig" || len(r.asked.Filter.OrTypes) > 0 {
+		noun = chat.Textf("%s %s", r.asked.Types(), noun)
 	}
-	noun = chat.Textf("%s%s", noun, phrase.InPartition(r.asked.Partition))
+	noun = chat.Textf("%s%s", noun, r.asked.Narrowing())
+	if sum.Total == 0 && len(r.Unsized) > 0 {
+		return chat.Textf("I cannot tell whether there are %s", noun)
+	}
 	switch sum.Total {
 	case 0:
 		return chat.Textf("There are no %s", noun)
@@ -89,24 +95,57 @@ func (r *freeGPUs) addTable(reply *chat.Reply, page chat.Page) {
 		return cmp.Or(falseFirst(a.First.Restricted, b.First.Restricted), b.First.count-a.First.count)
 	})
 	var notes footnotes
-	shown := 0
-	reply.AddTable([]chat.Column{{}, {}, {}, {Right: true}, {Right: true}}, len(groups), page, func(i int) []chat.Text {
+	columns := []chat.Column{{}, {Title: "node"}, {Title: "free"}, {Title: "CPUs", Right: true}, {Title: "RAM", Right: true}}
+	phrase.AddRows(reply, columns, len(groups), page, func(i int) []chat.Text {
 		n, names := groups[i].First, groups[i].Names
 		notes.note(n.terms, names)
-		shown++
 		free := r.freeByType(func(g *gpuStock) int {
 			if g.Cluster != n.Cluster || !r.leads(g) {
 				return 0
 			}
 			return n.Free[g.Type]
 		})
-		return []chat.Text{chat.Quote(n.label), phrase.HostsWithin(names, phrase.HostsInCell), phrase.GPUCounts(free), chat.Count(n.CPUs, "CPU"), memoryCell(n.Memory)}
+		return []chat.Text{chat.Quote(n.label), phrase.HostsWithin(names, phrase.HostsInCell), phrase.GPUCounts(free), chat.Textf("%d", n.CPUs), memoryCell(n.Memory)}
 	})
 	notes.addTo(reply)
-	// Where rows stand for several nodes, or some are left out, the table no longer adds up at a glance.
-	if shown < len(groups) || slices.ContainsFunc(groups, func(g phrase.NodeGroup[freeGPUNode]) bool { return len(g.Names) > 1 }) {
-		reply.Addf("Rows are for each node. In all: %s", phrase.GPUCounts(r.freeOfKind(r.slicesOnly)))
+	if slices.ContainsFunc(groups, func(g phrase.NodeGroup[freeGPUNode]) bool { return len(g.Names) > 1 }) {
+		reply.Addf("Rows are for each node.")
 	}
+}
+
+// typesLine gives every type, even one of which none is free, unless the headline has said as much.
+func (r *freeGPUs) typesLine() chat.Text {
+	var types []slurmstate.TypedGPUs
+	for i := range r.GPUs {
+		g := &r.GPUs[i]
+		switch at := slices.IndexFunc(types, func(t slurmstate.TypedGPUs) bool { return t.Type == g.Type }); {
+		case !r.leads(g):
+		case at < 0:
+			types = append(types, g.TypedGPUs)
+		default:
+			types[at].Add(g.GPUClasses)
+		}
+	}
+	if len(types) == 0 || len(types) == 1 && types[0].Type == r.asked.GPUType && len(r.asked.Filter.OrTypes) == 0 {
+		return nil
+	}
+	slices.SortStableFunc(types, func(a, b slurmstate.TypedGPUs) int { return falseFirst(a.Type == "", b.Type == "") })
+	parts := make([]chat.Text, len(types))
+	for i, t := range types {
+		parts[i] = chat.Textf("%s %s", typeName(t.Type), freeOfTotal(t.Free, t.Unknown, t.Total))
+	}
+	return chat.Textf("Free/total: %s", listedTypes(parts))
+}
+
+// mostLine passes over the nodes that are not for everyone.
+func (r *freeGPUs) mostLine() chat.Text {
+	most := 0
+	for i := range r.Nodes {
+		if !r.Nodes[i].Restricted {
+			most = max(most, r.Nodes[i].count)
+		}
+	}
+	return chat.If(most > 0 && len(r.Nodes) > 1, chat.Textf("The most on one node: %d", most))
 }
 
 func falseFirst(a, b bool) int {

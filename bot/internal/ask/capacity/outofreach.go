@@ -64,7 +64,7 @@ func (c reachCause) describe() (rank int, key string, words chat.Text) {
 	case slurmstate.NoCPUsLeft:
 		return 0, "no_cpus", chat.Textf("with no CPUs left")
 	case slurmstate.NoMemoryLeft:
-		return 1, "no_memory", chat.Textf("with no memory left")
+		return 1, "no_memory", chat.Textf("with no RAM left")
 	case slurmstate.NoPartitionUp:
 		return 3, "no_partition_up", chat.Textf("in no partition that is up")
 	case slurmstate.InReservation:

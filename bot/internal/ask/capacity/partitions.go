@@ -14,19 +14,23 @@ import (
 )
 
 // Partitions asks for capacity, limits and demand, of one partition or all.
-type Partitions struct{ Name string }
+type Partitions struct {
+	Name string
+	// Limits puts the time limits first.
+	Limits bool
+}
 
 func (Partitions) Kind() question.Kind {
 	return question.Kind{
-		Name: "partitions", Usage: "partitions [NAME]", Summary: "Each partition's capacity, limits and demand",
+		Name: "partitions", Usage: "partitions [limit] [NAME]", Summary: "Each partition's capacity, limits and demand",
 		Examples: []string{"partitions"},
 		Match: func(s *grammar.Sentence) bool {
 			return s.Has(grammar.Partition, grammar.Limit) || (s.HasPartition() || s.HasName(s.Known.IsPartition)) && !s.Has(grammar.Free, grammar.Idle, grammar.GPU, grammar.CPU) &&
 				!s.HasName(s.Known.IsGPUType)
 		},
 		Read: func(s *grammar.Sentence) question.Request {
-			s.Take(grammar.Partition, grammar.Limit)
-			return Partitions{Name: s.PartitionFromRest()}
+			s.Take(grammar.Partition)
+			return Partitions{Limits: s.Take(grammar.Limit), Name: s.PartitionFromRest()}
 		},
 	}
 }
@@ -36,7 +40,7 @@ func (q Partitions) Needs() facts.Needs {
 }
 
 func (q Partitions) Answer(given facts.Facts) question.Result {
-	r := &partitionList{Partitions: []partitionRow{}, named: q.Name != ""}
+	r := &partitionList{Partitions: []partitionRow{}, asked: q}
 	for _, c := range given.Clusters {
 		for _, name := range c.Snapshot.PartitionNames() {
 			if q.Name == "" || strings.EqualFold(q.Name, name) {
@@ -55,7 +59,7 @@ func (q Partitions) Answer(given facts.Facts) question.Result {
 type partitionList struct {
 	Partitions []partitionRow `json:"partitions"`
 
-	named   bool
+	asked   Partitions
 	caveats []chat.Text
 }
 
@@ -195,88 +199,8 @@ func partitionDefaults(p *slurmstate.Partition) chat.Text {
 
 func memoryRuleWords(m slurmstate.Memory) chat.Text {
 	return chat.Join([]chat.Text{
-		chat.If(m.PerNode > 0, chat.Textf("%s for each node", m.PerNode)),
-		chat.If(m.PerCPU > 0, chat.Textf("%s for each CPU", m.PerCPU)),
-		chat.If(m.PerGPU > 0, chat.Textf("%s for each GPU", m.PerGPU)),
+		chat.If(m.PerNode > 0, chat.Textf("%s RAM for each node", m.PerNode)),
+		chat.If(m.PerCPU > 0, chat.Textf("%s RAM for each CPU", m.PerCPU)),
+		chat.If(m.PerGPU > 0, chat.Textf("%s RAM for each GPU", m.PerGPU)),
 	}, ", ")
-}
-
-func (r *partitionList) Reply(page chat.Page) chat.Reply {
-	var reply chat.Reply
-	if r.named && len(r.Partitions) == 1 {
-		reply = r.Partitions[0].inDetail()
-	} else {
-		reply = r.asTable(page)
-	}
-	reply.Add(r.caveats...)
-	return reply
-}
-
-func (r *partitionList) asTable(page chat.Page) chat.Reply {
-	reply := chat.Reply{Headline: chat.Count(len(r.Partitions), "partition")}
-	if at := slices.IndexFunc(r.Partitions, func(p partitionRow) bool { return p.Default }); at >= 0 && r.Partitions[at].label == "" {
-		reply.Headline = chat.Textf("%s; the default is %s", reply.Headline, r.Partitions[at].Name)
-	}
-	columns := []chat.Column{
-		{}, {MaxWidth: 16}, {Title: "free CPUs", Right: true}, {Title: "GPUs", Right: true}, {Title: "limit", Right: true}, {Title: "wait", Right: true},
-	}
-	var notes []chat.Text
-	reply.AddTable(columns, len(r.Partitions), page, func(i int) []chat.Text {
-		p := &r.Partitions[i]
-		if bars := p.bars(); len(bars) > 0 {
-			notes = append(notes, phrase.Labelled(p.label, chat.Textf("%s is %s", p.Name, bars)))
-		}
-		cells := []chat.Text{chat.Quote(p.label), chat.Quote(p.Name), chat.Textf("%d/%d", p.CPUs.Free, p.CPUs.Total), nil, nil, chat.Textf("?")}
-		switch {
-		case p.GPUs.Unknown > 0:
-			cells[3] = chat.Textf("?/%d", p.GPUs.Total)
-		case p.GPUs.Total > 0:
-			cells[3] = chat.Textf("%d/%d", p.GPUs.Free, p.GPUs.Total)
-		}
-		if p.MaxMinutes.Known {
-			cells[4] = chat.Textf("%s", p.partition.MaxTime.Value)
-		}
-		if p.Waiting != nil {
-			cells[5] = chat.Textf("%d", p.Waiting.Jobs)
-		}
-		return cells
-	})
-	reply.Add(notes...)
-	return reply
-}
-
-// bars says what keeps jobs out of the partition, if anything does.
-func (p *partitionRow) bars() chat.Text {
-	state := chat.If(p.State != slurmstate.PartitionUp, partitionStateWords(p.State))
-	return chat.Join([]chat.Text{state, chat.If(p.Restricted, onlyForWords(p.partition))}, "; ")
-}
-
-// freeShareWords reads "9 of 38 GPUs and 167 of 320 CPUs are free".
-func freeShareWords(cpus cpuCounts, gpus slurmstate.GPUClasses) chat.Text {
-	words := chat.Textf("%d of %s are free", cpus.Free, chat.Count(cpus.Total, "CPU"))
-	if known := gpus.Total - gpus.Unknown; known > 0 {
-		words = chat.Textf("%d of %s and %s", gpus.Free, chat.Count(known, "GPU"), words)
-	}
-	if gpus.Unknown > 0 {
-		words = chat.Textf("%s; the use of %s is unknown", words, chat.Count(gpus.Unknown, "GPU"))
-	}
-	return words
-}
-
-func (p *partitionRow) inDetail() chat.Reply {
-	reply := chat.Reply{Headline: phrase.Labelled(p.label, chat.Textf("In %s, %s", p.Name, freeShareWords(p.CPUs, p.GPUs)))}
-	if bars := p.bars(); len(bars) > 0 {
-		reply.Addf("It is %s.", bars)
-	}
-	reply.Add(chat.Join([]chat.Text{chat.Count(p.Nodes, "node"), phrase.HostsWithin(p.partition.Nodes, phrase.HostsInLine)}, ": "))
-	if len(p.limits) > 0 {
-		reply.Addf("Limits: %s", chat.Join(p.limits, ", "))
-	}
-	if len(p.defaults) > 0 {
-		reply.Addf("Defaults: %s", p.defaults)
-	}
-	if p.Waiting != nil {
-		reply.Addf("Jobs: %s", p.Waiting.words())
-	}
-	return reply
 }

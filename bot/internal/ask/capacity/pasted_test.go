@@ -18,7 +18,7 @@ func TestTasksAloneLeaveTheCPUsToTheDefault(t *testing.T) {
 		"-n 1 --gres=gpu:v100:4", "-N 1 -n 1 --gres=gpu:v100:4", "--ntasks-per-node=4 --gres=gpu:v100:4",
 		"-N1 -n4 --gres=gpu:v100:4", "-N1 -n4 --gpus-per-task=v100:1",
 	} {
-		s.Says("fit -p gpu -t 60 "+options, "Not now", "It needs 24 CPUs", "has 22 free", "The nearest that fits now")
+		s.Says("fit -p gpu -t 60 "+options, "Not now", "needs 24 CPUs", "has 22 free", "The nearest that fits now")
 		s.Says("fit #!/bin/bash\n#SBATCH -p gpu -t 60 "+options, "Not now")
 		s.Says("fit -p gpu -t 60 -c 1 "+options, "Yes", "--cpus-per-task=1")
 	}

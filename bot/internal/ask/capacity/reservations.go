@@ -113,8 +113,8 @@ func reservationRows(c facts.Cluster, given facts.Facts, maintenanceOnly bool) [
 func (r *reservationList) Reply(page chat.Page) chat.Reply {
 	reply := chat.Reply{Headline: r.headline()}
 	var notes []chat.Text
-	columns := []chat.Column{{}, {MaxWidth: 14}, {Title: "nodes"}, {Title: "starts"}, {Title: "lasts"}}
-	reply.AddTable(columns, len(r.Reservations), page, func(i int) []chat.Text {
+	columns := []chat.Column{{}, {MaxWidth: 14}, {Title: "nodes"}, {Title: "starts", Right: true}, {Title: "lasts", Right: true}}
+	phrase.AddRows(&reply, columns, len(r.Reservations), page, func(i int) []chat.Text {
 		row := &r.Reservations[i]
 		if note := row.note(); len(note) > 0 {
 			notes = append(notes, phrase.Labelled(row.label, chat.Textf("%s: %s", row.Name, note)))

@@ -113,7 +113,7 @@ func (r *clusterGlances) Reply(chat.Page) chat.Reply {
 
 func (g *clusterGlance) gpuLine() chat.Text {
 	rest := phrase.CountedParts([]int{g.GPUs.Used, g.GPUs.Stranded, g.GPUs.Reserved, g.GPUs.Unavailable},
-		chat.Textf("used"), chat.Textf("stranded"), chat.Textf("reserved"), chat.Textf("unavailable"))
+		chat.Textf("used"), chat.Textf("idle with no CPUs or RAM left"), chat.Textf("reserved"), chat.Textf("unavailable"))
 	return chat.If(len(rest) > 0, chat.Textf("Other GPUs: %s", rest))
 }
 

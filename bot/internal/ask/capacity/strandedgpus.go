@@ -13,19 +13,17 @@ import (
 )
 
 // StrandedGPUs asks which idle GPUs lack CPUs or memory, and which jobs cause that.
-type StrandedGPUs struct{ GPUType, Partition string }
+type StrandedGPUs GPUScope
 
 func (StrandedGPUs) Kind() question.Kind {
 	return question.Kind{
-		Name: "stranded gpus", Usage: "stranded gpus [TYPE] [PARTITION]", Summary: "Idle GPUs that lack CPUs or memory, and why",
+		Name: "stranded gpus", Usage: "stranded gpus [TYPE] [PARTITION]", Summary: "Idle GPUs that lack CPUs or RAM, and why",
 		Examples: []string{"stranded gpus"},
 		Match:    grammar.Says(grammar.Stranded),
 		Read: func(s *grammar.Sentence) question.Request {
 			s.Take(grammar.Stranded)
 			s.Tolerate(grammar.Why, grammar.Where, grammar.Who)
-			var q StrandedGPUs
-			q.GPUType, q.Partition = s.TypeAndPartition()
-			return q
+			return StrandedGPUs(readGPUScope(s))
 		},
 	}
 }
@@ -35,17 +33,16 @@ func (q StrandedGPUs) Needs() facts.Needs {
 }
 
 func (q StrandedGPUs) Answer(given facts.Facts) question.Result {
-	given = question.Counting(given, q.GPUType)
-	if failure := question.Missing(given, q.GPUType, "", nil); failure != nil {
+	scope := GPUScope(q)
+	if failure := scope.Missing(given); failure != nil {
 		return failure
 	}
-	r := &strandedGPUs{GPUs: []gpuStock{}, Nodes: []strandedNode{}, asked: q}
+	r := &strandedGPUs{GPUs: []gpuStock{}, Nodes: []strandedNode{}, asked: scope, caveats: []chat.Text{scope.absentLine(given)}}
 	for _, c := range given.Clusters {
-		r.GPUs = append(r.GPUs, stockOfGPUs(c, q.GPUType, q.Partition)...)
-		types, before := gpuTypesMeant(c.Snapshot, q.GPUType), len(r.Nodes)
-		nodes := c.Snapshot.Availability(q.Partition)
-		for i := range nodes {
-			if node := strandedOn(c, &nodes[i], types); node.count > 0 {
+		sifted, before := scope.sift(c), len(r.Nodes)
+		r.GPUs, r.caveats = append(r.GPUs, sifted.stock()...), append(r.caveats, unsizedLine(sifted.unsized))
+		for i := range sifted.nodes {
+			if node := strandedOn(sifted.Cluster, &sifted.nodes[i], sifted.types); node.count > 0 {
 				node.label = phrase.ClusterLabel(c, given)
 				r.Nodes = append(r.Nodes, node)
 			}
@@ -63,7 +60,7 @@ type strandedGPUs struct {
 	GPUs  []gpuStock     `json:"gpus"`
 	Nodes []strandedNode `json:"nodes"`
 
-	asked   StrandedGPUs
+	asked   GPUScope
 	caveats []chat.Text
 }
 
@@ -127,14 +124,13 @@ func (r *strandedGPUs) Reply(page chat.Page) chat.Reply {
 		}
 	}
 	reply := chat.Reply{Headline: r.headline(whole, mig)}
-	columns := []chat.Column{{}, {Title: "node"}, {Title: "idle"}, {Title: "lacks"}, {Title: "held by"}}
-	reply.AddTable(columns, len(r.Nodes), page, func(i int) []chat.Text {
+	reply.AddLines(len(r.Nodes), page, func(i int) chat.Text {
 		n := &r.Nodes[i]
-		lacks := chat.Textf("CPUs")
+		lacks := chat.Textf("CPUs are")
 		if n.Lacks == "memory" {
-			lacks = chat.Textf("memory")
+			lacks = chat.Textf("RAM is")
 		}
-		return []chat.Text{chat.Quote(n.label), chat.Quote(n.Name), phrase.GPUCounts(n.Stranded), lacks, n.holders()}
+		return phrase.Labelled(n.label, chat.Textf("%s has %s idle; its %s held by %s", n.Name, phrase.JobGPUs(n.Stranded), lacks, n.holders()))
 	})
 	if unknown > 0 {
 		reply.Addf("That leaves out %s whose use Slurm's output does not give.", chat.Count(unknown, "GPU"))
@@ -144,9 +140,9 @@ func (r *strandedGPUs) Reply(page chat.Page) chat.Reply {
 }
 
 func (r *strandedGPUs) headline(whole, mig int) chat.Text {
-	where := phrase.InPartition(r.asked.Partition)
+	where := r.asked.Narrowing()
 	kind := func(count int) chat.Text {
-		return chat.Join([]chat.Text{chat.Quote(r.asked.GPUType), chat.Plural(count, "GPU", "GPUs")}, " ")
+		return chat.Join([]chat.Text{r.asked.Types(), chat.Plural(count, "GPU", "GPUs")}, " ")
 	}
 	var counts []chat.Text
 	if whole > 0 {
@@ -156,20 +152,20 @@ func (r *strandedGPUs) headline(whole, mig int) chat.Text {
 		counts = append(counts, chat.Count(mig, "MIG slice"))
 	}
 	if len(counts) == 0 {
-		return chat.Textf("No %s%s are stranded for lack of CPUs or memory", kind(0), where)
+		return chat.Textf("No %s%s are idle for lack of CPUs or RAM", kind(0), where)
 	}
-	return chat.Textf("%s%s %s stranded: idle, with no CPUs or memory left", chat.Join(counts, " and "), where,
+	return chat.Textf("%s%s %s stranded: idle, with no CPUs or RAM left", chat.Join(counts, " and "), where,
 		chat.Plural(whole+mig, "is", "are"))
 }
 
 func (n *strandedNode) holders() chat.Text {
 	switch {
 	case len(n.Jobs) == 0:
-		return chat.Textf("(not seen)")
+		return chat.Textf("jobs that I cannot see")
 	case n.Jobs[0].ID == "":
 		return chat.Count(len(n.Jobs), "job")
 	case len(n.Jobs) == 1:
 		return chat.Textf("job %s (%s)", n.Jobs[0].ID, n.Jobs[0].User)
 	}
-	return chat.Textf("job %s (%s) +%d", n.Jobs[0].ID, n.Jobs[0].User, len(n.Jobs)-1)
+	return chat.Textf("job %s (%s) and %d more", n.Jobs[0].ID, n.Jobs[0].User, len(n.Jobs)-1)
 }

@@ -1,0 +1,152 @@
+package capacity
+
+import (
+	"slices"
+	"strings"
+
+	"slurmbot/bot/internal/chat"
+	"slurmbot/bot/internal/grammar"
+	"slurmbot/bot/internal/phrase"
+	"slurmbot/bot/internal/question"
+	"slurmbot/slurmstate"
+)
+
+func (r *fitResult) Reply(chat.Page) chat.Reply {
+	reply := chat.Reply{Headline: r.headline()}
+	reply.Add(chat.If(r.asked.Pasted, r.addPartition))
+	reply.Add(r.asked.Ignored...)
+	if r.placed() {
+		reply.Add(r.whereWords())
+		reply.Addf("`sbatch %s`", strings.Join(shellWords(slices.Concat(r.SbatchArgs, r.Unjudged)), " "))
+	} else {
+		r.addRefusal(&reply)
+	}
+	for i, doubt := range r.Doubts {
+		if i > 0 || r.placed() { // otherwise the first is the shortage
+			reply.Add(doubt.words)
+		}
+	}
+	if len(r.Unjudged) > 0 {
+		reply.Addf("I cannot judge `%s`.", strings.Join(r.Unjudged, " "))
+	}
+	for i := range r.Others {
+		other := &r.Others[i]
+		switch options := strings.Join(shellWords(other.SbatchArgs), " "); {
+		case !other.placed():
+			reply.Add(phrase.Labelled(other.Cluster, other.shortage))
+		case len(other.Doubts) > 0:
+			reply.Addf("Perhaps on %s: `sbatch %s`", other.Cluster, options)
+		default:
+			reply.Addf("Also on %s: `sbatch %s`", other.Cluster, options)
+		}
+	}
+	reply.Add(r.sizes, r.absent)
+	reply.Add(r.caveats...)
+	r.offerRAM(&reply)
+	return reply
+}
+
+// offerRAM offers the other reading of "1 gpu 40gb", unless the request has its RAM already.
+func (r *fitResult) offerRAM(reply *chat.Reply) {
+	if want := r.asked.Want; r.asked.MayBeRAM && !want.NamesMemory() {
+		want.Memory.PerNode, want.Filter.GPUMemory = want.Filter.GPUMemory, 0
+		reply.Offer("I meant RAM", "fit "+grammar.FitWords(want))
+	}
+}
+
+func (r *fitResult) headline() chat.Text {
+	judged := r.asked.Want
+	judged.Unjudged = nil
+	request := chat.Quote(grammar.FitPhrase(judged))
+	where := chat.If(r.asked.Want.Partition == "", phrase.InPartition(r.Partition))
+	if r.label != "" {
+		where = chat.Textf("%s on %s", where, r.label)
+	}
+	switch {
+	case r.placed() && r.Fits.Known:
+		return chat.Textf("Yes: %s fits now%s", request, where)
+	case r.verdict.Doubts&slurmstate.DoubtGPUMemory != 0:
+		return chat.Textf("I cannot tell whether %s fits%s", request, where)
+	case r.placed() && len(r.Doubts) > 0:
+		return chat.Textf("The hardware for %s is free%s, but I cannot tell whether the job would start", request, where)
+	case r.placed():
+		return chat.Textf("Perhaps: %s fits now%s, but I cannot judge the rest", request, where)
+	case r.verdict.Shortage.Lack == slurmstate.LacksKnowledge:
+		return chat.Textf("I cannot tell whether %s fits", request)
+	case !r.Fits.Known:
+		return chat.Textf("Probably not: %s does not fit, and I cannot judge the rest", request)
+	case r.verdict.Spread != nil && r.Never:
+		return chat.Textf("No: %s can never run on one node", request)
+	case r.verdict.Spread != nil:
+		return chat.Textf("Not now: %s does not fit on one node", request)
+	case r.Never:
+		return chat.Textf("No: %s can never run as it is", request)
+	}
+	return chat.Textf("Not now: %s does not fit", request)
+}
+
+func (r *fitResult) whereWords() chat.Text {
+	nodes := phrase.HostsWithin(r.verdict.Nodes, phrase.HostsInLine)
+	where := chat.Textf("On %s", nodes)
+	if r.NodeCount < len(r.Nodes) {
+		where = chat.Textf("On any %d of %s", r.NodeCount, nodes)
+		switch want := &r.asked.Want; {
+		case !want.Spreads() && len(want.RequiredNodes) == 0:
+		case want.Nodes > 0:
+			where = chat.Textf("On %d of %s", r.NodeCount, nodes)
+		default:
+			where = chat.Textf("On %d or more of %s", r.NodeCount, nodes)
+		}
+	}
+	if r.verdict.Boots {
+		return chat.Textf("%s, after a boot", where)
+	}
+	return where
+}
+
+func (r *fitResult) addRefusal(reply *chat.Reply) {
+	reply.Add(phrase.Labelled(r.label, r.shortage))
+	r.addSpread(reply)
+	if r.verdict.Earmarked {
+		reply.Addf("Running jobs will have freed it by %s at the latest, but Slurm plans to give it to a waiting job.", *r.FreedBy)
+	} else if r.FreedBy != nil {
+		reply.Addf("Running jobs will have freed it by %s at the latest; waiting jobs may take it first.", *r.FreedBy)
+	}
+	if r.nearestIsSure {
+		reply.Addf("The nearest that fits now: `fit %s`", r.Nearest)
+	} else if r.Nearest != "" {
+		reply.Addf("The nearest for which the hardware is free: `fit %s`", r.Nearest)
+	}
+	if !r.Never && !r.verdict.OnlyUnsized && len(r.Unjudged) == 0 && r.verdict.Doubts&slurmstate.DoubtUse == 0 {
+		tellMeWhen(reply, r.asked.Want)
+	}
+	if r.Nearest != "" {
+		reply.Offer("Show the nearest", "fit "+r.Nearest)
+	}
+}
+
+func (r *fitResult) addSpread(reply *chat.Reply) {
+	if len(r.SpreadArgs) == 0 {
+		return
+	}
+	outlook := chat.If(r.spread.Fits.Value && len(r.Unjudged) == 0, chat.Textf("it could start now")).Or(chat.Textf("the hardware is free"))
+	reply.Addf("Spread over %s, %s%s: `sbatch %s`", chat.Count(r.spread.NodeCount, "node"), outlook,
+		chat.If(r.asked.Want.Memory.PerNode > 0, chat.Textf(", with that RAM on each")), strings.Join(shellWords(slices.Concat(r.SpreadArgs, r.Unjudged)), " "))
+	reply.Offer("On any nodes", "fit "+grammar.FitWords(*r.verdict.Spread))
+}
+
+// shellWords quotes the options that a shell would take apart, since people paste them.
+func shellWords(args []string) []string {
+	words := slices.Clone(args)
+	for i, arg := range words {
+		if strings.Trim(strings.ToLower(arg), "abcdefghijklmnopqrstuvwxyz0123456789-_=:.,") != "" {
+			words[i] = "'" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
+		}
+	}
+	return words
+}
+
+// Qualify gives the ignored lines to those who read only JSON.
+func (r *fitResult) Qualify() (question.Outcome, []chat.Text) {
+	return question.Answered, r.asked.Ignored
+}
