@@ -2,6 +2,7 @@ package slurmstate
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -30,58 +31,76 @@ func (j *Job) Dependencies() (all []Dependency, anyOf bool) {
 	return all, strings.Contains(j.Dependency, "?")
 }
 
-// DependencyFailed holds for a job that waits in vain, and for one that Slurm has cancelled for that (kill_invalid_depend).
-func (j *Job) DependencyFailed() bool {
-	return j.Reason == "DependencyNeverSatisfied" && (j.State.Waiting() || j.State == JobCancelled)
+// CancelledInVain holds for a job that was cancelled when its dependency could no longer be met, as Slurm itself does
+// with kill_invalid_depend.
+func (j *Job) CancelledInVain() bool {
+	return j.State == JobCancelled && j.Reason == "DependencyNeverSatisfied"
 }
 
-// DeadEnds finds the jobs that wait for one that cannot start, which Slurm shows as an ordinary dependency. It remembers
-// what it has found, so that a long chain is walked once.
+// DeadEnd is why a waiting job cannot start as things are.
+type DeadEnd struct {
+	// Head is the job itself, or the one at the head of the chain in which it waits.
+	Head *Job
+	// Unmet is the head's dependency that can no longer be met. It is zero if the cause is another.
+	Unmet Dependency
+}
+
+// DeadEnds finds the jobs that cannot start. Slurm marks one only some seconds after its dependency has failed, and never
+// marks those behind it. What has been found is remembered, so that a long chain is walked once.
 type DeadEnds struct {
-	queue *Queue
-	found map[JobID]*Job
+	find  func(JobID) []*Job
+	found map[JobID]DeadEnd
 }
 
-// DeadEnds is for one goroutine.
-func (q *Queue) DeadEnds() DeadEnds { return DeadEnds{q, map[JobID]*Job{}} }
+// NewDeadEnds looks jobs up with find. It is for one goroutine.
+func NewDeadEnds(find func(JobID) []*Job) DeadEnds { return DeadEnds{find, map[JobID]DeadEnd{}} }
 
-// Of returns the job itself if it cannot start as it is, or else the one that cannot at the head of its chain, or nil.
-func (d DeadEnds) Of(job *Job) *Job {
-	switch {
-	case !job.State.Waiting():
-		return nil
-	case job.WaitClass() == WaitsForever:
-		return job
+// Of returns no Head for a job that may yet start, or does not wait.
+func (d DeadEnds) Of(job *Job) DeadEnd {
+	if !job.State.Waiting() {
+		return DeadEnd{}
 	}
-	var head *Job
+	var end DeadEnd
 	all, anyOf := job.Dependencies()
 	for _, dependency := range all {
-		behind := d.behind(dependency.On)
-		if behind != nil && !anyOf {
-			return behind
-		}
-		if behind == nil && anyOf && !dependency.Failed {
-			return nil
-		}
-		if behind != nil {
-			head = behind
-		}
-	}
-	return head
-}
-
-// behind finds nothing for an array of which some task has run or may, as that can be the one that is waited for.
-func (d DeadEnds) behind(id JobID) *Job {
-	head, known := d.found[id]
-	if known {
-		return head
-	}
-	d.found[id] = nil // ends a circle
-	for _, job := range d.queue.Find(id) {
-		if head = d.Of(job); head == nil {
+		if end = d.through(job, dependency); (end.Head != nil) != anyOf {
 			break
 		}
 	}
-	d.found[id] = head
-	return head
+	if end.Head != job && job.WaitClass() == WaitsForever {
+		return DeadEnd{Head: job}
+	}
+	return end
+}
+
+func (d DeadEnds) through(job *Job, dependency Dependency) DeadEnd {
+	if dependency.Failed || dependency.BrokenBy(d.find(dependency.On)) {
+		return DeadEnd{job, dependency}
+	}
+	end, known := d.found[dependency.On]
+	if known {
+		return end
+	}
+	d.found[dependency.On] = DeadEnd{} // ends a circle
+	// An array of which some task has run, or may, is no dead end, as that can be the one that is waited for.
+	for _, record := range d.find(dependency.On) {
+		if end = d.Of(record); end.Head == nil {
+			break
+		}
+	}
+	d.found[dependency.On] = end
+	return end
+}
+
+// BrokenBy reports whether the job that is depended on, given by its records, has ended otherwise than was needed.
+func (d Dependency) BrokenBy(records []*Job) bool {
+	if len(records) == 0 || slices.ContainsFunc(records, func(job *Job) bool { return !job.State.Ended() }) {
+		return false
+	}
+	first := records[0]
+	if d.Kind == "afternotok" { // of an array, a task that failed may have been forgotten
+		return len(records) == 1 && first.ID.Form == PlainID && first.State == JobCompleted
+	}
+	return d.Kind == "afterok" && first.ID.Form != HetComponent &&
+		slices.ContainsFunc(records, func(job *Job) bool { return job.State.Failed() || job.State == JobCancelled })
 }

@@ -55,6 +55,14 @@ func (s JobState) Ended() bool {
 	return false
 }
 
+// FailedStates lists the ends that neither its owner nor a scheduling policy chose for a job.
+func FailedStates() []JobState {
+	return []JobState{JobFailed, JobOutOfMemory, JobTimeout, JobNodeFail, JobBootFail, JobDeadline}
+}
+
+// Failed reports whether the state is one of FailedStates.
+func (s JobState) Failed() bool { return slices.Contains(FailedStates(), s) }
+
 // Job is one record of the queue: a job, an array's task, an array's waiting tasks, or one heterogeneous component.
 type Job struct {
 	// ID is zero when the reader may not know whose job this is.

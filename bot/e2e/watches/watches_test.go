@@ -133,6 +133,49 @@ func TestJobThatSlurmForgetsWhileTheBotIsDown(t *testing.T) {
 	}
 }
 
+func TestJobsThatAFailureLeavesUnableToStart(t *testing.T) {
+	for setting, want := range map[string]struct{ last, firstLook string }{
+		"": {"can never start", "1 job failed, 2 can never start"},
+		"DependencyParameters=kill_invalid_depend": {"was cancelled", "1 job failed"},
+	} {
+		t.Run(setting, func(t *testing.T) {
+			s := newScene(t, lab.Start(t, "24.11", "SLURM_LAB_MIN_JOB_AGE=10", "SLURM_LAB_EXTRA_CONF="+setting))
+			prepare := s.submit("--hold", "-J", "prepare", "--wrap", "sleep 2; exit 3")
+			train := s.submit("-J", "train", "-d", "afterok:"+prepare, "--wrap", "true")
+			judge := s.submit("-J", "judge", "-d", "afterok:"+train, "--wrap", "true")
+			onPrepare, onTrain := s.watch("job "+prepare), s.watch("job "+train)
+			alice := s.slack.Member(1000)
+			says := func(words, want string) {
+				t.Helper()
+				if reply := s.slack.Slash(alice, words).Text; !strings.Contains(reply, want) {
+					t.Errorf("%s: want %q in:\n%s", words, want, reply)
+				}
+			}
+			harness.Eventually(t, "the queue shows alice", func() bool { return strings.Contains(s.ask("jobs alice"), "3 jobs") })
+			says("i am alice", "alice")
+			says("watch my jobs", "I will")
+
+			s.cluster.As("root", "scontrol", "release", prepare)
+			cause := fmt.Sprintf("never start: it needed job %[1]s to finish successfully, but %[1]s failed with exit code 3", prepare)
+			s.hears(onPrepare, "depended on it, and can now never start", 1)
+			harness.Eventually(t, "Slurm forgets the failure", func() bool {
+				_, err := s.cluster.Try("root", "scontrol", "show", "job", prepare)
+				return err != nil
+			})
+			s.daemon.Stop()
+			s.serve()
+			s.cluster.As("alice", "srun", "-J", "marker", "true")
+			s.hears(alice.DM(), "(marker) finished", 1)
+			for _, to := range []chat.Destination{onTrain, alice.DM()} {
+				s.hears(to, cause, 1)
+			}
+			s.hears(alice.DM(), "Job "+judge+" (judge) "+want.last, 1)
+			says("my failed jobs", "failed with exit code 3")
+			says("my jobs", want.firstLook)
+		})
+	}
+}
+
 func TestFullDisk(t *testing.T) {
 	disk := t.TempDir()
 	if err := syscall.Mount("tmpfs", disk, "tmpfs", 0, "size=2m"); err != nil {

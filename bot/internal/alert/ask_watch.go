@@ -178,14 +178,15 @@ func planJob(id slurmstate.JobID, given facts.Facts) (plan, question.Result) {
 		}
 		f, event := follow(startFollowing(records), id, records, true, given.Now)
 		f.Private, f.AsOf = c.Snapshot.Queue.Coverage == slurmstate.OwnJobs, max(0, c.Lookup.At.Unix())
-		n := jobNews{event, id, f, records}
+		n := jobNews{event: event, id: id, job: f, records: records}
+		newRoll(c.Snapshot, given.Now).judgeStart(&n)
 		if event == jobEnded || c.Lookup.Forgotten {
 			ended = phrase.Labelled(phrase.ClusterLabel(c, given), n.headline(given.Now))
 			continue
 		}
 		plans = append(plans, plan{
 			watch:   store.Watch{Kind: store.WatchJob, Target: id.String(), Cluster: c.Name},
-			states:  map[string]string{c.Name: encode(jobsState{Jobs: map[string]followed{id.String(): f}})},
+			states:  map[string]string{c.Name: encode(jobsState{Jobs: map[string]followed{id.String(): n.job}})},
 			promise: n.promise(),
 			notes:   []chat.Text{phrase.Labelled(phrase.ClusterLabel(c, given), n.presently())},
 		})
@@ -218,6 +219,9 @@ func (n jobNews) promise() chat.Text {
 }
 
 func (n jobNews) presently() chat.Text {
+	if n.event == jobStuck {
+		return chat.Textf("As it is, %s can never start: %s", n.id, n.whyStuck())
+	}
 	if n.isArray() {
 		return chat.Textf("%s has %s", n.title(), phrase.ArrayCounts(slurmstate.Copies(n.records)))
 	}
@@ -239,9 +243,12 @@ func planMyJobs(cluster string, given facts.Facts) (plan, question.Result) {
 			p.notes = append(p.notes, phrase.JobsCaveat(c))
 			continue
 		}
-		present, _ := r.advance(jobsState{Login: c.Login})
+		present, events := r.advance(jobsState{Login: c.Login})
 		p.states[c.Name] = encode(present)
 		p.notes = append(p.notes, chat.Textf("That is every job of %s on %s, now and later.", c.Login, c.Name))
+		if events = slices.DeleteFunc(events, func(n jobNews) bool { return n.event != jobStuck }); len(events) > 0 {
+			p.notes = append(p.notes, chat.Textf("%s can never start already; `my jobs` shows which.", chat.Count(len(events), "job")))
+		}
 	}
 	switch {
 	case len(p.states) > 0:

@@ -15,29 +15,59 @@ import (
 func describeJobs(events []jobNews, now time.Time) chat.Reply {
 	if n := events[0]; len(events) == 1 {
 		reply := chat.Reply{Headline: n.headline(now)}
-		reply.Add(n.details()...)
+		reply.Add(append(n.details(), n.dependentsLine())...)
 		return reply
 	}
-	weight := func(n jobNews) jobEvent {
-		if n.event == jobEnded && !n.succeeded() {
-			return jobEnded + 1
-		}
-		return n.event
-	}
 	events = slices.SortedFunc(slices.Values(events), func(a, b jobNews) int {
-		return cmp.Or(cmp.Compare(weight(b), weight(a)), cmp.Compare(a.id.Number, b.id.Number))
+		return cmp.Or(cmp.Compare(a.tally(), b.tally()), cmp.Compare(a.id.Number, b.id.Number))
 	})
-	counts, lines := map[jobEvent]int{}, make([]chat.Text, len(events))
+	counts, lines := make([]int, started+1), make([]chat.Text, len(events))
 	for i, n := range events {
-		counts[weight(n)]++
+		counts[n.tally()]++
 		lines[i] = n.headline(now)
 	}
-	reply := chat.Reply{Headline: chat.Textf("Of your jobs, %s", phrase.CountedParts(
-		[]int{counts[jobEnded+1], counts[jobEnded], counts[jobNearLimit], counts[jobRequeued], counts[jobStarted]},
-		chat.Textf("ended without known success"), chat.Textf("finished"), chat.Textf("neared the time limit"),
-		chat.Textf("went back in the queue"), chat.Textf("started")))}
+	reply := chat.Reply{Headline: chat.Textf("Of your jobs, %s", phrase.CountedParts(counts,
+		chat.Textf("failed"), chat.Textf("can never start"), chat.Plural(counts[cancelled], "was cancelled", "were cancelled"),
+		chat.Plural(counts[preempted], "was preempted", "were preempted"), chat.Textf("ended with an unknown outcome"), chat.Textf("finished"),
+		chat.Textf("neared the time limit"), chat.Textf("went back in the queue"), chat.Textf("started")))}
 	phrase.AddCapped(&reply, lines)
 	return reply
+}
+
+// tally is what a message counts an event as, in the order in which it tells of them.
+type tally uint8
+
+const (
+	failed tally = iota
+	stuck
+	cancelled
+	preempted
+	endedUnseen
+	finished
+	nearedLimit
+	requeued
+	started
+)
+
+func (n jobNews) tally() tally {
+	if n.event != jobEnded {
+		return map[jobEvent]tally{jobStuck: stuck, jobNearLimit: nearedLimit, jobRequeued: requeued, jobStarted: started}[n.event]
+	}
+	states := slices.Collect(maps.Keys(n.job.Outcomes))
+	for _, job := range n.records {
+		states = append(states, job.State)
+	}
+	switch {
+	case n.succeeded():
+		return finished
+	case slices.ContainsFunc(states, slurmstate.JobState.Failed):
+		return failed
+	case slices.Contains(states, slurmstate.JobCancelled):
+		return cancelled
+	case slices.Contains(states, slurmstate.JobPreempted):
+		return preempted
+	}
+	return endedUnseen
 }
 
 func (n jobNews) isArray() bool { return n.job.Tasks != "" }
@@ -68,6 +98,10 @@ func (n jobNews) title() chat.Text {
 
 func (n jobNews) headline(now time.Time) chat.Text {
 	switch {
+	case n.event == jobStuck:
+		return chat.Textf("%s can never start: %s", n.title(), n.whyStuck())
+	case n.event == jobEnded && n.deadEnd.Head != nil && !n.job.Stuck && (!n.isArray() || !n.job.Started):
+		return chat.Textf("%s was cancelled and will never start: %s", n.title(), n.whyStuck())
 	case n.isArray() && n.event == jobStarted:
 		return chat.Textf("%s has started. I will sum it up when its last task ends.", n.title())
 	case n.isArray():
@@ -86,6 +120,8 @@ func (n jobNews) headline(now time.Time) chat.Text {
 
 func (n jobNews) details() []chat.Text {
 	switch {
+	case n.event == jobStuck:
+		return []chat.Text{n.stuckAdvice()}
 	case n.isArray() && n.event == jobEnded:
 		return n.unsuccessfulTasks()
 	case n.isArray():

@@ -40,6 +40,8 @@ type followed struct {
 	// WarnedOf is the end that its owner has been warned of. A limit that is raised earns a new warning.
 	WarnedOf int64 `json:"warned_of,omitempty"`
 	Over     bool  `json:"over,omitempty"`
+	// Stuck is set while its owner knows that it can never start.
+	Stuck bool `json:"stuck,omitempty"`
 
 	// Tasks lists every task seen of an array, and Outcomes those that have ended, since Slurm forgets the first
 	// tasks long before the last has run.
@@ -62,6 +64,7 @@ const (
 	jobStarted
 	jobRequeued
 	jobNearLimit
+	jobStuck
 	jobEnded
 )
 

@@ -27,10 +27,12 @@ type roll struct {
 	accountingFailed  bool
 	// byUser is built when first needed.
 	byUser map[string][]slurmstate.JobID
+	// deadEnds is by login.
+	deadEnds map[string]slurmstate.DeadEnds
 }
 
 func newRoll(snapshot *slurmstate.Snapshot, now time.Time) *roll {
-	return &roll{queue: snapshot.Queue, live: snapshot.Live, now: now}
+	return &roll{queue: snapshot.Queue, live: snapshot.Live, now: now, deadEnds: map[string]slurmstate.DeadEnds{}}
 }
 
 // jobNews is an event, with the records that it was seen in. A job that vanished has none.
@@ -39,6 +41,12 @@ type jobNews struct {
 	id      slurmstate.JobID
 	job     followed
 	records []*slurmstate.Job
+	// deadEnd says why it can never start, or could not when it was cancelled, and cause is the job that ended otherwise
+	// than was needed, if that is known.
+	deadEnd slurmstate.DeadEnd
+	cause   *slurmstate.Job
+	// dependents are its owner's jobs that can never start now that it has ended, unless they have news of their own.
+	dependents []*slurmstate.Job
 }
 
 // sighting is the latest that the controller has shown of a job.
@@ -123,6 +131,7 @@ func (r *roll) advanceJob(id slurmstate.JobID, f followed) (n jobNews, keep bool
 	switch {
 	case len(n.records) > 0:
 		n.job, n.event = follow(n.job, id, n.records, seen.whole, r.now)
+		r.judgeStart(&n)
 	case !seen.whole:
 		return n, !f.Over || r.queue.Listed()
 	case f.Over:
@@ -168,6 +177,9 @@ func (r *roll) advance(before jobsState) (jobsState, []jobNews) {
 			theirs := slices.DeleteFunc(r.queue.Find(id), func(job *slurmstate.Job) bool { return job.User != before.Login })
 			note(r.advanceJob(id, startFollowing(theirs)))
 		}
+	}
+	if before.Login == "" && len(events) == 1 && events[0].event == jobEnded {
+		events[0].dependents = r.stuckAfter(events[0])
 	}
 	return after, events
 }

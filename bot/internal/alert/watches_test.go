@@ -291,7 +291,7 @@ func TestMyJobs(t *testing.T) {
 		r.start(r.submit(100+number, "alice"))
 	}
 	r.end(r.job("1"), slurmstate.JobTimeout, 0)
-	r.posts("1 ended without known success, 40 started\nJob 1 (train) was stopped", "35 more")
+	r.posts("1 failed, 40 started\nJob 1 (train) was stopped", "35 more")
 	r.silent(2)
 }
 

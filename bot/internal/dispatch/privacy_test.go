@@ -264,3 +264,17 @@ func TestMaskedJobsStillShowThatAPartitionIsOpen(t *testing.T) {
 	}
 	newSite(t, config.PrivacyOwn, "", "", overREST).tells("Uclaimant", "fit 1 h100 8h", "Yes")
 }
+
+func TestRecordedFailuresAreTheirOwnersWhereJobsOrTheirPastArePrivate(t *testing.T) {
+	newSite(t, config.PrivacyOpen, "", "").tells("Ubob", "failed jobs user alice", "thesis", "in the last 24h")
+	for _, private := range [][2]string{{"jobs", ""}, {"", "jobs"}, {"", "?"}} {
+		s := newSite(t, config.PrivacyAuto, private[0], private[1])
+		s.tells("Ualice", "my jobs", "1 job failed", "thesis")
+		for _, user := range []string{"Ubob", "Uclaimant", "#Ualice"} {
+			for _, words := range []string{"failed jobs", "finished jobs user alice", "jobs alice", "my failed jobs"} {
+				s.tells(user, words, "NOT thesis")
+			}
+			s.tells(user, "jobs thesis", strings.ReplaceAll(s.tells(user, "jobs qwerty"), "qwerty", "thesis"))
+		}
+	}
+}

@@ -14,7 +14,7 @@ type EndedQuery struct {
 	Login, Account string
 	// Word is a job's login or its name.
 	Word string
-	// States may hold "", for a job whose outcome was not seen.
+	// States may hold "", for a job whose outcome was not seen. It does not narrow the jobs that are named Word.
 	States []slurmstate.JobState
 }
 

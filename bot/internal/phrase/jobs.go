@@ -26,6 +26,9 @@ func JobOutcome(job *slurmstate.Job) chat.Text {
 	if job.State == slurmstate.JobFailed {
 		return chat.Join([]chat.Text{chat.Textf("failed"), exitWords(job.Exit.Value)}, " ")
 	}
+	if job.CancelledInVain() {
+		return chat.Textf("was cancelled, as its dependency could never be met")
+	}
 	return outcomes[job.State].Or(chat.Textf("is %s", JobStateWord(job.State)))
 }
 
@@ -124,4 +127,28 @@ func ArrayCounts(jobs []slurmstate.Job) chat.Text {
 // ReasonOf explains why a job waits.
 func ReasonOf(job *slurmstate.Job) pending.Reason {
 	return pending.Explain(job.Reason, job.ID.String())
+}
+
+// Awaited follows "waits for".
+func Awaited(d slurmstate.Dependency) chat.Text {
+	switch d.Kind {
+	case "afterok":
+		return chat.Textf("job %s to finish successfully", d.On)
+	case "afternotok":
+		return chat.Textf("job %s to fail", d.On)
+	case "afterany":
+		return chat.Textf("job %s to end", d.On)
+	case "aftercorr":
+		return chat.Textf("the matching task of array %s to finish successfully", d.On)
+	case "afterburstbuffer":
+		return chat.Textf("job %s to end and copy its files out", d.On)
+	case "singleton":
+		return chat.Textf("its owner's earlier jobs of the same name to end")
+	case "after":
+		if d.Delay != "" {
+			return chat.Textf("job %s to start, and %s minutes more", d.On, d.Delay)
+		}
+		return chat.Textf("job %s to start", d.On)
+	}
+	return chat.Textf("the dependency %.60s", d.Text)
 }

@@ -2,6 +2,7 @@ package phrase
 
 import (
 	"slices"
+	"strings"
 
 	"slurmbot/bot/internal/chat"
 )
@@ -18,7 +19,7 @@ func NewShortener(names []string, width int) Shortener {
 	return Shortener{slices.Compact(names), width}
 }
 
-// Name shortens one of the names, as llama-ft-lr3e-4-seed1 to llama…lr3e-4-seed1.
+// Name shortens one of the names, as llama-ft-lr3e-4-seed1 to llama-ft-lr3…seed1 beside a seed2.
 func (s Shortener) Name(name string) chat.Text {
 	runes := []rune(name)
 	if len(runes) <= s.width {
@@ -35,17 +36,25 @@ func (s Shortener) Name(name string) chat.Text {
 			}
 		}
 	}
-	const head, around = 4, 2
+	// word counts the characters up to the next separator.
+	word := func(from, step int) (length int) {
+		for at := from; at >= 0 && at < len(runes) && !strings.ContainsRune("-_. /", runes[at]); at += step {
+			length++
+		}
+		return length
+	}
+	const head = 4
 	keep(0, 1, head)
 	forks := s.forks(name)
 	for _, fork := range forks {
 		keep(fork, 1, 1)
 	}
 	for _, fork := range forks {
-		keep(fork, 1, around+1)
-		keep(fork, -1, 2*around+1)
+		keep(fork, 1, min(word(fork, 1), head))
+		keep(fork, -1, min(word(fork, -1), 2*head))
 	}
-	keep(len(runes)-1, -1, s.width/3)
+	keep(0, 1, word(0, 1))
+	keep(len(runes)-1, -1, min(word(len(runes)-1, -1), 2*head))
 	keep(0, 1, s.width)
 	return chat.Quote(string(elided(runes, kept)))
 }

@@ -47,7 +47,7 @@ func (row *listedJob) judge(deadEnds slurmstate.DeadEnds, now time.Time) {
 		}
 		return
 	}
-	switch head, class := deadEnds.Of(row.Job), row.WaitClass(); {
+	switch head, class := deadEnds.Of(row.Job).Head, row.WaitClass(); {
 	case head == row.Job:
 		row.need = neverStarts
 	case head != nil:
@@ -123,7 +123,7 @@ func (l *jobList) worthAsking() (best listedJob, found bool) {
 			return 0
 		case row.need == neverStarts || row.need == blocked:
 			return 1
-		case row.State.Ended() && slices.Contains(Failed.states(), row.State):
+		case row.State.Failed():
 			return 2
 		case row.need == onHold:
 			return 3

@@ -38,10 +38,7 @@ const (
 func (e Ending) states() []slurmstate.JobState {
 	switch e {
 	case Failed:
-		return []slurmstate.JobState{
-			slurmstate.JobFailed, slurmstate.JobOutOfMemory, slurmstate.JobTimeout, slurmstate.JobNodeFail, slurmstate.JobBootFail,
-			slurmstate.JobDeadline,
-		}
+		return slurmstate.FailedStates()
 	case Cancelled:
 		return []slurmstate.JobState{slurmstate.JobCancelled}
 	}
@@ -91,11 +88,8 @@ func (q Jobs) Needs() facts.Needs {
 		return needs
 	}
 	needs.Ended = &facts.EndedQuery{Period: q.period(), Mine: q.Mine, Account: q.Account, Word: cmp.Or(q.Name, q.User)}
-	switch {
-	case q.Ended != "" && q.Ended != Finished:
-		needs.Ended.States = append(q.Ended.states(), "")
-	case q.Ended == "" && q.Name == "":
-		needs.Ended.States = append(Failed.states(), "")
+	if q.Ended != Finished {
+		needs.Ended.States = append(cmp.Or(q.Ended, Failed).states(), "")
 	}
 	return needs
 }

@@ -72,20 +72,28 @@ func (w *waitingLine) add(job *slurmstate.Job, now time.Time) {
 	}
 }
 
-// queuedAndRecorded yields the queue, and then the recorded jobs that it no longer lists.
+// queuedAndRecorded yields each job once. Of one that has ended, the record keeps the GPU types that Slurm drops.
 func queuedAndRecorded(c *facts.Cluster) iter.Seq[*slurmstate.Job] {
 	return func(yield func(*slurmstate.Job) bool) {
-		for job := range c.Snapshot.Queue.All() {
-			if !yield(job) {
+		recorded := map[*slurmstate.Job]bool{}
+		for i := 0; c.Ended != nil && i < len(c.Ended.Jobs); i++ {
+			run := &c.Ended.Jobs[i]
+			listed := c.Snapshot.Queue.Find(slurmstate.JobID{Number: run.Number})
+			at := slices.IndexFunc(listed, func(job *slurmstate.Job) bool {
+				return job.Number == run.Number && job.User == run.User && (job.Restarts > run.Restarts || job.Submitted.Equal(run.Submitted))
+			})
+			if at >= 0 {
+				if job := listed[at]; job.State != run.State || !job.Ends.Equal(run.Ends) || job.CleaningUp {
+					continue
+				}
+				recorded[listed[at]] = true
+			}
+			if !yield(run) {
 				return
 			}
 		}
-		for i := 0; c.Ended != nil && i < len(c.Ended.Jobs); i++ {
-			run := &c.Ended.Jobs[i]
-			same := func(job *slurmstate.Job) bool {
-				return job.Number == run.Number && job.User == run.User && (job.Restarts > run.Restarts || job.Submitted.Equal(run.Submitted))
-			}
-			if !slices.ContainsFunc(c.Snapshot.Queue.Find(slurmstate.JobID{Number: run.Number}), same) && !yield(run) {
+		for job := range c.Snapshot.Queue.All() {
+			if (len(recorded) == 0 || !recorded[job]) && !yield(job) {
 				return
 			}
 		}
@@ -97,7 +105,7 @@ func newJobList(q Jobs, sight question.Sight, given facts.Facts) *jobList {
 	owners, place, gpus := q.owners(), slurmstate.ScopeOf(q.Partition, "", nil), slurmstate.Scope{GPUType: q.GPUType}
 	for at := range given.Clusters {
 		c := &given.Clusters[at]
-		deadEnds := c.Snapshot.Queue.DeadEnds()
+		deadEnds := slurmstate.NewDeadEnds(c.Snapshot.Queue.Find)
 		for job := range queuedAndRecorded(c) {
 			switch {
 			case !owners.Match(c, job) || !place.HasJob(job) || q.Except.has(c, job) || q.Name != "" && !strings.EqualFold(job.Name, q.Name):

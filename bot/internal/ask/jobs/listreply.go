@@ -218,5 +218,6 @@ func (l *jobList) blindSpot(c facts.Cluster) chat.Text {
 	}
 	late := chat.If(!l.covered(c.Ended.Since), chat.Textf("My records of ended jobs begin at %s.", c.Ended.Since))
 	gap := chat.If(c.Ended.Unobserved > notable, chat.Textf("I was not recording for %s, and may have missed some.", c.Ended.Unobserved))
-	return chat.Join([]chat.Text{late, gap}, " ")
+	unstarted := chat.If(l.asked.Ended == Finished || l.asked.Ended == Cancelled, chat.Textf("I keep no record of jobs that never started."))
+	return chat.Join([]chat.Text{late, gap, unstarted}, " ")
 }

@@ -9,34 +9,15 @@ import (
 	"slurmbot/slurmstate"
 )
 
-// awaited follows "waits for".
-func awaited(d slurmstate.Dependency) chat.Text {
-	switch d.Kind {
-	case "afterok":
-		return chat.Textf("job %s to finish successfully", d.On)
-	case "afternotok":
-		return chat.Textf("job %s to fail", d.On)
-	case "afterany":
-		return chat.Textf("job %s to end", d.On)
-	case "aftercorr":
-		return chat.Textf("the matching task of array %s to finish successfully", d.On)
-	case "afterburstbuffer":
-		return chat.Textf("job %s to end and copy its files out", d.On)
-	case "singleton":
-		return chat.Textf("its owner's earlier jobs of the same name to end")
-	case "after":
-		if d.Delay != "" {
-			return chat.Textf("job %s to start, and %s minutes more", d.On, d.Delay)
-		}
-		return chat.Textf("job %s to start", d.On)
-	}
-	return chat.Textf("the dependency %.60s", d.Text)
-}
-
 func (w *wait) explainDependencies() {
 	const mostTold = 4
 	all, anyOf := w.job.Dependencies()
 	failed := slices.DeleteFunc(slices.Clone(all), func(d slurmstate.Dependency) bool { return !d.Failed })
+	end := slurmstate.NewDeadEnds(w.Snapshot.Queue.Find).Of(w.job)
+	if end.Head == w.job && w.Outlook == pending.Clears { // Slurm has yet to mark it
+		never := pending.Explain("DependencyNeverSatisfied", w.job.ID.String())
+		w.Outlook, w.Advice, failed = never.Outlook, never.Advice, []slurmstate.Dependency{end.Unmet}
+	}
 	if w.Outlook == pending.Never && len(failed) > 0 {
 		all = failed
 	}
@@ -44,9 +25,9 @@ func (w *wait) explainDependencies() {
 	case len(all) == 0:
 		return
 	case len(all) == 1 && w.Outlook == pending.Never:
-		w.lead = chat.Textf("cannot start: it needed %s", awaited(all[0]))
+		w.lead = chat.Textf("cannot start: it needed %s", phrase.Awaited(all[0]))
 	case len(all) == 1:
-		w.lead = chat.Textf("waits for %s", awaited(all[0]))
+		w.lead = chat.Textf("waits for %s", phrase.Awaited(all[0]))
 	case w.Outlook == pending.Never:
 	case anyOf:
 		w.lead = chat.Textf("waits for any one of %d other jobs", len(all))
@@ -64,13 +45,13 @@ func (w *wait) explainDependencies() {
 		case len(all) == 1:
 			w.add(w.dependencyState(d, jobs))
 		case i < mostTold:
-			w.add(chat.Textf("It needs %s. %s", awaited(d), w.dependencyState(d, jobs)))
+			w.add(chat.Textf("It needs %s. %s", phrase.Awaited(d), w.dependencyState(d, jobs)))
 		}
 	}
 	if len(all) > mostTold {
 		w.add(chat.Textf("… and %d more.", len(all)-mostTold))
 	}
-	if head := w.Snapshot.Queue.DeadEnds().Of(w.job); w.Outlook == pending.Clears && head != nil {
+	if head := end.Head; w.Outlook == pending.Clears && head != nil {
 		w.Outlook, w.Advice = pending.NeedsAction, chat.Textf("Job %s, on which it depends, needs attention first: it cannot start.", head.ID)
 	} else if w.Outlook == pending.Clears && (stalled == len(all) || stalled > 0 && !anyOf) {
 		w.Outlook, w.Advice = pending.NeedsAction, chat.Textf("A job that it depends on needs attention first.")
