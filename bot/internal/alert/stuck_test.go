@@ -18,8 +18,8 @@ func (r *rig) chain() {
 	}
 }
 
-func (r *rig) markNever(label string) {
-	job := r.job(label)
+func (r *rig) markSecondNever() {
+	job := r.job("2")
 	job.Reason, job.Dependency = "DependencyNeverSatisfied", strings.Replace(job.Dependency, "unfulfilled", "failed", 1)
 }
 
@@ -31,7 +31,7 @@ func TestAFailureTellsOnceOfTheJobsThatCanNowNeverStart(t *testing.T) {
 	r.posts("1 failed, 2 can never start", "Job 2 (train) can never start: it needed job 1 to finish successfully, but 1 failed with exit code 2",
 		"Job 3 (train) can never start: it waits behind job 2")
 	r.silent(2)
-	r.markNever("2")
+	r.markSecondNever()
 	r.restart(0)
 	r.silent(2)
 	r.forget("1")
@@ -63,7 +63,7 @@ func TestAJobThatSlurmCancelsForItsDependencySaysSo(t *testing.T) {
 	r.chain()
 	r.says(alice, "watch job 2", "I will")
 	r.end(r.job("1"), slurmstate.JobFailed, 2)
-	r.markNever("2")
+	r.markSecondNever()
 	r.end(r.job("2"), slurmstate.JobCancelled, 0)
 	r.posts("Job 2 (train) was cancelled and will never start: it needed job 1", "exit code 2")
 	r.says(alice, "watches", "no watches")
@@ -76,7 +76,7 @@ func TestTheCauseIsNotToldAgainWhenSlurmCancelsTheJobLater(t *testing.T) {
 	r.says(alice, "watch job 2", "I will")
 	r.end(r.job("1"), slurmstate.JobFailed, 2)
 	r.posts("can never start")
-	r.markNever("2")
+	r.markSecondNever()
 	r.end(r.job("2"), slurmstate.JobCancelled, 0)
 	r.posts("Job 2 (train) was cancelled, as its dependency could never be met")
 }
@@ -88,7 +88,7 @@ func TestAWatchStoredByAnEarlierReleaseTellsOfAStuckJob(t *testing.T) {
 	r.says(alice, "watch job 2", "watch 1")
 	stored := fmt.Sprintf(`{"jobs":{"2":{"user":"alice","submitted":%d,"name":"train"}}}`, r.job("2").Submitted.Unix())
 	must(t, r.store.Write(t.Context(), func(tx *store.Tx) error { return tx.SaveWatchState(1, "lab", stored) }))
-	r.markNever("2")
+	r.markSecondNever()
 	r.restart(0)
 	r.posts("Job 2 (train) can never start")
 	r.silent(2)
@@ -102,7 +102,7 @@ func TestAnothersFailureIsNotToldWithTheJobThatItStops(t *testing.T) {
 	r.says(alice, "watch job 2", "I will")
 	r.end(r.job("1"), slurmstate.JobFailed, 2)
 	r.silent(1)
-	r.markNever("2")
+	r.markSecondNever()
 	if text := r.plain(r.posts("can never start").Reply); strings.Contains(text, "exit code") {
 		t.Errorf("it tells of bob's job: %s", text)
 	}
