@@ -46,6 +46,7 @@ var cueWords = func() map[string]cue {
 	add(launcherCue, "sbatch srun salloc")
 	add(complaintCue, "error fatal unrecognized invalid failed failure command")
 	add(noticeCue, "job step")
+	add(reasonCue, nodesRequired[1])
 	for first := range errorsByFirstWord {
 		add(phraseCue, first)
 	}

@@ -1,6 +1,7 @@
 package paste
 
 import (
+	"slices"
 	"strings"
 
 	"slurmbot/bot/internal/chat"
@@ -95,12 +96,12 @@ type errorPhrase struct {
 }
 
 var errorsByFirstWord = func() map[string][]errorPhrase {
-	common := "|command not found|are mutually exclusive|unrecognized option|invalid option|unable to open file|invalid account|"
+	common := []string{"command not found", "are mutually exclusive", "unable to open file"}
 	phrases := map[string][]errorPhrase{}
 	for at, e := range slurmErrors {
 		for text := range strings.SplitSeq(e.phrases, "|") {
 			words := strings.Fields(text)
-			phrases[words[0]] = append(phrases[words[0]], errorPhrase{words, at, e.kind == aboutRun || strings.Contains(common, "|"+text+"|")})
+			phrases[words[0]] = append(phrases[words[0]], errorPhrase{words, at, e.kind == aboutRun || len(words) < 3 || slices.Contains(common, text)})
 		}
 	}
 	return phrases

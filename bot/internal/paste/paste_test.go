@@ -101,7 +101,7 @@ func TestCommands(t *testing.T) {
 		"node hop01 jobs":              {"squeue -w hop01", "squeue | grep hop01"},
 		"job 61":                       {"squeue -j 61", "squeue -j61", "squeue --job 61", "squeue 61", "scontrol show job 61", "scontrol -dd show jobid=61 | grep -i gres", "scontrol show job -d 61", "sacct -j 61 --format=JobID,MaxRSS", "seff 61", "sstat -j 61.batch", "what does seff 61 say?"},
 		"job 76_1; job 74+0":           {"squeue -j 76_1,74+0"},
-		"why 71 start":                 {"squeue --start -j 71", "squeue --me --start"},
+		"why 71 start":                 {"squeue --start -j 71", "squeue --me --start", "squeue --me --start -t PD"},
 		"why 71":                       {"sprio -j 71"},
 		"my finished jobs":             {"sacct", "sacct -X -u $USER"},
 		"my failed jobs":               {"sacct -s F,TO,OOM", "sacct | grep FAILED"},
@@ -159,6 +159,7 @@ func TestWhatIsNoPaste(t *testing.T) {
 		"", "my jobs", "what is my priority", "are there any resources", "is there a reservation tomorrow", "what's the TimeLimit of gpu",
 		"squeue says my job is stuck, why", "how do i use sinfo", "squeue gpu", "2 of my jobs are PENDING", "job 61 on hop01 is slow",
 		"did my job run out of memory", "is gpu up", "fit 2 a100 4:00:00 (or none)", "python: error: unrecognized option", "watch job 61",
+		"is gpuu an invalid partition", "what does MaxMemPerNode mean",
 		"scancel 61", "squeue --me -h -o %i | xargs scancel", "scontrol update JobId=61 TimeLimit=2-0", "scontrol hold 61", "scontrol release 70",
 		"sbatch -p gpu --gres=gpu:2 job.sh", "srun -N1 sinfo -N", `sbatch --wrap "squeue --me"`, "salloc -N 2",
 		"#!/bin/bash\n#SBATCH -N 2\nscontrol show job $SLURM_JOB_ID\nsqueue --me", strings.Repeat("squeue --me\n", 10_000),
@@ -239,6 +240,8 @@ func TestReasons(t *testing.T) {
 	expectInstead(s, "what does ReqNodeNotAvail mean?", "down, drained or reserved")
 	expectInstead(s, "what does Priority mean", "higher priority")
 	expectInstead(s, "(launch failed requeued held)", "could not be launched")
+	expectInstead(s, "i get Nodes required for job are DOWN, DRAINED or reserved for jobs in higher priority partitions", "not free")
+	expectInstead(s, "(ReqNodeNotAvail, Reserved for maintenance)", "before the maintenance")
 	expectInstead(s, "(Resources)", "not free", "NOT 79") // carol's
 	expectInstead(s.WithJob(69, func(j *slurmstate.Job) { j.User, j.Reason = "alice", "BeginTime" }), "Reason=BeginTime", ": why 69]", ": why 71]")
 	s.Private, s.Login = true, "bob"

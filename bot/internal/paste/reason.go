@@ -20,7 +20,8 @@ var reasonCodes = func() map[string]string {
 }()
 
 func mayBeLimit(key string) bool {
-	return len(key) > 9 && (strings.HasPrefix(key, "qos") || strings.HasPrefix(key, "assoc") || strings.HasPrefix(key, "max"))
+	return len(key) > 9 && (strings.HasPrefix(key, "qos") || strings.HasPrefix(key, "assoc") ||
+		strings.HasPrefix(key, "max") && strings.HasSuffix(key, "peraccount"))
 }
 
 // isEveryday holds for the codes that people also write when they mean no reason.
@@ -31,6 +32,9 @@ func isEveryday(code string) bool {
 // mostTried bounds the work on a page of brackets or numbers.
 const mostTried = 64
 
+// nodesRequired opens the one sentence in place of a code that people often quote without its brackets.
+var nodesRequired = strings.Fields("nodes required for job are down")
+
 // takeReason returns the first of Slurm's reasons that is meant as one, or "".
 func (r reader) takeReason(c cues) string {
 	for _, i := range c.fields {
@@ -40,6 +44,11 @@ func (r reader) takeReason(c cues) string {
 		}
 	}
 	for _, i := range c.reasons[:min(len(c.reasons), mostTried)] {
+		if r.reads(i-1, nodesRequired) {
+			r.take(i-1, i)
+			r.takeWhile(i, func(at int) bool { return !ownWords[r.key(at)] })
+			return "Nodes required for job are DOWN"
+		}
 		text, last := cmp.Or(reasonCodes[r.key(i)], r.bare(i)), i
 		bracketed := r.raw(i)[0] == '(' && r.closing(i, ")") >= 0
 		if bracketed && r.closing(i, ")") > i { // a sentence in place of a code
@@ -125,7 +134,8 @@ type reasonMeaning struct {
 
 func (m reasonMeaning) Reply(chat.Page) chat.Reply {
 	reply := chat.Reply{Headline: chat.Textf("%s means that a job waits because %s", m.Code, m.reason.Meaning)}
-	reply.Add(m.reason.Advice)
+	reply.Add(m.reason.Advice, chat.If(m.reason.Class == slurmstate.WaitsForMaintenance,
+		chat.Textf("It could not end before the maintenance begins. With a shorter time limit it may start sooner.")))
 	if len(m.own) > 0 {
 		reply.Addf("Several of your jobs wait for that.")
 	}

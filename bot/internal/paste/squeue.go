@@ -116,7 +116,7 @@ func (c *command) emitList(q jobQuery) {
 	isMine := func(login string) bool { return login == "$USER" || c.isAsker(login) }
 	lists := c.jobLists(q.states)
 	// A list shows no start times, so a few jobs are told one by one.
-	if c.has("start") && len(q.users) == 1 && isMine(q.users[0]) && len(q.names)+len(q.partitions)+len(q.states) == 0 &&
+	if c.has("start") && len(q.users) == 1 && isMine(q.users[0]) && len(q.names)+len(q.partitions) == 0 && slices.Equal(lists, just("pending")) &&
 		q.gpus == "" && !c.has("account") && !c.has("clusters") {
 		if ids := c.ownWaiting(func(*slurmstate.Job) bool { return true }); len(ids) > 0 && len(ids) <= mostCommands {
 			for _, id := range ids {
