@@ -17,7 +17,9 @@ func chatCommand() *cobra.Command {
 		Use:   "chat",
 		Short: "Answer questions at a prompt",
 		Args:  cobra.NoArgs,
-		RunE:  action(func(ctx context.Context, console bot.Console, _ []string) error { return bot.Chat(ctx, console, where, as) }),
+		RunE: action(func(ctx context.Context, console bot.Console, _ []string) error {
+			return bot.Chat(ctx, console, where, as)
+		}),
 	}
 	whereFlags(cmd, &where)
 	asFlag(cmd, &as)
