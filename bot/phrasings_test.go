@@ -182,6 +182,10 @@ var phrasings = []struct {
 
 	{watch(condition.Condition{Subject: condition.RequestFits, Want: want{GPUs: 4, GPUType: "a100"}}), []string{"watch 4 a100",
 		"ping me when 4 a100 are free", "let me know when I can get 4xA100", "watch fit 4 a100"}},
+	{watch(condition.Condition{Subject: condition.RequestFits, Want: want{GPUs: 2, Filter: slurmstate.Filter{Except: []string{"v100", "hop01"}}}}),
+		[]string{"watch 2 gpus except v100, hop01"}},
+	{watch(condition.Condition{Subject: condition.FreeGPUCount, Count: 1, Filter: slurmstate.Filter{GPUMemory: 80 << 10, Except: []string{"hop01"}}}),
+		[]string{"watch free gpus with 80gb except hop01", "watch gpus 80G vram except hop01 >= 1"}},
 	{watch(condition.Condition{Subject: condition.FreeGPUCount, GPUType: "v100", Count: 8}), []string{"watch free v100 >= 8", "watch free v100>7",
 		"tell me when at least 8 v100 are free", "watch free v100 ≥ 8"}},
 	{watch(condition.Condition{Subject: condition.FreeGPUCount, GPUType: "h100", Count: 1}), []string{"watch h100", "notify me when an h100 is free"}},

@@ -249,15 +249,47 @@ type tally struct {
 	others   map[offer]int
 }
 
-// gather takes the required nodes, then the largest offers, until the job is placed or may have no more nodes.
+// gather takes the required nodes, then the largest offers, until the job is placed or may have no more nodes. Where
+// those with the most GPUs lack the CPUs, it trades some of them for those with the most CPUs.
 func (a *ask) gather(t *tally) (nodes int, sum offer) {
+	const mostMixes = 32
+	nodes, sum = a.gatherMix(t, a.maxNodes)
+	if sum.tasks >= a.total.tasks || a.total.gpus == 0 || nodes < a.maxNodes {
+		return nodes, sum
+	}
+	for byGPUs := 0; byGPUs < a.maxNodes; byGPUs += ceilDiv(a.maxNodes, mostMixes) {
+		if n, mix := a.gatherMix(t, byGPUs); mix.gpus >= a.total.gpus && mix.tasks > sum.tasks {
+			nodes, sum = n, mix
+		}
+	}
+	return nodes, sum
+}
+
+// gatherMix picks up to byGPUs nodes for their GPUs, and the rest for their CPUs.
+func (a *ask) gatherMix(t *tally, byGPUs int) (nodes int, sum offer) {
 	for _, o := range t.required {
 		nodes, sum = nodes+1, offer{sum.tasks + o.tasks, sum.gpus + o.gpus}
 	}
-	for _, o := range slices.SortedFunc(maps.Keys(t.others), largestFirst) {
+	take := func(o offer, there, most int) int {
 		wanted := max(a.minNodes-nodes, ceilDiv(a.total.tasks-sum.tasks, max(1, o.tasks)), ceilDiv(a.total.gpus-sum.gpus, max(1, o.gpus)))
-		n := max(0, min(wanted, t.others[o], a.maxNodes-nodes))
+		n := max(0, min(wanted, there, most-nodes))
 		nodes, sum = nodes+n, offer{sum.tasks + n*o.tasks, sum.gpus + n*o.gpus}
+		return n
+	}
+	offers := slices.SortedFunc(maps.Keys(t.others), largestFirst)
+	if byGPUs == a.maxNodes {
+		for _, o := range offers {
+			take(o, t.others[o], a.maxNodes)
+		}
+		return nodes, sum
+	}
+	left := maps.Clone(t.others)
+	for _, o := range offers {
+		left[o] -= take(o, left[o], byGPUs)
+	}
+	slices.SortStableFunc(offers, func(x, y offer) int { return y.tasks - x.tasks })
+	for _, o := range offers {
+		take(o, left[o], a.maxNodes)
 	}
 	return nodes, sum
 }

@@ -42,6 +42,8 @@ const (
 	DoubtBinding
 	// DoubtQueue: without backfill, no job passes one that waits.
 	DoubtQueue
+	// DoubtPacking: only some sets of nodes have both the GPUs and the CPUs. Slurm was seen to find such a set, and to miss it.
+	DoubtPacking
 	// DoubtGPUMemory: the room is on GPUs that may have less memory than is wanted.
 	DoubtGPUMemory
 	// DoubtOptions: the request has Unjudged parts.
@@ -103,6 +105,11 @@ func (a *ask) startDoubts() Doubts {
 		t := a.try(p.present())
 		if nodes, _ := t.gather(&t.tally); nodes == 1 {
 			doubts &^= DoubtTopology
+		}
+	}
+	if a.total.tasks > 0 && a.total.gpus > 0 {
+		if _, sum := a.gatherMix(&a.try(p.present()).tally, a.maxNodes); sum.tasks < a.total.tasks {
+			doubts |= DoubtPacking
 		}
 	}
 	if doubts&DoubtHiddenPlan != 0 {

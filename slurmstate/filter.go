@@ -104,6 +104,16 @@ func (v *Sieve) except(s *Snapshot, word string) (found bool) {
 	return true
 }
 
+// ExceptedPartition names one that the node is in, or is "".
+func (v *Sieve) ExceptedPartition(node *Node) string {
+	for _, name := range node.Partitions {
+		if !v.hasPartition(name) {
+			return name
+		}
+	}
+	return ""
+}
+
 func (v *Sieve) hasPartition(name string) bool { return !containsFold(v.partitions, name) }
 
 func (v *Sieve) hasNode(node *Node) bool {

@@ -185,9 +185,7 @@ func GPUMemoryWords(filter slurmstate.Filter) string {
 func ExceptWords(filter slurmstate.Filter) string {
 	var names []string
 	for _, name := range filter.Except {
-		if strings.Contains(name, "[") && !strings.Contains(name, ",") {
-			names = append(names, name)
-		} else if strings.EqualFold(name, "or") {
+		if strings.EqualFold(name, "or") || strings.EqualFold(name, "and") { // these would part the names
 			names = append(names, Quoted(name))
 		} else {
 			names = append(names, NameWord(name))

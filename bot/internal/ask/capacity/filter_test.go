@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"slurmbot/bot/internal/question"
+	"slurmbot/bot/internal/testkit/fixture"
 	"slurmbot/bot/internal/testkit/scene"
 	"slurmbot/slurmstate"
 )
@@ -32,6 +33,7 @@ func TestFreeGPUsWithAlternativesAndExceptions(t *testing.T) {
 		s.Prints(words, "nodes.name", nodes)
 	}
 	s.Says("free gpus except v100, t4", "5 of 20 GPUs (except v100, t4) are free now", "a100 2/4, h100 3/12, untyped 0/4")
+	s.Says("free gpus except short", "9 of 38", "Nodes of partition short count where another partition has them too.")
 	s.Says("free a100 or h200", "2 of 4 a100 or h200 GPUs", "There are no h200 GPUs.")
 	withFeature(s, "hop01", "old").Prints("free gpus except old", "nodes.name", "junogpu002 mixed01 share01")
 	withFeature(s, "plain01", "v100").Prints("free gpus except v100", "gpus.type", "a100 h100 t4")
@@ -80,6 +82,8 @@ func TestFitChoosesAmongGPUs(t *testing.T) {
 		"fit 4 gpus 40G vram any nodes":         `["--partition=gpu","--gpus=4","--exclude=junogpu[001-002],mixed01,plain01"]`,
 		"fit 6 gpus any nodes":                  `["--partition=gpu","--gpus=6"]`,
 		"fit 6 gpus 12 cpus any nodes":          `["--partition=gpu","--ntasks=12","--gpus=6","--cpus-per-task=1"]`,
+		"fit 6 gpus 76 cpus across 2 nodes":     `["--partition=gpu","--nodes=2","--ntasks=76","--gpus=6","--cpus-per-task=1"]`,
+		"fit 4 gpus 84 cpus across 2 nodes":     `["--partition=gpu","--nodes=2","--ntasks=84","--gpus=4","--cpus-per-task=1"]`,
 		"fit 128 cpus any nodes":                `["--partition=gpu","--ntasks=128"]`,
 		"fit 96 cpus across 4 nodes":            `["--partition=gpu","--nodes=4","--ntasks=96"]`,
 		"fit 2 nodes 6 gpus total 8G":           `["--partition=gpu","--nodes=2","--gpus=6","--mem=8G"]`,
@@ -90,8 +94,13 @@ func TestFitChoosesAmongGPUs(t *testing.T) {
 	}
 	s.Prints("fit 1 a100 80G vram", "fits", "null")
 	s.Prints("fit 1 a100 80G vram", "doubts.cause", "gpu_memory")
+	s.Prints("fit 6 gpus 76 cpus across 2 nodes", "fits", "true")
+	s.Prints("fit 4 gpus 84 cpus across 2 nodes", "doubts.cause", "packing") // Slurm 24.11 left it waiting, and started 86
+	s.Prints("fit 5 gpus 86 cpus across 2 nodes", "fits", "false")
+	s.Prints("fit 12 gpus 88 cpus across 2 nodes", "never", "false") // it started on the idle cluster
 	s.Prints("fit 1 v100 80G vram", "fits", "false")
 	s.Says("fit 1 t4 80gb", "No: 1 t4 with 80G of GPU memory", "GPU memory: t4 16G", "[I meant RAM: fit 1 t4 80G]")
+	s.Says("fit 1 gpu 100G vram", "Not now", "Only GPUs of unknown memory could ever serve it", "NOT Tell me when")
 	s.Says("fit 1 t4 80G vram", "No:", "NOT I meant RAM")
 	s.Says("fit 1 t4 16G", "Yes: 1 t4 16G RAM fits now in partition gpu")
 	s.Says("fit 2 nodes 6 gpus total 8G", "6 gpus across 2 nodes 8G RAM per node")
@@ -121,4 +130,16 @@ func TestTheFigureThatWasAskedComesFirst(t *testing.T) {
 	s.Says("limits short", "Time limit of partition short: 1h")
 	s.Says("free memory in cpu", "of RAM in partition cpu is free now; the most on one node is 91")
 	s.Says("free gpus", "Free/total: a100 2/4, h100 3/12, t4 1/2, v100 3/16, untyped 0/4", "The most on one node: 3")
+}
+
+func BenchmarkFilteredQuestions(b *testing.B) {
+	s := unevenCluster(scene.Scene{TB: b, Snapshot: fixture.Large(5000, 50000)})
+	for _, words := range []string{"free gpus with 80gb except gh0501", "fit 9 gpus 80G vram", "fit 8 gpus except a100", "fit 900 gpus 20000 cpus across 200 nodes"} {
+		b.Run(words, func(b *testing.B) {
+			s.Ask(words)
+			for b.Loop() {
+				s.Ask(words)
+			}
+		})
+	}
 }

@@ -105,6 +105,7 @@ func (r *fitResult) whereWords() chat.Text {
 }
 
 func (r *fitResult) addRefusal(reply *chat.Reply) {
+	reply.Add(chat.If(r.verdict.OnlyUnsized, chat.Textf("Only GPUs of unknown memory could ever serve it, and they may be too small.")))
 	reply.Add(phrase.Labelled(r.label, r.shortage))
 	r.addSpread(reply)
 	if r.verdict.Earmarked {

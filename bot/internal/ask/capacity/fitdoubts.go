@@ -50,6 +50,8 @@ func doubtsIn(v *slurmstate.Verdict) []fitDoubt {
 		chat.Textf("GPUs come only with the cores that they are bound to, and I cannot tell whether those are idle."))
 	add(slurmstate.DoubtQueue, "strict_order",
 		chat.Textf("Jobs are waiting, and this cluster does not backfill, so it may have to wait behind them."))
+	add(slurmstate.DoubtPacking, "packing",
+		chat.Textf("Only some of those nodes have both the GPUs and the CPUs between them, and Slurm may miss them."))
 	add(slurmstate.DoubtGPUMemory, "gpu_memory",
 		chat.Textf("Only GPUs of unknown memory are free for it: Slurm does not say whether they have enough."))
 	return doubts

@@ -171,6 +171,7 @@ func (r *freeGPUs) addCluster(sifted siftedCluster, given facts.Facts) {
 		}
 		return
 	}
+	r.caveats = append(r.caveats, phrase.Labelled(label, sifted.overlapLine()))
 	r.otherGRES = !c.Snapshot.CountsGPUs()
 	r.addRivals(c, nodes, sum.Free > 0)
 	if sum.Free == 0 {

@@ -123,7 +123,7 @@ func typeName(gpuType string) string {
 // siftedCluster is a cluster with the nodes and GPUs that are in a scope.
 type siftedCluster struct {
 	facts.Cluster
-	types          []string
+	sieve          *slurmstate.Sieve
 	nodes          []slurmstate.Availability
 	sizes, unsized []sizedGPUs
 }
@@ -132,7 +132,17 @@ func (q GPUScope) sift(c facts.Cluster) siftedCluster {
 	sieve := c.Snapshot.Sieve(q.GPUType, q.Filter)
 	c.Snapshot = sieve.Snapshot
 	nodes := sieve.Availability(q.Partition)
-	return siftedCluster{c, sieve.Types, nodes, addUpSizes(c.Name, sieve, nodes), addUpSizes(c.Name, sieve, sieve.Unsized(q.Partition))}
+	return siftedCluster{c, sieve, nodes, addUpSizes(c.Name, sieve, nodes), addUpSizes(c.Name, sieve, sieve.Unsized(q.Partition))}
+}
+
+// overlapLine says why nodes of a partition that was excepted are counted.
+func (c siftedCluster) overlapLine() chat.Text {
+	for i := range c.nodes {
+		if name := c.sieve.ExceptedPartition(c.nodes[i].Node); name != "" && len(c.nodes[i].GPUs) > 0 {
+			return chat.Textf("Nodes of partition %s count where another partition has them too.", name)
+		}
+	}
+	return nil
 }
 
 // sizesLine says what memory the GPUs do have, where a size was asked for.
@@ -159,13 +169,13 @@ type gpuStock struct {
 
 // stock adds up the GPUs by type.
 func (c siftedCluster) stock() []gpuStock {
-	stock := make([]gpuStock, len(c.types))
-	for i, gpuType := range c.types {
+	stock := make([]gpuStock, len(c.sieve.Types))
+	for i, gpuType := range c.sieve.Types {
 		stock[i] = gpuStock{c.Name, slurmstate.TypedGPUs{Type: gpuType}, slurmstate.IsMIG(gpuType), sizeOfAll(c.sizes, gpuType)}
 	}
 	for i := range c.nodes {
 		for _, gpus := range c.nodes[i].GPUs {
-			if at := slices.Index(c.types, gpus.Type); at >= 0 {
+			if at := slices.Index(c.sieve.Types, gpus.Type); at >= 0 {
 				stock[at].Add(gpus.GPUClasses)
 			}
 		}

@@ -42,7 +42,7 @@ func (q StrandedGPUs) Answer(given facts.Facts) question.Result {
 		sifted, before := scope.sift(c), len(r.Nodes)
 		r.GPUs, r.caveats = append(r.GPUs, sifted.stock()...), append(r.caveats, unsizedLine(sifted.unsized))
 		for i := range sifted.nodes {
-			if node := strandedOn(sifted.Cluster, &sifted.nodes[i], sifted.types); node.count > 0 {
+			if node := strandedOn(sifted.Cluster, &sifted.nodes[i], sifted.sieve.Types); node.count > 0 {
 				node.label = phrase.ClusterLabel(c, given)
 				r.Nodes = append(r.Nodes, node)
 			}
