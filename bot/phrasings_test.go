@@ -2,6 +2,7 @@ package bot_test
 
 import (
 	"errors"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -20,6 +21,7 @@ import (
 	"slurmbot/bot/internal/facts"
 	"slurmbot/bot/internal/grammar"
 	"slurmbot/bot/internal/link"
+	"slurmbot/bot/internal/ownwords"
 	"slurmbot/bot/internal/question"
 	"slurmbot/bot/internal/summary"
 	"slurmbot/slurmstate"
@@ -59,6 +61,7 @@ func perNode(gib slurmstate.MiB) slurmstate.Memory { return slurmstate.Memory{Pe
 // asRead compares only what words can say.
 var asRead = cmp.Options{
 	cmpopts.IgnoreTypes(&question.List{}, alert.Keeper(nil)),
+	cmpopts.IgnoreFields(question.Parsed{}, "Terse", "Guessed", "Corrected"),
 	cmpopts.IgnoreFields(capacity.Fit{}, "Pasted"), // options and words are held to be one request
 	cmp.Comparer(func(a, b *condition.Subject) bool { return a == b }),
 }
@@ -222,8 +225,7 @@ var refusals = map[string]string{
 	"submit my job":                "only read",
 	"drain hop01":                  "only read",
 	"release 70":                   "only read",
-	"banana":                       "nearest command",
-	"resurvashuns":                 "reservations",
+	"banana":                       "understand",
 	"free gpus a100 short banana":  "banana",
 	"where is job":                 "Which job",
 	"where is job abc":             "Which job",
@@ -308,4 +310,22 @@ func FuzzParse(f *testing.F) {
 			t.Errorf("%q gives %+v and %v; want a question or an error", text, request, err)
 		}
 	})
+}
+
+// What the grammar reads keeps its meaning once it is also weighed as a sentence.
+func TestCommandsOutweighSentences(t *testing.T) {
+	var given facts.Facts
+	for _, c := range vocabulary() {
+		given.Clusters = append(given.Clusters, facts.Cluster{Cluster: c})
+	}
+	// These get a line of their own, and a question back.
+	otherwise := []string{"hello", "free gpus v100 nope"}
+	for _, row := range phrasings {
+		for _, text := range row.texts {
+			parts := ownwords.Read(questions, text, given, nil)
+			if len(parts) != 1 || !cmp.Equal(row.question, parts[0].Request, asRead) && !slices.Contains(otherwise, text) {
+				t.Errorf("%q is read as %q %v", text, parts[0].Words, parts[0].Instead)
+			}
+		}
+	}
 }

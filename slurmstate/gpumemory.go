@@ -57,6 +57,11 @@ func (s *Snapshot) LargestGPU() MiB {
 // CommonLargestGPU is LargestGPU where no cluster is known.
 const CommonLargestGPU MiB = 192 << 10
 
+// IsUsualGPUSize holds for the sizes in which most GPUs come. 64G and 128G are far more often a job's RAM.
+func IsUsualGPUSize(memory MiB) bool {
+	return memory%1024 == 0 && slices.Contains([]MiB{8, 10, 11, 12, 16, 20, 24, 32, 40, 48, 80, 94, 96, 141, 180, 192}, memory/1024)
+}
+
 type gpusAt struct{ node, gpuType string }
 
 // sizeGPUs reads each name once, since thousands of nodes share a few.

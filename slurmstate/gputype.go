@@ -43,6 +43,11 @@ var (
 	gpuVariant = regexp.MustCompile(`^(ti|super|ada|sxm|pcie|nvl)`)
 )
 
+var gpuModel = regexp.MustCompile(`^(?:(?:[abhklmptv]|g[bh]|mi)\d{1,4}[a-z]?|(?:rtx|gtx|titan|quadro|tesla)\w*|[1-5]0[6-9]0(?:ti)?)(?:[_-]\w+)?$`)
+
+// LooksLikeGPUModel reports whether a word is shaped as makers name their GPUs: b200, mi300x, rtx4090.
+func LooksLikeGPUModel(word string) bool { return gpuModel.MatchString(strings.ToLower(word)) }
+
 func afterBrand(name string) string {
 	for _, brand := range gpuBrands {
 		if rest, found := strings.CutPrefix(name, brand); found {

@@ -18,6 +18,8 @@ type masking struct {
 
 	peopleOnce sync.Once
 	people     map[string]*Person
+
+	byUser, byAccount, byName nameIndex
 }
 
 // Masked returns the queue as mask leaves a copy of it, in which the jobs must keep their order. Only the first call

@@ -25,7 +25,7 @@ type Mute struct {
 func (q Mute) Kind() question.Kind {
 	return question.Kind{
 		Name: "mute", Usage: "mute RULE [TIME]", Summary: "Silence an alert rule, for an hour unless you say",
-		Examples: []string{"mute v100s-free 2h"}, Traits: question.Personal | question.Admin,
+		Examples: []string{"mute v100s-free 2h"}, Traits: question.Personal | question.Changes | question.Admin,
 		Words: grammar.Words{"mute": "mute,silence,snooze"},
 		Match: grammar.Says("mute"),
 		Read: func(s *grammar.Sentence) question.Request {
@@ -48,7 +48,7 @@ type Unmute struct {
 func (q Unmute) Kind() question.Kind {
 	return question.Kind{
 		Name: "unmute", Usage: "unmute [RULE]", Summary: "Let one rule post again, or all of them",
-		Examples: []string{"unmute v100s-free"}, Traits: question.Personal | question.Admin,
+		Examples: []string{"unmute v100s-free"}, Traits: question.Personal | question.Changes | question.Admin,
 		Words: grammar.Words{"unmute": "unmute"},
 		Match: grammar.Says("unmute"),
 		Read: func(s *grammar.Sentence) question.Request {
@@ -61,9 +61,9 @@ func (q Unmute) Kind() question.Kind {
 
 // takeRuleName takes the one word that is left, whatever it is: a rule can be called "down".
 func takeRuleName(s *grammar.Sentence) string {
-	return s.TakeFirst(func(t *grammar.Token) bool {
+	return s.TakeVerbatim(func(t *grammar.Token) bool {
 		return t.Kind != grammar.DurationToken && t.Concept != grammar.All && t.Concept != grammar.Alerts
-	}).Text
+	})
 }
 
 func (q Mute) Do(ctx context.Context, asker question.Asker, given facts.Facts) question.Result {

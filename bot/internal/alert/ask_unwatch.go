@@ -24,7 +24,7 @@ type Unwatch struct {
 func (q Unwatch) Kind() question.Kind {
 	return question.Kind{
 		Name: "unwatch", Usage: "unwatch NUMBER | job ID | my jobs | all", Summary: "End your watches",
-		Examples: []string{"unwatch 3", "unwatch all"}, Traits: question.Personal,
+		Examples: []string{"unwatch 3", "unwatch all"}, Traits: question.Personal | question.Changes,
 		Words: grammar.Words{"unwatch": "unwatch,stop watching"},
 		Match: func(s *grammar.Sentence) bool {
 			return s.Has("unwatch") || s.Has(grammar.Change) && s.Has(grammar.Watch, grammar.Watches)

@@ -28,7 +28,7 @@ func (q Watch) Kind() question.Kind {
 	return question.Kind{
 		Name: "watch", Usage: "watch REQUEST | CONDITION | job ID | my jobs | node NAME", Summary: "Get a DM when something happens",
 		Examples: []string{"watch 4 {type}", "watch job {job}", "watch my jobs", "watch node {node}", "watch free {type} >= 8"},
-		Traits:   question.Personal, Common: 7,
+		Traits:   question.Personal | question.Changes, Common: 7,
 		Words: condition.Words(), Match: grammar.Says(grammar.Watch),
 		Menu: question.Menu("watch", "watch", chat.Option{Name: "what", Description: "4 a100, job 61, my jobs or node NAME", Required: true}),
 		Read: q.read,

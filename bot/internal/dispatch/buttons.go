@@ -28,7 +28,7 @@ const (
 var pageSuffix = regexp.MustCompile(`(?i)\s+page \d+\s*$`)
 
 // addButtons offers the next page and, where asking again changes nothing, Refresh and Share.
-func (d *Dispatcher) addButtons(answered *question.Answer, in chat.Incoming, parsed question.Parsed) {
+func (d *Dispatcher) addButtons(answered *question.Answer, in chat.Incoming, parsed question.Parsed, alone bool) {
 	reply := &answered.Reply
 	for i, button := range reply.Buttons {
 		// What an answer offers is about the cluster that was asked about.
@@ -38,11 +38,15 @@ func (d *Dispatcher) addButtons(answered *question.Answer, in chat.Incoming, par
 	}
 	if reply.More {
 		next := fmt.Sprintf("%s page %d", pageSuffix.ReplaceAllString(in.Text, ""), parsed.Page+2)
-		reply.Buttons = append(reply.Buttons, chat.Button{Label: "More", Command: next, Effect: chat.Replace})
+		more := chat.Button{Label: "More", Command: next, Effect: chat.Replace}
+		if !alone {
+			more.Label = "More " + parsed.Request.Kind().Name
+		}
+		reply.Buttons = append(reply.Buttons, more)
 	}
 	needs, personal := parsed.Request.Needs(), parsed.Request.Kind().Traits.Has(question.Personal)
 	unchanging := needs == facts.Needs{}
-	if answered.Outcome != question.Answered || personal || unchanging || in.User.Platform == chat.Terminal {
+	if answered.Outcome != question.Answered || !alone || personal || unchanging || in.User.Platform == chat.Terminal {
 		return
 	}
 	reply.Buttons = append(reply.Buttons, chat.Button{Label: "Refresh", Command: in.Text, Effect: chat.Replace})

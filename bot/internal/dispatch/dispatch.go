@@ -1,4 +1,4 @@
-// Package dispatch is the path of a question: authorise, parse, fetch, redact, answer.
+// Package dispatch is the path of a question: authorise, read, fetch, redact, answer.
 package dispatch
 
 import (
@@ -16,7 +16,7 @@ import (
 	"slurmbot/bot/internal/access"
 	"slurmbot/bot/internal/chat"
 	"slurmbot/bot/internal/clock"
-	"slurmbot/bot/internal/grammar"
+	"slurmbot/bot/internal/ownwords"
 	"slurmbot/bot/internal/question"
 	"slurmbot/bot/internal/store"
 	"slurmbot/slurmstate"
@@ -59,13 +59,14 @@ type Dispatcher struct {
 	working  chan struct{}
 	listing  *semaphore.Weighted
 	misses   misses
+	talks    talks
 }
 
 // New returns a Dispatcher.
 func New(options Options) *Dispatcher {
 	return &Dispatcher{
 		Options: options, working: make(chan struct{}, workers), listing: semaphore.NewWeighted(mostListings),
-		misses: misses{latest: map[string]miss{}},
+		misses: misses{latest: map[string]miss{}}, talks: talks{asked: map[talk][]askedCommand{}},
 	}
 }
 
@@ -98,16 +99,33 @@ func (d *Dispatcher) answerAdmitted(ctx context.Context, in chat.Incoming) (answ
 	if in.Text, err = d.buttonWords(ctx, in.Text); err != nil {
 		return fail(question.NotFound, chat.Textf("That button no longer works: %s. Please type the question.", err))
 	}
-	parsed, err := d.parse(ctx, in)
-	if misread, found := errors.AsType[*grammar.Error](err); found {
-		// A node's name is not understood while its cluster cannot be read.
-		return fail(question.NotUnderstood, misread.Problem, append([]chat.Text{misread.Advice}, question.Unread(d.Facts())...)...)
+	parts := d.read(ctx, in)
+	var answers []question.Answer
+	for _, part := range parts {
+		answers = append(answers, d.answerPart(ctx, in, part, len(parts) == 1))
 	}
-	answered = d.carryOut(ctx, in, parsed)
-	in.Text = d.Questions.Abridge(in.Text, d.Current())
-	d.addButtons(&answered, in, parsed)
+	answered = question.Together(answers)
 	if in.User.Platform != chat.Terminal { // which prints a button's words
 		answered.Reply = d.ShortenButtons(ctx, answered.Reply)
+	}
+	return answered
+}
+
+// answerPart answers one of a message's questions. Its buttons carry the command, so that "it" and "my job" stay what they were.
+func (d *Dispatcher) answerPart(ctx context.Context, in chat.Incoming, part ownwords.Part, alone bool) question.Answer {
+	if failure, is := part.Instead.(question.Failure); is && !part.Final {
+		// A node's name is not understood while its cluster cannot be read.
+		return question.Of(failure.Adding(question.Unread(d.Facts())...), 0)
+	} else if part.Instead != nil {
+		return question.Of(part.Instead, 0)
+	}
+	in.Text = part.Words
+	answered := d.carryOut(ctx, in, part.Parsed)
+	in.Text = d.Questions.Abridge(in.Text, d.Current())
+	d.talks.note(in, d.Now())
+	d.addButtons(&answered, in, part.Parsed, alone)
+	if part.Rewritten && alone && len(in.Text) <= chat.MaxCommandLength && in.Text == chat.Clean(in.Text) {
+		answered.Reply.Footer = chat.Join([]chat.Text{chat.Textf("Read as `%s`", in.Text), answered.Reply.Footer}, " · ")
 	}
 	return answered
 }

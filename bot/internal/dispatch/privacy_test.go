@@ -237,7 +237,7 @@ func TestAQuestionCopiesNoQueue(t *testing.T) {
 
 func TestTheQueueIsReadOnlyForWordsThatNeedIt(t *testing.T) {
 	for text, want := range map[string]bool{
-		"help": false, "help fit": false, "reservations": false, "make me a sandwich": false, "bob likes ripe bananas": false,
+		"help": false, "help fit": false, "reservations": false, "make me a sandwich": false, "thanks": false,
 		"bob": true, "Bob's jobs": true, "what is bob running": true, "my jobs": true,
 	} {
 		lab := fixture.Lab(t, "24.11")

@@ -94,7 +94,8 @@ func (s *Sentence) isLabelledRAM(at int) bool {
 }
 
 // takeAttachedGPUMemory removes the size of "1 t4 80gb" and "2 80gb gpus". People write GB of a GPU, and Slurm's G of RAM.
-func (s *Sentence) takeAttachedGPUMemory() slurmstate.MiB {
+// In a request, where it could be either, a size that follows must also be one in which GPUs come.
+func (s *Sentence) takeAttachedGPUMemory(inRequest bool) slurmstate.MiB {
 	for i, t := range s.Tokens {
 		if !s.isSize(i) || s.exact || !strings.HasSuffix(strings.ToLower(t.Text), "gb") || s.isLabelledRAM(i) {
 			continue
@@ -104,7 +105,8 @@ func (s *Sentence) takeAttachedGPUMemory() slurmstate.MiB {
 			end++
 		}
 		next := append(slices.Clone(s.Tokens[end:]), Token{})[0]
-		follows := s.namesGPUs(i-1) && slices.Contains([]string{"", "with", "of"}, t.After)
+		follows := s.namesGPUs(i-1) && slices.Contains([]string{"", "with", "of"}, t.After) &&
+			(!inRequest || slurmstate.IsUsualGPUSize(t.Memory))
 		isRate := (next.After == "per" || next.After == "each") && Means(GPU, CPU, Node, Tasks)(&next)
 		if (follows || s.namesGPUs(end) && next.After == "") && !isRate && t.Memory <= s.largestGPU() {
 			s.Tokens = slices.Delete(s.Tokens, i, end)
@@ -145,7 +147,7 @@ func (s *Sentence) wantGPUMemory() slurmstate.MiB {
 		s.Fail(chat.Textf("How much GPU memory? Say it like `40G vram`. `free gpus vram` lists each type's."))
 	}
 	if memory == 0 {
-		return s.takeAttachedGPUMemory()
+		return s.takeAttachedGPUMemory(true)
 	}
 	return memory
 }

@@ -46,7 +46,7 @@ func (s *Sentence) AsksJobsShare() bool {
 // Login returns a login as Slurm spells it.
 func (s *Sentence) Login(name string) string {
 	if name != "" {
-		name, _ = s.Known.user(strings.TrimPrefix(name, "@"))
+		name, _ = s.Known.Login(strings.TrimPrefix(name, "@"))
 	}
 	return name
 }

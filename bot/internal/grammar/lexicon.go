@@ -220,15 +220,15 @@ func (l *Lexicon) corrected(word string) (Concept, bool) {
 	if len(word) < 3 || strings.ContainsFunc(word, func(r rune) bool { return r < 'a' || r > 'z' }) {
 		return "", false
 	}
-	at := slices.IndexFunc(l.correctable, func(known string) bool { return oneTypoApart(word, known) })
+	at := slices.IndexFunc(l.correctable, func(known string) bool { return OneTypoApart(word, known) })
 	if at < 0 {
 		return "", false
 	}
 	return l.meanings[l.correctable[at]], true
 }
 
-// oneTypoApart reports whether one letter is wrong, missing or extra, or two neighbours are swapped.
-func oneTypoApart(a, b string) bool {
+// OneTypoApart reports whether one letter is wrong, missing or extra, or two neighbours are swapped.
+func OneTypoApart(a, b string) bool {
 	for a != "" && b != "" && a[0] == b[0] {
 		a, b = a[1:], b[1:]
 	}

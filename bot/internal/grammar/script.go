@@ -46,7 +46,7 @@ var (
 
 // readScript reports false if the text holds no script.
 func (l *Lexicon) readScript(text string, known Vocabulary) (s script, found bool) {
-	if !opening.MatchString(text) {
+	if !strings.Contains(text, "#") || !opening.MatchString(text) {
 		return s, false
 	}
 	body, after := invisible.Replace(text), ""
@@ -54,7 +54,7 @@ func (l *Lexicon) readScript(text string, known Vocabulary) (s script, found boo
 	if at := slices.IndexFunc(parts, opening.MatchString); at%2 == 1 {
 		s.question, body, after = strings.Join(parts[:at], " "), parts[at], strings.Join(parts[at+1:], " ")
 	}
-	for end := ending.FindStringSubmatch(body); end != nil && (end[1] == "" || known.IsCluster(end[1])); end = ending.FindStringSubmatch(body) {
+	for end := endingOf(body); end != nil && (end[1] == "" || known.IsCluster(end[1])); end = endingOf(body) {
 		body, after = strings.TrimSuffix(body, end[0]), end[0]+" "+after
 	}
 	for _, line := range dedent(s.takeLead(l, strings.Split(strings.ReplaceAll(body, "`", ""), "\n"))) {
@@ -62,6 +62,12 @@ func (l *Lexicon) readScript(text string, known Vocabulary) (s script, found boo
 	}
 	s.question = strings.TrimSpace(s.question + " " + after)
 	return s, true
+}
+
+// endingOf searches only the script's tail, as the pattern is slow.
+func endingOf(body string) []string {
+	const longest = 200
+	return ending.FindStringSubmatch(body[max(0, len(strings.TrimSpace(body))-longest):])
 }
 
 // takeLead adds the words above the script to the question, and returns the script's lines.
@@ -126,7 +132,7 @@ func (s *script) add(line string) {
 	case s.foreign == "" && foreignDirective.MatchString(line):
 		s.foreign = strings.Fields(line)[0]
 		s.essence = append(s.essence, s.foreign+" -")
-	case !strings.HasPrefix(strings.ToUpper(text), directive):
+	case !strings.EqualFold(text[:min(len(text), len(directive))], directive):
 	case s.command != "":
 		ignore(chat.Textf("it comes after the first command, `%s`", s.command))
 	case !strings.HasPrefix(text, directive):

@@ -20,15 +20,21 @@ type Sentence struct {
 	Text   string
 	Tokens []Token
 	// words is what the tokens were made from, fillers and all.
-	words []word
-	Known Vocabulary
+	words     []word
+	Known     Vocabulary
+	lexicon   *Lexicon
+	typosFrom int
 	// options is what pasted sbatch options asked for, or nil.
 	options *sbatchOptions
 	ignored []chat.Text
 	// These labelled values mean the same in every command, so they are taken out first.
 	cluster, partition, jobName string
-	// guessed is set once a name that no cluster knows has been placed.
-	guessed bool
+	// guessed holds the names that no cluster knows, and that have been placed.
+	guessed []string
+	// stranger is a word that has been placed as a login, though no job has it.
+	stranger string
+	// verbatim holds the words that were placed as they were typed, whatever they look like.
+	verbatim []string
 	// exact is set where no word may be passed over.
 	exact bool
 	err   *Error
@@ -64,6 +70,13 @@ func (s *Sentence) TakeFirst(match func(*Token) bool) Token {
 	}
 	t.Used = true
 	return *t
+}
+
+// TakeVerbatim is TakeFirst for a name that can be any word.
+func (s *Sentence) TakeVerbatim(match func(*Token) bool) string {
+	name := s.TakeFirst(match).Text
+	s.verbatim = append(s.verbatim, name)
+	return name
 }
 
 // Means matches a word with any of the meanings.
@@ -128,9 +141,17 @@ func (s *Sentence) isStrange(name string) bool { return !isKnown(s.Known, name) 
 
 // StrangeName takes a name that the clusters know in no role, so that the answer can say that there is no such thing.
 func (s *Sentence) StrangeName() string {
-	name := s.Name(s.isStrange)
-	s.guessed = s.guessed || name != ""
-	return name
+	t := s.TakeFirst(named(s.isStrange))
+	if !t.quoted {
+		s.guess(t.Text)
+	}
+	return t.Text
+}
+
+func (s *Sentence) guess(name string) {
+	if name != "" {
+		s.guessed = append(s.guessed, name)
+	}
 }
 
 // IsJobID matches what could be a job's id.
@@ -193,7 +214,7 @@ func (s *Sentence) askable(number Token) int {
 // type has it as a part.
 func IsModelNumber(t *Token) bool { return t.Kind == NumberToken && t.Number >= 1000 }
 
-// findGPUType finds the word for a GPU type: a known one, or failing that a name that is nothing else.
+// findGPUType finds the word for a GPU type: a known one, or failing that a name that is shaped like one.
 func (s *Sentence) findGPUType() *Token {
 	t := s.Find(func(t *Token) bool {
 		return (t.Kind == NameToken || IsModelNumber(t)) && s.Known.IsGPUType(t.Text)
@@ -208,8 +229,13 @@ func (s *Sentence) findGPUType() *Token {
 		}
 	}
 	if t == nil {
-		t = s.Find(named(func(name string) bool { return !isKnown(s.Known, name) && !s.Known.IsFeature(name) }))
-		s.guessed = s.guessed || t != nil
+		t = s.Find(func(t *Token) bool {
+			plainlyOne := len(s.Known) == 0 || t.quoted || HasDigit(t.Text) || slurmstate.LooksLikeGPUModel(t.Text)
+			return t.Kind == NameToken && plainlyOne && !isKnown(s.Known, t.Text) && !s.Known.IsFeature(t.Text)
+		})
+		if t != nil && !t.quoted {
+			s.guess(t.Text)
+		}
 	}
 	if t != nil {
 		t.Kind, t.Job = NameToken, slurmstate.JobID{}
@@ -298,7 +324,10 @@ func (s *Sentence) User(strange bool) string {
 	}
 	if name == "" && strange {
 		// Not a guess to correct: most logins have no job in the queue, and many are a letter off a command word.
-		name = s.Name(func(name string) bool { return s.isStrange(name) && !decimal.MatchString(name) })
+		t := s.TakeFirst(named(func(name string) bool { return s.isStrange(name) && !decimal.MatchString(name) }))
+		if name = t.Text; !t.plainName && !t.quoted {
+			s.stranger = name
+		}
 	}
 	return s.Login(name)
 }

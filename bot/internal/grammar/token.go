@@ -36,7 +36,9 @@ type Token struct {
 	After string
 	// typo is set where the concept comes from a correction.
 	typo bool
-	Used bool
+	// plainName is set on a command word that stands as a name.
+	plainName bool
+	Used      bool
 }
 
 // certainTypo is the length from which a word that is one letter off a command word is surely not a name.
@@ -58,7 +60,7 @@ func (l *Lexicon) tokenize(words []word, known Vocabulary, typosFrom int) []Toke
 	for len(words) > 0 {
 		t, length := l.nextToken(words, known, typosFrom)
 		if t.Kind == conceptToken && length == 1 && standsAsName(t, previous, words, known) {
-			t = Token{word: words[0]}
+			t = Token{word: words[0], plainName: true}
 		}
 		previous, words = strings.ToLower(words[length-1].Text), words[length:]
 		if t.quoted {
@@ -66,7 +68,7 @@ func (l *Lexicon) tokenize(words []word, known Vocabulary, typosFrom int) []Toke
 		}
 		switch lower := strings.ToLower(t.Text); {
 		case t.Kind != conceptToken && len(tokens) > 0 && after == "" && strings.EqualFold(tokens[len(tokens)-1].Text, "type"):
-			tokens[len(tokens)-1] = Token{word: t.word} // in "type 3090" the number is a name
+			tokens[len(tokens)-1] = Token{word: word{Text: t.Text, quoted: true}} // in "type 3090" the number is a name
 		case t.Concept != filler:
 			t.After, after = after, ""
 			tokens = append(tokens, t)
@@ -102,7 +104,7 @@ func standsAsName(t Token, previous string, words []word, known Vocabulary) bool
 
 // isTypeInTwoWords reports whether "a100 80gb" or "rtx 3090" is one GPU type's name.
 func isTypeInTwoWords(words []word, known Vocabulary) bool {
-	if len(words) < 2 || words[1].quoted || len(words) > 2 && sharedLexicon.meanings[strings.ToLower(words[2].Text)] == Memory {
+	if len(known) == 0 || len(words) < 2 || words[1].quoted || len(words) > 2 && sharedLexicon.meanings[strings.ToLower(words[2].Text)] == Memory {
 		return false
 	}
 	if len(words) > 2 && strings.EqualFold(words[2].Text, vram) ||
@@ -119,7 +121,7 @@ func (l *Lexicon) nextToken(words []word, known Vocabulary, typosFrom int) (t To
 	if words[0].quoted {
 		return Token{word: words[0]}, 1
 	}
-	for length = min(longestPhrase, len(words)); length > 0; length-- {
+	for length = min(longestPhrase, len(words)); length > 0 && len(l.meanings) > 0; length-- {
 		var phrase []string
 		for _, w := range words[:length] {
 			phrase = append(phrase, w.Text)
@@ -136,8 +138,12 @@ func (l *Lexicon) nextToken(words []word, known Vocabulary, typosFrom int) (t To
 		}
 		return Token{word: joined}, length
 	}
-	if len(words) > 1 && decimal.MatchString(words[0].Text) && isUnit(words[1]) { // 8 hours, 200 GB
-		if t := quantity(words[0].Text + words[1].Text); t.Kind != NameToken {
+	if len(words) > 1 && isUnit(words[1]) { // 8 hours, two days, 200 GB
+		amount := words[0].Text
+		if n := slices.Index(numberWords, strings.ToLower(amount)); n >= 0 {
+			amount = strconv.Itoa(n)
+		}
+		if t := quantity(amount + words[1].Text); decimal.MatchString(amount) && t.Kind != NameToken {
 			return t, 2
 		}
 	}
@@ -161,10 +167,14 @@ func isUnit(w word) bool {
 func quantity(text string) Token {
 	t := Token{word: word{Text: text}}
 	lower := strings.ToLower(text)
-	if n, err := strconv.ParseUint(lower, 10, 32); err == nil {
-		t.Kind, t.Number, t.Job = NumberToken, int(n), slurmstate.JobID{Number: uint32(n)}
-	} else if n := slices.Index(numberWords, lower); n >= 0 {
+	if n := slices.Index(numberWords, lower); n >= 0 {
 		t.Kind, t.Number = NumberToken, n
+	} else if onlyLetters(lower) {
+		if length := unitAlone(lower); length > 0 {
+			t.Kind, t.duration = DurationToken, length
+		}
+	} else if n, err := strconv.ParseUint(lower, 10, 32); err == nil {
+		t.Kind, t.Number, t.Job = NumberToken, int(n), slurmstate.JobID{Number: uint32(n)}
 	} else if id, err := slurmstate.ParseJobID(arrayRange.ReplaceAllString(strings.TrimPrefix(lower, "#"), "")); err == nil {
 		t.Kind, t.Job = jobToken, id
 	} else if d, ok := readDuration(lower); ok {
@@ -176,16 +186,21 @@ func quantity(text string) Token {
 }
 
 func readDuration(lower string) (time.Duration, bool) {
-	if lower == "today" {
-		return day, true
-	}
 	if d, ok := parseDuration(lower); ok {
 		return d, true
 	}
-	if d, ok := parseSlurmTime(lower); ok {
-		return d, true
+	return parseSlurmTime(lower)
+}
+
+// unitAlone is the length of the "week" in "the last week", or 0.
+func unitAlone(lower string) time.Duration {
+	if lower == "today" {
+		return day
 	}
-	return slurmstate.TimeUnit(lower), len(lower) > 2 && slurmstate.TimeUnit(lower) >= time.Hour // "the last week"
+	if unit := slurmstate.TimeUnit(lower); len(lower) > 2 && unit >= time.Hour {
+		return unit
+	}
+	return 0
 }
 
 // settleMinutes decides whether 500M is minutes or megabytes. It is memory beside a word for memory, and where it has

@@ -10,18 +10,20 @@ import (
 	"slurmbot/bot/internal/chat"
 )
 
-// A question may have maxLength bytes besides a script's comments and commands, and maxPasted with them.
+// A question may have maxLength bytes besides a script's comments and commands, and MaxPasted with them.
 const (
 	maxLength = 2000
-	maxPasted = 100_000
+	MaxPasted = 100_000
 )
 
-// mostWords bounds the words other than nodes' names and options, as each can cost a pass over every job.
+// mostWords bounds the words other than nodes' names and options, as a command needs few.
 const mostWords = 60
 
 // Error says why words were not understood, and what to type instead.
 type Error struct {
 	Problem, Advice chat.Text
+	// TooLong is set past the length that any message may have.
+	TooLong bool
 }
 
 func (e *Error) Error() string {
@@ -41,7 +43,7 @@ func Understand[T any](l *Lexicon, text string, known Vocabulary, read func(*Sen
 		return read(s), s
 	}
 	result, s := attempt(certainTypo)
-	if s.err != nil || s.guessed {
+	if s.err != nil || len(s.guessed) > 0 {
 		if other, corrected := attempt(0); corrected.err == nil {
 			return other, nil
 		}
@@ -83,9 +85,9 @@ func Exactly[T any](l *Lexicon, text string, read func(*Sentence) T) (T, error) 
 
 // prepare returns what makes a fresh sentence of the text, with typos corrected in words of so many letters.
 func (l *Lexicon) prepare(text string, known Vocabulary) (func(typosFrom int) *Sentence, error) {
-	if len(text) > maxPasted || len(l.Abridge(text, known)) > maxLength {
+	if len(text) > MaxPasted || len(l.Abridge(text, known)) > maxLength {
 		return nil, &Error{Problem: chat.Textf("That is too long for me: a question can have %d characters, and %d with a script.",
-			maxLength, maxPasted)}
+			maxLength, MaxPasted), TooLong: true}
 	}
 	words, options, err := l.readOptions(text, known)
 	if err != nil {
@@ -96,11 +98,43 @@ func (l *Lexicon) prepare(text string, known Vocabulary) (func(typosFrom int) *S
 		return nil, &Error{Problem: chat.Textf("That is too long for me: a question can have %d words.", mostWords)}
 	}
 	return func(typosFrom int) *Sentence {
-		s := &Sentence{Text: text, Tokens: l.tokenize(words, known, typosFrom), words: words, Known: known, options: options}
+		s := &Sentence{Text: text, Tokens: l.tokenize(words, known, typosFrom), words: words, Known: known, options: options,
+			lexicon: l, typosFrom: typosFrom}
 		s.setJobNameAside()
 		s.takePlaces()
 		return s
 	}, nil
+}
+
+// Guessed lists the words that were placed as names, though no cluster knows them.
+func (s *Sentence) Guessed() []string {
+	return slices.DeleteFunc(append(slices.Clone(s.guessed), s.stranger), func(name string) bool { return name == "" })
+}
+
+// Corrected lists the words that were taken for typos.
+func (s *Sentence) Corrected() (typos []string) {
+	for _, w := range s.words {
+		if t, _ := s.lexicon.nextToken([]word{w}, s.Known, s.typosFrom); t.typo && !slices.Contains(s.verbatim, w.Text) {
+			typos = append(typos, w.Text)
+		}
+	}
+	return typos
+}
+
+// joiningFillers holds the fillers that a command has, as against a sentence.
+var joiningFillers = strings.Fields(`a an the in on of for with and to per each by x total`)
+
+// Terse reports whether the words are a bare command, of which nothing was passed over.
+func (s *Sentence) Terse() bool {
+	for i, w := range s.words {
+		lower := strings.ToLower(w.Text)
+		inToken := func(t Token) bool { return slices.Contains(strings.Fields(strings.ToLower(t.Text)), lower) }
+		joins := slices.Contains(joiningFillers, lower) && (i > 0 || lower != "and") || lower == "is" && i > 0
+		if !w.quoted && s.lexicon.meanings[lower] == filler && !joins && !slices.ContainsFunc(s.Tokens, inToken) {
+			return false
+		}
+	}
+	return true
 }
 
 // Plain splits text into words that are given no meaning.
@@ -134,6 +168,11 @@ func (s *Sentence) takePlaces() {
 		})
 	}
 	s.cluster, s.partition = cluster.Text, partition.Text
+	for _, place := range []Token{cluster, partition} {
+		if place.After != "" && place.Kind == NameToken && !place.quoted && !isKnown(s.Known, place.Text) {
+			s.guess(place.Text)
+		}
+	}
 	other := listedAfter(s.Text, partition.Text)
 	// A rule is read with no cluster, so only a comma with no space after it tells of a list.
 	if joined := other != "" && strings.Contains(s.Text, partition.Text+","+other); isPartition(other) || joined && len(s.Known) == 0 {
@@ -143,6 +182,9 @@ func (s *Sentence) takePlaces() {
 
 // listedAfter returns the name that a list such as "in cpu,gpu" or "in cpu or gpu" has after the first, or "".
 func listedAfter(text, first string) string {
+	if first == "" {
+		return ""
+	}
 	for _, list := range partitionList.FindAllStringSubmatch(text, -1) {
 		if list[1] == first {
 			return list[2]

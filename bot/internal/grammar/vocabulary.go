@@ -78,36 +78,26 @@ func (v Vocabulary) IsFeature(name string) bool {
 	return found
 }
 
-// user returns the login as Slurm spells it: phones capitalise names.
-func (v Vocabulary) user(name string) (spelling string, found bool) {
-	spelling = name
-	found = v.anywhere(func(s *slurmstate.Snapshot) bool {
-		for i := range s.Queue.Jobs {
-			if login := s.Queue.Jobs[i].User; strings.EqualFold(login, name) {
-				spelling = login
-				return true
-			}
+// Login returns the login as Slurm spells it: phones capitalise names.
+func (v Vocabulary) Login(name string) (spelling string, found bool) {
+	for _, c := range v {
+		if c.Snapshot != nil && len(c.Snapshot.Queue.OfUser(name)) > 0 {
+			return c.Snapshot.Queue.OfUser(name)[0].User, true
 		}
-		return false
-	})
-	return spelling, found
+	}
+	return name, false
 }
 
 // IsUser holds for those who have jobs.
 func (v Vocabulary) IsUser(name string) bool {
-	_, found := v.user(name)
+	_, found := v.Login(name)
 	return found
 }
 
 // IsAccount holds for those that have jobs.
 func (v Vocabulary) IsAccount(name string) bool {
 	return v.anywhere(func(s *slurmstate.Snapshot) bool {
-		for i := range s.Queue.Jobs {
-			if s.Queue.Jobs[i].Account == name {
-				return name != ""
-			}
-		}
-		return false
+		return slices.ContainsFunc(s.Queue.OfAccount(name), func(job *slurmstate.Job) bool { return job.Account == name })
 	})
 }
 

@@ -90,8 +90,11 @@ func wantWords(w slurmstate.Want, forPeople bool) []string {
 }
 
 // NameWord writes a name, in quotes if it would otherwise be read as something else.
-func NameWord(name string) string {
-	tokens := sharedLexicon.tokenize(pieces(fields(name), nil), nil, 0)
+func NameWord(name string) string { return Vocabulary(nil).NameWord(name) }
+
+// NameWord is for words that are read on these clusters, where a name that they list is taken for no typo.
+func (v Vocabulary) NameWord(name string) string {
+	tokens := sharedLexicon.tokenize(pieces(fields(name), v), v, 0)
 	if len(tokens) == 1 && tokens[0].Kind == NameToken && tokens[0].Text == name && !strings.Contains(name, "[") {
 		return name
 	}

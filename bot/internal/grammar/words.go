@@ -13,6 +13,8 @@ type word struct {
 	quoted bool
 	// excepted words follow "except", and so are not what a sentence is about.
 	excepted bool
+	// possessive words ended in 's.
+	possessive bool
 }
 
 // typography undoes what phones and word processors do to typed text.
@@ -55,6 +57,11 @@ var (
 	nameTimesCount = regexp.MustCompile(`(?i)^(?:gpu:)?(?:([a-z][\w.-]*):|([a-z]\w*\d|)x)(\d{1,3})$`)
 )
 
+// onlyLetters holds for most words, which need none of the patterns.
+func onlyLetters(text string) bool {
+	return !strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) })
+}
+
 // pieces drops punctuation, and parts what is written together: free>=4, 4xA100, bob's.
 func pieces(words []word, known Vocabulary) []word {
 	var out []word
@@ -66,7 +73,7 @@ func pieces(words []word, known Vocabulary) []word {
 		}
 	}
 	for _, w := range words {
-		if w.quoted {
+		if w.quoted || onlyLetters(w.Text) {
 			out = append(out, w)
 			continue
 		}
@@ -74,12 +81,16 @@ func pieces(words []word, known Vocabulary) []word {
 			if bareFraction.MatchString(text) {
 				text = "0" + text
 			}
-			text = strings.TrimSuffix(strings.TrimSuffix(strings.Trim(text, ".:'-"), "'s"), "'S")
+			whole := strings.Trim(text, ".:'-")
+			text = strings.TrimSuffix(strings.TrimSuffix(whole, "'s"), "'S")
+			possessive := text != whole
 			text = strings.ReplaceAll(text, "'", "")
 			counted, named := countTimesName.FindStringSubmatch(text), nameTimesCount.FindStringSubmatch(text)
 			switch {
 			case counted == nil && named == nil || isKnown(known, text):
-				add(text)
+				if text != "" {
+					out = append(out, word{Text: text, possessive: possessive})
+				}
 			case counted != nil:
 				add(counted[1:]...)
 			case named[1]+named[2] == "" && len(out) > 0: // a100 x4

@@ -26,7 +26,7 @@ type Link struct {
 func (q Link) Kind() question.Kind {
 	return question.Kind{
 		Name: "i am", Usage: "i am LOGIN", Summary: "Say which login is yours, so that “my” works",
-		Examples: []string{"i am alice", "whoami"}, Traits: question.Personal,
+		Examples: []string{"i am alice", "whoami"}, Traits: question.Personal | question.Changes,
 		Exact: q.read,
 	}
 }
@@ -68,7 +68,7 @@ type Unlink struct{ Keeper }
 func (q Unlink) Kind() question.Kind {
 	return question.Kind{
 		Name: "forget me", Usage: "forget me", Summary: "Undo “i am”", Examples: []string{"forget me"},
-		Traits: question.Personal,
+		Traits: question.Personal | question.Changes,
 		Words:  grammar.Words{"unlink": "forget me,unlink"},
 		Match:  grammar.Says("unlink"),
 		Read: func(s *grammar.Sentence) question.Request {

@@ -17,10 +17,18 @@ type Choice struct {
 func (f Failure) Offering(choices ...Choice) Failure {
 	var named []string
 	for _, choice := range choices {
+		choice.Label = chat.Clean(choice.Label)
 		named = append(named, "["+choice.Label+": "+choice.Command+"]")
 		f.reply.Buttons = append(f.reply.Buttons, chat.Button{Label: choice.Label, Command: choice.Command, Effect: chat.Replace})
 	}
 	f.Choices, f.Message = append(f.Choices, choices...), chat.Clean(strings.Join(append([]string{f.Message}, named...), " "))
+	return f
+}
+
+// Adding appends lines.
+func (f Failure) Adding(lines ...chat.Text) Failure {
+	f.reply.Add(lines...)
+	f.Message = chat.Join(append([]chat.Text{chat.Quote(f.Message)}, lines...), " ").Plain(chat.Clock{})
 	return f
 }
 

@@ -38,6 +38,8 @@ const (
 	Personal Traits = 1 << iota
 	// Admin questions are only for the configured admins.
 	Admin
+	// Changes marks those that change what the bot keeps. They are read strictly or confirmed, and never suggested.
+	Changes
 )
 
 // Has reports whether any of the traits is there.

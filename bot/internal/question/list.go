@@ -6,7 +6,6 @@ import (
 
 	"slurmbot/bot/internal/chat"
 	"slurmbot/bot/internal/grammar"
-	"slurmbot/slurmstate"
 )
 
 // List is the questions that can be asked. Where several match a sentence, the earliest reads it.
@@ -46,6 +45,9 @@ type Parsed struct {
 	// Cluster is the one named by "on NAME", or "" for all.
 	Cluster string
 	Page    chat.Page
+	// These are the Sentence's: they say how surely the words were this command.
+	Terse              bool
+	Guessed, Corrected []string
 }
 
 // Parse reads a question. Its error is a *grammar.Error.
@@ -56,7 +58,7 @@ func (l List) Parse(text string, known grammar.Vocabulary) (Parsed, error) {
 	}
 	for _, kind := range l.Kinds {
 		if kind.Exact != nil && kind.Exact(words) != nil {
-			return Parsed{Request: kind.Exact(words), Cluster: cluster}, nil
+			return Parsed{Request: kind.Exact(words), Cluster: cluster, Terse: true}, nil
 		}
 	}
 	return grammar.Understand(l.lexicon, text, known, l.read)
@@ -67,6 +69,11 @@ func (l List) Abridge(text string, known grammar.Vocabulary) string {
 	return l.lexicon.Abridge(text, known)
 }
 
+// PartOptions parts what a person wrote from the script or the options of sbatch that they pasted.
+func (l List) PartOptions(text string, known grammar.Vocabulary) (prose, pasted string) {
+	return l.lexicon.PartOptions(text, known)
+}
+
 // read is the one place that chooses among the questions.
 func (l List) read(s *grammar.Sentence) Parsed {
 	parsed := Parsed{Page: s.Page()}
@@ -75,24 +82,12 @@ func (l List) read(s *grammar.Sentence) Parsed {
 	case s.AsksForChange():
 		s.Fail(chat.Textf("I only read Slurm, and never change it."), chat.Textf("Use `sbatch`, `scancel` or `scontrol` on the cluster for that."))
 	case at < 0:
-		l.notUnderstood(s)
+		s.Fail(chat.Textf("I don't understand that."))
 	default:
 		parsed.Request = l.Kinds[at].Read(s)
 		parsed.Cluster = s.TakeCluster()
-		s.Finish(chat.Textf("It goes like this: `%s`", l.Kinds[at].Usage))
+		s.Finish(chat.Textf("`help %s` has examples.", l.Kinds[at].Name))
+		parsed.Terse, parsed.Guessed, parsed.Corrected = s.Terse(), s.Guessed(), s.Corrected()
 	}
 	return parsed
-}
-
-func (l List) notUnderstood(s *grammar.Sentence) {
-	var typed, names []string
-	for _, t := range s.Tokens {
-		typed = append(typed, t.Text)
-	}
-	for _, kind := range l.Kinds {
-		names = append(names, kind.Name)
-	}
-	text := strings.Join(typed, " ")
-	s.Fail(chat.Textf("I don't understand “%.60s”.", text),
-		chat.Textf("The nearest command is `%s`; `help` lists the rest.", slurmstate.NearestName(text, names)))
 }

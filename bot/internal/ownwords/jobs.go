@@ -1,0 +1,115 @@
+package ownwords
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"slurmbot/bot/internal/grammar"
+)
+
+// stateAsked is the one state of jobs that a list is to have, as a command writes it, or "".
+func (d *draft) stateAsked() string {
+	var states []string
+	add := func(asked bool, word string) {
+		if asked {
+			states = append(states, word)
+		}
+	}
+	notStarted := d.denies(grammar.Running, grammar.Start)
+	add(d.says(grammar.Pending) || notStarted || d.hasPhrase("in queue,still in") && !d.hasWord("anything everything"), "pending")
+	add(d.says(grammar.Running) && !d.hasWord("going alive still") || d.denies(grammar.Pending) ||
+		d.says(grammar.Using, busy) && d.says(grammar.GPU, grammar.CPU) && !d.says(grammar.Pending), "running")
+	add(d.says(failed), "failed")
+	add(d.says(held), "held")
+	// "Are my jobs done" is best told by what is left of them.
+	add((d.hasWord("finished completed ended done") || d.hasPhrase("did any,did anything") && d.says(finished)) && !d.denies(finished) && !d.says(failed) &&
+		(d.says(earlier, latest) || d.hasWord("which ones") || !d.hasWord("yet are have all is")), "finished")
+	if len(states) != 1 {
+		return ""
+	}
+	return states[0]
+}
+
+func myJobs(d *draft) proposal {
+	if d.names(user) && d.known.IsUser(d.firstNamed(user)) && d.firstNamed(user) != d.login() {
+		return queue(d)
+	}
+	d.takeIf(func(t *term) bool { return t.role == user && t.Text == d.login() })
+	return d.jobList("my", "", "")
+}
+
+func queue(d *draft) proposal {
+	excepted := d.takeExcepted(user).written(", ")
+	if d.denies(grammar.Mine, me) {
+		excepted = cmp.Or(excepted, "mine")
+	}
+	before := d.placed
+	return d.forEach(user, func(name string) proposal {
+		d.placed = slices.Clone(before)
+		return d.jobList("", name, excepted)
+	})
+}
+
+func (d *draft) jobList(my, owner, excepted string) proposal {
+	switch {
+	case d.names(jobID):
+		return job(d)
+	case d.names(node) && my == "":
+		return oneNode(d)
+	}
+	state, period := d.stateAsked(), ""
+	if state == "failed" || state == "finished" {
+		period = d.period()
+	}
+	d.tolerate(number, duration)
+	gpus := led("type", d.takeOne(gpuType))
+	if gpus == "" && d.hasPhrase("gpu jobs,gpu job,for gpus,for gpu,for a,gpu queue") && d.says(grammar.GPU) {
+		gpus = "with gpus"
+	}
+	name := d.takeOne(jobName)
+	if name == "" && d.says(called) {
+		name = d.takeOne(oddName)
+	}
+	narrowed := sentence(gpus, led("named", name), led("account", d.takeOne(account)), period)
+	excepted = led("except", sentence(excepted, d.takeExcepted(partition).written(" ")))
+	label := sentence("Which", state, "jobs", cmp.Or(onlyIf(my != "", "do I have"), led("has", strings.Trim(owner, `"`)), "are there"), narrowed, excepted)
+	return d.inEachPartition(label, my, state, "jobs", led("user", owner), narrowed, excepted)
+}
+
+func job(d *draft) proposal {
+	ends := d.says(remaining) || d.says(finished) && (d.says(grammar.When, grammar.Start) || d.hasPhrase("how long,how soon,what time"))
+	switch {
+	case d.says(failed) && (d.hasPhrase("when does,when will,long until,long before,long till") || ends && d.hasWord("before until till")):
+		return d.aboutJob(jobQuestion{"When does job %s end?", "job", "end", isRunning})
+	case d.says(failed) || d.hasPhrase("exit code,went wrong"):
+		return d.aboutJob(jobQuestion{"How did job %s end?", "job", "", hasFailed})
+	case ends:
+		return d.aboutJob(jobQuestion{"When does job %s end?", "job", "end", isRunning})
+	case d.says(grammar.Limit):
+		return d.aboutJob(jobQuestion{"What is job %s's time limit?", "job", "limit", nil})
+	case d.hasPhrase("how long,since when,when did,time did") || d.hasWord("elapsed runtime"):
+		return d.aboutJob(jobQuestion{"How long has job %s run?", "job", "elapsed", nil})
+	case d.says(grammar.Who, grammar.User):
+		return d.aboutJob(jobQuestion{"Whose is job %s?", "job", "owner", nil})
+	}
+	return d.aboutJob(jobQuestion{"How is job %s doing?", "job", "", nil})
+}
+
+func why(d *draft) proposal {
+	if !d.says(grammar.Why) && (d.says(grammar.When) || d.hasWord("eta estimate estimated expected") || d.hasPhrase("how long,how soon,what time")) {
+		return d.aboutJob(jobQuestion{"When will job %s start?", "why", "start", isWaiting})
+	}
+	return d.aboutJob(jobQuestion{"Why is job %s waiting?", "why", "", isWaiting})
+}
+
+func where(d *draft) proposal {
+	gpus, cpus, memory := d.says(grammar.GPU), d.says(grammar.CPU), d.says(grammar.Memory, ram)
+	fact := onlyIf(gpus && !cpus && !memory && !d.hasPhrase("gpu job"), "gpus") + onlyIf(cpus && !gpus && !memory, "cpus") +
+		onlyIf(memory && !gpus && !cpus, "memory")
+	return d.aboutJob(jobQuestion{"Where does job %s run?", "where", fact, isRunning})
+}
+
+func processes(d *draft) proposal {
+	return d.aboutJob(jobQuestion{"What are job %s's processes?", "processes", "", isRunning})
+}

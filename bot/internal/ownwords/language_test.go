@@ -1,0 +1,43 @@
+package ownwords
+
+import (
+	"slices"
+	"testing"
+)
+
+// Each fifth of the examples is read by what the other four teach. -v lists the mistakes.
+func TestExamplesForetellEachOther(t *testing.T) {
+	const folds, leastRight, mostSureAndWrong = 5, 0.89, 0.035
+	examples := allExamples()
+	right, sureAndWrong, unsure := 0.0, 0.0, 0.0
+	for fold := range folds {
+		var taught, held []example
+		for i, e := range examples {
+			if i%folds == fold {
+				held = append(held, e)
+			} else {
+				taught = append(taught, e)
+			}
+		}
+		l := learn(taught)
+		for _, e := range held {
+			chances := l.scorer().Score(l.features((&finder{language: &language{learning: true}}).terms(e.text)))
+			best := slices.Index(chances, slices.Max(chances))
+			if chances[best] < sure {
+				unsure++
+			}
+			switch {
+			case best == e.meaning:
+				right++
+			case chances[best] >= sure:
+				sureAndWrong++
+				t.Logf("%s, taken for %s: %s", meanings[e.meaning].name, meanings[best].name, e.text)
+			}
+		}
+	}
+	all := float64(len(examples))
+	t.Logf("of %.0f: %.3f right, %.3f unsure, %.3f sure and wrong", all, right/all, unsure/all, sureAndWrong/all)
+	if right/all < leastRight || sureAndWrong/all > mostSureAndWrong {
+		t.Error("the examples teach too little")
+	}
+}

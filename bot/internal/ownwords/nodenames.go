@@ -1,0 +1,64 @@
+package ownwords
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+
+	"slurmbot/bot/internal/grammar"
+)
+
+func withoutDigits(name string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsLetter(r) {
+			return unicode.ToLower(r)
+		}
+		return -1
+	}, name)
+}
+
+// isShapedAsNode holds for hop09 where there is a hop01.
+func (f *finder) isShapedAsNode(name string) bool {
+	return grammar.HasDigit(name) && len(f.nodeStems()[withoutDigits(name)]) > 0
+}
+
+// nodesOfStem returns the nodes that people call "the hop nodes", or "the juno ones" for junogpu001.
+func (f *finder) nodesOfStem(word string) []string {
+	const shortest = 3
+	if len(word) < shortest {
+		return nil
+	}
+	return slices.Concat(f.nodeStems()[word], f.nodeStems()[word+"gpu"], f.nodeStems()[word+"node"])
+}
+
+func (f *finder) nodeStems() map[string][]string {
+	if f.stems == nil {
+		f.stems = map[string][]string{}
+		for _, c := range f.clusters {
+			lead, stem := "", ""
+			for i := range c.Snapshot.Nodes {
+				name := c.Snapshot.Nodes[i].Name
+				if next := strings.TrimRight(name, "0123456789"); next != lead {
+					lead, stem = next, withoutDigits(next)
+				}
+				f.stems[stem] = append(f.stems[stem], name)
+			}
+		}
+	}
+	return f.stems
+}
+
+// joinNodeNames reads "hop 01" and "gpu n04" as the nodes of those names.
+func (f *finder) joinNodeNames(ts terms) terms {
+	for i := 0; i+1 < len(ts); i++ {
+		for _, between := range []string{"", "-", "0", "00"} {
+			if joined := ts[i].Text + between + ts[i+1].Text; ts[i].role == "" && ts[i].ends == 0 && ts[i+1].role != duration &&
+				strings.ContainsAny(ts[i+1].word, "0123456789") && !strings.Contains(joined, "[") && f.known.IsNodes(joined) && ts.counted(i+1) == nil {
+				ts[i].Text, ts[i].role, ts[i].ends = joined, node, ts[i+1].ends
+				ts = slices.Delete(ts, i+1, i+2)
+				break
+			}
+		}
+	}
+	return ts
+}

@@ -1,0 +1,166 @@
+package ownwords
+
+import (
+	"cmp"
+	"fmt"
+
+	"slurmbot/bot/internal/chat"
+	"slurmbot/bot/internal/grammar"
+	"slurmbot/bot/internal/question"
+)
+
+func oneNode(d *draft) proposal {
+	if d.hasPhrase("my job") && !d.says(grammar.Who) && !d.hasWord("else other") && d.names(node) && d.hasPhrase("job on,job running") {
+		return job(d)
+	}
+	named := d.take(node).written(" ")
+	if named == "" && !d.has(node) {
+		named = d.lastNamed(node).written(" ")
+	}
+	if named == "" {
+		p := asking("Which nodes are there?", "nodes")
+		p.instead = question.AskBack(chat.Textf("Which node? Give its name."), p.asks[0], question.Choice{Label: "Which nodes are idle?", Command: "idle nodes"})
+		return p
+	}
+	d.tolerate(gpuType, partition, user, account, feature, number, duration, size, oddName)
+	var facts []string
+	for _, fact := range []struct {
+		word  string
+		asked bool
+	}{
+		{"jobs", d.says(grammar.Who, grammar.Job, jobs) || d.hasPhrase("running on")},
+		{"gpus", d.says(grammar.GPU, vram) || d.has(gpuType)},
+		{"memory", d.says(grammar.Memory, ram)},
+		{"cpus", d.says(grammar.CPU)},
+		{"features", d.says(grammar.Feature) || d.has(feature)},
+	} {
+		if fact.asked {
+			facts = append(facts, fact.word)
+		}
+	}
+	if len(facts) != 1 {
+		facts = nil
+	}
+	p := asking("What is "+named+" doing?", "node", named, sentence(facts...))
+	p.family = "node " + named
+	return p
+}
+
+// takeNodeFilter writes what narrows a list of nodes, before and after the word for them.
+func (d *draft) takeNodeFilter() (kind, rest string) {
+	kind = d.take(gpuType).written(" or ")
+	if kind == "" && d.says(grammar.GPU) && !d.says(vram) && !d.hasPhrase("cpu and,and cpu") {
+		kind = "gpu"
+	}
+	excepted := d.takeExcepted(gpuType, node, partition, feature).written(", ")
+	cpuOnly := d.says(grammar.CPU) && !d.says(grammar.GPU) && d.hasPhrase("cpu nodes,cpu only,cpu node,cpu machines")
+	if d.denies(grammar.GPU) && !d.has(gpuType) || cpuOnly && !d.names(partition) {
+		excepted = sentence(excepted+onlyIf(excepted != "", ","), "gpus")
+	}
+	var bounds []string
+	comparison := ">="
+	if d.says(grammar.AtMost) {
+		comparison = "<="
+	}
+	for i, t := range d.terms {
+		switch {
+		case t.role == size && d.memoryOf(i) != ram:
+			bounds = append(bounds, t.Text+" vram")
+		case t.role == size && d.says(grammar.Free, remaining):
+			bounds = append(bounds, sentence("memory", comparison, t.Text))
+		case t.role == size:
+			bounds = append(bounds, sentence("ram", comparison, t.Text))
+		case t.role == number && d.counted(i) != nil && d.counted(i).means(grammar.CPU):
+			bounds = append(bounds, sentence("cpus", comparison, fmt.Sprint(t.Number)))
+		default:
+			continue
+		}
+		d.placed[i] = true
+	}
+	return kind, sentence(led("feature", d.takeOne(feature)), led("user", d.takeOne(user)), led("account", d.takeOne(account)),
+		sentence(bounds...), led("except", excepted))
+}
+
+// nodeStates gives a command's word for each state that a sentence can name.
+var nodeStates = []struct {
+	senses []grammar.Concept
+	word   string
+}{
+	{[]grammar.Concept{grammar.Idle, grammar.Free}, "idle"}, {[]grammar.Concept{busy}, "in use"}, {[]grammar.Concept{grammar.Mixed}, "mixed"},
+	{[]grammar.Concept{grammar.Reserved}, "reserved"}, {[]grammar.Concept{grammar.Up}, "up"},
+}
+
+func nodeList(d *draft) proposal {
+	switch {
+	case d.names(node):
+		return oneNode(d)
+	case d.names(jobID):
+		return where(d)
+	case d.says(grammar.Down, grammar.Drained) || d.denies(grammar.Up):
+		return nodesDown(d)
+	case (d.denies(busy, grammar.Using) || d.says(grammar.Idle)) && !d.denies(grammar.Idle, grammar.Free):
+		return idleNodes(d)
+	case d.says(grammar.Free) && d.has(number, size) && d.asksForAmounts():
+		return fit(d)
+	case d.says(grammar.Free) && (d.says(grammar.GPU) || d.names(gpuType)):
+		return freeGPUs(d)
+	case d.says(grammar.Free) && d.says(grammar.CPU, grammar.Memory, ram):
+		return freeCPUs(d)
+	}
+	state := onlyIf(d.denies(grammar.Down, grammar.Drained), "up")
+	for _, s := range nodeStates {
+		if d.says(s.senses...) {
+			state = s.word
+		}
+	}
+	kind, rest := d.takeNodeFilter()
+	for _, s := range nodeStates[:4] {
+		if d.denies(s.senses...) {
+			rest = sentence(rest, onlyIf(!d.denies(grammar.GPU), "except"), s.word)
+		}
+	}
+	mine, sorted := d.says(grammar.Mine) || d.hasPhrase("am i,i am,im on,im using"), ""
+	if rest == "" && (d.says(grammar.Top) || d.hasWord("big large fat high much many")) {
+		sorted = onlyIf(d.says(grammar.Memory, ram) || d.says(grammar.Top) && !d.says(grammar.CPU, grammar.GPU), "memory") +
+			onlyIf(d.says(grammar.CPU) && !d.says(grammar.Memory, ram), "cpus")
+	}
+	words := sentence(onlyIf(mine, "my"), kind, "nodes", state, sorted, rest)
+	return d.inEachPartition(sentence("Which", kind, "nodes are", cmp.Or(state, onlyIf(mine, "mine"), "there"), rest), words)
+}
+
+func idleNodes(d *draft) proposal {
+	switch {
+	case d.names(node):
+		return oneNode(d)
+	case d.denies(grammar.Idle, grammar.Free):
+		return nodeList(d)
+	case d.any(func(t *term) bool { return t.role == duration || t.role == number && t.Number > 1 }) && !d.says(grammar.AtLeast):
+		return fit(d)
+	}
+	d.takeIf(func(t *term) bool { return t.role == number && t.Number == 1 })
+	kind, rest := d.takeNodeFilter()
+	return d.onlyNow(d.inEachPartition(sentence("Which", kind, "nodes are idle", rest), "idle", kind, "nodes", rest))
+}
+
+func nodesDown(d *draft) proposal {
+	if d.denies(grammar.Down, grammar.Drained) && !d.says(grammar.Down, grammar.Drained) && !d.denies(grammar.Up) {
+		return nodeList(d)
+	}
+	return d.unwell("are down", "problems down")
+}
+
+func problems(d *draft) proposal { return d.unwell("have problems", "problems") }
+
+func (d *draft) unwell(label, command string) proposal {
+	switch {
+	case d.names(node):
+		return oneNode(d)
+	case d.names(jobID):
+		return job(d)
+	}
+	d.tolerate(number, duration)
+	kind, rest := d.takeNodeFilter()
+	p := d.inEachPartition(sentence("Which", kind, "nodes", label, rest), command, kind, rest)
+	p.family = "unwell"
+	return p
+}

@@ -1,0 +1,162 @@
+package ownwords
+
+import (
+	"slices"
+	"strings"
+
+	"slurmbot/bot/internal/grammar"
+	"slurmbot/bot/internal/question"
+)
+
+// recalledCommand is one that the person asked before.
+type recalledCommand struct {
+	words string
+	terms terms
+	// changes is set if it set a watch or the like, which no follow-up may do again.
+	changes bool
+}
+
+// lastNamed returns the jobs or the nodes of the latest command that had any.
+func (m *message) lastNamed(r role) terms {
+	for _, command := range m.recent() {
+		if named := slices.DeleteFunc(slices.Clone(command.terms), func(t term) bool { return t.role != r || t.negated }); len(named) > 0 {
+			return named
+		}
+	}
+	return nil
+}
+
+// lastSubject is the role of what "it" stands for, or "".
+func (m *message) lastSubject() role {
+	for _, command := range m.recent() {
+		if at := command.terms.index(func(t *term) bool { return t.is(jobID, node) && !t.negated }); at >= 0 {
+			return command.terms[at].role
+		}
+	}
+	return ""
+}
+
+// recall puts the job or the node that was last asked about in the place of "it", "that job" or "that node".
+func (m *message) recall() {
+	if m.has(jobID, jobName, node) {
+		return
+	}
+	for i, t := range m.terms {
+		next, meant, length := m.at(i+1), role(""), 1
+		switch points := t.among("that this the same"); {
+		case points && next.means(grammar.Node) && (t.word != "the" || !m.says(grammar.Job, grammar.Top)) && t.word != "same":
+			meant, length = node, 2
+		case points && next.means(grammar.Job):
+			meant, length = jobID, 2
+		case m.says(grammar.Mine, grammar.Cluster, grammar.Job, jobs) || m.has(number, gpuType, user, partition, options):
+		case t.among("that this") && next.among("one"):
+			meant, length = m.lastSubject(), 2
+		case t.among("it its") && !next.among("possible true worth normal just me a") || t.word == "that" && (next.word == "" || t.ends != 0):
+			meant = m.lastSubject()
+		case t.word == "there" && (next.word == "" || t.ends != 0) && m.lastSubject() == node:
+			meant = node
+		}
+		if meant == "" {
+			continue
+		}
+		if named := m.lastNamed(meant); len(named) > 0 {
+			for j := range named {
+				named[j].recalled, named[j].ends = true, m.terms[i+length-1].ends
+			}
+			m.terms = slices.Replace(slices.Clone(m.terms), i, i+length, named...)
+			return
+		}
+	}
+}
+
+// followUp asks the last question again with the names and amounts that are new. With no such question, a name asks
+// what it does alone.
+func followUp(d *draft) proposal {
+	if recent := d.recent(); len(d.terms) > 1 && len(recent) > 0 && !recent[0].changes && !strings.Contains(recent[0].words, "\n") {
+		if words, fits := d.amend(recent[0]); fits {
+			return proposal{asks: []question.Choice{{Label: words, Command: words}}}
+		}
+		clear(d.placed)
+	}
+	switch {
+	case d.has(jobID, jobName):
+		return job(d)
+	case d.has(node):
+		return oneNode(d)
+	case d.has(gpuType):
+		return freeGPUs(d)
+	case d.has(user, account):
+		return queue(d)
+	case d.has(partition):
+		return partitions(d)
+	}
+	return proposal{}
+}
+
+// amend reports false unless each new name or amount has a place in the command.
+func (d *draft) amend(last recalledCommand) (words string, fits bool) {
+	parts := strings.Fields(last.words)
+	narrowable := last.terms.says(grammar.Free, grammar.Fit, jobs, nodes, grammar.Top, grammar.Partition)
+	for i, t := range d.terms {
+		if t.role == "" || t.recalled {
+			continue
+		}
+		old := last.terms.at(slices.IndexFunc(last.terms, func(old term) bool { return old.role == t.role && !old.negated }))
+		at := slices.IndexFunc(parts, func(part string) bool { return old.Text != "" && strings.EqualFold(strings.Trim(part, `"`), old.Text) })
+		gpus := slices.IndexFunc(parts, func(part string) bool { return part == "gpus" || part == "gpu" })
+		countsOther := t.role == number && d.counted(i) != nil && !d.counted(i).is(gpuType) && !d.counted(i).means(grammar.GPU)
+		switch written := (terms{t}).written(""); {
+		case t.negated || countsOther:
+			return "", false
+		case at >= 0 && t.is(number, jobID, duration, size):
+			parts[at] = t.Text
+		case at >= 0:
+			parts[at] = written
+		case t.role == gpuType && gpus >= 0 && parts[gpus-min(gpus, 1)] != "in":
+			parts[gpus] = written
+		case t.role == partition && narrowable:
+			parts = append(parts, "in", written)
+		case t.role == duration && parts[0] == "fit":
+			parts = append(parts, t.Text)
+		default:
+			return "", false
+		}
+		d.placed[i], fits = true, true
+	}
+	return strings.Join(parts, " "), fits
+}
+
+// namesSubject holds for a term that is enough to make a question of.
+func (t *term) namesSubject() bool {
+	return t.is(gpuType, node, jobID, jobName, user, partition) || t.means(grammar.GPU, grammar.CPU, grammar.Node, nodes, jobs, grammar.Down,
+		grammar.Partition, grammar.Reservation, grammar.Maintenance, grammar.Problems)
+}
+
+// carryOver gives a question that names nothing the GPUs of the one before: "who has the a100s, and are any left".
+func (m *message) carryOver(previous terms) {
+	if m.any(func(t *term) bool { return t.namesSubject() || t.means(grammar.Job, grammar.Cluster, grammar.Mine) }) {
+		return
+	}
+	for _, t := range previous {
+		if t.recalled = true; t.is(gpuType) || t.means(grammar.GPU, grammar.CPU) {
+			m.terms = append(slices.Clip(m.terms), t)
+		}
+	}
+}
+
+func (r *reader) recalled(words string) recalledCommand {
+	a := r.command(words)
+	command := recalledCommand{words: words, changes: a.changes()}
+	if a.err != nil || strings.Contains(words, "\n") {
+		return command
+	}
+	command.terms = r.finder().terms(words)
+	for i, t := range command.terms {
+		if t.is(number, jobID) && t.Job.Number != 0 && t.Job == a.Request.Needs().Job {
+			command.terms[i].role = jobID
+		} else if t.role == jobID {
+			command.terms[i].role = number
+		}
+	}
+	return command
+}

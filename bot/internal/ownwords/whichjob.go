@@ -1,0 +1,350 @@
+package ownwords
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"slurmbot/bot/internal/chat"
+	"slurmbot/bot/internal/facts"
+	"slurmbot/bot/internal/grammar"
+	"slurmbot/bot/internal/phrase"
+	"slurmbot/bot/internal/question"
+	"slurmbot/slurmstate"
+)
+
+// mostJobsOffered is as many buttons as one row holds.
+const mostJobsOffered = 5
+
+// jobQuestion is a question that lacks only its job. Its label has a %s for the id.
+type jobQuestion struct {
+	label, command, fact string
+	// implied is the state that the question takes the job to be in, or nil.
+	implied *jobState
+}
+
+type jobState struct {
+	// word lists such jobs in a command.
+	word  string
+	holds func(*slurmstate.Job) bool
+}
+
+var (
+	isWaiting  = &jobState{"pending", func(j *slurmstate.Job) bool { return j.State.Waiting() }}
+	isRunning  = &jobState{"running", func(j *slurmstate.Job) bool { return j.State.Active() }}
+	hasFailed  = &jobState{"failed", func(j *slurmstate.Job) bool { return j.State.Ended() && j.State != slurmstate.JobCompleted }}
+	isUnderWay = &jobState{"", func(j *slurmstate.Job) bool { return j.State.Waiting() || j.State.Active() }}
+	isHeld     = &jobState{"held", func(j *slurmstate.Job) bool { return phrase.ReasonOf(j).Class == slurmstate.WaitsOnHold }}
+)
+
+func (q jobQuestion) of(id, place string) question.Choice {
+	return question.Choice{Label: fmt.Sprintf(q.label, id), Command: sentence(q.command, id, q.fact) + place}
+}
+
+// candidate is a job that could be meant. An array or a heterogeneous job is one.
+type candidate struct {
+	*slurmstate.Job
+	// place is the words that name its cluster, where there are several.
+	place string
+	own   bool
+}
+
+func (c candidate) id() string { return fmt.Sprint(c.ID.Number) }
+
+func (d *draft) aboutJob(q jobQuestion) (p proposal) {
+	ids := d.takeIf(func(t *term) bool { return t.role == jobID })
+	if len(ids) == 0 && !d.describesJob() {
+		ids = d.lastNamed(jobID)
+	}
+	if len(ids) == 0 {
+		return d.findJob(q)
+	}
+	d.tolerateAll()
+	for _, id := range ids {
+		p.asks, p.family = append(p.asks, q.of(id.Job.String(), "")), p.family+"job "+id.Job.String()
+	}
+	return p
+}
+
+// describesJob reports whether a job is picked out by more than "it" or "the job".
+func (d *draft) describesJob() bool {
+	return d.says(grammar.Mine, me, latest, jobs) || d.has(jobName, user, oddName) || d.hasWord("other another")
+}
+
+func (d *draft) login() string {
+	at := slices.IndexFunc(d.clusters, func(c facts.Cluster) bool { return c.Login != "" })
+	if at < 0 {
+		return ""
+	}
+	return d.clusters[at].Login
+}
+
+func (d *draft) firstNamed(r role) string {
+	return d.at(d.index(func(t *term) bool { return t.role == r && !t.negated })).Text
+}
+
+// search is the words that pick out a job.
+type search struct {
+	owner, name string
+	// anyones is set where a name is given with no owner.
+	anyones bool
+}
+
+func (d *draft) findJob(q jobQuestion) proposal {
+	d.searchedJobs = true
+	s := search{name: cmp.Or(d.firstNamed(jobName), d.firstNamed(oddName))}
+	if named := d.firstNamed(user); d.known.IsUser(named) || !d.says(grammar.Mine, me) {
+		s.owner = named
+	}
+	s.anyones = s.name != "" && s.owner == "" && !d.says(grammar.Mine)
+	d.tolerate(user, number, duration, size, gpuType, node, partition, account, feature)
+	names := d.take(jobName, oddName)
+	list := s.list(nil)
+	found := d.candidates(s)
+	if len(found) > mostSearched && (!d.says(latest) || d.has(gpuType, node, partition)) {
+		return s.list(q.implied)
+	} else if len(found) > mostSearched {
+		return oneJob(q, slices.MaxFunc(found, bySubmission))
+	}
+	for _, name := range names[min(1, len(names)):min(MostAnswers+1, len(names))] {
+		both := narrowed(found, func(job *slurmstate.Job) bool { return isPartOfName(name.Text, job.Name) })
+		if len(both) > 0 { // the seed2 llama run
+			found = both
+		} else if !names.has(oddName) {
+			return d.findEach(q, s, names)
+		}
+	}
+	found = d.described(found)
+	if present := narrowed(found, d.isPresent); len(present) > 0 && q.implied != hasFailed && !d.says(latest, earlier) {
+		found = present
+	}
+	implying := found
+	if q.implied != nil && (q.implied != hasFailed || d.says(grammar.Why) || !d.says(latest) && s.name == "") {
+		implying = narrowed(found, q.implied.holds)
+	}
+	if len(implying) == 0 && len(found) > 0 && s.name == "" && (q.implied == hasFailed || len(grouped(found)) > 1 && !d.says(latest)) {
+		return s.list(q.implied) // which says that there is none, and for failures looks further back
+	}
+	if len(implying) > 0 {
+		found = implying
+	}
+	switch found = grouped(found); {
+	case len(found) == 0 && s.name != "":
+		list.instead = question.Fail(question.NotFound, chat.Textf("I can see no job called %.60s.", s.name)).Offering(list.asks...)
+	case len(found) == 0 && q.implied == hasFailed:
+		return s.list(hasFailed)
+	case len(found) == 0:
+	case d.says(latest) || d.hasPhrase("just submitted,just launched,just queued,just sent"):
+		return oneJob(q, found[len(found)-1])
+	case d.says(earliest) && !d.hasPhrase("first in,is first"):
+		return oneJob(q, found[0])
+	case len(found) == 1 && (d.describesJob() || d.has(gpuType, node, partition) || d.says(grammar.GPU, array) || q.implied == isWaiting && d.says(grammar.Job)):
+		return oneJob(q, found[0])
+	case s.anyones && d.says(grammar.Who):
+		return asking("Which jobs are called "+s.name+"?", "jobs named", grammar.Quoted(s.name))
+	case d.says(jobs) && !d.says(grammar.Job) && s.name == "":
+		return s.list(q.implied)
+	default:
+		list.instead = whichJob(q, s, found, list.asks[0])
+		list.family = fmt.Sprint("which of ", len(found))
+	}
+	return list
+}
+
+// isPresent holds for a job that someone may still think of as under way.
+func (d *draft) isPresent(job *slurmstate.Job) bool {
+	const justEnded = 15 * time.Minute
+	return isUnderWay.holds(job) || d.clusters[0].Snapshot.NodesAt.Sub(job.Ends) < justEnded
+}
+
+// findEach answers for several jobs by name, if each name is one job's.
+func (d *draft) findEach(q jobQuestion, s search, names terms) (p proposal) {
+	for _, name := range names {
+		s.name = name.Text
+		found := grouped(d.candidates(s))
+		if len(found) != 1 {
+			s.name = ""
+			return s.list(nil)
+		}
+		p.asks, p.family = append(p.asks, q.of(found[0].id(), found[0].place)), p.family+"job "+found[0].id()
+	}
+	return p
+}
+
+func oneJob(q jobQuestion, c candidate) proposal {
+	return proposal{asks: []question.Choice{q.of(c.id(), c.place)}, family: "job " + c.id()}
+}
+
+// list is the command that shows all that were searched.
+func (s search) list(state *jobState) proposal {
+	word := cmp.Or(state, &jobState{}).word
+	if s.owner != "" {
+		return asking(sentence("Which", word, "jobs has", s.owner+"?"), word, "jobs user", grammar.NameWord(s.owner))
+	}
+	return asking(sentence("Which", word, "jobs do I have?"), "my", word, "jobs")
+}
+
+// candidates returns the jobs of that owner and name. The asker's own come before others' of the same name.
+func (d *draft) candidates(s search) []candidate {
+	if found, done := d.searches[s]; done {
+		return found
+	}
+	find := func(jobsOn func(facts.Cluster) []*slurmstate.Job, keep func(facts.Cluster, *slurmstate.Job) bool) (found []candidate) {
+		for _, c := range d.clusters {
+			if d.names(cluster) && !strings.EqualFold(d.firstNamed(cluster), c.Name) {
+				continue
+			}
+			place, last := onlyIf(len(d.clusters) > 1, grammar.OnCluster(c.Name)), &slurmstate.Job{}
+			for _, job := range slices.Backward(jobsOn(c)) {
+				if len(found) > mostSearched && job.ID.Number < last.ID.Number { // enough to know that they are many, and the last
+					break
+				}
+				// An array's tasks that run are alike.
+				if alike := job.ID.Form == slurmstate.ArrayTask && job.ID.Number == last.ID.Number && job.State == last.State; !alike && keep(c, job) {
+					found, last = append(found, candidate{job, place, job.User == c.Login}), job
+				}
+			}
+		}
+		return found
+	}
+	owned := func(c facts.Cluster) []*slurmstate.Job { return jobsOf(c, cmp.Or(s.owner, c.Login)) }
+	named := func(c facts.Cluster) []*slurmstate.Job { return jobsNamed(c, s.name) }
+	everyones := func(facts.Cluster, *slurmstate.Job) bool { return true }
+	var found []candidate
+	if s.name == "" {
+		found = find(owned, everyones)
+	} else if found = find(named, func(c facts.Cluster, job *slurmstate.Job) bool { return job.User == cmp.Or(s.owner, c.Login) }); s.anyones &&
+		(len(found) == 0 || d.says(grammar.Who)) {
+		found = find(named, everyones)
+	}
+	if typed := strings.ToLower(s.name); len(found) == 0 && typed != "" {
+		found = find(func(c facts.Cluster) []*slurmstate.Job { return newest(owned(c)) }, func(_ facts.Cluster, job *slurmstate.Job) bool {
+			return isPartOfName(typed, job.Name) || len(typed) > 4 && grammar.OneTypoApart(typed, strings.ToLower(job.Name))
+		})
+	}
+	d.searches[s] = found
+	return found
+}
+
+// described keeps the jobs that fit what is said of the job. A word that fits none is about something else, as the node
+// is in "is my job on hop01", unless it stands right before "job".
+func (d *draft) described(found []candidate) []candidate {
+	tried := map[string]bool{}
+	for i := range d.terms {
+		t := &d.terms[i]
+		adjective := d.after(i, "gpu").means(grammar.Job, jobs) || d.at(i+1).among("run one")
+		holds := describing(t, adjective)
+		if holds == nil && t.role == "" && t.sense == "" && d.at(i-1).among("the my") { // the relaxation
+			holds = describing(t, true)
+		}
+		if counted := d.counted(i); t.role == number && counted != nil && (counted.is(gpuType) || counted.means(grammar.GPU)) {
+			holds = func(job *slurmstate.Job) bool { return job.Size.TotalGPUs() == t.Number }
+		}
+		if holds == nil || tried[t.word] {
+			continue
+		}
+		tried[t.word] = true
+		if kept := narrowed(found, func(job *slurmstate.Job) bool { return holds(job) != t.negated }); len(kept) > 0 || adjective && t.is(gpuType, partition, node) {
+			found = kept
+		}
+	}
+	return found
+}
+
+func describing(t *term, adjective bool) func(*slurmstate.Job) bool {
+	switch {
+	case t.role == gpuType:
+		return slurmstate.ScopeOf("", t.Text, nil).HasJob
+	case t.role == partition:
+		return slurmstate.ScopeOf(t.Text, "", nil).HasJob
+	case t.role == node:
+		return func(job *slurmstate.Job) bool {
+			return slices.ContainsFunc(job.Shares, func(share slurmstate.Share) bool { return strings.EqualFold(share.Node, t.Text) })
+		}
+	case t.means(array):
+		return func(job *slurmstate.Job) bool { return job.ID.Form == slurmstate.ArrayTask || job.Tasks.String() != "" }
+	case t.means(held):
+		return isHeld.holds
+	case t.word == "notebook":
+		return func(job *slurmstate.Job) bool {
+			return isPartOfName("jupyter", job.Name) || isPartOfName(t.word, job.Name)
+		}
+	case !adjective:
+	case t.means(grammar.GPU):
+		return func(job *slurmstate.Job) bool { return job.Size.TotalGPUs() > 0 }
+	case t.means(grammar.CPU):
+		return func(job *slurmstate.Job) bool { return job.Size.TotalGPUs() == 0 }
+	case t.means(grammar.Pending):
+		return isWaiting.holds
+	case t.means(grammar.Running):
+		return isRunning.holds
+	case t.means(failed):
+		return hasFailed.holds
+	case t.role == "" && !t.among("job the"): // my training job
+		return func(job *slurmstate.Job) bool {
+			return isPartOfName(t.word, job.Name)
+		}
+	}
+	return nil
+}
+
+func narrowed(found []candidate, keep func(*slurmstate.Job) bool) []candidate {
+	return slices.DeleteFunc(slices.Clone(found), func(c candidate) bool { return !keep(c.Job) })
+}
+
+// grouped keeps one record of each job, in the order of submission.
+func grouped(found []candidate) []candidate {
+	type key struct {
+		place  string
+		number uint32
+	}
+	seen := map[key]bool{}
+	found = slices.DeleteFunc(slices.Clone(found), func(c candidate) bool {
+		again := seen[key{c.place, c.ID.Number}]
+		seen[key{c.place, c.ID.Number}] = true
+		return again
+	})
+	slices.SortFunc(found, bySubmission)
+	return found
+}
+
+func bySubmission(a, b candidate) int {
+	return cmp.Or(a.Submitted.Compare(b.Submitted), cmp.Compare(a.ID.Number, b.ID.Number))
+}
+
+// whichJob offers the newest, and the whole list where they are not all.
+func whichJob(q jobQuestion, s search, found []candidate, all question.Choice) question.Result {
+	var choices []question.Choice
+	offered := found
+	if len(found) > mostJobsOffered {
+		offered = found[len(found)-mostJobsOffered+1:]
+	}
+	mixed := s.anyones && slices.ContainsFunc(found, func(c candidate) bool { return !c.own })
+	oneName := !slices.ContainsFunc(found, func(c candidate) bool { return c.Name != found[0].Name }) && len(found) > 1
+	for _, c := range offered {
+		label := chat.Join([]chat.Text{chat.Quote(c.id() + c.place), chat.If(!oneName, phrase.Shortened(c.Name, 24)),
+			chat.If(mixed, chat.Quote(c.User)), phrase.JobStateWord(c.State)}, ", ")
+		choices = append(choices, question.Choice{Label: label.Plain(chat.Clock{}), Command: q.of(c.id(), c.place).Command})
+	}
+	if len(offered) < len(found) || len(found) == 1 {
+		if s.anyones {
+			all = question.Choice{Label: "Show them all", Command: "jobs named " + grammar.Quoted(found[0].Name)}
+		}
+		choices = append(choices, all)
+	}
+	whose, jobs := chat.Textf("You have"), chat.Count(len(found), "job")
+	switch {
+	case len(found) == 1:
+		return question.AskBack(chat.Textf("Which job do you mean?"), choices...)
+	case s.owner != "":
+		whose = chat.Textf("%s has", s.owner)
+	case mixed:
+		whose = chat.Textf("There are")
+	}
+	if oneName {
+		return question.AskBack(chat.Textf("%s %s called %s. Which one?", whose, jobs, phrase.JobName(found[0].Job)), choices...)
+	}
+	return question.AskBack(chat.Textf("%s %s that it could be. Which one?", whose, jobs), choices...)
+}
