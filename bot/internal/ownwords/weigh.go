@@ -129,7 +129,7 @@ func (m *message) clusterWords() string {
 // isSure reports whether the best proposal can be given without asking.
 func (v verdict) isSure() bool {
 	best := v.ranked[0]
-	return v.share >= sure && best.chance >= plausible && len(best.leftOver) == 0 && len(best.asks) <= MostAnswers &&
+	return !v.blank && v.share >= sure && best.chance >= plausible && len(best.leftOver) == 0 && len(best.asks) <= MostAnswers &&
 		(best.instead != nil || len(best.asks) > 0 && (!v.strange || best.family != "" && best.family != "small talk"))
 }
 
