@@ -44,6 +44,8 @@ type Partition struct {
 	AllowGroups, AllowAccounts, AllowQOS, DenyAccounts, DenyQOS []string
 	// QOS is the one whose limits apply to the partition's jobs.
 	QOS string
+	// BillingWeights is TRESBillingWeights, with that of memory for each MiB.
+	BillingWeights map[TRES]float64
 
 	// MaxTime can be Unlimited.
 	MaxTime, DefaultTime             Optional[time.Duration]
@@ -117,6 +119,12 @@ type Settings struct {
 	// PrivateDataUnknown is set where the output lacks that line, or a job's text could have forged it.
 	PrivateDataUnknown bool
 	Accounting         bool
+	// Enforce is AccountingStorageEnforce in lower case, with what its words imply: associations, limits, qos, safe.
+	Enforce []string
+	// PriorityFlags is in upper case. UsageHalfLife is 0 where use never decays, and UsageReset is PriorityUsageResetPeriod.
+	PriorityFlags []string
+	UsageHalfLife Optional[time.Duration]
+	UsageReset    string
 	// Slurmdbd is nil until slurmdbd has told its settings.
 	Slurmdbd *AccountingSettings
 	// SlurmUser is the account that the controller runs as, from which nothing is hidden.

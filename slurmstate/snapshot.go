@@ -45,7 +45,13 @@ type Contents struct {
 	// answered from it, with a warning. A poller counts it as a failed read, so it changes no state.
 	Fault error
 
+	// Licenses is read with the nodes. An empty list means "none" only with HasLicenses.
+	Licenses    []License
+	HasLicenses bool
+
 	Queue *Queue
+	// Policy is nil without accounting, and until it has been read.
+	Policy *Policy
 }
 
 // Snapshot is a cluster at one moment. It is immutable, so any number of goroutines may read it.

@@ -66,7 +66,7 @@ func (v veil) over(snapshot *slurmstate.Snapshot) *slurmstate.Snapshot {
 
 func (v veil) overHardwareAndJobs(read *slurmstate.Snapshot) *slurmstate.Snapshot {
 	contents := read.Contents
-	contents.Skipped = redactEach(contents.Skipped, v.withholdDetail)
+	contents.Skipped, contents.Policy = redactEach(contents.Skipped, v.withholdDetail), nil
 	if v.hidden.Any(facts.HiddenPartitions) {
 		contents.Partitions, contents.HasPartitions = nil, false
 	}
