@@ -39,6 +39,7 @@ func Questions(k Keepers) question.List {
 		capacity.StrandedGPUs{},
 		capacity.Fit{},
 		jobs.Why{},
+		capacity.Licenses{},
 		jobs.Where{},
 		jobs.Job{},
 		summary.Summary{History: k.History},

@@ -221,6 +221,15 @@ func (j *Job) Deadline() time.Time {
 	return j.Ends
 }
 
+// CompareDeadlines puts the jobs that nothing will end last.
+func CompareDeadlines(a, b *Job) int {
+	aEnd, bEnd := a.Deadline(), b.Deadline()
+	if aEnd.IsZero() || bEnd.IsZero() {
+		return bEnd.Compare(aEnd)
+	}
+	return aEnd.Compare(bEnd)
+}
+
 // RunTime leaves out time spent suspended. It is unknown for a job that never ran: Slurm gives one that was cancelled in
 // the queue a start, but no nodes.
 func (j *Job) RunTime(now time.Time) Optional[time.Duration] {

@@ -33,7 +33,7 @@ var public = map[string]string{
 	"Skip":               "Kind",
 	"Range":              "First Last Step",
 	"QueueContents":      "At Coverage Unverified Failure",
-	"Job":                "QOS Partition State CleaningUp Reason Priority Submitted Eligible Started Ends SuspendedAt RanBefore TimeLimit NodeList PlannedNodes Oversubscribes",
+	"Job":                "QOS Partition State CleaningUp Reason Priority Submitted Eligible Started Ends SuspendedAt RanBefore TimeLimit NodeList PlannedNodes Oversubscribes Licenses",
 	"JobSize":            "Nodes CPUs Memory GPUsUnknown",
 	"GPUCount":           "Type Count",
 	"Share":              "Node CPUs Memory",

@@ -135,5 +135,6 @@ func maskJob(job *slurmstate.Job) {
 		Submitted: job.Submitted, Eligible: job.Eligible, Started: job.Started, Ends: job.Ends,
 		SuspendedAt: job.SuspendedAt, RanBefore: job.RanBefore, TimeLimit: job.TimeLimit,
 		Size: job.Size, NodeList: job.NodeList, PlannedNodes: job.PlannedNodes, Shares: job.Shares, Oversubscribes: job.Oversubscribes,
+		Licenses: job.Licenses,
 	}
 }

@@ -23,7 +23,7 @@ func (w *wait) addHolders(holders []slurmstate.Holder) {
 		}
 		nodes[h.Node], lacks[h.Lack], seen[h.Job] = true, true, true
 	}
-	slices.SortStableFunc(w.blockers, compareDeadlines)
+	slices.SortStableFunc(w.blockers, slurmstate.CompareDeadlines)
 	last := w.blockers[len(w.blockers)-1]
 	who, until := chat.Textf("%s holds", phrase.JobAndOwner(last)), chat.Textf("with no end in sight")
 	if others := len(w.blockers) - 1; others > 0 {

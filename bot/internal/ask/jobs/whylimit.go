@@ -103,18 +103,9 @@ func (w *wait) underSameQOS(other *slurmstate.Job) bool {
 }
 
 func firstToEnd(jobs []*slurmstate.Job) chat.Text {
-	first := slices.MinFunc(jobs, compareDeadlines)
+	first := slices.MinFunc(jobs, slurmstate.CompareDeadlines)
 	if first.Deadline().IsZero() {
 		return nil
 	}
 	return chat.Textf(" The next to end is %s, by %s.", phrase.JobAndOwner(first), first.Ends)
-}
-
-// compareDeadlines puts the jobs that nothing will end last.
-func compareDeadlines(a, b *slurmstate.Job) int {
-	aEnd, bEnd := a.Deadline(), b.Deadline()
-	if aEnd.IsZero() || bEnd.IsZero() {
-		return bEnd.Compare(aEnd)
-	}
-	return aEnd.Compare(bEnd)
 }
