@@ -19,6 +19,10 @@ const (
 type ask struct {
 	want *Want
 	pool *pool
+	// terms is what binds the asker there, and bar what else stops the job.
+	standing *Standing
+	terms    *terms
+	bar      *Bar
 	size
 	// gpuTypes holds the types that count. gpuOption is the one that sbatch is told, or "" for any.
 	gpuTypes  []string
@@ -46,12 +50,13 @@ type offer struct{ tasks, gpus int }
 
 func largestFirst(x, y offer) int { return cmp.Or(y.gpus-x.gpus, y.tasks-x.tasks) }
 
-func (s *Snapshot) newAsk(want *Want, p *pool, now time.Time) ask {
+func (s *Snapshot) newAsk(st *Standing, want *Want, p *pool, now time.Time) ask {
 	a := ask{want: want, pool: p, size: s.sizeOf(want, p), gpus: want.GPUs, total: offer{want.Tasks, want.TotalGPUs}, now: now}
 	if want.TotalGPUs > 0 {
 		a.gpus = max(1, a.gpus)
 	}
-	a.minutes = min(forever, cmp.Or(want.minutes(), int(p.DefaultTime.Value/time.Minute), int(p.MaxTime.Value/time.Minute), forever))
+	a.standing, a.terms = st, st.termsFor(p, want)
+	a.minutes = a.terms.timeOf(want, p)
 	a.excluded, _ = s.membersNamed(p, want.ExcludedNodes)
 	a.required, a.outside = s.membersNamed(p, want.RequiredNodes)
 	a.outside = a.outside || slices.ContainsFunc(a.required, a.excludes)
@@ -104,7 +109,7 @@ func (a *ask) overLimit() Shortage {
 		return Shortage{Lack: MoreNodesThanGPUs, Need: a.minNodes, Have: a.total.gpus}
 	case a.minNodes < p.MinNodes:
 		return Shortage{Lack: UnderMinNodes, Need: a.minNodes, Have: p.MinNodes}
-	case a.want.Time > p.MaxTime.Or(Unlimited):
+	case max(a.want.Time, time.Duration(a.minutes)*time.Minute) > p.MaxTime.Or(Unlimited) && !a.terms.qos.has("PartitionTimeLimit"):
 		return Shortage{Lack: OverMaxTime, Need: a.minutes, Have: maxMinutes}
 	case !p.up():
 		return Shortage{Lack: PartitionNotUp}

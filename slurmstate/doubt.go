@@ -48,6 +48,21 @@ const (
 	DoubtGPUMemory
 	// DoubtOptions: the request has Unjudged parts.
 	DoubtOptions
+
+	// DoubtAskerLimits: limits are enforced and not all are known. The Standing's State says why; if that is LimitsKnown,
+	// a QOS, the accounts above the asker's or their default account could not be read.
+	DoubtAskerLimits
+	// DoubtQOS: it turns on which QOS the asker has, or on a QOS's flags, which only slurmdbd tells.
+	DoubtQOS
+	// DoubtSubmitFilter: a job_submit plugin may change or refuse the job.
+	DoubtSubmitFilter
+	// DoubtPlacement: whether the job is within a limit turns on which nodes Slurm picks.
+	DoubtPlacement
+	// DoubtLimitUse: it turns on use that is hidden, or on minutes that the controller counts late.
+	DoubtLimitUse
+
+	// LimitDoubts are those that leave HardwareFree known.
+	LimitDoubts = DoubtAskerLimits | DoubtQOS | DoubtSubmitFilter | DoubtPlacement | DoubtLimitUse
 )
 
 // either picks a figure that is known only within bounds: the one that is sure to hold or, for a room that is measured

@@ -8,11 +8,20 @@ import (
 	"time"
 )
 
-// Verdict says whether the resources for a request are there now. It knows nothing of the asker's limits or priority.
+// Verdict says whether a request could start now. It knows nothing of the asker's priority.
 type Verdict struct {
 	// Fits is unknown if there are Doubts. The other fields then speak of the part that could be judged.
 	Fits   Optional[bool]
 	Doubts Doubts
+	// HardwareFree is what Fits would be if nothing but the nodes and the partition mattered.
+	HardwareFree Optional[bool]
+	// Account and QOS are those that were judged, where the asker's limits are known.
+	Account, QOS string
+	// Bar or Limit stops the job, whatever room there is. Limit is the one that Slurm would name, of those that do.
+	// Nodes, Shortage, Never and FreedBy speak of the hardware alone.
+	Bar         *Bar
+	Limit       *Breach
+	OtherLimits []Breach
 	// Partition is where it fits, or else where it comes closest.
 	Partition string
 	// GPUType is the type that the options would name there, if any.
@@ -46,6 +55,8 @@ type Verdict struct {
 	Nearest *Want
 	// Spread is the same request over any number of nodes, if it was for one node and there is room for that.
 	Spread *Want
+	// Switch is the same request under another account or QOS, if it is stopped and that would start now.
+	Switch *Want
 }
 
 // Fits gives the Verdict's Fits alone, at a fraction of the cost of explaining a no.
@@ -57,19 +68,24 @@ func (s *Snapshot) Fits(want Want, now time.Time) Optional[bool] {
 // HasRoom reports whether the resources are there. If they are, doubts says why Slurm might not hand them out.
 // GPUs of unknown size are no room for a request that names a size, but only a doubt.
 func (s *Snapshot) HasRoom(want Want, now time.Time) (room Optional[bool], doubts Doubts) {
+	return s.HasRoomFor(&Standing{}, want, now)
+}
+
+// HasRoomFor is HasRoom for one asker, for whom there is none while a limit or a Bar stops the job.
+func (s *Snapshot) HasRoomFor(st *Standing, want Want, now time.Time) (room Optional[bool], doubts Doubts) {
 	if len(want.Unjudged) > 0 || len(s.Nodes) == 0 {
 		return Optional[bool]{}, 0
 	}
-	asks := s.asks(&want, now)
+	asks := s.asks(st, &want, now)
 	if a, doubts := surestFit(asks); a != nil {
 		return Some(true), doubts
 	}
 	for i := range asks {
-		if doubts := asks[i].roomDoubts(); doubts != 0 {
+		if doubts := asks[i].roomDoubts(); doubts != 0 && !asks[i].stopped() {
 			return Optional[bool]{}, doubts
 		}
 	}
-	if firstFit(s.unsizedAsks(&want, now)) != nil {
+	if firstAllowed(s.unsizedAsks(st, &want, now)) != nil {
 		return Some(false), DoubtGPUMemory
 	}
 	return Some(false), 0
@@ -77,11 +93,14 @@ func (s *Snapshot) HasRoom(want Want, now time.Time) (room Optional[bool], doubt
 
 // Fit judges a request as Slurm would, in the partition that it names or else in each one that this bot's users may
 // use. Saved output is judged as of the time when it was saved.
-func (s *Snapshot) Fit(want Want, now time.Time) Verdict {
+func (s *Snapshot) Fit(want Want, now time.Time) Verdict { return s.FitFor(&Standing{}, want, now) }
+
+// FitFor is Fit under one asker's limits, and in the partitions that they may use.
+func (s *Snapshot) FitFor(st *Standing, want Want, now time.Time) Verdict {
 	counted := s.Counting(want.GPUType)
-	v, chosen := counted.judge(s.asks(&want, now))
+	v, chosen := counted.judge(s.asks(st, &want, now))
 	if v.Shortage.Lack != LacksNothing && want.Filter.GPUMemory > 0 {
-		if other, a := counted.judge(s.unsizedAsks(&want, now)); other.Shortage.Lack == LacksNothing || v.Never && !other.Never {
+		if other, a := counted.judge(s.unsizedAsks(st, &want, now)); other.Shortage.Lack == LacksNothing || v.Never && !other.Never {
 			other.OnlyUnsized = v.Never
 			v, chosen = other, a
 			if v.Shortage.Lack == LacksNothing {
@@ -93,10 +112,13 @@ func (s *Snapshot) Fit(want Want, now time.Time) Verdict {
 		v.GPUType = chosen.gpuOption
 	}
 	if v.Shortage.Lack != LacksNothing {
-		v.Nearest, v.Spread = s.nearest(want, v.Shortage, now), s.spread(want, now)
+		v.Nearest, v.Spread = s.nearest(st, want, v.Shortage, now), s.spread(st, want, now)
 		if chosen != nil && !v.Never {
 			v.explain(chosen)
 		}
+	}
+	if v.Stopped() {
+		v.Switch = s.switched(st, want, now)
 	}
 	if len(want.Unjudged) > 0 {
 		v.doubt(DoubtOptions)
@@ -109,24 +131,28 @@ func (v *Verdict) doubt(doubts Doubts) {
 	if v.Doubts != 0 {
 		v.Fits = Optional[bool]{}
 	}
+	if v.Doubts&^LimitDoubts != 0 {
+		v.HardwareFree = Optional[bool]{}
+	}
 }
 
 // judge picks the first ask that fits or else the one that comes closest, if there is any, and gives the verdict on it.
 func (s *Snapshot) judge(asks []ask) (Verdict, *ask) {
 	if a, doubts := surestFit(asks); a != nil {
 		v := a.try(a.pool.present()).placed()
+		v.apply(a, ruling{})
 		v.doubt(doubts)
 		return v, a
 	}
 	v, closest := s.refuse(asks)
 	if len(s.Nodes) == 0 {
-		v.Fits = Optional[bool]{}
+		v.Fits, v.HardwareFree = Optional[bool]{}, Optional[bool]{}
 	}
 	return v, closest
 }
 
 // plainAsks lists the ways to submit a request with no Filter: to each partition, for each type of GPU that its word could mean.
-func (s *Snapshot) plainAsks(want *Want, now time.Time) []ask {
+func (s *Snapshot) plainAsks(st *Standing, want *Want, now time.Time) []ask {
 	s = s.Counting(want.GPUType)
 	v, now := s.surveyed(), s.AsOf(now)
 	if want.GPUType != "" && !want.usesGPUs() {
@@ -144,10 +170,10 @@ func (s *Snapshot) plainAsks(want *Want, now time.Time) []ask {
 	choices, named := s.gpuChoices(want), v.pool(want.Partition)
 	var asks []ask
 	for _, p := range v.pools {
-		if want.Partition == "" && p.closed || want.Partition != "" && p != named {
+		if want.Partition == "" && !st.isOpen(p, want) || want.Partition != "" && p != named {
 			continue
 		}
-		a := s.newAsk(want, p, now)
+		a := s.newAsk(st, want, p, now)
 		for _, types := range choices {
 			a.gpuTypes, a.gpuOption = types, ""
 			if len(types) == 1 && (want.GPUType != "" || len(choices) > 1 || slices.ContainsFunc(s.gpuTypes, IsMIG)) {
@@ -156,6 +182,10 @@ func (s *Snapshot) plainAsks(want *Want, now time.Time) []ask {
 			a.gres = s.gresOf(a.gpuOption)
 			asks = append(asks, a)
 		}
+	}
+	// A partition that bars the asker is no choice, unless all do.
+	if barred := func(a ask) bool { return a.terms.bar != nil }; slices.ContainsFunc(asks, func(a ask) bool { return !barred(a) }) {
+		return slices.DeleteFunc(asks, barred)
 	}
 	return asks
 }
@@ -186,10 +216,17 @@ func (s *Snapshot) spellFeatures(features []string) []string {
 	return spelt
 }
 
-// firstFit returns the first ask that fits, or nil.
-func firstFit(asks []ask) *ask {
+func (a *ask) hasRoom() bool { return a.overLimit().Lack == LacksNothing && a.fitsNow() }
+
+func (a *ask) stopped() bool {
+	r := a.ruling()
+	return r.stops()
+}
+
+// firstAllowed returns the first ask that has room and that nothing is sure to stop, or nil.
+func firstAllowed(asks []ask) *ask {
 	for i := range asks {
-		if a := &asks[i]; a.overLimit().Lack == LacksNothing && a.fitsNow() {
+		if a := &asks[i]; a.hasRoom() && !a.stopped() {
 			return a
 		}
 	}
@@ -199,11 +236,15 @@ func firstFit(asks []ask) *ask {
 // surestFit returns the first ask that is sure to start or, failing that, the one with room and the fewest doubts.
 func surestFit(asks []ask) (best *ask, doubts Doubts) {
 	for i := range asks {
-		a := firstFit(asks[i : i+1])
-		if a == nil {
+		a := &asks[i]
+		if !a.hasRoom() {
 			continue
 		}
-		if own := a.startDoubts(); best == nil || bits.OnesCount32(uint32(own)) < bits.OnesCount32(uint32(doubts)) {
+		r := a.ruling()
+		if r.stops() {
+			continue
+		}
+		if own := a.startDoubts() | r.doubts; best == nil || bits.OnesCount32(uint32(own)) < bits.OnesCount32(uint32(doubts)) {
 			best, doubts = a, own
 		}
 		if doubts == 0 {
@@ -214,7 +255,14 @@ func surestFit(asks []ask) (best *ask, doubts Doubts) {
 }
 
 func (t *trial) placed() Verdict {
-	v := Verdict{Fits: Some(true), Partition: t.pool.Name, SbatchArgs: t.want.sbatchArgs(t.pool.Name, t.gres, t.minNodes)}
+	want := *t.want
+	if t.terms.namesAccount {
+		want.Account = t.terms.Account
+	}
+	if t.terms.namesQOS {
+		want.QOS = t.terms.QOS
+	}
+	v := Verdict{Fits: Some(true), HardwareFree: Some(true), Partition: t.pool.Name, SbatchArgs: want.sbatchArgs(t.pool.Name, t.gres, t.minNodes)}
 	v.NodeCount, _ = t.gather(&t.tally)
 	v.Nodes = make([]string, 0, t.tally.nodes)
 	awake := 0
@@ -231,16 +279,18 @@ func (t *trial) placed() Verdict {
 // refuse explains the ask that comes closest: one that could run some day before one that could not, and then the one
 // whose resources come free first.
 func (s *Snapshot) refuse(asks []ask) (best Verdict, closest *ask) {
-	best = Verdict{Fits: Some(false), Never: true, Shortage: Shortage{Lack: LacksPartition}}
+	best = Verdict{Fits: Some(false), HardwareFree: Some(false), Never: true, Shortage: Shortage{Lack: LacksPartition}}
 	for i := range asks {
 		a := &asks[i]
-		v := Verdict{Fits: Some(false), Partition: a.pool.Name}
+		v := Verdict{Fits: Some(false), HardwareFree: Some(false), Partition: a.pool.Name}
 		if ideal := a.try(a.pool.emptied()); !ideal.fits() {
 			v.Never, v.Shortage = true, ideal.shortage()
 		} else if v.Shortage = a.overLimit(); v.Shortage.Lack != LacksNothing {
 			v.Never = v.Shortage.Lack != PartitionNotUp
+		} else if t := a.try(a.pool.present()); t.fits() {
+			v = t.placed()
+			v.doubt(a.startDoubts())
 		} else {
-			t := a.try(a.pool.present())
 			v.Shortage = t.shortage()
 			v.doubt(a.roomDoubts())
 			if v.Doubts != 0 {
@@ -250,6 +300,7 @@ func (s *Snapshot) refuse(asks []ask) (best Verdict, closest *ask) {
 			}
 			v.FreedBy, v.MayPreempt = t.freedBy(false), len(s.preemptedBy(a.pool)) > 0
 		}
+		v.apply(a, a.ruling())
 		if v.closerThan(&best) {
 			best, closest = v, a
 		}
@@ -262,6 +313,10 @@ func (v *Verdict) closerThan(other *Verdict) bool {
 	switch {
 	case v.Never != other.Never:
 		return other.Never
+	case v.Hopeless() != other.Hopeless():
+		return other.Hopeless()
+	case (v.Shortage.Lack == LacksNothing) != (other.Shortage.Lack == LacksNothing):
+		return v.Shortage.Lack == LacksNothing
 	case unknown != (other.Shortage.Lack == LacksKnowledge):
 		return unknown
 	case closed != (other.Shortage.Lack == PartitionNotUp):

@@ -139,7 +139,7 @@ func TestRequestsThatDoNotFit(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			v := builtSite(c.build).Fit(c.want, surveyTime)
-			want := Verdict{Fits: Some(false), Partition: "main", Shortage: c.short, Never: c.freedIn == never, Nearest: c.nearest}
+			want := Verdict{Fits: Some(false), HardwareFree: Some(false), Partition: "main", Shortage: c.short, Never: c.freedIn == never, Nearest: c.nearest}
 			if want.Shortage.Claim = v.Shortage.Claim; c.freedIn > 0 {
 				want.FreedBy = surveyTime.Add(c.freedIn)
 			}

@@ -9,29 +9,29 @@ import (
 // requests that honour it, and the verdict gives the options of one of those.
 
 // asks lists the ways to submit the request that are sure to give what it wants.
-func (s *Snapshot) asks(want *Want, now time.Time) []ask {
+func (s *Snapshot) asks(st *Standing, want *Want, now time.Time) []ask {
 	if want.Filter.IsZero() {
-		return s.plainAsks(want, now)
+		return s.plainAsks(st, want, now)
 	}
-	return s.filteredAsks(want, now, false)
+	return s.filteredAsks(st, want, now, false)
 }
 
 // unsizedAsks lists the ways that also take GPUs whose memory is not known to be too small.
-func (s *Snapshot) unsizedAsks(want *Want, now time.Time) []ask {
+func (s *Snapshot) unsizedAsks(st *Standing, want *Want, now time.Time) []ask {
 	if want.Filter.GPUMemory == 0 {
 		return nil
 	}
-	return s.filteredAsks(want, now, true)
+	return s.filteredAsks(st, want, now, true)
 }
 
-func (s *Snapshot) filteredAsks(want *Want, now time.Time, unsized bool) []ask {
+func (s *Snapshot) filteredAsks(st *Standing, want *Want, now time.Time, unsized bool) []ask {
 	var asks []ask
 	filter := want.Filter
 	filter.OrTypes = nil
 	for _, word := range want.Filter.Types(want.GPUType) {
 		plain, sieve := *want, s.Sieve(word, filter)
 		plain.GPUType, plain.Filter = word, Filter{}
-		for _, a := range s.plainAsks(&plain, now) {
+		for _, a := range s.plainAsks(st, &plain, now) {
 			if sieve.hasPartition(a.pool.Name) {
 				asks = append(asks, sieve.narrow(a, unsized)...)
 			}
@@ -100,7 +100,7 @@ func (v *Sieve) avoiding(a ask, good, wrongGPUs, shunned []*Node) ask {
 	}
 	slices.Sort(want.ExcludedNodes)
 	want.ExcludedNodes = slices.Compact(want.ExcludedNodes)
-	narrowed := v.Snapshot.newAsk(&want, a.pool, a.now)
+	narrowed := v.Snapshot.newAsk(a.standing, &want, a.pool, a.now)
 	narrowed.gpuTypes, narrowed.gpuOption, narrowed.gres = a.gpuTypes, a.gpuOption, a.gres
 	return narrowed
 }

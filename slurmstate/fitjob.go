@@ -8,13 +8,16 @@ import (
 
 // FitJob judges a waiting job as Fit judges a request, in each of its partitions or, if it names none, in all. It also
 // gives the Holders and Reservations, and no Nearest.
-func (s *Snapshot) FitJob(job *Job, now time.Time) Verdict {
+func (s *Snapshot) FitJob(job *Job, now time.Time) Verdict { return s.FitJobFor(&Standing{}, job, now) }
+
+// FitJobFor is FitJob under the limits of the job's owner. Of several that hold it, Limit is the one that Slurm names.
+func (s *Snapshot) FitJobFor(st *Standing, job *Job, now time.Time) Verdict {
 	want, whole := job.want()
 	var asks []ask
 	for partition := range strings.SplitSeq(job.Partition, ",") {
 		want.Partition = partition
-		for _, a := range s.asks(&want, now) {
-			if a.pool.admits(job) && (want.GPUType == "" || a.gpuOption == want.GPUType) {
+		for _, a := range s.asks(st, &want, now) {
+			if (st.State == LimitsKnown && st.isOpen(a.pool, &want) || a.pool.admits(job)) && (want.GPUType == "" || a.gpuOption == want.GPUType) {
 				// Slurm has filled in its defaults, so a job that still names no memory takes all of a node's.
 				a.pool, a.allMemory = a.pool.metBy(job, s.Queue), want.Memory == Memory{} && a.memory.PerGPU == 0
 				a.submitted = true
@@ -25,16 +28,25 @@ func (s *Snapshot) FitJob(job *Job, now time.Time) Verdict {
 		}
 	}
 	v, chosen := s.judge(asks)
+	v.leadWith(ReadReason(job.Reason).Limit)
 	if !whole {
 		v.doubt(DoubtOptions)
 	}
 	if chosen != nil && !v.Never {
 		v.Reservations = chosen.reservationsMet(s.Reservations)
-		if v.Fits == Some(false) {
+		if v.HardwareFree == Some(false) {
 			v.Holders = s.holders(chosen, v.FreedBy)
 		}
 	}
 	return v
+}
+
+func (v *Verdict) leadWith(named *Limit) {
+	for i := 0; named != nil && i < len(v.OtherLimits) && !named.names(v.Limit); i++ {
+		if named.names(&v.OtherLimits[i]) {
+			*v.Limit, v.OtherLimits[i] = v.OtherLimits[i], *v.Limit
+		}
+	}
 }
 
 // SizeAtStart is a waiting job's size with the CPUs that come with its GPUs. Slurm notes DefCpuPerGPU in the record as if
@@ -56,6 +68,7 @@ func (j *Job) want() (want Want, whole bool) {
 	if j.Asks != nil {
 		want = *j.Asks
 	}
+	want.Account, want.QOS = j.Account, j.QOS
 	want.Time, want.Exclusive = j.TimeLimit.Value, j.Exclusive
 	// A list that does not expand names no node.
 	want.RequiredNodes, _ = ExpandHostlist(j.RequiredNodes)

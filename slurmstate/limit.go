@@ -91,7 +91,61 @@ func (l Limit) Field() string {
 	return "Max" + counted
 }
 
+// names reports whether this is the reason that Slurm gives for the breach.
+func (l Limit) names(b *Breach) bool { return l == b.Kind }
+
 // IsBudget reports whether use counts against the limit for good, and not only while a job runs.
 func (l Limit) IsBudget() bool {
 	return l.Scope == Shared && (l.Measure == UsedMinutes || l.Resource == LimitWallTime)
+}
+
+// limitKinds gives each limit's parts, in the order in which Slurm tests those of one QOS or association.
+var limitKinds = []struct {
+	name LimitName
+	Limit
+}{
+	{GrpSubmitJobs, Limit{Scope: Shared, Resource: LimitSubmitted}},
+	{MaxSubmitJobsPerAccount, Limit{Scope: PerAccount, Resource: LimitSubmitted}},
+	{MaxSubmitJobsPerUser, Limit{Scope: PerUser, Resource: LimitSubmitted}},
+	{MaxSubmitJobs, Limit{Scope: PerUser, Resource: LimitSubmitted}},
+	{GrpJobs, Limit{Scope: Shared, Resource: LimitJobs}},
+	{GrpWall, Limit{Scope: Shared, Resource: LimitWallTime}},
+	{MaxJobsPerAccount, Limit{Scope: PerAccount, Resource: LimitJobs}},
+	{MaxJobsPerUser, Limit{Scope: PerUser, Resource: LimitJobs}},
+	{MaxJobs, Limit{Scope: PerUser, Resource: LimitJobs}},
+	{MaxWall, Limit{Scope: PerJob, Resource: LimitWallTime}},
+	{GrpTRESMins, Limit{Scope: Shared, Measure: UsedMinutes}},
+	{GrpTRES, Limit{Scope: Shared}},
+	{GrpTRESRunMins, Limit{Scope: Shared, Measure: RunMinutes}},
+	{MaxTRESRunMinsPerAccount, Limit{Scope: PerAccount, Measure: RunMinutes}},
+	{MaxTRESRunMinsPerUser, Limit{Scope: PerUser, Measure: RunMinutes}},
+	{MaxTRESMinsPerJob, Limit{Scope: PerJob, Measure: UsedMinutes}},
+	{MaxTRESPerJob, Limit{Scope: PerJob}},
+	{MaxTRESPerNode, Limit{Scope: PerNode}},
+	{MinTRESPerJob, Limit{Scope: Minimum}},
+	{MaxTRESPerAccount, Limit{Scope: PerAccount}},
+	{MaxTRESPerUser, Limit{Scope: PerUser}},
+}
+
+// place is the limit's in limitKinds, or -1.
+func (k LimitKey) place() int {
+	for i := range limitKinds {
+		if limitKinds[i].name == k.Name {
+			return i
+		}
+	}
+	return -1
+}
+
+// kind is the limit as Slurm's reason would give it, if it were an association's.
+func (k LimitKey) kind() Limit {
+	kind := limitKinds[k.place()].Limit
+	family, _, _ := strings.Cut(string(k.TRES), "/")
+	kind.Resource = cmp.Or(kind.Resource, tresResources[family], "Unknown")
+	return kind
+}
+
+var tresResources = map[string]LimitResource{
+	"cpu": LimitCPUs, "mem": LimitMemory, "node": LimitNodes, "gres": LimitGRES,
+	"billing": "Billing", "license": "License", "energy": "Energy", "bb": "BB",
 }

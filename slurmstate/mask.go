@@ -20,6 +20,8 @@ type masking struct {
 	people     map[string]*Person
 
 	byUser, byAccount, byName nameIndex
+
+	ledgers ledgers
 }
 
 // Masked returns the queue as mask leaves a copy of it, in which the jobs must keep their order. Only the first call
@@ -97,6 +99,8 @@ func (s *Snapshot) AsRead() *Snapshot { return cmp.Or(s.read, s) }
 // Person is what a login's jobs show that it belongs to.
 type Person struct {
 	Accounts, Groups, Reservations []string
+	// Partitions has those in which a job has started.
+	Partitions []string
 }
 
 // Person is empty for a login that has no jobs.
@@ -112,6 +116,9 @@ func (q *Queue) Person(login string) Person {
 				m.people[job.User] = p
 			}
 			p.Accounts, p.Groups = withName(p.Accounts, job.Account), withName(p.Groups, job.Group)
+			if job.NodeList != "" {
+				p.Partitions = withName(p.Partitions, job.Partition)
+			}
 			if job.State.Active() || job.State.Waiting() {
 				p.Reservations = withName(p.Reservations, job.Reservation)
 			}

@@ -1,19 +1,22 @@
 package slurmstate
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // maxConcessions bounds how often a request is cut down in search of one that fits.
 const maxConcessions = 6
 
 // nearest gives up what is short, one thing at a time, until the request fits. It returns nil if it never does.
-func (s *Snapshot) nearest(want Want, short Shortage, now time.Time) *Want {
+func (s *Snapshot) nearest(st *Standing, want Want, short Shortage, now time.Time) *Want {
 	want.Unjudged = nil
 	for range maxConcessions {
 		if !want.concede(short) {
 			return nil
 		}
-		asks := s.asks(&want, now)
-		if firstFit(asks) != nil {
+		asks := s.asks(st, &want, now)
+		if firstAllowed(asks) != nil {
 			return &want
 		}
 		short = Shortage{Lack: LacksPartition}
@@ -27,17 +30,29 @@ func (s *Snapshot) nearest(want Want, short Shortage, now time.Time) *Want {
 }
 
 // spread lets a request that left the number of nodes open have several. It returns nil unless there is room for that.
-func (s *Snapshot) spread(want Want, now time.Time) *Want {
+func (s *Snapshot) spread(st *Standing, want Want, now time.Time) *Want {
 	divisible := want.GPUs > 1 || want.GPUs == 0 && want.CPUs > 1
 	if !divisible || want.Spreads() || want.Nodes+want.TasksPerNode+len(want.RequiredNodes) > 0 || !s.Counting(want.GPUType).CountsGPUs() {
 		return nil
 	}
 	want.TotalGPUs, want.GPUs, want.Unjudged = want.GPUs, 0, nil
 	want.SpreadCPUs()
-	if firstFit(s.asks(&want, now)) == nil {
+	if firstAllowed(s.asks(st, &want, now)) == nil {
 		return nil
 	}
 	return &want
+}
+
+// switched tries the asker's other accounts and QOS, those that change least first.
+func (s *Snapshot) switched(st *Standing, want Want, now time.Time) *Want {
+	want.Unjudged = nil
+	for _, choice := range slices.Concat(st.choices(&Want{Account: want.Account}), st.choices(&Want{QOS: want.QOS}), st.choices(&Want{})) {
+		want.Account, want.QOS = choice.Account, choice.QOS
+		if a, doubts := surestFit(s.asks(st, &want, now)); a != nil && doubts&LimitDoubts&^DoubtSubmitFilter == 0 {
+			return &want
+		}
+	}
+	return nil
 }
 
 // lacksNow says what an ask that does not fit is short of, in the figures of the moment.

@@ -57,6 +57,8 @@ type Contents struct {
 // Snapshot is a cluster at one moment. It is immutable, so any number of goroutines may read it.
 type Snapshot struct {
 	Contents
+	// hidden has the partitions that were left out, whose jobs still count towards limits.
+	hidden   []Partition
 	nodes    map[string]*Node
 	gpuTypes []string
 	// otherGRES holds the generic resources that are neither GPUs nor parts of them, as --gres spells them.
@@ -75,11 +77,13 @@ func NewSnapshot(contents Contents) *Snapshot {
 	if contents.Queue == nil {
 		contents.Queue = NewQueue(QueueContents{})
 	}
+	var hidden []Partition
 	if !contents.Site.ShowHidden {
+		hidden = slices.DeleteFunc(slices.Clone(contents.Partitions), func(p Partition) bool { return !p.Hidden })
 		contents.dropHidden()
 	}
 	s := &Snapshot{Contents: contents, nodes: make(map[string]*Node, len(contents.Nodes)), survey: &survey{}, variants: &sync.Map{}}
-	s.gpuSizes = sizeGPUs(s.Nodes, s.Site.GPUMemory)
+	s.hidden, s.gpuSizes = hidden, sizeGPUs(s.Nodes, s.Site.GPUMemory)
 	for i := range s.Nodes {
 		node := &s.Nodes[i]
 		s.nodes[node.Name] = node
@@ -106,7 +110,7 @@ func withSorted(sorted []string, name string) []string {
 func (s *Snapshot) WithQueue(queue *Queue) *Snapshot {
 	next := &Snapshot{
 		Contents: s.Contents, nodes: s.nodes, gpuTypes: s.gpuTypes, otherGRES: s.otherGRES, gpuSizes: s.gpuSizes, lens: s.lens,
-		survey: &survey{}, variants: &sync.Map{},
+		hidden: s.hidden, survey: &survey{}, variants: &sync.Map{},
 	}
 	next.Queue = queue
 	return next

@@ -34,6 +34,12 @@ type Want struct {
 	Exclusive                    bool
 	Filter                       Filter
 
+	// Account and QOS are the asker's defaults when left out.
+	Account, QOS, Reservation string
+	Licenses                  []LicenseCount
+	// ArrayTasks is how many jobs --array submits. The verdict is on the first of them.
+	ArrayTasks int
+
 	// Unjudged holds sbatch options that bear on whether the job starts and that slurmbot cannot weigh.
 	Unjudged []string
 }
@@ -84,6 +90,9 @@ func (w *Want) sbatchArgs(partition, gres string, nodes int) []string {
 		}
 	}
 	add(partition != "", "--partition=%s", partition)
+	add(w.Account != "", "--account=%s", w.Account)
+	add(w.QOS != "", "--qos=%s", w.QOS)
+	add(w.Reservation != "", "--reservation=%s", w.Reservation)
 	add(nodes > 1 || w.Nodes > 0 && w.Spreads(), "--nodes=%d", nodes)
 	add(w.Tasks > 0, "--ntasks=%d", w.Tasks)
 	add(w.TasksPerNode > 1, "--ntasks-per-node=%d", w.TasksPerNode)
@@ -101,6 +110,7 @@ func (w *Want) sbatchArgs(partition, gres string, nodes int) []string {
 	add(len(w.RequiredNodes) > 0, "--nodelist=%s", CompressHostlist(w.RequiredNodes))
 	add(len(w.ExcludedNodes) > 0, "--exclude=%s", CompressHostlist(w.ExcludedNodes))
 	add(w.Exclusive, "--exclusive")
+	add(len(w.Licenses) > 0, "--licenses=%s", JoinLicenses(w.Licenses))
 	return args
 }
 
