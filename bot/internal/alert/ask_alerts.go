@@ -88,6 +88,13 @@ func (e *Engine) listRules(ctx context.Context, given facts.Facts) (question.Res
 		return err
 	})
 	list := ruleList{Alerts: []ruleRow{}, Faults: e.faults(), several: len(given.Clusters) > 1}
+	if err != nil && len(list.Faults) > 0 { // a store that cannot be written may not be readable either, and the fault says why
+		failure := question.Fail(question.Unreadable, chat.Textf("I cannot read the rules' states just now."))
+		for _, fault := range list.Faults {
+			failure = failure.Adding(chat.Textf("⚠ %s.", fault.line))
+		}
+		return failure, nil
+	}
 	for _, cluster := range given.Clusters {
 		s := e.survey(cluster.Cluster, given.Now)
 		for _, rule := range e.currentRules() {

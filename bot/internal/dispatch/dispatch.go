@@ -113,7 +113,7 @@ func (d *Dispatcher) answerAdmitted(ctx context.Context, in chat.Incoming) (answ
 
 // answerPart answers one of a message's questions. Its buttons carry the command, so that "it" and "my job" stay what they were.
 func (d *Dispatcher) answerPart(ctx context.Context, in chat.Incoming, part ownwords.Part, alone bool) question.Answer {
-	if failure, is := part.Instead.(question.Failure); is && !part.Final {
+	if failure, is := part.Instead.(question.Failure); is {
 		// A node's name is not understood while its cluster cannot be read.
 		return question.Of(failure.Adding(question.Unread(d.Facts())...), 0)
 	} else if part.Instead != nil {

@@ -24,9 +24,13 @@ type Link struct {
 }
 
 func (q Link) Kind() question.Kind {
+	traits := question.Personal
+	if q.Login != "" {
+		traits |= question.Changes
+	}
 	return question.Kind{
 		Name: "i am", Usage: "i am LOGIN", Summary: "Say which login is yours, so that “my” works",
-		Examples: []string{"i am alice", "whoami"}, Traits: question.Personal | question.Changes,
+		Examples: []string{"i am alice", "whoami"}, Traits: traits,
 		Exact: q.read,
 	}
 }

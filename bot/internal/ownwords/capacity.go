@@ -91,7 +91,8 @@ func status(d *draft) proposal {
 	return p
 }
 
-func summary(*draft) proposal {
+func summary(d *draft) proposal {
+	d.tolerate(duration)
 	p := asking("Give me the summary", "summary")
 	p.family = "overview"
 	return p

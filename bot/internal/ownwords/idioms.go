@@ -24,10 +24,10 @@ var idioms = indexIdioms(map[string]string{
 	"7d":    "a week,a whole week,a full week",
 	"512GB": "half a tb,half a terabyte",
 	"1TB":   "a tb,a terabyte",
-	"GB":    "gigabyte,gigabytes",
+	"GB":    "gigabyte,gigabytes,giga",
 	"TB":    "terabyte,terabytes",
 	"vram":  "gpu memory,gpu mem,gpu ram,gpu-memory,video memory,video ram,graphics memory,card memory,device memory",
-	"ram":   "system memory,system ram,host memory,host ram,main memory,cpu memory,cpu ram,node memory",
+	"ram":   "system memory,system ram,host memory,host ram,main memory,cpu memory,cpu ram,node memory,regular memory,normal memory",
 	"gpus":  "graphics card,graphics cards,graphic card,graphic cards",
 
 	"atleast": "at least,no less than,not less than,more than,greater than,bigger than,larger than,or more,or bigger,or larger",

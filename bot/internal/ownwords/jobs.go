@@ -72,7 +72,7 @@ func (d *draft) jobList(my, owner, excepted string) proposal {
 		name = d.takeOne(oddName)
 	}
 	narrowed := sentence(gpus, led("named", name), led("account", d.takeOne(account)), period)
-	excepted = led("except", sentence(excepted, d.takeExcepted(partition).written(" ")))
+	excepted = led("except", sentence(excepted, d.takeExcepted(partition, gpuType, account).written(" ")))
 	label := sentence("Which", state, "jobs", cmp.Or(onlyIf(my != "", "do I have"), led("has", strings.Trim(owner, `"`)), "are there"), narrowed, excepted)
 	return d.inEachPartition(label, my, state, "jobs", led("user", owner), narrowed, excepted)
 }

@@ -138,7 +138,7 @@ func (d *draft) leftOver() (left terms) {
 		switch {
 		case d.placed[i] || t.role == "" || t.recalled || t.role == cluster:
 		case t.role == oddName && !strings.ContainsAny(t.word, "0123456789"):
-		case t.background && (t.is(duration, jobName) || t.role == number && d.counted(i) == nil):
+		case t.background && (t.is(duration, jobName, user) || t.role == number && d.counted(i) == nil):
 		case t.role == jobName && !strings.ContainsAny(t.word, "0123456789_-") && !d.before(i, "").means(grammar.Mine) && !d.at(i-1).is(user): // gromacs
 		case t.role == user && !d.known.IsUser(t.Text) && !t.Possessive(): // it may as well be a word that the examples lack
 		default:

@@ -55,3 +55,15 @@ func (ts terms) counted(i int) *term {
 	}
 	return nil
 }
+
+// unitOf is what a number counts, which is GPUs unless it says. It is "" for any other term.
+func (ts terms) unitOf(i int) string {
+	switch thing := ts.counted(i); {
+	case ts[i].role != number:
+		return ""
+	case thing == nil || thing.is(gpuType):
+		return "gpu"
+	default:
+		return unitWords[thing.sense]
+	}
+}

@@ -116,7 +116,7 @@ func (r *reader) decide(v verdict, typed attempt) []Part {
 	if typed.err == nil && r.keepsCommand(v, typed) {
 		return []Part{typed.Part}
 	}
-	if stray := typed.strayWord(); stray != "" && typed.Terse && !r.isMisplaced(typed) {
+	if stray := typed.strayWord(); stray != "" && v.unknowns > 0 && typed.Terse && !r.isMisplaced(typed) {
 		return []Part{{Instead: question.AskBack(chat.Textf("I cannot place “%.40s”. Do you mean one of these?", stray), v.choices(2, r.isOffered)...)}}
 	}
 	if r.isBotchedCommand(typed) && (!v.isSure() || best.isConfirmation() && strings.ContainsAny(typed.Words, "<>=")) {
@@ -126,10 +126,10 @@ func (r *reader) decide(v verdict, typed attempt) []Part {
 		return []Part{{Instead: question.AskBack(v.doubt(), v.choices(2, r.isOffered)...)}}
 	}
 	if failure, is := best.instead.(question.Failure); is && best.declines {
-		return []Part{{Instead: failure.Offering(v.choices(0, r.isOffered)...), Final: true}}
+		return []Part{{Instead: failure.Offering(v.choices(0, r.isOffered)...), Final: !v.mayNameJob}}
 	}
 	if best.instead != nil {
-		return []Part{{Instead: best.instead, Final: best.family == "small talk"}}
+		return []Part{{Instead: best.instead, Final: best.family == "small talk" && !v.mayNameJob}}
 	}
 	return r.commands(commandsOf(best.asks), v.choices(2, r.isOffered))
 }

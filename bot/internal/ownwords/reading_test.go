@@ -127,17 +127,19 @@ func TestNegationIsNeverDropped(t *testing.T) {
 
 func TestRequests(t *testing.T) {
 	alice(t).expect(map[string]string{
-		"can i get a couple of h100s overnight, like 10h":           "fit 2 h100 10h",
-		"could i fit 2TB of ram anywhere":                           "fit 2TB ram",
-		"would 64 mpi ranks fit right now":                          "fit 64 tasks",
-		"can i run 4 tasks with 8 cores each for two hours":         "fit 4 tasks 8 cpus per task 2hours",
-		"can i get 2 nodes with 4 gpus each please":                 "fit 2 nodes 4 gpus",
-		"i need 8 gpus spread over 2 nodes, is there room":          "fit 8 gpus across 2 nodes",
-		"i need 6 gpus, they dont have to be on the same node":      "fit 6 gpus any nodes",
-		"could i possibly get 8 gpus on 2 nodes":                    "~Is that 8 GPUs in all, or on each node?",
-		"can i get 4 gpus tomorrow":                                 "~not at another time",
-		"can i start 3 jobs with 2 gpus each":                       "~I am not sure how “3” comes into it.",
-		"do you reckon sbatch -p gpu --gres=gpu:2 would go through": "fit sbatch --partition=gpu --gres=gpu:2",
+		"can i get a couple of h100s overnight, like 10h":                    "fit 2 h100 10h",
+		"could i fit 2TB of ram anywhere":                                    "fit 2TB ram",
+		"would 64 mpi ranks fit right now":                                   "fit 64 tasks",
+		"can i run 4 tasks with 8 cores each for two hours":                  "fit 4 tasks 8 cpus per task 2hours",
+		"can i get 2 nodes with 4 gpus each please":                          "fit 2 nodes 4 gpus",
+		"i need 8 gpus spread over 2 nodes, is there room":                   "fit 8 gpus across 2 nodes",
+		"i need 6 gpus, they dont have to be on the same node":               "fit 6 gpus any nodes",
+		"could i possibly get 8 gpus on 2 nodes":                             "~Is that 8 GPUs in all, or on each node?",
+		"my model doesnt fit on one card, can i get 2 h100 on the same node": "fit 2 h100",
+		"would this script run":                                              "~What does the job need?",
+		"can i get 4 gpus tomorrow":                                          "~not at another time",
+		"can i start 3 jobs with 2 gpus each":                                "~I am not sure how “3” comes into it.",
+		"do you reckon sbatch -p gpu --gres=gpu:2 would go through":          "fit sbatch --partition=gpu --gres=gpu:2",
 	})
 }
 
@@ -178,6 +180,8 @@ func TestItIsWhatWasLastAskedAbout(t *testing.T) {
 	a.expect(map[string]string{"is it free": "node hop01", "where is that job running": "where 62"}, "node hop01", "where 62")
 	a.expect(map[string]string{
 		"what about h100":                 "fit 2 h100 8h",
+		"and with 32 cores?":              "fit 32 cpus 2 a100 8h",
+		"how about 4":                     "fit 4 a100 8h",
 		"and in short?":                   "fit 2 a100 8h in short",
 		"notify me when that is possible": "~[Yes, watch 2 a100 8h: watch 2 a100 8h]",
 	}, "fit 2 a100 8h")

@@ -83,6 +83,8 @@ func followUp(d *draft) proposal {
 		return job(d)
 	case d.has(node):
 		return oneNode(d)
+	case d.asksForAmounts():
+		return fit(d)
 	case d.has(gpuType):
 		return freeGPUs(d)
 	case d.has(user, account):
@@ -101,29 +103,47 @@ func (d *draft) amend(last recalledCommand) (words string, fits bool) {
 		if t.role == "" || t.recalled {
 			continue
 		}
-		old := last.terms.at(slices.IndexFunc(last.terms, func(old term) bool { return old.role == t.role && !old.negated }))
-		at := slices.IndexFunc(parts, func(part string) bool { return old.Text != "" && strings.EqualFold(strings.Trim(part, `"`), old.Text) })
+		at, unit := last.placeOf(t.role, d.unitOf(i)), d.unitOf(i)
 		gpus := slices.IndexFunc(parts, func(part string) bool { return part == "gpus" || part == "gpu" })
-		countsOther := t.role == number && d.counted(i) != nil && !d.counted(i).is(gpuType) && !d.counted(i).means(grammar.GPU)
-		switch written := (terms{t}).written(""); {
-		case t.negated || countsOther:
+		switch {
+		case t.negated:
 			return "", false
-		case at >= 0 && t.is(number, jobID, duration, size):
-			parts[at] = t.Text
 		case at >= 0:
-			parts[at] = written
-		case t.role == gpuType && gpus >= 0 && parts[gpus-min(gpus, 1)] != "in":
-			parts[gpus] = written
+			parts[at] = t.written
+		case t.role == gpuType && gpus > 0 && parts[gpus-1] != "in":
+			parts[gpus] = t.written
 		case t.role == partition && narrowable:
-			parts = append(parts, "in", written)
-		case t.role == duration && parts[0] == "fit":
-			parts = append(parts, t.Text)
+			parts = append(parts, "in", t.written)
+		case parts[0] == "fit" && (t.role == duration || t.role == number && unit != "gpu"):
+			parts = slices.Insert(parts, 1, sentence(t.written, onlyIf(t.role == number, unit+"s")))
+			return strings.Join(parts, " "), d.placeLast(i)
 		default:
 			return "", false
 		}
 		d.placed[i], fits = true, true
 	}
 	return strings.Join(parts, " "), fits
+}
+
+// placeLast places a term, and reports whether no name or amount follows it.
+func (d *draft) placeLast(i int) bool {
+	d.placed[i] = true
+	return !d.terms[i+1:].any(func(t *term) bool { return t.role != "" })
+}
+
+// placeOf finds among the command's words the name of that role, or the count of that unit. It is -1 if there is none.
+func (c recalledCommand) placeOf(r role, unit string) int {
+	words, from := strings.Fields(c.words), 0
+	for i, t := range c.terms {
+		at := slices.IndexFunc(words[from:], func(word string) bool { return strings.EqualFold(strings.Trim(word, `"`), t.Text) })
+		if at < 0 {
+			continue
+		}
+		if from += at + 1; t.role == r && !t.negated && c.terms.unitOf(i) == unit {
+			return from - 1
+		}
+	}
+	return -1
 }
 
 // namesSubject holds for a term that is enough to make a question of.

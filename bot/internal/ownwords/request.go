@@ -50,7 +50,7 @@ func (d *draft) memoryOf(i int) grammar.Concept {
 		return vram
 	case !isGPU(d.before(i, linking)) && !isGPU(unit) && d.says(grammar.CPU, grammar.Node, nodes):
 		return ram
-	case d.says(grammar.CPU) && next.means(grammar.Memory):
+	case d.says(grammar.CPU) && (next.means(grammar.Memory) || !usual):
 		return ram
 	case usual && (!d.names(gpuType) || d.says(grammar.AtLeast) || d.perUnit(i) != "") || !d.has(number, duration):
 		return vram
@@ -106,15 +106,22 @@ func (r request) words(doubtfulIs grammar.Concept) string {
 }
 
 func (d *draft) takeRequest() request {
-	r := request{types: d.take(gpuType).written(" or "), spread: d.says(spread) || d.hasPhrase("over {number}") && d.says(nodes)}
+	r := request{types: d.take(gpuType).written(" or "), spread: d.says(spread) || d.hasPhrase("over {number}") && d.says(nodes) ||
+		d.hasWord("mpi") && d.says(grammar.CPU) && !d.says(grammar.Tasks, grammar.Node, nodes)}
 	length := false
 	for i, t := range d.terms {
 		switch {
+		case t.background && d.isAskedOtherwise(i):
+			d.placed[i] = true
 		case t.role == number:
 			d.placed[i] = d.addCount(&r, i)
 		case t.role == size:
 			d.placed[i] = true
-			r.addSize(t.Text, d.memoryOf(i), d.perUnit(i))
+			per := d.perUnit(i)
+			if per == "per task" && !d.says(grammar.CPU) { // which then has one CPU
+				per = "per cpu"
+			}
+			r.addSize(t.Text, d.memoryOf(i), per)
 		case t.role == duration && d.isMoment(&t):
 			d.placed[i] = true // as onlyNow tells of it
 		case t.role == duration && (!length || d.before(i, "and").is(duration)) && d.at(i+1).word != "ago":
@@ -136,6 +143,16 @@ func (d *draft) takeRequest() request {
 	}
 	r.places = []string{led("on", d.take(node).written(" ")), led("except", d.takeExcepted(gpuType, node, partition).written(", "))}
 	return r
+}
+
+// isAskedOtherwise holds for the "one gpu" of "it is slow on one gpu, could I get 4 gpus".
+func (d *draft) isAskedOtherwise(i int) bool {
+	for at, t := range d.terms {
+		if !t.background && t.is(number, duration) && t.role == d.terms[i].role && d.unitOf(at) == d.unitOf(i) {
+			return true
+		}
+	}
+	return false
 }
 
 func (d *draft) wantsWholeNodes() bool {
@@ -193,7 +210,12 @@ func fit(d *draft) proposal {
 		if d.says(grammar.CPU, grammar.Memory, ram) && !d.says(grammar.GPU) && !d.has(gpuType) {
 			return freeCPUs(d)
 		}
-		return freeGPUs(d)
+		if d.says(grammar.GPU) || d.has(gpuType, partition, node) {
+			return freeGPUs(d)
+		}
+		p := freeGPUs(d)
+		p.instead = question.AskBack(chat.Textf("What does the job need? Paste its script, or say it like `fit 2 gpus 8h`."), p.asks...)
+		return p
 	}
 	d.tolerate(options, oddName, jobName)
 	r, places := d.takeRequest(), d.take(partition)

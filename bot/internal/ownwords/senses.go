@@ -53,7 +53,7 @@ var senses = indexSenses(grammar.Words{
 	grammar.Partition:   "queue",
 	grammar.Pending:     "pd,queuing,queueing,wait,backlog,blocked",
 	grammar.Running:     "alive,going,executing",
-	grammar.Tasks:       "rank,ranks,processes,ntasks",
+	grammar.Tasks:       "rank,ranks,process,processes,ntasks",
 	grammar.Top:         "hog,hoarding,largest,heaviest,highest,fattest",
 	grammar.Up:          "working,healthy,operational",
 	grammar.User:        "username,login,owns,belong,belongs",

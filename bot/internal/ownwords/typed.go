@@ -58,7 +58,7 @@ func (r *reader) stands(typed attempt) bool {
 // isMisplaced reports whether a word that the command could place only by a guess is likelier something else.
 func (r *reader) isMisplaced(typed attempt) bool {
 	kind := typed.Request.Kind().Name
-	if words := grammar.Plain(strings.ToLower(typed.Words)); kind == "i am" && hasWord("im i'm", words[0]) {
+	if words := grammar.Plain(strings.ToLower(typed.Words)); kind == "i am" && len(words) > 1 && hasWord("im i'm", words[0]) {
 		return r.meansOtherwise(words[1]) && !r.known.IsUser(words[1]) // im stuck
 	}
 	noName := func(word string) bool {

@@ -50,7 +50,10 @@ type verdict struct {
 	// strange is set where too much of the message is words that the examples lack.
 	strange bool
 	// blank is set where all of it is, so that the chances say nothing.
-	blank bool
+	blank    bool
+	unknowns int
+	// mayNameJob is set where it could be about a job, whose name only the queue knows.
+	mayNameJob bool
 }
 
 func (l *language) weigh(m *message) (v verdict) {
@@ -87,6 +90,8 @@ func (l *language) weigh(m *message) (v verdict) {
 	}
 	slices.SortStableFunc(v.ranked, byWeight)
 	unknowns := slices.DeleteFunc(slices.Clone(m.terms), func(t term) bool { return t.role != "" || l.isEveryday(t.word) })
+	v.mayNameJob = m.searchedJobs || m.has(oddName) || m.says(grammar.Mine)
+	v.unknowns = len(unknowns)
 	v.blank = len(unknowns) == len(m.terms)
 	v.share, v.strange = v.ranked[0].weight/total, len(unknowns)*3 >= len(m.terms)
 	return v
