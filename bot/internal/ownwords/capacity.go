@@ -1,13 +1,18 @@
 package ownwords
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	"slurmbot/bot/internal/chat"
+	"slurmbot/bot/internal/facts"
 	"slurmbot/bot/internal/grammar"
 	"slurmbot/bot/internal/question"
+	"slurmbot/slurmstate"
 )
+
+const smallestGPU slurmstate.MiB = 8 << 10
 
 func freeGPUs(d *draft) proposal {
 	switch {
@@ -18,13 +23,18 @@ func freeGPUs(d *draft) proposal {
 	}
 	d.takeIf(func(t *term) bool { return t.role == number && t.Number == 1 })
 	memory := ""
-	if sizes := d.take(size); len(sizes) > 0 {
-		memory = sizes[0].Text + " vram"
+	d.takeIf(func(t *term) bool { return t.role == size && t.background && t.Memory < smallestGPU })
+	if at := d.index(func(t *term) bool {
+		return t.role == size && (!t.background || d.hasWord("need needs want require requires"))
+	}); at >= 0 {
+		d.placed[at], memory = true, led("with", d.terms[at].Text+" vram")
+	} else if d.hasWord("bigger larger better") || d.says(grammar.AtLeast) && d.has(gpuType) {
+		memory = "vram"
 	}
 	types, excepted := d.take(gpuType, feature).written(" or "), d.takeExcepted(gpuType, node, partition, feature).written(", ")
-	words := []string{led("with", memory), led("except", excepted)}
+	words := []string{memory, led("except", excepted)}
 	p := d.inEachPartition(sentence("Which", types, "GPUs are free", sentence(words...)), "free gpus", types, sentence(words...))
-	if memory != "" && d.says(grammar.AtMost) {
+	if d.has(size) && d.says(grammar.AtMost) {
 		p.instead = question.AskBack(chat.Textf("I can look for GPUs with at least so much memory, but not with at most."),
 			question.Choice{Label: "How much memory do the GPUs have?", Command: "free gpus vram"})
 	}
@@ -59,6 +69,8 @@ func freeCPUs(d *draft) proposal {
 		return oneNode(d)
 	case d.has(number, size):
 		return fit(d)
+	case d.meansCPUNodes():
+		return d.inEachPartition("What is free on the nodes without GPUs", "nodes except gpus")
 	}
 	p := d.inEachPartition("How many CPUs are free", "free cpus")
 	if d.says(grammar.Memory, ram) && !d.says(grammar.CPU) {
@@ -86,6 +98,8 @@ func status(d *draft) proposal {
 	case d.names(gpuType):
 		return freeGPUs(d)
 	}
+	d.serve(grammar.Maintenance)
+	d.takeIf(func(t *term) bool { return t.background })
 	p := asking("How busy is the cluster?", "status")
 	p.family = "overview"
 	return p
@@ -99,16 +113,25 @@ func summary(d *draft) proposal {
 }
 
 func partitions(d *draft) proposal {
-	d.tolerate(duration, number, size, gpuType, user, account)
-	if !d.names(partition) && (d.says(grammar.Limit) || d.has(duration) || d.hasPhrase("how long,max time,maximum time")) {
-		return asking("What are the time limits?", "partitions limit")
+	switch {
+	case d.names(gpuType) && d.names(partition) && !d.says(grammar.Limit) && !d.hasPhrase("how long"):
+		return freeGPUs(d)
+	case d.names(node):
+		return oneNode(d)
 	}
-	return d.forEach(partition, func(name string) proposal {
-		if name == "" {
-			return asking("Which partitions are there?", "partitions")
-		}
+	d.tolerate(duration, number, size, gpuType, user, account)
+	limit := onlyIf(d.says(grammar.Limit) || d.has(duration) || d.hasPhrase("how long,max time,maximum time"), "limit")
+	name := ""
+	if named := d.take(partition); len(named) == 1 && !d.hasWord("difference compare versus vs other others") {
+		name = named[0].written
+	}
+	switch {
+	case limit != "":
+		return asking(sentence("What is the time limit", cmp.Or(led("of", name), "of each partition"))+"?", "partitions limit", led("in", name))
+	case name != "":
 		return asking("How is partition "+name+"?", "partition", name)
-	})
+	}
+	return asking("Which partitions are there?", "partitions")
 }
 
 func reservations(d *draft) proposal {
@@ -119,7 +142,11 @@ func reservations(d *draft) proposal {
 }
 
 func maintenance(d *draft) proposal {
+	if d.has(jobID, jobName) || d.hasPhrase("my job") {
+		return job(d)
+	}
 	d.tolerate(node, gpuType, partition, duration, number)
+	d.serve(bindingSenses...)
 	p := asking("Is maintenance planned?", "maintenance")
 	p.family = "reservations"
 	return p
@@ -139,12 +166,24 @@ func top(d *draft) proposal {
 	if d.says(grammar.Account) {
 		by, who = "accounts", "Which account has"
 	}
-	if d.says(grammar.CPU) && !d.says(grammar.GPU) && !d.names(gpuType) {
+	if (d.says(grammar.CPU, nodes) || d.names(partition) && !d.partitionHasGPUs()) && !d.says(grammar.GPU) && !d.names(gpuType) {
 		return d.inEachPartition(who+" the CPUs", "top", by, "cpus")
 	}
 	place := led("in", d.takeOne(partition))
 	return d.forEach(gpuType, func(name string) proposal {
 		return asking(sentence(who, "the", name, "GPUs", place)+"?", "top", by, "gpus", name, place)
+	})
+}
+
+func (d *draft) partitionHasGPUs() bool {
+	scope := slurmstate.ScopeOf(d.firstNamed(partition), "", nil)
+	return slices.ContainsFunc(d.clusters, func(c facts.Cluster) bool {
+		for i := range c.Snapshot.Nodes {
+			if n := &c.Snapshot.Nodes[i]; len(n.GPUs) > 0 && scope.HasNode(n) {
+				return true
+			}
+		}
+		return false
 	})
 }
 

@@ -21,7 +21,8 @@ const leads = "and & + also plus oh btw then but so ok okay or please pls if not
 func (ts terms) clauses() (clauses []terms) {
 	from := 0
 	for i := range ts {
-		joined := ts.at(i+1).among("and also plus btw & +") && !ts[i].among(leads) && ts.startsQuestion(i+1)
+		unfinished := i-from == 2 && ts[from].word == "how" && ts[from+1].among("many much") // how many cpus and how much memory has 61
+		joined := !unfinished && ts.at(i+1).among("and also plus btw & +") && !ts[i].among(leads) && ts.startsQuestion(i+1)
 		if ts[i].ends == '?' || ts[i].ends == '.' || ts[i].ends == ',' && ts.startsQuestion(i+1) || joined || i == len(ts)-1 {
 			clauses, from = append(clauses, ts[from:i+1]), i+1
 		}

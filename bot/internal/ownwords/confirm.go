@@ -25,7 +25,7 @@ func unsure(asked chat.Text) proposal { return proposal{instead: question.AskBac
 // watched takes the job, jobs or nodes that a watch is about, and writes each as a command does.
 func (d *draft) watched(command string) (p proposal, found bool) {
 	switch {
-	case d.says(jobs) && !d.has(jobID):
+	case d.says(jobs) && !d.has(jobID, jobName):
 		d.tolerateAll()
 		return proposal{asks: []question.Choice{{Label: "your jobs", Command: command + " my jobs"}}}, true
 	case d.has(jobID, jobName) || d.says(grammar.Job, finished, failed, grammar.Start) && !d.says(grammar.Free):
@@ -54,6 +54,10 @@ func confirmingAll(asked func(what string) chat.Text, p proposal) proposal {
 }
 
 func watch(d *draft) proposal {
+	if d.says(grammar.Maintenance) && !d.has(node, jobID) {
+		d.serve(bindingSenses...)
+		return confirming(chat.Textf("Shall I message you when maintenance is near?"), "watch maintenance within 24h")
+	}
 	if p, found := d.watched("watch"); found {
 		return confirmingAll(func(what string) chat.Text {
 			return chat.Textf("Shall I message you at each start and end of %s?", what)

@@ -30,7 +30,7 @@ var idioms = indexIdioms(map[string]string{
 	"ram":   "system memory,system ram,host memory,host ram,main memory,cpu memory,cpu ram,node memory,regular memory,normal memory",
 	"gpus":  "graphics card,graphics cards,graphic card,graphic cards",
 
-	"atleast": "at least,no less than,not less than,more than,greater than,bigger than,larger than,or more,or bigger,or larger",
+	"atleast": "at least,no less than,not less than,more than,greater than,or more,or bigger,or larger",
 	"atmost":  "at most,no more than,not more than,less than,fewer than,smaller than",
 	"except":  "other than,away from,apart from,aside from,but not,not counting,not including,leave out,leaving out,anything but,everything but",
 	"spread": "any nodes,multiple nodes,several nodes,different nodes,any number of nodes,multi node,multi-node,whatever nodes," +

@@ -6,6 +6,7 @@ import (
 	"unicode"
 
 	"slurmbot/bot/internal/facts"
+	"slurmbot/bot/internal/grammar"
 	"slurmbot/slurmstate"
 )
 
@@ -68,7 +69,7 @@ func (f *finder) ownNames() []ownName {
 // isNameAfterOwner holds for the name, or a part of it, in "my jupyter" and "priya's diffusion thing".
 func (f *finder) isNameAfterOwner(ts terms, i int) bool {
 	owner, t := ts.at(i-1), &ts[i]
-	if owner.role != user && owner.word != "my" || owner.ends != 0 || t.sense != "" {
+	if owner.role != user && owner.word != "my" || owner.ends != 0 || t.sense != "" && (t.sense != grammar.Job || t.word == "job") {
 		return false
 	}
 	return slices.ContainsFunc(f.clusters, func(c facts.Cluster) bool {

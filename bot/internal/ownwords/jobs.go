@@ -6,7 +6,11 @@ import (
 	"strings"
 
 	"slurmbot/bot/internal/grammar"
+	"slurmbot/bot/internal/question"
 )
+
+// eitherEnd is said of a job that may have ended well or badly.
+const eitherEnd = "finish or,finished or,complete or,completed or,done or,or finish,or finished,or complete,succeed or"
 
 // stateAsked is the one state of jobs that a list is to have, as a command writes it, or "".
 func (d *draft) stateAsked() string {
@@ -16,11 +20,13 @@ func (d *draft) stateAsked() string {
 			states = append(states, word)
 		}
 	}
-	notStarted := d.denies(grammar.Running, grammar.Start)
-	add(d.says(grammar.Pending) || notStarted || d.hasPhrase("in queue,still in") && !d.hasWord("anything everything"), "pending")
+	notStarted := d.denies(grammar.Running, grammar.Start) && !d.hasWord("nothing nobody")
+	holdsSome := d.says(grammar.GPU, grammar.CPU) && (d.says(grammar.Using, busy) || !d.says(jobs, grammar.Job, grammar.Partition)) || d.has(gpuType) && d.says(grammar.Using)
+	add(d.says(grammar.Pending) && !d.hasPhrase("i queued") || notStarted || d.hasPhrase("in queue,still in") && !d.hasWord("anything everything"), "pending")
 	add(d.says(grammar.Running) && !d.hasWord("going alive still") || d.denies(grammar.Pending) ||
-		d.says(grammar.Using, busy) && d.says(grammar.GPU, grammar.CPU) && !d.says(grammar.Pending), "running")
-	add(d.says(failed), "failed")
+		holdsSome && !d.says(grammar.Pending), "running")
+	add(d.says(failed) && !d.hasPhrase(eitherEnd), "failed")
+	add(d.says(failed) && d.hasPhrase(eitherEnd), "finished")
 	add(d.says(held), "held")
 	// "Are my jobs done" is best told by what is left of them.
 	add((d.hasWord("finished completed ended done") || d.hasPhrase("did any,did anything") && d.says(finished)) && !d.denies(finished) && !d.says(failed) &&
@@ -36,7 +42,11 @@ func myJobs(d *draft) proposal {
 		return queue(d)
 	}
 	d.takeIf(func(t *term) bool { return t.role == user && t.Text == d.login() })
-	return d.jobList("my", "", "")
+	p := d.jobList("my", "", "")
+	p.doubtful = d.any(func(t *term) bool {
+		return !t.background && t.among("anyone anybody anyones anybodys everyone everyones everybody who only")
+	})
+	return p
 }
 
 func queue(d *draft) proposal {
@@ -55,12 +65,18 @@ func (d *draft) jobList(my, owner, excepted string) proposal {
 	switch {
 	case d.names(jobID):
 		return job(d)
-	case d.names(node) && my == "":
+	case d.names(node):
 		return oneNode(d)
 	}
 	state, period := d.stateAsked(), ""
-	if state == "failed" || state == "finished" {
+	ofThePast := state == "" && my+owner != "" && (d.says(earlier) || d.hasWord("recent week") || d.hasPhrase("did i,have i run"))
+	switch {
+	case state == "failed" || state == "finished":
 		period = d.period()
+	case ofThePast:
+		period = cmp.Or(d.period(), "24h")
+	case d.says(finished) && !d.denies(finished) && d.hasWord("soon soonest next about first when") && state != "pending":
+		state, period = "running", "by end"
 	}
 	d.tolerate(number, duration)
 	gpus := led("type", d.takeOne(gpuType))
@@ -73,15 +89,27 @@ func (d *draft) jobList(my, owner, excepted string) proposal {
 	}
 	narrowed := sentence(gpus, led("named", name), led("account", d.takeOne(account)), period)
 	excepted = led("except", sentence(excepted, d.takeExcepted(partition, gpuType, account).written(" ")))
-	label := sentence("Which", state, "jobs", cmp.Or(onlyIf(my != "", "do I have"), led("has", strings.Trim(owner, `"`)), "are there"), narrowed, excepted)
+	label := sentence("Which", state, "jobs", cmp.Or(onlyIf(my != "", "do I have"), led("has", strings.Trim(owner, `"`)), "are there"), aside(sentence(narrowed, excepted)))
 	return d.inEachPartition(label, my, state, "jobs", led("user", owner), narrowed, excepted)
 }
 
 func job(d *draft) proposal {
+	if !d.says(grammar.Maintenance) {
+		return jobFact(d)
+	}
+	d.serve(bindingSenses...)
+	p := d.aboutJob(jobQuestion{"When does job %s end?", "job", "end", isRunning})
+	p.asks = append(p.asks, question.Choice{Label: "When is the maintenance?", Command: "maintenance"})
+	return p
+}
+
+func jobFact(d *draft) proposal {
 	ends := d.says(remaining) || d.says(finished) && (d.says(grammar.When, grammar.Start) || d.hasPhrase("how long,how soon,what time"))
 	switch {
 	case d.says(failed) && (d.hasPhrase("when does,when will,long until,long before,long till") || ends && d.hasWord("before until till")):
 		return d.aboutJob(jobQuestion{"When does job %s end?", "job", "end", isRunning})
+	case d.hasPhrase(eitherEnd) || d.hasWord("anymore disappeared vanished gone"):
+		return d.aboutJob(jobQuestion{"How did job %s end?", "job", "", hasEnded})
 	case d.says(failed) || d.hasPhrase("exit code,went wrong"):
 		return d.aboutJob(jobQuestion{"How did job %s end?", "job", "", hasFailed})
 	case ends:
@@ -97,6 +125,7 @@ func job(d *draft) proposal {
 }
 
 func why(d *draft) proposal {
+	d.serve(bindingSenses...)
 	if !d.says(grammar.Why) && (d.says(grammar.When) || d.hasWord("eta estimate estimated expected") || d.hasPhrase("how long,how soon,what time")) {
 		return d.aboutJob(jobQuestion{"When will job %s start?", "why", "start", isWaiting})
 	}

@@ -40,6 +40,8 @@ type proposal struct {
 	instead question.Result
 	// family is shared by the proposals whose replies serve for one another, so that there is no need to ask which.
 	family string
+	// doubtful is set where the words also point elsewhere, so that it is only offered.
+	doubtful bool
 	// declines is set where instead says that the bot cannot help, which a guess at what it can do should follow.
 	declines bool
 }
@@ -60,6 +62,9 @@ func led(lead, words string) string {
 	}
 	return lead + " " + words
 }
+
+// aside sets a command's words apart from the question that they narrow.
+func aside(words string) string { return onlyIf(words != "", "("+words+")") }
 
 func onlyIf(holds bool, words string) string {
 	if !holds {
@@ -125,6 +130,8 @@ func (d *draft) takeOne(r role) string {
 // tolerate places the terms of these roles, which cannot change the answer.
 func (d *draft) tolerate(roles ...role) { d.takeIf(func(t *term) bool { return t.is(roles...) }) }
 
+func (d *draft) tolerateNames() { d.takeIf(func(t *term) bool { return t.role != "" }) }
+
 func (d *draft) tolerateAll() { d.takeIf(func(*term) bool { return true }) }
 
 // names reports whether a term of these roles is asked about.
@@ -132,11 +139,20 @@ func (d *draft) names(roles ...role) bool {
 	return d.any(func(t *term) bool { return t.is(roles...) && !t.negated })
 }
 
+// bindingSenses holds the subjects that an answer about something else would be silent on.
+var bindingSenses = []grammar.Concept{grammar.Maintenance, grammar.Reservation}
+
+// serve places the words of these senses, on which the answer speaks.
+func (d *draft) serve(senses ...grammar.Concept) {
+	d.takeIf(func(t *term) bool { return t.means(senses...) })
+}
+
 // leftOver returns the names and amounts that the meaning could not place. Any of them could have changed the answer.
 func (d *draft) leftOver() (left terms) {
 	for i, t := range d.terms {
 		switch {
-		case d.placed[i] || t.role == "" || t.recalled || t.role == cluster:
+		case d.placed[i] || t.recalled || t.role == cluster:
+		case t.role == "" && (t.background || !t.means(bindingSenses...)):
 		case t.role == oddName && !strings.ContainsAny(t.word, "0123456789"):
 		case t.background && (t.is(duration, jobName, user) || t.role == number && d.counted(i) == nil):
 		case t.role == jobName && !strings.ContainsAny(t.word, "0123456789_-") && !d.before(i, "").means(grammar.Mine) && !d.at(i-1).is(user): // gromacs

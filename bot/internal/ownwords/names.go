@@ -2,6 +2,7 @@ package ownwords
 
 import (
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -18,6 +19,8 @@ const (
 	othersJobOdds = 0.2
 	strangerOdds  = 0.12
 )
+
+var clockOrOrdinal = regexp.MustCompile(`^\d[\d:.]*(?:am|pm|st|nd|rd|th)$`)
 
 // finder gives terms their roles, by the names that the asker may know of.
 type finder struct {
@@ -126,7 +129,7 @@ func (f *finder) settleCertain(ts terms, i int) {
 	case f.known.IsPartition(t.Text) && t.word != "a" && (labelled("partition queue") && t.word != "the" && !ts.hasPhrase("how long,how big") ||
 		ts.before(i, "the").word == "in" && (!everyday || t.means(grammar.GPU, grammar.CPU) && !next.means(grammar.Node, nodes, grammar.Usage))):
 		t.role = partition
-	case everyday:
+	case everyday || clockOrOrdinal.MatchString(t.word):
 	case f.isJobName(t.Text) && (listed == "" || t.Quoted() || listed != gpuType && next.means(grammar.Job) && f.isOwnJobName(t.Text)):
 		t.role = jobName
 	case listed != "":
@@ -206,6 +209,9 @@ func (f *finder) readingsOfEveryday(ts terms, i int) []reading {
 	if f.isRare(t.word) && ts.at(i+1).word == "partition" && ts.at(i-1).among("in on the") {
 		return []reading{{role: partition}}
 	}
+	if next := ts.at(i + 1); t.sense == "" && t.ends == 0 && next.means(grammar.Node, nodes, grammar.GPU) && f.known.IsPartition(t.Text) && len(t.word) > 1 {
+		return []reading{{role: partition}} // a batch node
+	}
 	if t.Possessive() && f.known.IsUser(t.Text) {
 		return []reading{{role: user}}
 	}
@@ -213,9 +219,9 @@ func (f *finder) readingsOfEveryday(ts terms, i int) []reading {
 		readings = append(readings, reading{role: listed, odds: odds(listed, listedOdds)})
 	}
 	switch {
-	case t.means(grammar.Job, jobs, grammar.GPU, grammar.CPU, grammar.Mine, me) && !(t.means(grammar.Job) && ts.at(i+1).word == "job"):
 	case f.isJobName(t.Text) && ts.at(i-1).means(called), f.isNameAfterOwner(ts, i):
 		return []reading{{role: jobName}}
+	case t.means(grammar.Job, jobs, grammar.GPU, grammar.CPU, grammar.Mine, me) && !(t.means(grammar.Job) && ts.at(i+1).word == "job"):
 	case f.isOwnJobName(t.Text):
 		readings = append(readings, reading{role: jobName, odds: odds(jobName, ownJobOdds)})
 	case f.isJobName(t.Text) && !ts.says(grammar.Mine):

@@ -10,7 +10,8 @@ import (
 )
 
 func oneNode(d *draft) proposal {
-	if d.hasPhrase("my job") && !d.says(grammar.Who) && !d.hasWord("else other") && d.names(node) && d.hasPhrase("job on,job running") {
+	ownersJob := d.hasPhrase("my job,{user} job,{name} job,{user} {name},my {name}") && !d.says(grammar.Who, others) && !d.hasWord("other")
+	if ownersJob && d.names(node) && (d.hasPhrase("job on,job running") || d.says(finished, remaining)) {
 		return job(d)
 	}
 	named := d.take(node).written(" ")
@@ -23,12 +24,13 @@ func oneNode(d *draft) proposal {
 		return p
 	}
 	d.tolerate(gpuType, partition, user, account, feature, number, duration, size, oddName)
+	d.serve(bindingSenses...)
 	var facts []string
 	for _, fact := range []struct {
 		word  string
 		asked bool
 	}{
-		{"jobs", d.says(grammar.Who, grammar.Job, jobs) || d.hasPhrase("running on")},
+		{"jobs", d.says(grammar.Who, grammar.Job, jobs) || d.hasPhrase("running on") || d.says(grammar.When, finished)},
 		{"gpus", d.says(grammar.GPU, vram) || d.has(gpuType)},
 		{"memory", d.says(grammar.Memory, ram)},
 		{"cpus", d.says(grammar.CPU)},
@@ -46,6 +48,11 @@ func oneNode(d *draft) proposal {
 	return p
 }
 
+func (d *draft) meansCPUNodes() bool {
+	return d.denies(grammar.GPU) && !d.has(gpuType) && d.says(grammar.Node, nodes) ||
+		!d.says(grammar.GPU) && !d.names(partition) && d.hasPhrase("cpu nodes,cpu only,cpu node,cpu machines")
+}
+
 // takeNodeFilter writes what narrows a list of nodes, before and after the word for them.
 func (d *draft) takeNodeFilter() (kind, rest string) {
 	kind = d.take(gpuType).written(" or ")
@@ -53,8 +60,7 @@ func (d *draft) takeNodeFilter() (kind, rest string) {
 		kind = "gpu"
 	}
 	excepted := d.takeExcepted(gpuType, node, partition, feature).written(", ")
-	cpuOnly := d.says(grammar.CPU) && !d.says(grammar.GPU) && d.hasPhrase("cpu nodes,cpu only,cpu node,cpu machines")
-	if d.denies(grammar.GPU) && !d.has(gpuType) || cpuOnly && !d.names(partition) {
+	if d.meansCPUNodes() {
 		excepted = sentence(excepted+onlyIf(excepted != "", ","), "gpus")
 	}
 	var bounds []string
@@ -104,7 +110,7 @@ func nodeList(d *draft) proposal {
 		return fit(d)
 	case d.says(grammar.Free) && (d.says(grammar.GPU) || d.names(gpuType)):
 		return freeGPUs(d)
-	case d.says(grammar.Free) && d.says(grammar.CPU, grammar.Memory, ram):
+	case d.says(grammar.Free) && d.says(grammar.CPU, grammar.Memory, ram) && !d.meansCPUNodes():
 		return freeCPUs(d)
 	}
 	state := onlyIf(d.denies(grammar.Down, grammar.Drained), "up")
@@ -119,13 +125,16 @@ func nodeList(d *draft) proposal {
 			rest = sentence(rest, onlyIf(!d.denies(grammar.GPU), "except"), s.word)
 		}
 	}
-	mine, sorted := d.says(grammar.Mine) || d.hasPhrase("am i,i am,im on,im using"), ""
+	mine, sorted := d.hasPhrase("my nodes,my jobs,am i,i am,im on,im using") && !d.says(grammar.Top), ""
 	if rest == "" && (d.says(grammar.Top) || d.hasWord("big large fat high much many")) {
 		sorted = onlyIf(d.says(grammar.Memory, ram) || d.says(grammar.Top) && !d.says(grammar.CPU, grammar.GPU), "memory") +
 			onlyIf(d.says(grammar.CPU) && !d.says(grammar.Memory, ram), "cpus")
 	}
+	if d.says(grammar.Feature) && !d.has(feature) {
+		sorted = "features"
+	}
 	words := sentence(onlyIf(mine, "my"), kind, "nodes", state, sorted, rest)
-	return d.inEachPartition(sentence("Which", kind, "nodes are", cmp.Or(state, onlyIf(mine, "mine"), "there"), rest), words)
+	return d.inEachPartition(sentence("Which", kind, "nodes are", cmp.Or(state, onlyIf(mine, "mine"), "there"), aside(rest)), words)
 }
 
 func idleNodes(d *draft) proposal {
@@ -139,7 +148,7 @@ func idleNodes(d *draft) proposal {
 	}
 	d.takeIf(func(t *term) bool { return t.role == number && t.Number == 1 })
 	kind, rest := d.takeNodeFilter()
-	return d.onlyNow(d.inEachPartition(sentence("Which", kind, "nodes are idle", rest), "idle", kind, "nodes", rest))
+	return d.onlyNow(d.inEachPartition(sentence("Which", kind, "nodes are idle", aside(rest)), "idle", kind, "nodes", rest))
 }
 
 func nodesDown(d *draft) proposal {
@@ -159,8 +168,9 @@ func (d *draft) unwell(label, command string) proposal {
 		return job(d)
 	}
 	d.tolerate(number, duration)
+	d.serve(grammar.Maintenance)
 	kind, rest := d.takeNodeFilter()
-	p := d.inEachPartition(sentence("Which", kind, "nodes", label, rest), command, kind, rest)
+	p := d.inEachPartition(sentence("Which", kind, "nodes", label, aside(rest)), command, kind, rest)
 	p.family = "unwell"
 	return p
 }

@@ -97,14 +97,20 @@ func TestJobsThatHaveLeftTheQueue(t *testing.T) {
 
 func TestTheFactThatWasAsked(t *testing.T) {
 	alice(t).expect(map[string]string{
-		"how much time does 61 have left":               "job 61 end",
-		"how long has 62 been going":                    "job 62 elapsed",
-		"who owns 66 anyway":                            "job 66 owner",
-		"When is job 71 expected to begin?":             "why 71 start",
-		"how are the cpus of 61 split across the nodes": "where 61 cpus",
-		"how much ram does hop01 have in it":            "node hop01 memory",
-		"how many gpus am i using":                      "my running jobs",
-		"did any of my jobs crash":                      "my failed jobs",
+		"how much time does 61 have left":                        "job 61 end",
+		"how long has 62 been going":                             "job 62 elapsed",
+		"who owns 66 anyway":                                     "job 66 owner",
+		"When is job 71 expected to begin?":                      "why 71 start",
+		"how are the cpus of 61 split across the nodes":          "where 61 cpus",
+		"how much ram does hop01 have in it":                     "node hop01 memory",
+		"how many gpus am i using":                               "my running jobs",
+		"which jobs finish in the next few hours?":               "running jobs by end",
+		"will 61 finish before the maintenance?":                 "job 61 end ; maintenance",
+		"when does bob's job on plain01 end":                     "job 66 end",
+		"can i use an h100 in the short partition?":              "free gpus h100 in short",
+		"how many cpus and how much memory did i request for 71": "where 71",
+		"is there a bigger gpu free than the v100?":              "free gpus vram except v100",
+		"did any of my jobs crash":                               "my failed jobs",
 	})
 }
 

@@ -154,11 +154,12 @@ func (t *term) namesSubject() bool {
 
 // carryOver gives a question that names nothing the GPUs of the one before: "who has the a100s, and are any left".
 func (m *message) carryOver(previous terms) {
-	if m.any(func(t *term) bool { return t.namesSubject() || t.means(grammar.Job, grammar.Cluster, grammar.Mine) }) {
+	if m.any(func(t *term) bool { return t.role != "" || t.means(grammar.Job, grammar.Cluster, grammar.Mine) }) {
 		return
 	}
+	bare := !m.any((*term).namesSubject)
 	for _, t := range previous {
-		if t.recalled = true; t.is(gpuType) || t.means(grammar.GPU, grammar.CPU) {
+		if t.recalled = true; bare && (t.is(gpuType) || t.means(grammar.GPU, grammar.CPU)) || t.is(partition) && (bare || m.says(grammar.Who)) {
 			m.terms = append(slices.Clip(m.terms), t)
 		}
 	}

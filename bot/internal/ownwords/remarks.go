@@ -83,7 +83,7 @@ func change(d *draft) proposal {
 	case d.hasWord("priority bump front prioritize prioritise"):
 		how = admin("scontrol top", id)
 	case d.hasWord("move switch") && (d.has(partition) || d.says(grammar.Partition)):
-		how = run("scontrol update job="+id, "partition=NAME")
+		how = run("scontrol update job="+id, "partition="+cmp.Or(onlyIf(d.known.IsPartition(d.firstNamed(partition)), d.firstNamed(partition)), "NAME"))
 	case d.hasWord("submit run launch start sbatch"):
 		how = chat.Textf("Submit it with `sbatch` on the cluster. I can tell whether it would start now.")
 	}

@@ -54,7 +54,7 @@ var senses = indexSenses(grammar.Words{
 	grammar.Pending:     "pd,queuing,queueing,wait,backlog,blocked",
 	grammar.Running:     "alive,going,executing",
 	grammar.Tasks:       "rank,ranks,process,processes,ntasks",
-	grammar.Top:         "hog,hoarding,largest,heaviest,highest,fattest",
+	grammar.Top:         "hog,hoarding,largest,beefiest,heaviest,highest,fattest",
 	grammar.Up:          "working,healthy,operational",
 	grammar.User:        "username,login,owns,belong,belongs",
 	grammar.Watch:       "ping,alert,notification,dm,heads-up",

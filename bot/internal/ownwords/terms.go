@@ -196,6 +196,9 @@ func (ts terms) markNegated() {
 		"with have has those these currently yet even actually really still at all that is are owned one ones partition node type user gpu"
 	for i := range ts {
 		isBut := ts[i].word == "but" && ts.before(i, "gpu gpus node nodes free available").among("any all every anything everything everyone")
+		if than := ts.after(i, "a an the"); ts[i].word == "than" && than.is(gpuType) {
+			than.negated = true
+		}
 		if !ts[i].means(grammar.No, except) && !isBut && !(ts[i].word == "off" && ts.after(i, "of the").is(node)) || ts[i].ends != 0 {
 			continue
 		}

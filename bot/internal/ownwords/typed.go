@@ -49,6 +49,8 @@ func (r *reader) stands(typed attempt) bool {
 		return false
 	case kind == "fit" && words[0] != "fit" && !strings.Contains(typed.Words, "-") && strings.Contains(strings.ToLower(typed.Words), "gb"):
 		return false // whose memory that is takes more care
+	case kind == "job" && len(words) == 1 && r.known.IsGPUType(words[0]) && len(words[0]) > 3 && !r.finder().isJob(typed.Request.Needs().Job): // 3090
+		return false
 	case kind == "jobs" && slices.Contains(words, "and") && slices.Contains(words, "queue"):
 		return false
 	}

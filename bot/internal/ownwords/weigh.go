@@ -134,7 +134,7 @@ func (m *message) clusterWords() string {
 // isSure reports whether the best proposal can be given without asking.
 func (v verdict) isSure() bool {
 	best := v.ranked[0]
-	return !v.blank && v.share >= sure && best.chance >= plausible && len(best.leftOver) == 0 && len(best.asks) <= MostAnswers &&
+	return !v.blank && !best.doubtful && v.share >= sure && best.chance >= plausible && len(best.leftOver) == 0 && len(best.asks) <= MostAnswers &&
 		(best.instead != nil || len(best.asks) > 0 && (!v.strange || best.family != "" && best.family != "small talk"))
 }
 
@@ -146,7 +146,7 @@ var usualQuestions = []question.Choice{
 func (v verdict) choices(least int, usable func(question.Choice) bool) (choices []question.Choice) {
 	add := func(offered []question.Choice, most int) {
 		for _, choice := range offered {
-			again := slices.ContainsFunc(choices, func(c question.Choice) bool { return c.Command == choice.Command })
+			again := slices.ContainsFunc(choices, func(c question.Choice) bool { return c.Command == choice.Command || c.Label == choice.Label })
 			if len(choices) < most && !again && usable(choice) {
 				choices = append(choices, choice)
 			}

@@ -36,8 +36,11 @@ var (
 	isRunning  = &jobState{"running", func(j *slurmstate.Job) bool { return j.State.Active() }}
 	hasFailed  = &jobState{"failed", func(j *slurmstate.Job) bool { return j.State.Ended() && j.State != slurmstate.JobCompleted }}
 	isUnderWay = &jobState{"", func(j *slurmstate.Job) bool { return j.State.Waiting() || j.State.Active() }}
+	hasEnded   = &jobState{"finished", func(j *slurmstate.Job) bool { return !j.State.Waiting() && !j.State.Active() }}
 	isHeld     = &jobState{"held", func(j *slurmstate.Job) bool { return phrase.ReasonOf(j).Class == slurmstate.WaitsOnHold }}
 )
+
+func (q jobQuestion) isOfThePast() bool { return q.implied == hasFailed || q.implied == hasEnded }
 
 func (q jobQuestion) of(id, place string) question.Choice {
 	return question.Choice{Label: fmt.Sprintf(q.label, id), Command: sentence(q.command, id, q.fact) + place}
@@ -61,7 +64,7 @@ func (d *draft) aboutJob(q jobQuestion) (p proposal) {
 	if len(ids) == 0 {
 		return d.findJob(q)
 	}
-	d.tolerateAll()
+	d.tolerateNames()
 	for _, id := range ids {
 		p.asks, p.family = append(p.asks, q.of(id.Job.String(), "")), p.family+"job "+id.Job.String()
 	}
@@ -117,14 +120,14 @@ func (d *draft) findJob(q jobQuestion) proposal {
 		}
 	}
 	found = d.described(found)
-	if present := narrowed(found, d.isPresent); len(present) > 0 && q.implied != hasFailed && !d.says(latest, earlier) {
+	if present := narrowed(found, d.isPresent); len(present) > 0 && !q.isOfThePast() && !d.says(latest, earlier) {
 		found = present
 	}
 	implying := found
 	if q.implied != nil && (q.implied != hasFailed || d.says(grammar.Why) || !d.says(latest) && s.name == "") {
 		implying = narrowed(found, q.implied.holds)
 	}
-	if len(implying) == 0 && len(found) > 0 && s.name == "" && (q.implied == hasFailed || len(grouped(found)) > 1 && !d.says(latest)) {
+	if len(implying) == 0 && len(found) > 0 && s.name == "" && (q.isOfThePast() || len(grouped(found)) > 1 && !d.says(latest)) {
 		return s.list(q.implied) // which says that there is none, and for failures looks further back
 	}
 	if len(implying) > 0 {
@@ -133,8 +136,8 @@ func (d *draft) findJob(q jobQuestion) proposal {
 	switch found = grouped(found); {
 	case len(found) == 0 && s.name != "":
 		list.instead = question.Fail(question.NotFound, chat.Textf("I can see no job called %.60s.", s.name)).Offering(list.asks...)
-	case len(found) == 0 && q.implied == hasFailed:
-		return s.list(hasFailed)
+	case len(found) == 0 && q.isOfThePast():
+		return s.list(q.implied)
 	case len(found) == 0:
 	case d.says(latest) || d.hasPhrase("just submitted,just launched,just queued,just sent"):
 		return oneJob(q, found[len(found)-1])
@@ -146,6 +149,12 @@ func (d *draft) findJob(q jobQuestion) proposal {
 		return asking("Which jobs are called "+s.name+"?", "jobs named", grammar.Quoted(s.name))
 	case d.says(jobs) && !d.says(grammar.Job) && s.name == "":
 		return s.list(q.implied)
+	case d.says(jobs) && len(found) <= MostAnswers: // my llama runs
+		var each proposal
+		for _, c := range found {
+			each.asks, each.family = append(each.asks, q.of(c.id(), c.place)), each.family+"job "+c.id()
+		}
+		return each
 	default:
 		list.instead = whichJob(q, s, found, list.asks[0])
 		list.family = fmt.Sprint("which of ", len(found))

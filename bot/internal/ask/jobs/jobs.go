@@ -23,6 +23,8 @@ type Jobs struct {
 	// Period is how far back ended jobs are looked for, if not lately.
 	Period time.Duration
 	Except Exceptions
+	// ByEnd lists the running jobs by when they must end.
+	ByEnd bool
 }
 
 // Ending picks jobs by how they ended. It is also the word for them.

@@ -215,3 +215,8 @@ func TestAListThatLacksARecordIsNotComplete(t *testing.T) {
 	s.Says("jobs dave", "I can see no jobs of dave", "Left out as unreadable")
 	s.Prints("why 79", "waits.place_in_queue", "null")
 }
+
+func TestRunningJobsByTheirEnd(t *testing.T) {
+	// The time limits of the standard workload: 1h for the array, 2h for 65 and 74, 6h for 68 and 8h for 61.
+	scene.Lab(t).Prints("jobs user alice by end", "jobs.id", "65 74+0 74+1 68 61")
+}

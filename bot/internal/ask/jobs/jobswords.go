@@ -66,6 +66,8 @@ var endings = map[string]Ending{
 
 func (q *Jobs) readState(s *grammar.Sentence) {
 	q.Waiting, q.Running = s.Take(grammar.Pending), s.Take(grammar.Running)
+	q.ByEnd = s.TakeFirst(func(t *grammar.Token) bool { return t.After == "by" && strings.EqualFold(t.Text, "end") && !q.Waiting }).Used
+	q.Running = q.Running || q.ByEnd
 	// Not a word of the lexicon, where it would take the place of a node or partition of that name in stored watches.
 	q.Held = s.SaysFiller("held") && s.TakeFirst(func(t *grammar.Token) bool { return strings.EqualFold(t.Text, "held") }).Used
 	ending := s.TakeFirst(func(t *grammar.Token) bool { return t.Concept == grammar.End && endings[strings.ToLower(t.Text)] != "" })
@@ -132,6 +134,7 @@ func (q Jobs) words() string {
 	add(&words, q.GPUType != "", "type "+grammar.NameWord(q.GPUType))
 	add(&words, q.WithGPUs, "with gpus")
 	add(&words, q.Partition != "", "in "+grammar.PartitionWord(q.Partition))
+	add(&words, q.ByEnd, "by end")
 	add(&words, q.Period != 0, grammar.DurationWord(q.Period))
 	add(&excepted, q.Except.Mine, "mine")
 	for _, kind := range q.Except.kinds() {

@@ -118,9 +118,12 @@ func newJobList(q Jobs, sight question.Sight, given facts.Facts) *jobList {
 		}
 	}
 	slices.SortFunc(l.failed, compareEnded)
-	if q.Ended != "" {
+	switch {
+	case q.Ended != "":
 		slices.SortFunc(l.rows, compareEnded)
-	} else {
+	case q.ByEnd:
+		slices.SortStableFunc(l.rows, func(a, b listedJob) int { return slurmstate.CompareDeadlines(a.Job, b.Job) })
+	default:
 		slices.SortFunc(l.rows, func(a, b listedJob) int { return compareListed(a.Job, b.Job) })
 	}
 	return l

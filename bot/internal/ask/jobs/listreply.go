@@ -14,7 +14,7 @@ import (
 func (l *jobList) Reply(page chat.Page) chat.Reply {
 	q, reply := l.asked, chat.Reply{Headline: l.headline()}
 	rows := l.rows
-	if l.personal() && q.Ended == "" {
+	if l.personal() && q.Ended == "" && !q.ByEnd {
 		rows = l.byNeed()
 	}
 	if l.onlyWaiting() && !l.personal() && !q.Held {
@@ -92,6 +92,8 @@ func (l *jobList) kind() (kind, figures chat.Text) {
 		return chat.Textf("held"), nil
 	case l.onlyWaiting():
 		return chat.Textf("waiting"), chat.Join([]chat.Text{chat.Textf("%s asked for", l.wanted.words()), chat.If(l.personal(), l.attention())}, ". ")
+	case q.ByEnd:
+		return chat.Textf("running"), chat.Textf("those that must end first lead")
 	case !q.anyState():
 		return chat.Textf("running"), chat.Textf("%s in use", l.held.words())
 	}
@@ -206,7 +208,7 @@ func (l *jobList) blindSpot(c facts.Cluster) chat.Text {
 	brief := chat.Textf("Slurm lists ended jobs for only a few minutes")
 	switch recorded := c.Ended; {
 	case !c.Snapshot.Live && recorded == nil:
-		return chat.Textf("Saved output has only the jobs that ended in its last few minutes.")
+		return chat.Textf("Jobs that ended more than a few minutes before it was saved are not in saved output.")
 	case c.Hidden.Any(facts.HiddenPastJobs) && (recorded == nil || !own) && !c.Redacted:
 		return chat.Textf("%s, and I show older ones only to their proven owner.", brief)
 	case recorded != nil && recorded.Unreadable:

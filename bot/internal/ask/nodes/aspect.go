@@ -89,7 +89,8 @@ func ramWords(n pickedNode) chat.Text {
 		return chat.Textf("%s of RAM, whose use Slurm does not track", n.Memory)
 	}
 	idle := n.UnallocatedMemory().Value - n.free.FreeMemory.Value
-	return phrase.WithAside(chat.Textf("%s of %s RAM free", n.free.FreeMemory.Value, n.Memory),
+	free := chat.If(n.free.FreeMemory.Value > 0, chat.Textf("%s", n.free.FreeMemory.Value)).Or(chat.Textf("0"))
+	return phrase.WithAside(chat.Textf("%s of %s RAM free", free, n.Memory),
 		chat.If(idle > 0, chat.Textf("%s %s", idle, n.outOfReach())))
 }
 

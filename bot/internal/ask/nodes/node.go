@@ -92,7 +92,11 @@ func (d nodeDescriptions) Reply(page chat.Page) chat.Reply {
 
 func (d nodeDescriptions) describe(n pickedNode, page chat.Page) chat.Reply {
 	name, about := d.qualified(chat.Quote(n.Name), n.cluster), d.asked.About
-	state := chat.Textf("%s: %d of %d CPUs free, load %s", phrase.NodeStateWords(n.Node), n.free.FreeCPUs, n.CPUs, loadText(n.Load))
+	cpus := chat.Textf("%d of %d CPUs free", n.free.FreeCPUs, n.CPUs)
+	if n.free.Obstacle == slurmstate.NoMemoryLeft {
+		cpus = AboutCPUs.of(n)
+	}
+	state := chat.Textf("%s: %s, load %s", phrase.NodeStateWords(n.Node), cpus, loadText(n.Load))
 	reply := chat.Reply{Headline: chat.Textf("%s is %s", name, state)}
 	if len(about) > 0 {
 		var told []chat.Text
@@ -126,6 +130,9 @@ func (d nodeDescriptions) describe(n pickedNode, page chat.Page) chat.Reply {
 		}
 		return cells
 	})
+	if slices.Contains(about, AboutJobs) {
+		reply.Add(endWords(tenants))
+	}
 	if len(about) == 0 || d.asked.Details {
 		reply.Add(chat.If(len(n.GPUs) > 0, gpuWords(n)), nodeGRESLine(n.Node), ramWords(n), nodePlaceLine(n.Node))
 	}
@@ -133,6 +140,15 @@ func (d nodeDescriptions) describe(n pickedNode, page chat.Page) chat.Reply {
 		reply.Add(nodeHardwareLines(n.Node)...)
 	}
 	return reply
+}
+
+// endWords says when the jobs on a node will have left it, if each has a time limit.
+func endWords(tenants []slurmstate.Tenant) chat.Text {
+	if len(tenants) == 0 {
+		return nil
+	}
+	last := slices.MaxFunc(tenants, func(a, b slurmstate.Tenant) int { return slurmstate.CompareDeadlines(a.Job, b.Job) }).Job.Deadline()
+	return chat.If(!last.IsZero(), chat.Textf("%s by %s.", chat.Plural(len(tenants), "It ends", "The last of them ends"), last))
 }
 
 // claims says whom a node is kept for.

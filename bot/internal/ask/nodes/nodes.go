@@ -142,7 +142,7 @@ func (l nodeList) headline() chat.Text {
 	case len(l.nodes) == 0 && l.Partial:
 		return chat.Textf("I can see %s", filter.counted(chat.Textf("no"), 0))
 	case len(l.nodes) == 0:
-		return chat.Textf("Of %s, there are %s", chat.Count(l.searched, "node"), filter.counted(chat.Textf("no"), 0))
+		return chat.Textf("There are %s", filter.counted(chat.Textf("no"), 0))
 	case l.asked.About == AboutRAM || l.asked.About == AboutCPUs:
 		return l.biggest()
 	case l.asked.About == AboutFeatures:
