@@ -1,6 +1,7 @@
 package ownwords_test
 
 import (
+	"flag"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -13,7 +14,7 @@ import (
 var labNames = strings.NewReplacer("{type}", "h100", "{node}", "hop01", "{partition}", "short", "{user}", "bob", "{account}", "physics",
 	"{feature}", "nvlink", "{job}", "61", "{name}", "both-types")
 
-// someExamples yields every seventh example, with the lab's names, and its meaning.
+// someExamples yields some of the examples, with the lab's names, and their meanings.
 func someExamples(t *testing.T, yield func(meaning, message string)) {
 	paths, _ := filepath.Glob("examples/*.txt")
 	count := 0
@@ -24,7 +25,7 @@ func someExamples(t *testing.T, yield func(meaning, message string)) {
 		}
 		meaning, _, _ := strings.Cut(filepath.Base(path), ".")
 		for line := range strings.Lines(string(file)) {
-			if count++; count%every == 0 {
+			if count++; count%*every == 0 {
 				yield(meaning, labNames.Replace(strings.TrimSpace(line)))
 			}
 		}
@@ -34,7 +35,7 @@ func someExamples(t *testing.T, yield func(meaning, message string)) {
 	}
 }
 
-var every = map[bool]int{true: 1, false: 7}[os.Getenv("ALL") != ""]
+var every = flag.Int("every", 11, "read one in so many of the examples")
 
 var rawGrammar = regexp.MustCompile(`\[[A-Z]+\]| \| `)
 

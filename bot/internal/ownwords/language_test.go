@@ -2,6 +2,7 @@ package ownwords
 
 import (
 	"slices"
+	"strings"
 	"testing"
 )
 
@@ -39,5 +40,24 @@ func TestExamplesForetellEachOther(t *testing.T) {
 	t.Logf("of %.0f: %.3f right, %.3f unsure, %.3f sure and wrong", all, right/all, unsure/all, sureAndWrong/all)
 	if right/all < leastRight || sureAndWrong/all > mostSureAndWrong {
 		t.Error("the examples teach too little")
+	}
+}
+
+func TestEachMeaningHasExamplesAndEachFileAMeaning(t *testing.T) {
+	const least = 20
+	counts := make([]int, len(meanings))
+	for _, e := range allExamples() {
+		counts[e.meaning]++
+	}
+	for i, count := range counts {
+		if count < least {
+			t.Errorf("%s has only %d examples", meanings[i].name, count)
+		}
+	}
+	files, _ := exampleFiles.ReadDir("examples")
+	for _, file := range files {
+		if name, _, _ := strings.Cut(file.Name(), "."); meaningCalled(name) < 0 {
+			t.Errorf("no meaning is called as %s is", file.Name())
+		}
 	}
 }

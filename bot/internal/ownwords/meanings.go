@@ -11,21 +11,51 @@ import (
 
 // meaning is one thing that a message can be asking.
 type meaning struct {
-	// name is that of its file of examples.
-	name    string
-	propose func(*draft) proposal
+	// name is that of its files of examples, and kind that of the question which mostly answers it, if any does.
+	name, kind string
+	propose    func(*draft) proposal
 }
 
 var meanings = []meaning{
-	{"free-gpus", freeGPUs}, {"gpu-memory", gpuMemory}, {"free-cpus", freeCPUs}, {"stranded", strandedGPUs}, {"fit", fit},
-	{"status", status}, {"summary", summary}, {"partitions", partitions}, {"reservations", reservations}, {"maintenance", maintenance},
-	{"nodes", nodeList}, {"idle-nodes", idleNodes}, {"down", nodesDown}, {"problems", problems}, {"node", oneNode},
-	{"top", top}, {"queue", queue}, {"my-jobs", myJobs}, {"job", job}, {"why", why}, {"where", where}, {"processes", processes},
-	{"usage", usage}, {"chart", chart},
-	{"watch", watch}, {"unwatch", unwatch}, {"watches", watches}, {"alerts", alerts}, {"mute", mute},
-	{"link", link}, {"whoami", whoami}, {"forget", forget},
-	{"help", help}, {"greeting", greeting}, {"thanks", thanks}, {"change", change}, {"outside", outside},
-	{"follow-up", followUp}, {"vague", vague},
+	{"free-gpus", "free gpus", freeGPUs},
+	{"gpu-memory", "free gpus", gpuMemory},
+	{"free-cpus", "free cpus", freeCPUs},
+	{"stranded", "stranded gpus", strandedGPUs},
+	{"fit", "fit", fit},
+	{"status", "status", status},
+	{"summary", "summary", summary},
+	{"partitions", "partitions", partitions},
+	{"reservations", "reservations", reservations},
+	{"maintenance", "reservations", maintenance},
+	{"nodes", "nodes", nodeList},
+	{"idle-nodes", "nodes", idleNodes},
+	{"down", "problems", nodesDown},
+	{"problems", "problems", problems},
+	{"node", "node", oneNode},
+	{"top", "top", top},
+	{"queue", "jobs", queue},
+	{"my-jobs", "jobs", myJobs},
+	{"job", "job", job},
+	{"why", "why", why},
+	{"where", "where", where},
+	{"processes", "processes", processes},
+	{"usage", "usage", usage},
+	{"chart", "chart", chart},
+	{"watch", "watch", watch},
+	{"unwatch", "unwatch", unwatch},
+	{"watches", "watches", watches},
+	{"alerts", "alerts", alerts},
+	{"mute", "mute", mute},
+	{"link", "i am", link},
+	{"whoami", "i am", whoami},
+	{"forget", "forget me", forget},
+	{"help", "help", help},
+	{"greeting", "", greeting},
+	{"thanks", "", thanks},
+	{"change", "", change},
+	{"outside", "", outside},
+	{"follow-up", "", followUp},
+	{"vague", "", vague},
 }
 
 func meaningCalled(name string) int {

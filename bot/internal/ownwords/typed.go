@@ -113,6 +113,9 @@ func (r *reader) keepsCommand(v verdict, typed attempt) bool {
 		// Where the sentence is surely a question, as "tell me when my job will start" can be, it changes nothing.
 		return len(typed.Corrected) == 0 && !r.isMisplaced(typed) && (!v.isSure() || len(best.asks) == 0)
 	}
+	if !slices.ContainsFunc(meanings, func(m meaning) bool { return m.kind == kind }) { // the scorer knows nothing of it
+		return !r.isMisplaced(typed)
+	}
 	agrees := func(w weighed) bool {
 		if w.instead != nil || len(w.asks) != 1 || w.chance < worthOffering {
 			return false
