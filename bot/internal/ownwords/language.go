@@ -138,7 +138,8 @@ func (l *language) corrections(word string) (near []string) {
 	for length := len(word) - 1; len(word) > 1 && length <= len(word)+1; length++ {
 		for _, common := range l.common[length] {
 			// A short word is one letter away from too much, and a negation is never guessed at.
-			if grammar.OneTypoApart(word, common) && (length > 4 || length > 2 && (l.counts[common] >= 20 || grammar.ConceptOf(common) != "")) && !hasWord("not non", common) {
+			sharesAnEnd := word[0] == common[0] || word[len(word)-1] == common[length-1] // which rules out most at a glance
+			if sharesAnEnd && grammar.OneTypoApart(word, common) && (length > 4 || length > 2 && (l.counts[common] >= 20 || grammar.ConceptOf(common) != "")) && !hasWord("not non", common) {
 				near = append(near, common)
 			}
 		}

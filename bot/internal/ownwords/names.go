@@ -232,7 +232,7 @@ func (f *finder) readingsOfEveryday(ts terms, i int) []reading {
 
 func (f *finder) readingsOfUnknown(ts terms, i int) []reading {
 	t, previous, next := &ts[i], ts.at(i-1), ts.at(i+1)
-	singular := strings.TrimSuffix(t.word, "s")
+	singular, corrections := strings.TrimSuffix(t.word, "s"), f.corrections(t.word)
 	switch family := f.nodesOfStem(singular); {
 	case f.isNameAfterOwner(ts, i):
 		return []reading{{role: jobName}}
@@ -240,9 +240,9 @@ func (f *finder) readingsOfUnknown(ts terms, i int) []reading {
 		return []reading{{role: user, word: singular}}
 	case len(family) > 0:
 		return []reading{{role: node, word: slurmstate.CompressHostlist(family)}}
-	case f.isOwnJobPart(t.word) && len(f.corrections(t.word)) == 0:
+	case f.isOwnJobPart(t.word) && len(corrections) == 0:
 		return []reading{{role: jobName, odds: 1}}
-	case previous.word == "user" && previous.ends == 0 || t.Possessive() && len(f.corrections(t.word)) == 0:
+	case previous.word == "user" && previous.ends == 0 || t.Possessive() && len(corrections) == 0:
 		return []reading{{role: user, odds: 1}}
 	}
 	readings := []reading{{word: unknown, odds: 1}, {role: user, odds: strangerOdds}}
@@ -252,7 +252,7 @@ func (f *finder) readingsOfUnknown(ts terms, i int) []reading {
 	if next.among("group account lab") || previous.among("account") {
 		readings = append(readings, reading{role: account, odds: listedOdds})
 	}
-	for _, word := range f.corrections(t.word) {
+	for _, word := range corrections {
 		readings = append(readings, reading{word: word, odds: typoOdds(t.word, word)})
 	}
 	for _, name := range f.nearPartitions(t.word) {

@@ -51,9 +51,11 @@ func (f *finder) nodeStems() map[string][]string {
 // joinNodeNames reads "hop 01" and "gpu n04" as the nodes of those names.
 func (f *finder) joinNodeNames(ts terms) terms {
 	for i := 0; i+1 < len(ts); i++ {
+		if ts[i].role != "" || ts[i].ends != 0 || ts[i+1].role == duration || !strings.ContainsAny(ts[i+1].word, "0123456789") {
+			continue
+		}
 		for _, between := range []string{"", "-", "0", "00"} {
-			if joined := ts[i].Text + between + ts[i+1].Text; ts[i].role == "" && ts[i].ends == 0 && ts[i+1].role != duration &&
-				strings.ContainsAny(ts[i+1].word, "0123456789") && !strings.Contains(joined, "[") && f.known.IsNodes(joined) && ts.counted(i+1) == nil {
+			if joined := ts[i].Text + between + ts[i+1].Text; !strings.Contains(joined, "[") && f.known.IsNodes(joined) && ts.counted(i+1) == nil {
 				ts[i].Text, ts[i].role, ts[i].ends = joined, node, ts[i+1].ends
 				ts = slices.Delete(ts, i+1, i+2)
 				break

@@ -50,8 +50,10 @@ func vague(*draft) proposal { return proposal{} }
 // change names the command that would make it. Only an id, or a node that Slurm lists, is put into that.
 func change(d *draft) proposal {
 	id, host := "JOBID", "NODE"
-	if found := d.aboutJob(jobQuestion{label: "%s"}); found.instead == nil && len(found.asks) == 1 && found.family != "" {
-		id = found.asks[0].Label
+	if d.has(jobID, jobName) || d.says(grammar.Job) {
+		if found := d.aboutJob(jobQuestion{label: "%s"}); found.instead == nil && len(found.asks) == 1 && found.family != "" {
+			id = found.asks[0].Label
+		}
 	}
 	if named := d.firstNamed(node); d.known.IsNodes(named) {
 		host = named

@@ -90,7 +90,7 @@ func (l *language) weigh(m *message) (v verdict) {
 	}
 	slices.SortStableFunc(v.ranked, byWeight)
 	unknowns := slices.DeleteFunc(slices.Clone(m.terms), func(t term) bool { return t.role != "" || l.isEveryday(t.word) })
-	v.mayNameJob = m.searchedJobs || m.has(oddName) || m.says(grammar.Mine)
+	v.mayNameJob = m.has(oddName) || m.says(grammar.Mine) || m.searchedJobs && v.ranked[0].chance < 1-worthOffering
 	v.unknowns = len(unknowns)
 	v.blank = len(unknowns) == len(m.terms)
 	v.share, v.strange = v.ranked[0].weight/total, len(unknowns)*3 >= len(m.terms)
