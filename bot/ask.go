@@ -17,11 +17,11 @@ import (
 	"slurmbot/bot/internal/dispatch"
 	"slurmbot/bot/internal/health"
 	"slurmbot/bot/internal/history"
-	"slurmbot/bot/internal/link"
 	"slurmbot/bot/internal/platform/terminal"
 	"slurmbot/bot/internal/question"
 	"slurmbot/bot/internal/store"
 	"slurmbot/config"
+	"slurmbot/slurmstate"
 )
 
 // Console is a subcommand's standard streams.
@@ -95,7 +95,7 @@ type Login string
 
 // ParseLogin refuses what cannot be a login. It need not be one on this host, as the cluster may be elsewhere.
 func ParseLogin(text string) (Login, error) {
-	if !link.IsLogin(text) {
+	if !slurmstate.IsLogin(text) {
 		return "", errors.New("that is not a login, such as alice")
 	}
 	return Login(text), nil

@@ -93,10 +93,13 @@ func (cs clusters) close() {
 }
 
 // refresh reads the clusters side by side, so that one that is down adds its timeout only once.
-func (cs clusters) refresh(ctx context.Context, withQueue bool) {
+func (cs clusters) refresh(ctx context.Context, what dispatch.Reading) {
 	var reads sync.WaitGroup
 	for _, c := range cs {
-		reads.Go(func() { c.poller.Refresh(ctx, withQueue) })
+		reads.Go(func() {
+			c.poller.Refresh(ctx, what.Queue)
+			c.poller.RefreshPolicy(ctx, what.LimitsOf)
+		})
 	}
 	reads.Wait()
 }
@@ -111,7 +114,7 @@ func (cs clusters) dispatchOptions(cfg *config.Config, gate *access.Gate, kept K
 		options.History = kept.History
 	}
 	for _, c := range cs {
-		asked := dispatch.Cluster{Source: c.poller}
+		asked := dispatch.Cluster{Source: c.poller, Priority: c.poller.Priority}
 		if how := c.config.Processes; how != nil {
 			asked.Processes = func(ctx context.Context, job slurmstate.Job) []facts.NodeProcesses {
 				return processes.List(ctx, *how, c.poller.Current().Snapshot, job)

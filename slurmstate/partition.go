@@ -121,6 +121,8 @@ type Settings struct {
 	Accounting         bool
 	// Enforce is AccountingStorageEnforce in lower case, with what its words imply: associations, limits, qos, safe.
 	Enforce []string
+	// EnforceUnknown is set where the output lacks that line, so that an empty Enforce proves nothing.
+	EnforceUnknown bool
 	// PriorityFlags is in upper case. UsageHalfLife is 0 where use never decays, and UsageReset is PriorityUsageResetPeriod.
 	PriorityFlags []string
 	UsageHalfLife Optional[time.Duration]
@@ -135,6 +137,15 @@ type Settings struct {
 func (s *Settings) SetTopology(plugin string) {
 	if !slices.Contains([]string{"none", "flat", "default", "3d_torus"}, strings.TrimPrefix(plugin, "topology/")) {
 		s.Topology = plugin
+	}
+}
+
+// SetEnforce reads AccountingStorageEnforce. Slurm itself spells out what its words imply.
+func (s *Settings) SetEnforce(words []string) {
+	for _, word := range words {
+		if word = strings.ToLower(word); word != "none" {
+			s.Enforce = append(s.Enforce, word)
+		}
 	}
 }
 

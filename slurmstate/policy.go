@@ -1,6 +1,10 @@
 package slurmstate
 
-import "time"
+import (
+	"slices"
+	"strings"
+	"time"
+)
 
 // TRES is something that Slurm's accounting counts, as it spells it: cpu, mem, node, billing, gres/gpu, gres/gpu:a100,
 // license/matlab. It is "" for a limit on jobs or on time.
@@ -64,7 +68,7 @@ type Association struct {
 	// QOS lists those that may be used, already inherited. It is nil where that could not be read.
 	QOS        []string
 	DefaultQOS string
-	// Limits has the Max limits that a user's row inherits. Used is the controller's own count at Policy.At, of the
+	// Limits has the Max limits that a user's row inherits. Used is the controller's own count at Policy.UsedAt, of the
 	// limits that are set; it is nil where the source has none.
 	Limits, Used Figures
 	Share        FairShare
@@ -92,13 +96,22 @@ type QOS struct {
 
 // Policy is one read of the associations and the QOS. It is immutable, and successive snapshots share one until it is read anew.
 type Policy struct {
-	// At is when the read began. Failure is why a later one failed, or why this one is not whole.
-	At      time.Time
+	// At is when the read of its oldest part began, and is zero where no read has worked. UsedAt is the same for the
+	// controller's counts, which are renewed while slurmdbd is down.
+	At, UsedAt time.Time
+	// Failure is why a later read failed, or why this one is not whole.
 	Failure error
 	// Partial is set where PrivateData may hide associations, so that a user with none may well have some.
-	Partial      bool
+	Partial bool
+	// Only is nil unless just these logins were asked for, as at the terminal.
+	Only         []string
 	Associations []Association
 	QOS          []QOS
+}
+
+// MayHide reports whether a login may have associations that the policy lacks.
+func (p *Policy) MayHide(login string) bool {
+	return p.Partial || p.Only != nil && !slices.ContainsFunc(p.Only, func(read string) bool { return strings.EqualFold(read, login) })
 }
 
 // License is one of the licenses that jobs ask for with -L.
@@ -107,6 +120,19 @@ type License struct {
 	Name                        string
 	Total, Used, Free, Reserved int
 }
+
+// The factors of a priority. Nice is the only one that usually takes points away.
+const (
+	FactorAge         = "age"
+	FactorAssociation = "association"
+	FactorFairShare   = "fair_share"
+	FactorJobSize     = "job_size"
+	FactorPartition   = "partition"
+	FactorQOS         = "qos"
+	FactorNice        = "nice"
+	FactorSite        = "site"
+	FactorTRES        = "tres"
+)
 
 // PriorityPart is what one factor, such as age or fair share, adds to a waiting job's priority.
 type PriorityPart struct {

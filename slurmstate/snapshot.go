@@ -116,6 +116,13 @@ func (s *Snapshot) WithQueue(queue *Queue) *Snapshot {
 	return next
 }
 
+// WithPolicy returns the same nodes and jobs with other limits.
+func (s *Snapshot) WithPolicy(policy *Policy) *Snapshot {
+	next := s.WithQueue(s.Queue)
+	next.Policy = policy
+	return next
+}
+
 func (c *Contents) dropHidden() {
 	var hidden []string
 	for _, p := range c.Partitions {

@@ -67,6 +67,13 @@ func privateRemark(queue *slurmstate.Queue) string {
 	return ""
 }
 
+func policyFailure(s *slurmstate.Snapshot) error {
+	if s.Policy == nil {
+		return nil
+	}
+	return s.Policy.Failure
+}
+
 // restRecorder keeps each reply that was read without an error, under its endpoint's name.
 type restRecorder struct {
 	getter

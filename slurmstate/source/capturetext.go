@@ -9,15 +9,18 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"slurmbot/slurmstate"
+	"slurmbot/slurmstate/internal/anonymous"
 	"slurmbot/slurmstate/internal/scontrol"
 )
 
-// commandRecorder keeps the output of each scontrol that succeeds, by the words after "show".
+// commandRecorder keeps the output of each command that succeeds, by the words after "show" other than its options.
 type commandRecorder struct {
 	runner
 	outputs map[string]recording
+	mu      *sync.Mutex
 }
 
 type recording struct {
@@ -28,14 +31,21 @@ func (r commandRecorder) run(ctx context.Context, c call, read func(io.Reader) e
 	var output strings.Builder
 	err := r.runner.run(ctx, c, func(stream io.Reader) error { return read(io.TeeReader(stream, &output)) })
 	if err == nil {
-		what := strings.Join(c.args[slices.Index(c.args, "show")+1:], " ")
+		words := slices.Clone(c.args[slices.Index(c.args, "show")+1:])
+		what := strings.Join(slices.DeleteFunc(words, isSacctmgrOption), " ")
+		r.mu.Lock()
+		defer r.mu.Unlock()
 		r.outputs[what] = recording{output.String(), scontrol.SecretOf(c.timeFormat)}
 	}
 	return err
 }
 
+func isSacctmgrOption(word string) bool {
+	return strings.HasPrefix(word, "format=") || strings.HasPrefix(word, "cluster=")
+}
+
 func (c *capture) fromCommands(ctx context.Context, options Options, live *commands) error {
-	recorder := commandRecorder{live.runner, map[string]recording{}}
+	recorder := commandRecorder{live.runner, map[string]recording{}, &sync.Mutex{}}
 	recorded := &commands{runner: recorder, jobsTimeout: live.jobsTimeout}
 	snapshot, err := newSource(options, recorded).Read(ctx)
 	remarks := ""
@@ -47,6 +57,7 @@ func (c *capture) fromCommands(ctx context.Context, options Options, live *comma
 	}
 	for _, file := range [...]struct{ name, what string }{
 		{"nodes.txt", "node"}, {"partitions.txt", "partition"}, {"reservations.txt", "reservation"}, {"config.txt", "config"},
+		{"licenses.txt", "licenses"},
 	} {
 		if output, ok := recorder.outputs[file.what]; ok {
 			last := ""
@@ -56,6 +67,7 @@ func (c *capture) fromCommands(ctx context.Context, options Options, live *comma
 			c.addText(file.name, remarks+last, output.text)
 		}
 	}
+	c.addLimits(recorder)
 	switch {
 	case err != nil:
 		return err
@@ -64,7 +76,24 @@ func (c *capture) fromCommands(ctx context.Context, options Options, live *comma
 	case snapshot.Queue.Unverified:
 		return errors.New("scontrol ignores SLURM_TIME_FORMAT, so real jobs cannot be told from forged ones: use one without a wrapper")
 	}
-	return c.addJobs(ctx, recorder, snapshot.Queue)
+	return cmp.Or(c.addJobs(ctx, recorder, snapshot.Queue), policyFailure(snapshot))
+}
+
+func (c *capture) addLimits(recorder commandRecorder) {
+	for _, file := range [...]struct {
+		name, what string
+		anonymize  func(*anonymous.Names, string) string
+	}{
+		{"assoc_mgr.txt", "assoc_mgr", (*anonymous.Names).AssocMgr}, {"qos.txt", "qos", (*anonymous.Names).Sacctmgr},
+		{"associations.txt", "assoc", (*anonymous.Names).Sacctmgr}, {"users.txt", "user", (*anonymous.Names).Sacctmgr},
+	} {
+		if output, ok := recorder.outputs[file.what]; ok {
+			if c.names != nil {
+				output.text = file.anonymize(c.names, output.text)
+			}
+			c.add(file.name, "", []byte(output.text+captureEnd+"\n"))
+		}
+	}
 }
 
 // addSlurmdbd saves PrivateData alone, as the rest of slurmdbd.conf tells of the database.

@@ -21,6 +21,8 @@ type commands struct {
 	jobsTimeout time.Duration
 	// noSecretUntil is set when scontrol ignores SLURM_TIME_FORMAT, as it does behind a wrapper that drops the environment.
 	noSecretUntil atomic.Pointer[time.Time]
+	// noLicenses is set while the cluster is known to have none.
+	noLicenses atomic.Bool
 	// accounting is nil where nothing depends on slurmdbd's settings.
 	accounting *accountingSettings
 
@@ -63,6 +65,7 @@ func (c *commands) cluster(ctx context.Context) (slurmstate.Contents, error) {
 	}
 	known := c.refreshSettings(ctx)
 	contents.Live, contents.Settings = true, c.accounting.addTo(ctx, known.settings, c.runner)
+	c.addLicenses(ctx, &contents)
 	markPrivate(&contents, known.account)
 	return contents, nil
 }
@@ -87,6 +90,7 @@ func (c *commands) refreshSettings(ctx context.Context) settingsAndAccount {
 	wait := settingsRetryEvery
 	if settings := output.Settings; err == nil && settings != nil {
 		known, wait = settingsAndAccount{settings: settings}, settingsEvery
+		c.noLicenses.Store(output.NoLicenses)
 		if slices.ContainsFunc([]string{"jobs", "partitions", "reservations"}, settings.Hides) {
 			known.account = c.whoAmI(ctx, settings)
 		}

@@ -24,17 +24,21 @@ const (
 // Poller keeps a source's latest snapshot, and is gentle on Slurm: it reads nodes at an interval, and all jobs no more
 // often than that, nor than 50 times what that read takes. Several goroutines may use it at once.
 type Poller struct {
-	source   *Source
-	interval time.Duration
-	log      *slog.Logger
-	singles  *singles
+	source     *Source
+	interval   time.Duration
+	log        *slog.Logger
+	singles    *singles[slurmstate.Job]
+	priorities *singles[slurmstate.PriorityPart]
 	// present and finished pace the batches that are asked of the controller and of accounting.
 	present, finished pace
 	// Prepare, if it is set before Run, works out what askers will need of each outcome before they can see it.
 	Prepare func(slurmstate.Cluster)
+	// PolicyEvery, if it is set before Run, replaces DefaultPolicyEvery.
+	PolicyEvery time.Duration
 	// turn is held by Run or Refresh, so that polls never overlap. It guards the schedules.
-	turn        chan struct{}
-	nodes, jobs schedule
+	turn                chan struct{}
+	nodes, jobs, policy schedule
+	policyParts         policyParts
 	// jobsRest is the rest that the last good read of jobs earned.
 	jobsRest time.Duration
 	jobsCost cost
@@ -46,7 +50,7 @@ type Poller struct {
 
 // Stats counts a poller's reads.
 type Stats struct {
-	Nodes, Jobs ReadStats
+	Nodes, Jobs, Policy ReadStats
 	// SingleJobs counts the jobs that Slurm was asked for by their ids.
 	SingleJobs int64
 }
@@ -68,7 +72,10 @@ type schedule struct {
 // NewPoller polls nothing until Run or Refresh is called. A nil log is silent.
 func NewPoller(source *Source, interval time.Duration, log *slog.Logger) *Poller {
 	log = cmp.Or(log, slog.New(slog.DiscardHandler))
-	return &Poller{source: source, interval: interval, log: log, singles: newSingles(), turn: make(chan struct{}, 1)}
+	return &Poller{
+		source: source, interval: interval, log: log, turn: make(chan struct{}, 1),
+		singles: newSingles[slurmstate.Job](), priorities: newSingles[slurmstate.PriorityPart](),
+	}
 }
 
 // Current returns what is known now. It never waits for Slurm.
@@ -96,19 +103,22 @@ type jobsRead struct {
 }
 
 // Run polls until the context ends. It calls published after each poll, good or failed, and again when a slow read of
-// jobs ends between polls. The calls come one at a time, and polling waits for them.
+// jobs or of limits ends between polls. The calls come one at a time, and polling waits for them.
 func (p *Poller) Run(ctx context.Context, published func(slurmstate.Cluster)) {
 	if !p.takeTurn(ctx) {
 		return
 	}
 	defer func() { <-p.turn }()
 	var reading chan jobsRead // nil unless jobs are being read
+	var readingPolicy chan policyRead
 	next := p.Current()
 	for {
 		select {
 		case <-ctx.Done():
 		case read := <-reading:
 			next, reading = p.withJobs(ctx, next, read), nil
+		case read := <-readingPolicy:
+			next, readingPolicy = p.withPolicy(ctx, next, read), nil
 		case <-time.After(time.Until(p.nodes.due)):
 			polled := time.Now()
 			next = p.pollNodes(ctx, next)
@@ -126,11 +136,17 @@ func (p *Poller) Run(ctx context.Context, published func(slurmstate.Cluster)) {
 		if ctx.Err() != nil {
 			break
 		}
+		if readingPolicy == nil {
+			readingPolicy = p.startPolicy(ctx, next)
+		}
 		p.publish(next)
 		published(p.Current())
 	}
 	if reading != nil {
 		<-reading
+	}
+	if readingPolicy != nil {
+		<-readingPolicy
 	}
 }
 
@@ -199,6 +215,11 @@ func (p *Poller) pollNodes(ctx context.Context, last slurmstate.Cluster) slurmst
 	var skippedBefore []slurmstate.Skip
 	if last.Snapshot != nil {
 		snapshot, skippedBefore = snapshot.WithQueue(last.Snapshot.Queue), last.Snapshot.Skipped
+		if p.source.hasPolicy() {
+			snapshot = snapshot.WithPolicy(last.Snapshot.Policy)
+		} else {
+			p.policy, p.policyParts = schedule{}, policyParts{}
+		}
 	}
 	p.logSkipped(skippedBefore, snapshot.Skipped)
 	return slurmstate.Cluster{Snapshot: snapshot}

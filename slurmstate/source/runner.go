@@ -15,7 +15,7 @@ import (
 	"slurmbot/slurmstate/internal/scontrol"
 )
 
-// call is one run of a Slurm command. Its arguments are constants, parsed job ids or names that Slurm gave.
+// call is one run of a Slurm command. Its arguments are constants, parsed job ids, well-formed logins or names that Slurm gave.
 type call struct {
 	program string
 	args    []string
@@ -97,7 +97,7 @@ func (c call) environment() []string {
 const outputVariables = "SCONTROL_ALL SCONTROL_FEDERATION SCONTROL_FUTURE SCONTROL_LOCAL SCONTROL_SIB SCONTROL_SIBLING " +
 	"SQUEUE_ACCOUNT SQUEUE_ALL SQUEUE_ARRAY SQUEUE_ARRAY_UNIQUE SQUEUE_FEDERATION SQUEUE_FORMAT SQUEUE_FORMAT2 " +
 	"SQUEUE_LICENSES SQUEUE_LOCAL SQUEUE_NAMES SQUEUE_PARTITION SQUEUE_PRIORITY SQUEUE_QOS SQUEUE_SIB SQUEUE_SIBLING " +
-	"SQUEUE_SORT SQUEUE_STATES SQUEUE_USERS SACCT_FEDERATION SACCT_FORMAT SACCT_LOCAL " +
+	"SQUEUE_SORT SQUEUE_STATES SQUEUE_USERS SACCT_FEDERATION SACCT_FORMAT SACCT_LOCAL SPRIO_FEDERATION SPRIO_FORMAT SPRIO_SIBLING " +
 	"SLURM_CLUSTERS SLURM_TIME_FORMAT SLURM_BITSTR_LEN SLURM_JSON SLURM_YAML SLURM_DEBUG_FLAGS COLUMNS TZ"
 
 // inherited is this process's environment without those, and without slurmbot's own, which hold tokens.
@@ -184,6 +184,7 @@ func (e *exitError) Error() string {
 		{"Unable to contact slurm controller", "the Slurm controller cannot be reached (try scontrol ping)"},
 		{"Socket timed out", "the Slurm controller is too busy to answer (try scontrol ping)"},
 		{"Could not establish a configuration source", "Slurm's commands find no slurm.conf (set SLURM_CONF)"},
+		{"ersistent connection", "slurmdbd cannot be reached (try sacctmgr show cluster)"},
 		{"uthentication", "Slurm did not accept the bot's credentials (check munge and the clock)"},
 		{"Access/permission denied", "PrivateData in slurm.conf hides this from the bot's account (make it a Slurm operator)"},
 	} {

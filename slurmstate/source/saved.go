@@ -37,6 +37,7 @@ type savedOutput struct {
 	savedFile
 	cluster scontrol.Output
 	jobs    scontrol.Jobs
+	limits  *savedLimits
 }
 
 // savedRead is one read of all the files.
@@ -87,6 +88,10 @@ func (s *saved) readAll(ctx context.Context, files []savedFile, hopeful bool) (r
 		}
 		if err := s.read(ctx, file.path, func(file savedFile, r *bufio.Reader) (err error) {
 			output.savedFile = file // it may have been written since it was listed
+			if output.limits = readSavedLimits(file, r); output.limits != nil {
+				output.cluster.Found = true
+				return nil
+			}
 			output.cluster, err = readSavedCluster(file, r, &read.text)
 			return err
 		}); err != nil {
@@ -131,6 +136,10 @@ func (r *savedRead) gatherCluster() {
 		if more.HasReservations {
 			reservations = append(reservations, listing[slurmstate.Reservation]{more.Reservations, output.at})
 		}
+		if more.HasLicenses {
+			c.Licenses, c.HasLicenses = more.Licenses, len(more.Skipped) == 0 && !more.Cut
+		}
+		c.HasLicenses = c.HasLicenses || more.NoLicenses
 		c.Cluster, c.Settings = cmp.Or(more.Cluster, c.Cluster), cmp.Or(more.Settings, c.Settings)
 		c.Skipped = append(c.Skipped, more.Skipped...)
 	}
@@ -143,6 +152,7 @@ func (r *savedRead) gatherCluster() {
 	}
 	c.Settings = cmp.Or(r.text.Settings(), c.Settings)
 	markPrivate(c, account{privileged: r.nodesFile != nil && r.nodesFile.exempt})
+	c.Policy = r.policy()
 	all := *c
 	all.Site.ShowHidden = true
 	r.indexed = slurmstate.NewSnapshot(all)

@@ -50,9 +50,11 @@ type savedFile struct {
 
 const (
 	captureHeader = "# slurmbot capture "
-	maxFiles      = 10_000
-	maxPiped      = 256 << 20
-	headSize      = 4096
+	// captureEnd is the last line of a file in which nothing else would show a lost end.
+	captureEnd = "# end"
+	maxFiles   = 10_000
+	maxPiped   = 256 << 20
+	headSize   = 4096
 )
 
 // list describes every file that the paths name, and those directly in the folders that they name, oldest first.

@@ -28,25 +28,25 @@ const (
 
 var errTooManySingles = errors.New("too many jobs are being looked up; try again in a few seconds")
 
-// singles holds the fetches of single jobs that are under way or still fresh.
-type singles struct {
+// singles holds the fetches about single jobs that are under way or still fresh.
+type singles[T any] struct {
 	limiter *rate.Limiter
 	mu      sync.Mutex
-	fetches map[slurmstate.JobID]*fetch
+	fetches map[slurmstate.JobID]*fetch[T]
 }
 
 // fetch is one request to Slurm, shared by all who ask meanwhile. Its outcome may be read once done is closed.
-type fetch struct {
-	done chan struct{}
-	jobs []slurmstate.Job
-	at   time.Time
-	err  error
+type fetch[T any] struct {
+	done  chan struct{}
+	found []T
+	at    time.Time
+	err   error
 	// expires is zero while the request is under way.
 	expires time.Time
 }
 
-func newSingles() *singles {
-	return &singles{limiter: rate.NewLimiter(singlesPerSecond, singlesBurst), fetches: map[slurmstate.JobID]*fetch{}}
+func newSingles[T any]() *singles[T] {
+	return &singles[T]{limiter: rate.NewLimiter(singlesPerSecond, singlesBurst), fetches: map[slurmstate.JobID]*fetch[T]{}}
 }
 
 // Job finds the records that id means, and says when they were read: in the queue if that is fresh, or else singly from
@@ -69,22 +69,14 @@ func (p *Poller) Job(ctx context.Context, id slurmstate.JobID) (jobs []slurmstat
 	case current.Failure != nil: // asking would only keep the user waiting, and undo the back-off
 		return jobs, at, current.Failure
 	}
-	f, err := p.singles.join(id, fresh, func() ([]slurmstate.Job, error) {
+	found, foundAt, err := p.singles.get(ctx, id, fresh, func() ([]slurmstate.Job, error) {
 		// Others may come to share the request, so it outlives its first asker. Each call has its own deadline.
 		return p.fetchJob(p.source.lifetime, last, id)
 	})
 	if err != nil {
 		return jobs, at, err
 	}
-	select {
-	case <-ctx.Done():
-		return jobs, at, fmt.Errorf("Slurm is slow to answer: %w", ctx.Err()) //nolint:staticcheck // Slurm is a name
-	case <-f.done:
-	}
-	if f.err != nil {
-		return jobs, at, f.err
-	}
-	return f.jobs, f.at, nil
+	return found, foundAt, nil
 }
 
 func (p *Poller) fetchJob(ctx context.Context, last *slurmstate.Snapshot, id slurmstate.JobID) ([]slurmstate.Job, error) {
@@ -96,12 +88,26 @@ func (p *Poller) fetchJob(ctx context.Context, last *slurmstate.Snapshot, id slu
 	return p.source.reader.finishedJob(ctx, last, id)
 }
 
+// get waits for what ask finds, or found for another a moment ago.
+func (s *singles[T]) get(ctx context.Context, id slurmstate.JobID, fresh time.Duration, ask func() ([]T, error)) ([]T, time.Time, error) {
+	f, err := s.join(id, fresh, ask)
+	if err != nil {
+		return nil, time.Time{}, err
+	}
+	select {
+	case <-ctx.Done():
+		return nil, time.Time{}, fmt.Errorf("Slurm is slow to answer: %w", ctx.Err()) //nolint:staticcheck // Slurm is a name
+	case <-f.done:
+		return f.found, f.at, f.err
+	}
+}
+
 // join returns the fetch for an id, and starts one if there is none and the rate allows.
-func (s *singles) join(id slurmstate.JobID, fresh time.Duration, get func() ([]slurmstate.Job, error)) (*fetch, error) {
+func (s *singles[T]) join(id slurmstate.JobID, fresh time.Duration, get func() ([]T, error)) (*fetch[T], error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	now := time.Now()
-	maps.DeleteFunc(s.fetches, func(_ slurmstate.JobID, f *fetch) bool { return !f.expires.IsZero() && !now.Before(f.expires) })
+	maps.DeleteFunc(s.fetches, func(_ slurmstate.JobID, f *fetch[T]) bool { return !f.expires.IsZero() && !now.Before(f.expires) })
 	if f := s.fetches[id]; f != nil {
 		return f, nil
 	}
@@ -110,13 +116,13 @@ func (s *singles) join(id slurmstate.JobID, fresh time.Duration, get func() ([]s
 		turn.CancelAt(now)
 		return nil, errTooManySingles
 	}
-	f := &fetch{done: make(chan struct{})}
+	f := &fetch[T]{done: make(chan struct{})}
 	s.fetches[id] = f
 	go func() {
 		defer close(f.done)
 		time.Sleep(turn.DelayFrom(now))
 		f.at = time.Now()
-		if f.jobs, f.err = get(); f.err != nil || len(f.jobs) == 0 {
+		if f.found, f.err = get(); f.err != nil || len(f.found) == 0 {
 			fresh = missFresh
 		}
 		s.mu.Lock()

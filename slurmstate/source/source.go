@@ -26,7 +26,9 @@ type Source struct {
 	end      context.CancelFunc
 	// clusterName is Slurm's own, once it has been read.
 	clusterName atomic.Pointer[string]
-	logins      loginList
+	// lastRead is the latest read of the nodes, hidden partitions and all.
+	lastRead atomic.Pointer[slurmstate.Contents]
+	logins   loginList
 	// settingsChanged is set where the next read must not trust the settings that it has.
 	settingsChanged atomic.Bool
 }
@@ -77,7 +79,7 @@ func (s *Source) Name() string {
 	return cmp.Or(s.options.Name, s.options.LastName, Unnamed)
 }
 
-// Read reads the whole cluster now. If only the jobs cannot be read, the snapshot's Queue.Failure says why.
+// Read reads the whole cluster now. If only the jobs or the limits cannot be read, their Failure says why.
 func (s *Source) Read(ctx context.Context) (*slurmstate.Snapshot, error) {
 	snapshot, err := s.readNodes(ctx)
 	if err != nil {
@@ -86,6 +88,10 @@ func (s *Source) Read(ctx context.Context) (*slurmstate.Snapshot, error) {
 	queue, err := s.readQueue(ctx, snapshot)
 	if err != nil {
 		queue = snapshot.Queue.Failed(err)
+	}
+	if s.hasPolicy() {
+		policy, _ := s.readPolicy(ctx, policyParts{}, time.Now())
+		snapshot = snapshot.WithPolicy(policy)
 	}
 	return snapshot.WithQueue(queue), nil
 }
@@ -120,6 +126,7 @@ func (s *Source) readNodes(ctx context.Context) (*slurmstate.Snapshot, error) {
 	if contents.NodesAt.IsZero() {
 		contents.NodesAt = began
 	}
+	s.lastRead.Store(&contents)
 	return slurmstate.NewSnapshot(contents), nil
 }
 

@@ -45,7 +45,7 @@ type Options struct {
 	// Clock keeps a leap from expiring them.
 	Clock *clock.Guard
 	// ReadSlurm, if set, is called when a question comes, for where no poller runs.
-	ReadSlurm func(ctx context.Context, withQueue bool)
+	ReadSlurm func(ctx context.Context, what Reading)
 	// Patient lets a question wait for as long as Slurm takes.
 	Patient bool
 	Now     func() time.Time

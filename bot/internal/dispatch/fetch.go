@@ -21,6 +21,8 @@ const lookupTimeout = 5 * time.Second
 // Cluster is one cluster that questions can be about.
 type Cluster struct {
 	Source Source
+	// Priority says what makes up a waiting job's priority. It may be nil.
+	Priority func(ctx context.Context, job *slurmstate.Job) ([]slurmstate.PriorityPart, error)
 	// Processes lists a job's processes. It is nil unless an admin has said how to reach the nodes.
 	Processes func(ctx context.Context, job slurmstate.Job) []facts.NodeProcesses
 }
@@ -67,6 +69,12 @@ func (d *Dispatcher) fetch(ctx context.Context, in chat.Incoming, clusters []Clu
 			return given, panicked()
 		}
 		given.Now = d.Now()
+	}
+	if needs.Limits && d.ReadSlurm != nil {
+		d.readLimits(ctx, in, clusters, given)
+	}
+	if needs.Priority {
+		d.fetchPriorities(ctx, in, clusters, given, needs.Job)
 	}
 	if d.History == nil {
 		return given, nil

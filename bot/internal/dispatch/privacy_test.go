@@ -243,7 +243,8 @@ func TestTheQueueIsReadOnlyForWordsThatNeedIt(t *testing.T) {
 		lab := fixture.Lab(t, "24.11")
 		o, source := options(lab.WithQueue(slurmstate.NewQueue(slurmstate.QueueContents{})), access.Policy{})
 		read := false
-		o.ReadSlurm = func(_ context.Context, withQueue bool) {
+		o.ReadSlurm = func(_ context.Context, what dispatch.Reading) {
+			withQueue := what.Queue
 			if withQueue {
 				read, source.Snapshot = true, lab
 			}

@@ -14,6 +14,13 @@ import (
 // recalledJobs is how long after its end a job can still be "my last job", or be found by its name.
 const recalledJobs = 72 * time.Hour
 
+// Reading says what ReadSlurm is to read beside the nodes.
+type Reading struct {
+	Queue bool
+	// LimitsOf holds the logins whose limits are needed.
+	LimitsOf []string
+}
+
 // read finds the questions in a message, by the names that its audience may see.
 func (d *Dispatcher) read(ctx context.Context, in chat.Incoming) []ownwords.Part {
 	read := func(given facts.Facts) (parts []ownwords.Part) {
@@ -25,11 +32,11 @@ func (d *Dispatcher) read(ctx context.Context, in chat.Incoming) []ownwords.Part
 		return parts
 	}
 	if d.ReadSlurm != nil {
-		d.ReadSlurm(ctx, false)
+		d.ReadSlurm(ctx, Reading{})
 	}
 	parts := read(d.Facts())
 	if d.ReadSlurm != nil && slices.ContainsFunc(parts, d.needsQueue) {
-		d.ReadSlurm(ctx, true)
+		d.ReadSlurm(ctx, Reading{Queue: true})
 		parts = read(d.Facts())
 	}
 	if parts[0].SearchedJobs && d.History != nil {

@@ -32,6 +32,10 @@ type Needs struct {
 	// Job is looked up if it is set. Processes also lists what it runs, which takes a login on its nodes.
 	Job       slurmstate.JobID
 	Processes bool
+	// Limits is set where the answer follows the limits of the asker, or of the owner of Job.
+	Limits bool
+	// Priority fetches Cluster.Priorities: for Job if it is set, or else for the asker's first waiting jobs.
+	Priority bool
 	// People is set where the answer is about particular people's jobs.
 	People bool
 	Ended  *EndedQuery
@@ -58,6 +62,8 @@ type Cluster struct {
 	Lookup Lookup
 	// Ended is set for a list with ended jobs, unless no history is kept or the audience may see none of it.
 	Ended *Ended
+	// Priorities has the parts that add anything to a few waiting jobs' priorities. It lacks a job where that is not known.
+	Priorities map[slurmstate.JobID][]slurmstate.PriorityPart
 	// Processes is set for that question, in the order of the job's nodes.
 	Processes []NodeProcesses
 }

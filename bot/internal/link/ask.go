@@ -60,7 +60,7 @@ func (q Link) read(words []string) question.Request {
 }
 
 func (q Link) Do(ctx context.Context, asker question.Asker, given facts.Facts) question.Result {
-	if q.Login != "" && !IsLogin(q.Login) {
+	if q.Login != "" && !slurmstate.IsLogin(q.Login) {
 		return question.Fail(question.NotUnderstood, chat.Textf("%.40s cannot be a login.", q.Login))
 	}
 	return q.change(ctx, asker.Incoming, &q, given)

@@ -3,7 +3,6 @@ package link
 
 import (
 	"context"
-	"regexp"
 	"strings"
 	"sync"
 	"time"
@@ -18,11 +17,6 @@ const (
 	codeLength   = 12 // 60 bits
 	jobPrefix    = "slurmbot-"
 )
-
-var loginPattern = regexp.MustCompile(`^[\p{L}\p{N}_][\p{L}\p{N}_.@+\\$-]{0,63}$`)
-
-// IsLogin reports whether text has the shape of a login.
-func IsLogin(text string) bool { return loginPattern.MatchString(text) }
 
 type key struct {
 	user    chat.User

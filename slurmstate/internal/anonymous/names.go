@@ -93,5 +93,6 @@ func rules(kept string, changed map[string]rule) map[string]rule {
 // settingRules is for slurm.conf, in either form.
 var settingRules = rules(`SLURM_VERSION SelectType SelectTypeParameters DefMemPerNode DefMemPerCPU MaxMemPerNode MaxMemPerCPU
 	JobDefaults PreemptType PreemptMode PrivateData AccountingStorageType AccountingStorageTRES GresTypes ClusterName
-	SchedulerType TopologyPlugin NodeFeaturesPlugins JobSubmitPlugins CliFilterPlugins`,
+	SchedulerType TopologyPlugin NodeFeaturesPlugins JobSubmitPlugins CliFilterPlugins AccountingStorageEnforce
+	PriorityFlags PriorityDecayHalfLife PriorityUsageResetPeriod`,
 	map[string]rule{"SlurmUser": replaceEach(user)})

@@ -15,7 +15,9 @@ var textRules = rules(`
 	PartitionName AllowQos DenyQos Default QoS DefaultTime ExclusiveUser ExclusiveTopo Exclusive Hidden MaxNodes MaxTime
 	MinNodes MaxCPUsPerNode MaxCPUsPerSocket Nodes PriorityJobFactor PriorityTier RootOnly ReqResv OverSubscribe
 	OverTimeLimit TotalCPUs TotalNodes TRES PreemptMode JobDefaults DefMemPerNode DefMemPerCPU MaxMemPerNode MaxMemPerCPU
-	AllocNodes SelectTypeParameters Topology
+	AllocNodes SelectTypeParameters Topology TRESBillingWeights
+
+	LicenseName Total Used Free Reserved Remote
 
 	StartTime EndTime Duration NodeCnt CoreCnt Features Flags CoreIDs Licenses
 
@@ -46,7 +48,7 @@ var (
 	// reservationStart allows for spaces in the name.
 	reservationStart = regexp.MustCompile(`^ReservationName=(.*)( StartTime=.*)`)
 	recordStart      = regexp.MustCompile(`^(NodeName|PartitionName|ReservationName)=`)
-	prose            = regexp.MustCompile(`^(No \w+ in the system|Configuration data as of \S+|)$`)
+	prose            = regexp.MustCompile(`^(No \w+ in the system|No licenses configured in Slurm\.|Configuration data as of \S+|)$`)
 )
 
 // Text rewrites scontrol's nodes, partitions, reservations or configuration, or jobs that have been through Job.

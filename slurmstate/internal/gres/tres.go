@@ -106,3 +106,39 @@ func scaled(text string, unit float64) (float64, bool) {
 	}
 	return n * unit, true
 }
+
+// Amount reads a figure of a TRES as sacctmgr prints it. Memory and burst buffers are in MiB.
+func Amount(tres slurmstate.TRES, text string) slurmstate.Optional[int64] {
+	if tres == slurmstate.TRESMemory || strings.HasPrefix(string(tres), "bb/") {
+		size := Memory(text)
+		return slurmstate.KnownIf(int64(size.Value), size.Known)
+	}
+	n, ok := scaled(text, 1)
+	return slurmstate.KnownIf(int64(math.Round(n)), ok)
+}
+
+// BillingWeights reads TRESBillingWeights, such as CPU=1,Mem=0.25G,GRES/gpu=10. A suffix is the amount that the weight
+// is for, so memory's comes out for each MiB. It is nil if there are none.
+func BillingWeights(text string) (weights map[slurmstate.TRES]float64) {
+	for item := range strings.SplitSeq(text, ",") {
+		key, value, _ := strings.Cut(item, "=")
+		kind, name, hasName := strings.Cut(key, "/")
+		tres := strings.ToLower(kind)
+		if hasName {
+			tres += "/" + name
+		}
+		figure := strings.TrimRight(value, "KMGTPkmgtp")
+		weight, err := strconv.ParseFloat(figure, 64)
+		if err != nil || !(weight >= 0) || math.IsInf(weight, 0) || len(weights) >= maxStocks {
+			continue
+		}
+		if per := Amount(slurmstate.TRES(tres), "1024"+strings.ToUpper(value[len(figure):])); per.Value > 0 {
+			weight /= float64(per.Value) / 1024
+		}
+		if weights == nil {
+			weights = map[slurmstate.TRES]float64{}
+		}
+		weights[slurmstate.TRES(strings.Clone(tres))] = weight
+	}
+	return weights
+}

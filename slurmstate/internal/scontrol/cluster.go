@@ -10,7 +10,7 @@ import (
 	"slurmbot/slurmstate"
 )
 
-// Cluster reads nodes, partitions, reservations and settings from any number of outputs, in any mix. The zero Cluster
+// Cluster reads nodes, partitions, reservations, licenses and settings from any number of outputs, in any mix. The zero Cluster
 // is ready to use.
 type Cluster struct {
 	// contents is those of the output that is being read.
@@ -33,6 +33,8 @@ type Output struct {
 	Cut bool
 	// Untrimmed is set where a node has all the fields that scontrol prints.
 	Untrimmed bool
+	// NoLicenses is set where slurm.conf shows that there can be none.
+	NoLicenses bool
 	// NextJob is the number that slurm.conf's NEXT_JOB_ID gives, or 0.
 	NextJob uint32
 }
@@ -45,6 +47,7 @@ const (
 	nodeKey        = "NodeName"
 	partitionKey   = "PartitionName"
 	reservationKey = "ReservationName"
+	licenseKey     = "LicenseName"
 )
 
 // Read reads one output.
@@ -65,6 +68,8 @@ func (c *Cluster) Read(r io.Reader) (Output, error) {
 	if s.config["SelectType"] != "" {
 		c.lastSettings, s.Found = c.settings(s.config), true
 		c.contents.Settings = c.Settings()
+		// Remote licenses are kept by slurmdbd.
+		s.NoLicenses = s.config["Licenses"] == "(null)" && !c.lastSettings.Accounting
 	}
 	s.Contents = c.contents
 	s.Skipped, s.Untrimmed = s.skipped.list(), s.reached[nodeKey] == len(alwaysPrinted[nodeKey])
@@ -124,7 +129,7 @@ func (s *clusterScan) line(line []byte) error {
 			s.fields[s.freeKey] += "\n" + string(text)
 		}
 		return nil
-	case kind == nodeKey, kind == partitionKey, kind == reservationKey:
+	case kind == nodeKey, kind == partitionKey, kind == reservationKey, kind == licenseKey:
 		if err := s.finish(); err != nil {
 			return err
 		}
@@ -158,6 +163,8 @@ func (s *clusterScan) keylessLine(text string) {
 		s.contents.HasReservations, s.Found = true, true
 	case "No partitions in the system":
 		s.contents.HasPartitions, s.Found = true, true
+	case "No licenses configured in Slurm.":
+		s.contents.HasLicenses, s.Found = true, true
 	case noJobs:
 		s.HasJobs = true
 	case "No nodes in the system":
@@ -232,6 +239,8 @@ func (s *clusterScan) addRecord() {
 		err = s.addNode(s.fields)
 	case s.kind == partitionKey:
 		err = s.addPartition(s.fields)
+	case s.kind == licenseKey:
+		err = s.addLicense(s.fields)
 	default:
 		err = s.addReservation(s.fields, s.cores)
 	}

@@ -17,6 +17,7 @@ var alwaysPrinted = map[string][]string{
 		"LLN Nodes PriorityJobFactor PriorityTier RootOnly ReqResv OverSubscribe PreemptMode State TotalCPUs TotalNodes JobDefaults"),
 	reservationKey: strings.Fields("ReservationName StartTime EndTime Duration Nodes NodeCnt CoreCnt Features PartitionName Flags TRES " +
 		"Users Accounts Licenses State BurstBuffer"),
+	licenseKey: strings.Fields("LicenseName Total Used Free Remote"),
 }
 
 // reach counts how many of those keys a record has. It is 0 for a trimmed one, which lacks some and has later ones.

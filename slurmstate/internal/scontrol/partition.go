@@ -43,6 +43,7 @@ func (c *Cluster) addPartition(r record) error {
 		DenyAccounts:      c.pool.list(r["DenyAccounts"]),
 		DenyQOS:           c.pool.list(r["DenyQos"]),
 		QOS:               c.pool.word(r["QoS"]),
+		BillingWeights:    gres.BillingWeights(r["TRESBillingWeights"]),
 		MaxTime:           Duration(r["MaxTime"]),
 		DefaultTime:       Duration(r["DefaultTime"]),
 		MinNodes:          number(r["MinNodes"]).Value,

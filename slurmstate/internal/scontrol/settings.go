@@ -10,6 +10,7 @@ var settingKeys = []string{
 	"ClusterName", "SLURM_VERSION", "SelectType", "SelectTypeParameters", "DefMemPerNode", "DefMemPerCPU",
 	"MaxMemPerNode", "MaxMemPerCPU", "JobDefaults", "PreemptType", "PreemptMode", "AccountingStorageType", "SlurmUser",
 	"SchedulerType", "TopologyPlugin", "NodeFeaturesPlugins", "JobSubmitPlugins", "CliFilterPlugins",
+	"AccountingStorageEnforce", "PriorityFlags", "PriorityDecayHalfLife", "PriorityUsageResetPeriod", "Licenses",
 }
 
 func (c *Cluster) settings(r record) *slurmstate.Settings {
@@ -32,6 +33,10 @@ func (c *Cluster) settings(r record) *slurmstate.Settings {
 		ChangesFeatures:  optional(r["NodeFeaturesPlugins"]) != "",
 		FiltersJobs:      optional(r["JobSubmitPlugins"])+optional(r["CliFilterPlugins"]) != "",
 	}
+	s.SetEnforce(c.pool.list(r["AccountingStorageEnforce"]))
+	s.EnforceUnknown = s.Accounting && r["AccountingStorageEnforce"] == ""
+	s.PriorityFlags, s.UsageHalfLife = c.pool.list(strings.ToUpper(r["PriorityFlags"])), Duration(r["PriorityDecayHalfLife"])
+	s.UsageReset = optional(r["PriorityUsageResetPeriod"])
 	s.SetTopology(c.pool.word(r["TopologyPlugin"]))
 	s.DefaultMemory, s.MaxMemory, s.DefaultCPUsPerGPU = r.jobDefaults()
 	return s
