@@ -209,7 +209,7 @@ func (l *ledger) addUp(jobs []*Job, tres TRES) *usage {
 		rate := float64(held) * l.usageFactor(job.QOS)
 		left += rate * max(0, job.Ends.Sub(now).Minutes())
 		leftAtMost += rate * max(0, job.Ends.Sub(counted).Minutes())
-		spent += rate * max(0, now.Sub(later(job.Started, l.cluster.Policy.At.Add(-usageLag))).Minutes())
+		spent += rate * max(0, now.Sub(later(job.Started, cmp.Or(l.cluster.Policy.UsedAt, l.cluster.Policy.At).Add(-usageLag))).Minutes())
 	}
 	if tres == TRESNode {
 		u.held = int64(len(u.nodes))

@@ -50,6 +50,8 @@ type Contents struct {
 	HasLicenses bool
 
 	Queue *Queue
+	// HasAccounting is set where the cluster is known to have it, which a source without Settings may know too.
+	HasAccounting bool
 	// Policy is nil without accounting, and until it has been read.
 	Policy *Policy
 }

@@ -67,7 +67,7 @@ func (s *Snapshot) Standing(login string) *Standing {
 		switch {
 		case len(st.own) > 0:
 			st.State = LimitsKnown
-		case s.Policy.Partial:
+		case s.Policy.MayHide(login):
 			st.State = LimitsHidden
 		case s.Policy.Failure != nil || len(s.Policy.Associations) == 0:
 			st.State = LimitsNotRead
@@ -78,11 +78,11 @@ func (s *Snapshot) Standing(login string) *Standing {
 	return st
 }
 
-// enforces reports whether AccountingStorageEnforce has the word. A source that has limits and no settings is taken to
-// enforce them.
+// enforces reports whether AccountingStorageEnforce has the word. A source that has accounting and does not tell is
+// taken to enforce limits.
 func (s *Snapshot) enforces(word string) bool {
-	if s.Settings == nil {
-		return s.Policy != nil && word != "safe"
+	if s.Settings == nil || s.Settings.EnforceUnknown {
+		return (s.Policy != nil || s.HasAccounting) && word != "safe"
 	}
 	return slices.Contains(s.Settings.Enforce, word)
 }

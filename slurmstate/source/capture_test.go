@@ -32,6 +32,9 @@ func replayedScontrol(t *testing.T) *Source {
 		if text, ok := sections[what]; ok {
 			return text + "\n", nil
 		}
+		if text, ok := limitsOutput(t, c); ok {
+			return text, nil
+		}
 		jobs := regexp.MustCompile(`SubmitTime=\d+`).ReplaceAllString(labReply(t, "26.05-jobs.txt.gz"), "${0}"+strings.TrimPrefix(c.timeFormat, "%s"))
 		if what == "job" {
 			return jobs, nil

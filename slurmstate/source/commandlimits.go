@@ -11,7 +11,7 @@ import (
 )
 
 func (*commands) keepsAccounts(cluster *slurmstate.Contents) bool {
-	return cluster.Settings != nil && cluster.Settings.Accounting
+	return cluster.HasAccounting
 }
 
 func (c *commands) heldLimits(ctx context.Context, _ *slurmstate.Contents, logins []string) (*limits.Part, error) {

@@ -56,6 +56,9 @@ func (p *playedSlurm) record(job playedJob, timeFormat string) string {
 }
 
 func (p *playedSlurm) run(_ context.Context, c call, read func(io.Reader) error) error {
+	if text, ok := limitsOutput(p.t, c); ok {
+		return read(strings.NewReader(text))
+	}
 	p.calls = append(p.calls, c.program+" "+strings.Join(c.args, " "))
 	var output string
 	switch last := c.args[len(c.args)-1]; last {

@@ -43,7 +43,7 @@ func (p *playedAccounting) run(ctx context.Context, c call, read func(io.Reader)
 		case <-time.After(defaultTimeout):
 		}
 		return errors.New("sacctmgr gave no answer")
-	case c.program == "sacctmgr":
+	case c.program == "sacctmgr" && slices.Contains(c.args, "config"):
 		return read(strings.NewReader(sacctmgrConfig(p.t)))
 	case slices.Contains(c.args, "config"):
 		return read(strings.NewReader(withAccounting(labText(p.t, "config"))))

@@ -118,6 +118,7 @@ func (s *Source) readNodes(ctx context.Context) (*slurmstate.Snapshot, error) {
 	if contents.Settings != nil && contents.Settings.ClusterName != "" {
 		contents.Cluster = contents.Settings.ClusterName
 	}
+	contents.HasAccounting = contents.HasAccounting || contents.Settings != nil && contents.Settings.Accounting
 	// Saved output that names no cluster is not the one that was last read.
 	if name := contents.Cluster; name != "" || !contents.Live && s.clusterName.Load() == nil {
 		s.clusterName.Store(new(cmp.Or(name, Unnamed)))

@@ -25,6 +25,9 @@ func (v Viewer) Redact(given facts.Facts) facts.Facts {
 		}
 		redactLookup(c, owner)
 		redactEnded(c, owner)
+		if c.Redacted && owner == "" {
+			c.Priorities = nil // only those of jobs that the audience sees are fetched
+		}
 		if c.Snapshot != nil && hidden.Any(veiled) {
 			veil := newVeil(c.Snapshot.AsRead(), hidden, owner)
 			c.Snapshot = veil.over(c.Snapshot).Unmasking(owner)

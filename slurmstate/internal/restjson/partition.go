@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"slurmbot/slurmstate"
+	"slurmbot/slurmstate/internal/gres"
 )
 
 type partitionRecord struct {
@@ -24,6 +25,9 @@ type partitionRecord struct {
 	QOS        either[string, struct {
 		Allowed, Deny words
 		Assigned      string
+	}]
+	TRES either[string, struct {
+		BillingWeights string `json:"billing_weights"`
 	}]
 	flatPartition
 
@@ -49,6 +53,7 @@ type partitionRecord struct {
 // flatPartition is the keys of v0.0.37 and v0.0.38, which later versions nest.
 type flatPartition struct {
 	State             words
+	BillingWeights    string `json:"billing_weights"`
 	SubmitHosts       string `json:"allowed_allocation_nodes"`
 	AllowedAccounts   words  `json:"allowed_accounts"`
 	AllowedGroups     words  `json:"allowed_groups"`
@@ -115,6 +120,7 @@ func (r *partitionRecord) partition() (slurmstate.Partition, error) {
 		DenyAccounts:  append(r.DeniedAccounts, r.Accounts.Deny...),
 		DenyQOS:       append(r.DeniedQOS, r.QOS.object.Deny...),
 
+		BillingWeights: gres.BillingWeights(cmp.Or(r.BillingWeights, r.TRES.object.BillingWeights)),
 		MaxTime:        cmp.Or(r.MaxTime, r.Maximums.Time).minutes(),
 		DefaultTime:    cmp.Or(r.DefaultTime, r.Defaults.Time).minutes(),
 		MinNodes:       cmp.Or(r.MinNodes, r.Minimums.Nodes).count(),

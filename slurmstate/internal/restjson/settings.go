@@ -1,9 +1,11 @@
 package restjson
 
 import (
+	"slices"
 	"strings"
 
 	"slurmbot/slurmstate"
+	"slurmbot/slurmstate/internal/scontrol"
 )
 
 // confRecord is slurm.conf, which slurmrestd serves from v0.0.45.
@@ -13,6 +15,8 @@ type confRecord struct {
 	SchedulerType, TopologyPlugin                                          string
 	NodeFeaturesPlugins, JobSubmitPlugins, CliFilterPlugins                words
 	DefMemPerCPU, DefMemPerNode, MaxMemPerCPU, MaxMemPerNode               number
+	AccountingStorageEnforce, PriorityFlags                                words
+	PriorityType, PriorityDecayHalfLife, PriorityUsageResetPeriod          string
 }
 
 func (r confRecord) settings() *slurmstate.Settings {
@@ -28,6 +32,15 @@ func (r confRecord) settings() *slurmstate.Settings {
 		PrivateData: r.PrivateData.mapped(strings.ToLower), Accounting: storesJobs(r.AccountingStorageType),
 		Scheduler: r.SchedulerType, ChangesFeatures: len(r.NodeFeaturesPlugins) > 0,
 		FiltersJobs: len(r.JobSubmitPlugins)+len(r.CliFilterPlugins) > 0,
+	}
+	s.SetEnforce(r.AccountingStorageEnforce)
+	if r.PriorityType != "priority/basic" { // scontrol prints none of these for it
+		// Nor does it print the default.
+		s.PriorityFlags = slices.DeleteFunc(r.PriorityFlags.mapped(strings.ToUpper), func(flag string) bool { return flag == "FAIR_TREE" })
+		s.UsageHalfLife = scontrol.Duration(r.PriorityDecayHalfLife)
+		if !strings.EqualFold(r.PriorityUsageResetPeriod, "none") {
+			s.UsageReset = r.PriorityUsageResetPeriod
+		}
 	}
 	s.SetTopology(r.TopologyPlugin)
 	s.DefaultCPUsPerGPU, s.DefaultMemory.PerGPU = gpuDefaults(r.JobDefaults)

@@ -238,6 +238,9 @@ func TestSettings(t *testing.T) {
 			ClusterName: "lab", Version: got.Version, SelectType: "select/cons_tres", SelectParameters: []string{"CR_CORE_MEMORY"},
 			DefaultMemory: slurmstate.Memory{PerCPU: 1000}, PreemptMode: "OFF", SlurmUser: "root", Scheduler: "sched/backfill",
 		}
+		if release >= "24.11" { // priority/multifactor is the default, and only it has a half-life
+			want.UsageHalfLife = slurmstate.Some(7 * 24 * time.Hour)
+		}
 		if diff := cmp.Diff(want, got); diff != "" || !strings.HasPrefix(got.Version, release) {
 			t.Errorf("%s is %s; (-want +got):\n%s", release, got.Version, diff)
 		}
