@@ -111,7 +111,18 @@ var phrasings = []struct {
 		[]string{"fit 1 h100 nvlink in gpu on hop01", "fit -p gpu -C nvlink -w hop01 --gres=gpu:h100"}},
 	{capacity.Fit{Want: want{Tasks: 26, GPUs: 4}}, []string{"fit -n 26 --gres=gpu:4", "fit 26 tasks 4 gpus"}},
 	{capacity.Fit{Want: want{Nodes: 2, CPUs: 8, TasksPerNode: 4, GPUs: 4}}, []string{"fit -n 8 --ntasks-per-node=4 -c 2 --gpus-per-task=1"}},
-	{capacity.Fit{Want: want{GPUs: 1, Unjudged: []string{"--qos=high", "--switches=1", "run.sh"}}}, []string{"sbatch -q high --switches=1 --gres=gpu run.sh"}},
+	{capacity.Fit{Want: want{GPUs: 1, QOS: "high", Unjudged: []string{"--switches=1", "run.sh"}}}, []string{"sbatch -q high --switches=1 --gres=gpu run.sh"}},
+	{capacity.Fit{Want: want{GPUs: 2, GPUType: "a100", Account: "physics", QOS: "short"}}, []string{
+		"fit 2 a100 account physics qos short", "fit 2 a100 under account physics with QOS short", "fit -A physics -q short --gres=gpu:a100:2",
+		"fit qos short 2 a100 with the physics account"}},
+	{capacity.Fit{Want: want{CPUs: 4, Account: "1234", QOS: "free"}}, []string{"fit account 1234 4 cpus qos free"}},
+	{capacity.Fit{Want: want{GPUs: 1, Reservation: "maint"}}, []string{"fit 1 gpu reservation maint", "fit 1 gpu in reservation maint", "fit --reservation maint --gres=gpu"}},
+	{capacity.Fit{Want: want{CPUs: 4, Licenses: []slurmstate.LicenseCount{{Name: "matlab", Count: 2}}}}, []string{
+		"fit 4 cpus license matlab:2", "fit 4 cpus 2 matlab licenses", "fit 2 matlab licences and 4 cpus", "fit -c 4 -L matlab:2"}},
+	{capacity.Fit{Want: want{CPUs: 4, Licenses: []slurmstate.LicenseCount{{Name: "ansys@db", Count: 1}}}}, []string{
+		"fit license ansys@db 4 cpus", "fit 4 cpus with an ansys@db license", "fit -c 4 --licenses=ansys@db"}},
+	{capacity.Fit{Want: want{CPUs: 4, Array: "0-9%2"}}, []string{"fit -c 4 --array=0-9%2"}},
+	{capacity.Fit{Want: want{CPUs: 4, Unjudged: []string{"--array=1-5000", "--qos=a,b", "--licenses=a|b"}}}, []string{"fit -c 4 -a 1-5000 -q a,b -L a|b"}},
 	{capacity.Fit{Want: want{Nodes: 1, Exclusive: true}}, []string{"fit 1 whole node", "fit -N1 --exclusive"}},
 
 	{jobs.Where{Job: id("61")}, []string{"where is job 61", "where 61", "Where's #61?", "where is my job 61 running", "wher is job 61",

@@ -19,10 +19,11 @@ const (
 type ask struct {
 	want *Want
 	pool *pool
-	// terms is what binds the asker there, and bar what else stops the job.
+	// terms is what binds the asker there, and bar what else stops the job. doubts is what else might.
 	standing *Standing
 	terms    *terms
 	bar      *Bar
+	doubts   Doubts
 	size
 	// gpuTypes holds the types that count. gpuOption is the one that sbatch is told, or "" for any.
 	gpuTypes  []string

@@ -69,9 +69,8 @@ const (
 	BarPartitionQOS
 	BarNoReservation
 	BarReservationAccess
-	// BarReservationAhead: it has not begun. BarReservationEnds: the job, of Need minutes, would outlast the Have that are left.
+	// BarReservationAhead: it has not begun.
 	BarReservationAhead
-	BarReservationEnds
 	// BarNoLicense: the cluster has only Have of the Need, or none. BarLicensesInUse: only Have are free.
 	BarNoLicense
 	BarLicensesInUse

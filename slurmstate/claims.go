@@ -133,6 +133,9 @@ func (s *Snapshot) applyPlans(rooms []room, position map[string]int) {
 		if job.PlannedNodes == "" || !job.keepsPlan() || job.Started.IsZero() || job.Started.Before(s.Queue.At.Add(-stalePlan)) {
 			continue
 		}
+		if s.within != nil && job.Reservation == "" { // a reservation's jobs go first
+			continue
+		}
 		plan := claim{Claim: Claim{At: job.Started, Job: job}}
 		for name := range strings.SplitSeq(job.Partition, ",") {
 			if p := s.Partition(name); p != nil {

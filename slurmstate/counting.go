@@ -14,6 +14,8 @@ type lens struct {
 	gres string
 	// feature leaves only the GPUs of nodes that have it, and names those that have no type.
 	feature string
+	// reservation asks for the view from inside one. That view's own lens is empty, so that it can count too.
+	reservation string
 }
 
 // Counting returns the cluster in which the word finds GPUs, as in `free WORD` or `fit 2 WORD`. For a type of GPU, or a
@@ -94,6 +96,9 @@ func (s *Snapshot) views() func(lens) *Snapshot {
 }
 
 func (s *Snapshot) through(l lens) *Snapshot {
+	if l.reservation != "" {
+		return s.inside(s.reservation(l.reservation))
+	}
 	contents := s.Contents
 	contents.Nodes = slices.Clone(s.Nodes)
 	for i := range contents.Nodes {
@@ -107,7 +112,7 @@ func (s *Snapshot) through(l lens) *Snapshot {
 		}
 	}
 	view := NewSnapshot(contents)
-	if view.lens = l; l.gres == "" {
+	if view.lens, view.within = l, s.within; l.gres == "" {
 		view.gpuSizes = s.gpuSizes
 	}
 	return view

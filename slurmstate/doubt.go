@@ -60,9 +60,16 @@ const (
 	DoubtPlacement
 	// DoubtLimitUse: it turns on use that is hidden, or on minutes that the controller counts late.
 	DoubtLimitUse
+	// DoubtUnchecked: the request names an account or a QOS, and it is not known whether Slurm heeds those.
+	DoubtUnchecked
+	// DoubtAdmission: the reservation may not be open to the asker.
+	DoubtAdmission
+	// DoubtLicenses: they were not read, or those that are left are reserved, perhaps for this job.
+	DoubtLicenses
 
 	// LimitDoubts are those that leave HardwareFree known.
-	LimitDoubts = DoubtAskerLimits | DoubtQOS | DoubtSubmitFilter | DoubtPlacement | DoubtLimitUse
+	LimitDoubts = DoubtAskerLimits | DoubtQOS | DoubtSubmitFilter | DoubtPlacement | DoubtLimitUse | DoubtUnchecked |
+		DoubtAdmission | DoubtLicenses
 )
 
 // either picks a figure that is known only within bounds: the one that is sure to hold or, for a room that is measured

@@ -97,7 +97,7 @@ func (s *Snapshot) Fit(want Want, now time.Time) Verdict { return s.FitFor(&Stan
 
 // FitFor is Fit under one asker's limits, and in the partitions that they may use.
 func (s *Snapshot) FitFor(st *Standing, want Want, now time.Time) Verdict {
-	counted := s.Counting(want.GPUType)
+	counted := s.meeting(&want)
 	v, chosen := counted.judge(s.asks(st, &want, now))
 	if v.Shortage.Lack != LacksNothing && want.Filter.GPUMemory > 0 {
 		if other, a := counted.judge(s.unsizedAsks(st, &want, now)); other.Shortage.Lack == LacksNothing || v.Never && !other.Never {
@@ -153,12 +153,12 @@ func (s *Snapshot) judge(asks []ask) (Verdict, *ask) {
 
 // plainAsks lists the ways to submit a request with no Filter: to each partition, for each type of GPU that its word could mean.
 func (s *Snapshot) plainAsks(st *Standing, want *Want, now time.Time) []ask {
-	s = s.Counting(want.GPUType)
+	s = s.meeting(want)
 	v, now := s.surveyed(), s.AsOf(now)
 	if want.GPUType != "" && !want.usesGPUs() {
 		want.GPUs = 1
 	}
-	want.Features = s.spellFeatures(want.Features)
+	want.Features, want.Licenses = s.spellFeatures(want.Features), s.spellLicenses(want.Licenses)
 	// A feature, or a resource's own name, stands for any type.
 	if feature := s.lens.feature; feature != "" || strings.EqualFold(want.GPUType, s.gresName()) {
 		anyType := *want
@@ -168,12 +168,20 @@ func (s *Snapshot) plainAsks(st *Standing, want *Want, now time.Time) []ask {
 		}
 	}
 	choices, named := s.gpuChoices(want), v.pool(want.Partition)
+	unlicensed, doubts := s.licenseBar(want, now)
+	if want.Account+want.QOS != "" && st.State == LimitsNotEnforced && (s.Settings == nil || s.Settings.Accounting) {
+		doubts |= DoubtUnchecked
+	}
 	var asks []ask
 	for _, p := range v.pools {
 		if want.Partition == "" && !st.isOpen(p, want) || want.Partition != "" && p != named {
 			continue
 		}
 		a := s.newAsk(st, want, p, now)
+		a.bar, a.doubts = s.entry(&a)
+		if a.doubts |= doubts; a.bar == nil || a.bar.WaitingHelps() {
+			a.bar = cmp.Or(unlicensed, a.bar)
+		}
 		for _, types := range choices {
 			a.gpuTypes, a.gpuOption = types, ""
 			if len(types) == 1 && (want.GPUType != "" || len(choices) > 1 || slices.ContainsFunc(s.gpuTypes, IsMIG)) {

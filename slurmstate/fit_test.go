@@ -159,7 +159,7 @@ func TestFitDoesNotGuess(t *testing.T) {
 		want     Want
 		fits     Optional[bool]
 	}{
-		{"an option that cannot be judged", builtSite(nil), Want{Unjudged: []string{"--qos=high"}}, Optional[bool]{}},
+		{"an option that cannot be judged", builtSite(nil), Want{Unjudged: []string{"--switches=1"}}, Optional[bool]{}},
 		{"GPUs whose use is unknown", unknownUse, Want{GPUs: 1}, Optional[bool]{}},
 		{"more than there are, in use or not", unknownUse, Want{GPUs: 5}, Some(false)},
 		{"no need of them", unknownUse, Want{CPUs: 2}, Some(true)},

@@ -29,7 +29,7 @@ func (s *Snapshot) filteredAsks(st *Standing, want *Want, now time.Time, unsized
 	filter := want.Filter
 	filter.OrTypes = nil
 	for _, word := range want.Filter.Types(want.GPUType) {
-		plain, sieve := *want, s.Sieve(word, filter)
+		plain, sieve := *want, s.meeting(&Want{Reservation: want.Reservation}).Sieve(word, filter)
 		plain.GPUType, plain.Filter = word, Filter{}
 		for _, a := range s.plainAsks(st, &plain, now) {
 			if sieve.hasPartition(a.pool.Name) {
@@ -102,6 +102,7 @@ func (v *Sieve) avoiding(a ask, good, wrongGPUs, shunned []*Node) ask {
 	want.ExcludedNodes = slices.Compact(want.ExcludedNodes)
 	narrowed := v.Snapshot.newAsk(a.standing, &want, a.pool, a.now)
 	narrowed.gpuTypes, narrowed.gpuOption, narrowed.gres = a.gpuTypes, a.gpuOption, a.gres
+	narrowed.bar, narrowed.doubts = a.bar, a.doubts
 	return narrowed
 }
 

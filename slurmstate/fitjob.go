@@ -13,6 +13,7 @@ func (s *Snapshot) FitJob(job *Job, now time.Time) Verdict { return s.FitJobFor(
 // FitJobFor is FitJob under the limits of the job's owner. Of several that hold it, Limit is the one that Slurm names.
 func (s *Snapshot) FitJobFor(st *Standing, job *Job, now time.Time) Verdict {
 	want, whole := job.want()
+	s = s.meeting(&Want{Reservation: want.Reservation})
 	var asks []ask
 	for partition := range strings.SplitSeq(job.Partition, ",") {
 		want.Partition = partition
@@ -21,6 +22,9 @@ func (s *Snapshot) FitJobFor(st *Standing, job *Job, now time.Time) Verdict {
 				// Slurm has filled in its defaults, so a job that still names no memory takes all of a node's.
 				a.pool, a.allMemory = a.pool.metBy(job, s.Queue), want.Memory == Memory{} && a.memory.PerGPU == 0
 				a.submitted = true
+				if a.bar != nil && !a.bar.WaitingHelps() { // sbatch took it, so a name is masked
+					a.bar = nil
+				}
 				// Slurm refuses a job that the cap keeps off the idle cluster, so this one has a -c 1 that its record does not show.
 				a.capsTasks = a.capsTasks && a.try(a.pool.emptied()).fits()
 				asks = append(asks, a)
@@ -29,7 +33,7 @@ func (s *Snapshot) FitJobFor(st *Standing, job *Job, now time.Time) Verdict {
 	}
 	v, chosen := s.judge(asks)
 	v.leadWith(ReadReason(job.Reason).Limit)
-	if !whole {
+	if !whole || want.Reservation != "" && s.within == nil {
 		v.doubt(DoubtOptions)
 	}
 	if chosen != nil && !v.Never {
@@ -68,7 +72,9 @@ func (j *Job) want() (want Want, whole bool) {
 	if j.Asks != nil {
 		want = *j.Asks
 	}
-	want.Account, want.QOS = j.Account, j.QOS
+	want.Account, want.QOS, want.Reservation = j.Account, j.QOS, j.Reservation
+	licenses, plainLicenses := ParseLicenses(j.Licenses)
+	want.Licenses = licenses
 	want.Time, want.Exclusive = j.TimeLimit.Value, j.Exclusive
 	// A list that does not expand names no node.
 	want.RequiredNodes, _ = ExpandHostlist(j.RequiredNodes)
@@ -77,7 +83,7 @@ func (j *Job) want() (want Want, whole bool) {
 	if plainFeatures {
 		want.Features = strings.FieldsFunc(j.Features, func(r rune) bool { return r == '&' || r == ',' })
 	}
-	return want, j.Asks != nil && plainFeatures && j.Reservation == "" && j.Licenses == "" && j.ID.Form != HetComponent
+	return want, j.Asks != nil && plainFeatures && plainLicenses && j.ID.Form != HetComponent
 }
 
 // admits reports whether the job is sure to be let in. Slurm lets a job list partitions that it may not use.
@@ -112,7 +118,7 @@ func (a *ask) reservationsMet(all []Reservation) []*Reservation {
 		suits[r.node.Name] = true
 	}
 	return slices.DeleteFunc(unended(all, a.now), func(r *Reservation) bool {
-		return r.Start.Sub(a.now) >= time.Duration(a.minutes)*time.Minute ||
+		return r.Name == a.want.Reservation || r.Start.Sub(a.now) >= time.Duration(a.minutes)*time.Minute ||
 			!slices.ContainsFunc(r.Nodes, func(name string) bool { return suits[name] })
 	})
 }

@@ -215,12 +215,7 @@ func (l *ledger) addUp(jobs []*Job, tres TRES) *usage {
 		u.held = int64(len(u.nodes))
 	}
 	u.left, u.leftAtMost, u.spentSince = int64(min(boundless, left)), int64(min(boundless, leftAtMost)), int64(min(boundless, math.Ceil(spent)))
-	slices.SortStableFunc(u.byEnd, func(a, b *Job) int {
-		if a.ends() != b.ends() {
-			return b.Deadline().Compare(a.Deadline())
-		}
-		return a.Ends.Compare(b.Ends)
-	})
+	slices.SortStableFunc(u.byEnd, CompareDeadlines)
 	return u
 }
 

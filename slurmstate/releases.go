@@ -75,7 +75,7 @@ func (left *stock) settle(r *room, p *pool, all bool) {
 // plus gives back what a job holds, or with a sign of -1 takes it again. The result is never less than is left now.
 func (left stock) plus(sign int, r *room, p *pool, t Tenant, freesShared bool) stock {
 	cpus := sign * t.Share.CPUs.Value
-	if t.Job.Reservation == "" {
+	if t.Job.Reservation == "" || r.inside {
 		left.cpus = max(r.cpus, left.cpus+cpus)
 	}
 	if p.MaxCPUsPerNode > 0 && t.Job.Partition == p.Name {

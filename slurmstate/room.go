@@ -59,6 +59,8 @@ type room struct {
 	keptPerGPU int
 	// reserved is nil where no present reservation has any of the node.
 	reserved *reserved
+	// inside is set where the job is in a reservation, so that it gets what that reservation's jobs give back.
+	inside bool
 	// onlyActive keeps the node's inactive features from jobs.
 	onlyActive bool
 	// hiddenPlan is set if backfill keeps the node for a job that is not listed.
@@ -78,6 +80,7 @@ func (s *Snapshot) measureRooms(position map[string]int, atBest bool) []room {
 		r := &rooms[i]
 		*r = room{node: node, unreserved: node.UsableCPUs, grain: s.grain(node), schedulesMemory: s.schedulesMemory(node), atBest: atBest}
 		r.stock = stock{cpus: node.IdleCPUs(), quota: plenty, ceiling: plenty, memory: plenty}
+		r.inside = s.within != nil
 		r.boots = node.State.Has(NodePoweredDown, NodePoweringUp, NodePowerDownAsked)
 		r.idle = node.AllocatedCPUs == 0 && node.AllocatedMemory.Value == 0
 		if r.schedulesMemory {

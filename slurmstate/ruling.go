@@ -1,6 +1,9 @@
 package slurmstate
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // ruling is what an ask's terms make of it.
 type ruling struct {
@@ -25,10 +28,7 @@ func (r *ruling) stops() bool { return r.bar != nil || len(r.failures) > 0 }
 // the nodes that have room now matter only where that leaves a doubt.
 func (a *ask) ruling() ruling {
 	t := a.terms
-	if bar := a.bar; t.bar != nil || bar != nil {
-		if t.bar != nil {
-			bar = t.bar
-		}
+	if bar := cmp.Or(t.bar, a.bar); bar != nil {
 		return ruling{bar: bar}
 	}
 	if len(t.rules) == 0 {
@@ -59,10 +59,11 @@ func (a *ask) ruling() ruling {
 }
 
 func (a *ask) termsDoubts() Doubts {
-	if a.submitted { // Slurm has settled its account and QOS
-		return a.terms.doubts &^ (DoubtSubmitFilter | DoubtQOS)
+	doubts := a.terms.doubts | a.doubts
+	if a.submitted { // Slurm has settled its account, QOS and reservation
+		doubts &^= DoubtSubmitFilter | DoubtQOS | DoubtAdmission | DoubtUnchecked
 	}
-	return a.terms.doubts
+	return doubts
 }
 
 func (c *charge) test(t *terms) (out ruling) {
@@ -111,7 +112,7 @@ func (c *charge) weigh(t *terms, r *rule) (asked, added, used span) {
 	case r.kind.Resource == LimitSubmitted && c.submitted:
 		asked = span{}
 	case r.kind.Resource == LimitSubmitted:
-		asked = exactly(int64(max(1, c.want.ArrayTasks)))
+		asked = exactly(int64(max(1, ArrayTasks(c.want.Array))))
 	case r.Name == MaxWall:
 		asked = exactly(int64(c.minutes))
 	case r.kind.IsBudget() && !t.safe: // any job starts while a minute is left

@@ -67,7 +67,9 @@ type Snapshot struct {
 	otherGRES []string
 	gpuSizes  func() map[gpusAt]GPUSize
 	lens      lens
-	survey    *survey
+	// within is set on the view of a job in that reservation.
+	within *Reservation
+	survey *survey
 	// variants holds those that were derived from this snapshot, and read is the one that this was derived from.
 	variants *sync.Map
 	read     *Snapshot

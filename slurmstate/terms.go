@@ -14,8 +14,9 @@ type terms struct {
 	// bar is set if no such job is taken, whatever its size.
 	bar *Bar
 	// rules is in the order in which Slurm tests them.
-	rules []rule
-	qos   *service
+	rules  []rule
+	member *member
+	qos    *service
 	// denies has sbatch reject a job that is over a limit by itself. safe starts only jobs that a budget can see through.
 	denies, safe bool
 	doubts       Doubts
@@ -119,7 +120,7 @@ func (st *Standing) newTerms(key termsKey, p *pool) *terms {
 		t.bar = &Bar{Cause: BarAccount, Name: account, Choices: st.accounts()}
 		return t
 	}
-	t.Account, t.QOS = m.Account, cmp.Or(key.QOS, m.defaultQOS())
+	t.member, t.Account, t.QOS = m, m.Account, cmp.Or(key.QOS, m.defaultQOS())
 	if t.qos = st.ledger.service(t.QOS); t.qos != nil {
 		t.QOS = t.qos.Name
 	}

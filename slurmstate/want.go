@@ -2,6 +2,8 @@ package slurmstate
 
 import (
 	"fmt"
+	"slices"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -37,11 +39,32 @@ type Want struct {
 	// Account and QOS are the asker's defaults when left out.
 	Account, QOS, Reservation string
 	Licenses                  []LicenseCount
-	// ArrayTasks is how many jobs --array submits. The verdict is on the first of them.
-	ArrayTasks int
+	// Array is the value of --array. All its tasks count as submitted, and the verdict is on the first.
+	Array string
 
 	// Unjudged holds sbatch options that bear on whether the job starts and that slurmbot cannot weigh.
 	Unjudged []string
+}
+
+// ArrayTasks counts the tasks of an --array such as 0-99%4. It is 0 for one that cannot be read, or that has an index
+// which the site's MaxArraySize may not allow.
+func ArrayTasks(array string) int {
+	const lastByDefault = 1000
+	list, throttle, throttled := strings.Cut(array, "%")
+	ranges, err := ParseRanges(list)
+	if _, bad := strconv.ParseUint(throttle, 10, 16); err != nil || throttled && bad != nil {
+		return 0
+	}
+	tasks := 0
+	for index := range lastByDefault + 1 {
+		if ranges.Contains(index) {
+			tasks++
+		}
+	}
+	if slices.ContainsFunc(ranges, func(r Range) bool { return r.Last > lastByDefault }) {
+		return 0
+	}
+	return tasks
 }
 
 func (w *Want) usesGPUs() bool { return w.GPUs > 0 || w.TotalGPUs > 0 }
@@ -111,6 +134,7 @@ func (w *Want) sbatchArgs(partition, gres string, nodes int) []string {
 	add(len(w.ExcludedNodes) > 0, "--exclude=%s", CompressHostlist(w.ExcludedNodes))
 	add(w.Exclusive, "--exclusive")
 	add(len(w.Licenses) > 0, "--licenses=%s", JoinLicenses(w.Licenses))
+	add(w.Array != "", "--array=%s", w.Array)
 	return args
 }
 

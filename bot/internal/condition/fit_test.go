@@ -23,7 +23,7 @@ func TestWhichDoubtsARuleFiresThrough(t *testing.T) {
 		"fit 1 cpu -w c-0-03":    "blind",
 		"free npu >= 2":          "2 npu",
 		"free rtx8000 >= 3":      "3 rtx8000",
-		"fit 1 cpu --qos=normal": "blind",
+		"fit 1 cpu --switches=1": "blind",
 	} {
 		when, err := condition.Parse(words)
 		if err != nil {

@@ -101,7 +101,7 @@ func (o *sbatchOptions) set(name, value string) (ok bool) {
 		o.Exclusive, ok = true, true
 	default:
 		ok = true
-		if !slices.Contains(harmless, name) {
+		if !slices.Contains(harmless, name) && !o.setNamed(name, value) {
 			o.cannotJudge(name, value)
 		}
 	}

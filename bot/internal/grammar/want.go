@@ -30,6 +30,7 @@ func (s *Sentence) Want() slurmstate.Want {
 	if s.options != nil {
 		options, s.options, s.ignored = *s.options, nil, s.options.ignored
 	}
+	s.takeNamed(&options.Want)
 	s.takeExceptions(&options.Filter)
 	s.dropAtLeastBeforeSize()
 	options.Exclusive = s.Has(Exclusive) || options.Exclusive

@@ -17,7 +17,9 @@ func FitPhrase(w slurmstate.Want) string { return writeWant(w, true) }
 
 func writeWant(w slurmstate.Want, forPeople bool) string {
 	words := wantWords(w, forPeople)
-	if len(words) == 0 || len(words) == 1 && w.Partition != "" {
+	amounts := w
+	amounts.Partition, amounts.Account, amounts.QOS, amounts.Reservation = "", "", "", ""
+	if len(wantWords(amounts, forPeople)) == 0 {
 		words = slices.Insert(words, 0, "1 cpu") // what Slurm gives a job that asks for nothing
 	}
 	except := ExceptWords(w.Filter)
@@ -49,7 +51,9 @@ func totalsPhrase(w *slurmstate.Want) []string {
 func wantWords(w slurmstate.Want, forPeople bool) []string {
 	var words []string
 	perNode, perCPU, perGPU, partition := "%s", "--mem-per-cpu=%s", "--mem-per-gpu=%s", "in %s"
+	account, qos, reservation := "--account=%s", "--qos=%s", "--reservation=%s"
 	if forPeople {
+		account, qos, reservation = "under account %s", "with QOS %s", "in reservation %s"
 		perNode, perCPU, perGPU, partition = "%s RAM", "%s RAM per cpu", "%s RAM per gpu", "in partition %s"
 		if w.Nodes > 1 || w.Spreads() {
 			perNode = "%s RAM per node"
@@ -86,6 +90,11 @@ func wantWords(w slurmstate.Want, forPeople bool) []string {
 	add(len(w.RequiredNodes) > 0, "--nodelist=%s", slurmstate.CompressHostlist(w.RequiredNodes))
 	add(len(w.ExcludedNodes) > 0, "--exclude=%s", slurmstate.CompressHostlist(w.ExcludedNodes))
 	add(w.Exclusive, "--exclusive")
+	add(w.Account != "", account, w.Account)
+	add(w.QOS != "", qos, w.QOS)
+	add(w.Reservation != "", reservation, w.Reservation)
+	add(len(w.Licenses) > 0, "--licenses=%s", slurmstate.JoinLicenses(w.Licenses))
+	add(w.Array != "", "--array=%s", w.Array)
 	return append(words, w.Unjudged...)
 }
 
