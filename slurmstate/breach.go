@@ -125,7 +125,7 @@ func (a *ask) breach(f failure) Breach {
 	case r.kind.IsBudget():
 		b.WaitingHelps = b.Refills
 	default:
-		b.WaitingHelps, b.FreedBy = true, st.ledger.freedBy(r, r.used.least+f.added-r.value, a.now)
+		b.WaitingHelps, b.FreedBy = true, st.ledger.freedBy(r, f.excess, a.now)
 	}
 	return b
 }

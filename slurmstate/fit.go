@@ -111,8 +111,11 @@ func (s *Snapshot) FitFor(st *Standing, want Want, now time.Time) Verdict {
 	if chosen != nil {
 		v.GPUType = chosen.gpuOption
 	}
+	if v.Shortage.Lack != LacksNothing || v.Limit != nil {
+		v.Nearest = s.nearest(st, want, v.Shortage, chosen, now)
+	}
 	if v.Shortage.Lack != LacksNothing {
-		v.Nearest, v.Spread = s.nearest(st, want, v.Shortage, now), s.spread(st, want, now)
+		v.Spread = s.spread(st, want, now)
 		if chosen != nil && !v.Never {
 			v.explain(chosen)
 		}
@@ -169,7 +172,7 @@ func (s *Snapshot) plainAsks(st *Standing, want *Want, now time.Time) []ask {
 	}
 	choices, named := s.gpuChoices(want), v.pool(want.Partition)
 	unlicensed, doubts := s.licenseBar(want, now)
-	if want.Account+want.QOS != "" && st.State == LimitsNotEnforced && (s.Settings == nil || s.Settings.Accounting) {
+	if want.Account+want.QOS != "" && st.State == LimitsNotEnforced && (s.Settings == nil || s.enforces("associations")) {
 		doubts |= DoubtUnchecked
 	}
 	var asks []ask

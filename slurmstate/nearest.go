@@ -8,25 +8,46 @@ import (
 // maxConcessions bounds how often a request is cut down in search of one that fits.
 const maxConcessions = 6
 
-// nearest gives up what is short, one thing at a time, until the request fits. It returns nil if it never does.
-func (s *Snapshot) nearest(st *Standing, want Want, short Shortage, now time.Time) *Want {
+// nearest gives up what is short, or over a limit, one thing at a time until the request fits. It returns nil if it
+// never does. closest is the ask that has the shortage.
+func (s *Snapshot) nearest(st *Standing, want Want, short Shortage, closest *ask, now time.Time) *Want {
 	want.Unjudged = nil
 	for range maxConcessions {
-		if !want.concede(short) {
+		if !want.giveWay(closest, short) {
 			return nil
 		}
-		asks := s.asks(st, &want, now)
+		next := want // the asks keep it
+		asks := s.asks(st, &next, now)
 		if firstAllowed(asks) != nil {
-			return &want
+			return &next
 		}
-		short = Shortage{Lack: LacksPartition}
+		want, short, closest = next, Shortage{Lack: LacksPartition}, nil
 		for i := range asks {
-			if next := asks[i].lacksNow(); next.Lack != PartitionNotUp && compareCloseness(next, short) > 0 {
-				short = next
+			a := &asks[i]
+			if a.hasRoom() {
+				short, closest = Shortage{}, a
+				break
+			}
+			if next := a.lacksNow(); next.Lack != PartitionNotUp && compareCloseness(next, short) > 0 {
+				short, closest = next, a
 			}
 		}
 	}
 	return nil
+}
+
+// giveWay yields to a limit that stops the ask or, failing that, to the shortage.
+func (w *Want) giveWay(a *ask, short Shortage) bool {
+	if a == nil {
+		return w.concede(short)
+	}
+	if r := a.ruling(); len(r.failures) > 0 {
+		if trimmed := *w; trimmed.trim(a, r.failures[0]) {
+			*w = trimmed
+			return true
+		}
+	}
+	return short.Lack != LacksNothing && w.concede(short) && (w.GPUType != "" || a.want.GPUType == "" || !a.limitsType())
 }
 
 // spread lets a request that left the number of nodes open have several. It returns nil unless there is room for that.

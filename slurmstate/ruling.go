@@ -16,8 +16,8 @@ type ruling struct {
 // failure is a rule that is sure to stop a job.
 type failure struct {
 	rule *rule
-	// asked is what the job counts as, and added how much of that is new to the meter.
-	asked, added int64
+	// asked is what the job counts as, and excess by how much that takes it over the limit.
+	asked, excess int64
 	// alone is set if the job is over the limit with nothing else running.
 	alone, rejected bool
 }
@@ -79,7 +79,7 @@ func (c *charge) test(t *terms) (out ruling) {
 		atLeast, atMost := over(func(x span) int64 { return x.least }), over(func(x span) int64 { return x.most })
 		switch {
 		case atLeast && atMost:
-			f := failure{rule: r, asked: asked.least, added: added.least, alone: added.least > r.value || r.kind.Scope == Minimum}
+			f := failure{rule: r, asked: asked.least, excess: used.least + added.least - r.value, alone: added.least > r.value || r.kind.Scope == Minimum}
 			f.alone = f.alone || r.TRES == TRESNode && r.kind.Measure == "" && asked.least > r.value
 			f.rejected = !c.submitted && (r.kind.Resource == LimitSubmitted || t.denies && f.alone && r.kind.Resource != LimitJobs)
 			out.failures = append(out.failures, f)

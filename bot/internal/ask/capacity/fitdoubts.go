@@ -52,6 +52,9 @@ func doubtsIn(v *slurmstate.Verdict) []fitDoubt {
 		chat.Textf("Jobs are waiting, and this cluster does not backfill, so it may have to wait behind them."))
 	add(slurmstate.DoubtPacking, "packing",
 		chat.Textf("Only some of those nodes have both the GPUs and the CPUs between them, and Slurm may miss them."))
+	add(slurmstate.DoubtUnchecked, "account_unchecked", chat.Textf("I cannot see whether Slurm would take that account or QOS."))
+	add(slurmstate.DoubtAdmission, "reservation_access", chat.Textf("I cannot tell whether that reservation is open to you."))
+	add(slurmstate.DoubtLicenses, "licenses", chat.Textf("I cannot tell whether those licenses are free for it."))
 	add(slurmstate.DoubtGPUMemory, "gpu_memory",
 		chat.Textf("Only GPUs of unknown memory are free for it: Slurm does not say whether they have enough."))
 	return doubts

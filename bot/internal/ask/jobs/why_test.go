@@ -112,7 +112,7 @@ func TestWhySetsARequestAgainstItsLimit(t *testing.T) {
 
 func TestWhyAdvisesUntyingOnlyIfTheJobWouldFitNow(t *testing.T) {
 	s := scene.Lab(t)
-	s.WithJob(79, func(j *slurmstate.Job) { j.Licenses = "matlab:1" }).Says("why 79", "NOT untie", "NOT holds")
+	s.WithJob(79, func(j *slurmstate.Job) { j.Licenses = "matlab|octave" }).Says("why 79", "NOT untie", "NOT holds")
 	reserved := s.WithReservation("course", 2*time.Hour, nil, "c-0-03", "c-0-04", "m-4-06")
 	reserved.Says("why 79", "To untie it")
 	reserved.WithJob(79, func(j *slurmstate.Job) { j.TimeLimit.Value = 6 * time.Hour }).Says("why 79", "job 62 (bob) holds", "NOT untie")
