@@ -69,7 +69,9 @@ func openClusters(cfg *config.Config, kept *store.Store, forOthers bool, log *sl
 			opened.close()
 			return nil, inConfig(cfg, fmt.Errorf("clusters[%d]: %w", i, err))
 		}
-		opened = append(opened, cluster{c, src, source.NewPoller(src, c.Poll, log)})
+		poller := source.NewPoller(src, c.Poll, log)
+		poller.PolicyEvery = c.LimitsPoll
+		opened = append(opened, cluster{c, src, poller})
 	}
 	return opened, nil
 }

@@ -31,6 +31,8 @@ type Cluster struct {
 	// Name may be empty for the only cluster, which then goes by Slurm's ClusterName.
 	Name string
 	Poll time.Duration
+	// LimitsPoll is how often associations and QOS are read. Zero leaves it to the source.
+	LimitsPoll time.Duration
 	// Timeout bounds each call to Slurm. Zero leaves it to the source.
 	Timeout time.Duration
 	SSH     string

@@ -49,6 +49,7 @@ func readCluster(s section) Cluster {
 	cluster := Cluster{
 		Name:           scalar(s, "name", "", word),
 		Poll:           scalar(s, "poll", defaultPoll, duration(time.Second)),
+		LimitsPoll:     scalar(s, "limits_poll", 0, duration(30*time.Second)),
 		Timeout:        scalar(s, "timeout", 0, duration(time.Millisecond)),
 		SSH:            scalar(s, "ssh", "", sshDestination),
 		REST:           readREST(s.section("rest")),

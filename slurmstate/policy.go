@@ -69,12 +69,13 @@ type Association struct {
 	QOS        []string
 	DefaultQOS string
 	// Limits has the Max limits that a user's row inherits. Used is the controller's own count at Policy.UsedAt, of the
-	// limits that are set; it is nil where the source has none.
+	// limits that are set; it is nil where the source has none, and over REST has only the minutes spent.
 	Limits, Used Figures
 	Share        FairShare
 }
 
-// FairShare is where an association stands. NormalShares and EffectiveUsage are parts of the whole, and Factor is
+// FairShare is where an association stands. NormalShares and EffectiveUsage are parts of the whole cluster's shares and
+// use, also under Fair Tree, where sshare's are parts of one level. Factor, which only a user has, is
 // what priority is given for it, from 0 to 1.
 type FairShare struct {
 	NormalShares, EffectiveUsage, Factor Optional[float64]

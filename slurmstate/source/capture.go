@@ -12,6 +12,8 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
+	"sync"
 	"time"
 
 	"slurmbot/slurmstate"
@@ -68,7 +70,8 @@ func privateRemark(queue *slurmstate.Queue) string {
 }
 
 func policyFailure(s *slurmstate.Snapshot) error {
-	if s.Policy == nil {
+	// No later capture would have more from such a slurmrestd.
+	if s.Policy == nil || errors.Is(s.Policy.Failure, errNoSlurmdb) {
 		return nil
 	}
 	return s.Policy.Failure
@@ -78,22 +81,26 @@ func policyFailure(s *slurmstate.Snapshot) error {
 type restRecorder struct {
 	getter
 	replies map[string][]byte
+	mu      *sync.Mutex
 }
 
 func (r restRecorder) get(ctx context.Context, endpoint string, timeout time.Duration, read func(io.Reader) error) error {
 	var reply bytes.Buffer
 	err := r.getter.get(ctx, endpoint, timeout, func(body io.Reader) error { return read(io.TeeReader(body, &reply)) })
 	if err == nil {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		endpoint, _, _ = strings.Cut(endpoint, "?")
 		r.replies[path.Base(endpoint)] = reply.Bytes()
 	}
 	return err
 }
 
 func (c *capture) fromREST(ctx context.Context, options Options, live *rest) error {
-	recorder := restRecorder{live.client, map[string][]byte{}}
+	recorder := restRecorder{live.client, map[string][]byte{}, &sync.Mutex{}}
 	recorded := &rest{client: recorder, user: live.user, maxJobs: live.maxJobs, timeout: live.timeout, jobsTimeout: live.jobsTimeout}
 	snapshot, readErr := newSource(options, recorded).Read(ctx)
-	for _, name := range []string{"nodes", "partitions", "reservations", "conf", "jobs"} {
+	for _, name := range []string{"nodes", "partitions", "reservations", "conf", "jobs", "licenses", "qos", "associations", "shares"} {
 		reply, remarks := recorder.replies[name], ""
 		if reply == nil {
 			continue
@@ -115,7 +122,7 @@ func (c *capture) fromREST(ctx context.Context, options Options, live *rest) err
 	case snapshot.Queue.Coverage == slurmstate.TooManyJobs:
 		return fmt.Errorf("there are more jobs than the %d that rest.max_jobs allows", live.maxJobs)
 	}
-	return snapshot.Queue.Failure
+	return cmp.Or(snapshot.Queue.Failure, policyFailure(snapshot))
 }
 
 // writeNew writes all the files or none. They are for the owner alone, who may see more of Slurm than others may.

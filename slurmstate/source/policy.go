@@ -45,7 +45,7 @@ func (p *policyPart) renew(since time.Time, read func() (*limits.Part, error)) {
 	}
 	began := time.Now()
 	part, err := read()
-	if p.err = err; err == nil {
+	if p.err = err; err == nil && part != nil {
 		p.Part, p.at = part, began
 	}
 }
@@ -82,7 +82,7 @@ func (s *Source) readPolicy(ctx context.Context, parts policyParts, since time.T
 
 func (p *policyParts) join(cluster *slurmstate.Contents) *slurmstate.Policy {
 	policy := limits.Join(p.held.Part, p.stored.Part, cluster)
-	policy.Only, policy.Failure = p.logins, cmp.Or(p.held.err, p.stored.err)
+	policy.Only, policy.Failure = p.logins, cmp.Or(p.stored.err, p.held.err, policy.Failure)
 	policy.At, policy.UsedAt = cmp.Or(p.held.at, p.stored.at), p.held.at
 	if p.stored.Part != nil && p.stored.at.Before(policy.At) {
 		policy.At = p.stored.at

@@ -33,7 +33,7 @@ type Poller struct {
 	present, finished pace
 	// Prepare, if it is set before Run, works out what askers will need of each outcome before they can see it.
 	Prepare func(slurmstate.Cluster)
-	// PolicyEvery, if it is set before Run, replaces DefaultPolicyEvery.
+	// PolicyEvery, if it is set before Run, is how often limits are read. It has a default.
 	PolicyEvery time.Duration
 	// turn is held by Run or Refresh, so that polls never overlap. It guards the schedules.
 	turn                chan struct{}

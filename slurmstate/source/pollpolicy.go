@@ -10,8 +10,8 @@ import (
 )
 
 const (
-	// DefaultPolicyEvery is how often limits are read. They seldom change, and their use is taken from each poll's jobs.
-	DefaultPolicyEvery = 10 * time.Minute
+	// defaultPolicyEvery is how often limits are read. They seldom change, and their use is taken from each poll's jobs.
+	defaultPolicyEvery = 10 * time.Minute
 	// policyRetryEvery is the wait after a first failure, which doubles as that of the nodes does.
 	policyRetryEvery = 15 * time.Second
 )
@@ -23,7 +23,7 @@ type policyRead struct {
 	began  time.Time
 }
 
-func (p *Poller) policyEvery() time.Duration { return cmp.Or(p.PolicyEvery, DefaultPolicyEvery) }
+func (p *Poller) policyEvery() time.Duration { return cmp.Or(p.PolicyEvery, defaultPolicyEvery) }
 
 // startPolicy reads everyone's limits beside the polls. It returns nil unless they are due.
 func (p *Poller) startPolicy(ctx context.Context, cluster slurmstate.Cluster) chan policyRead {

@@ -8,6 +8,7 @@ import (
 	"io"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"slurmbot/slurmstate"
@@ -17,6 +18,8 @@ import (
 // The versions v0.0.N that can be read, and those that brought an endpoint.
 const (
 	oldestAPI, newestAPI = 37, 45
+	licensesAPI          = 38
+	sharesAPI            = 40
 	jobStatesAPI         = 40
 	settingsAPI          = 45
 )
@@ -39,6 +42,8 @@ type rest struct {
 	user                 string
 	maxJobs              int
 	timeout, jobsTimeout time.Duration
+	// seenAccounting and lacksSlurmdb are the signs to go by where slurmrestd does not say whether there is accounting.
+	seenAccounting, lacksSlurmdb atomic.Bool
 
 	mu     sync.Mutex
 	server restServer
@@ -53,6 +58,8 @@ type restServer struct {
 	accounting slurmstate.Optional[bool]
 	settings   *slurmstate.Settings
 	rereadsAt  time.Time
+	// noLicensesUntil is when to ask again whether there are any.
+	noLicensesUntil time.Time
 }
 
 func newREST(options Options) (*rest, error) {
@@ -135,6 +142,8 @@ func (r *rest) cluster(ctx context.Context) (slurmstate.Contents, error) {
 	r.learnName(nodes.Cluster)
 	r.refreshSettings(ctx, &server)
 	contents.Live, contents.Settings = true, server.settings
+	contents.HasAccounting = server.accounting.Or(r.seenAccounting.Load())
+	r.addLicenses(ctx, &server, &contents)
 	markPrivate(&contents, r.account(server.settings))
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -200,6 +209,7 @@ func (r *rest) jobs(ctx context.Context, last *slurmstate.Snapshot) (slurmstate.
 	if len(doc.JobClusters) > 0 && r.learnName("") == "" { // old versions tell it only here
 		r.learnName(doc.JobClusters[0])
 	}
+	r.noteAccounting(doc.Jobs)
 	queue := slurmstate.QueueContents{Jobs: doc.Jobs, Skipped: doc.SkippedJobs}
 	reader := r.account(last.Settings)
 	queue.Coverage = coverage(last, doc.Jobs, reader)

@@ -139,7 +139,7 @@ func (r *savedRead) gatherCluster() {
 		if more.HasLicenses {
 			c.Licenses, c.HasLicenses = more.Licenses, len(more.Skipped) == 0 && !more.Cut
 		}
-		c.HasLicenses = c.HasLicenses || more.NoLicenses
+		c.HasLicenses, c.HasAccounting = c.HasLicenses || more.NoLicenses, c.HasAccounting || more.HasAccounting
 		c.Cluster, c.Settings = cmp.Or(more.Cluster, c.Cluster), cmp.Or(more.Settings, c.Settings)
 		c.Skipped = append(c.Skipped, more.Skipped...)
 	}

@@ -33,6 +33,7 @@ func readJSON(r *bufio.Reader, cluster *slurmstate.Snapshot) (doc restjson.Docum
 	// Beside an error or a record that cannot be read, an empty list does not mean that there are none.
 	doc.HasNodes, doc.HasJobs = len(doc.Nodes) > 0, len(doc.Jobs) > 0
 	doc.HasPartitions, doc.HasReservations = len(doc.Partitions) > 0, len(doc.Reservations) > 0
+	doc.HasLicenses = doc.HasLicenses && len(doc.Licenses) > 0
 	if len(doc.Problems) > 0 {
 		doc.Skipped = append(doc.Skipped, slurmstate.Skip{Why: fmt.Sprint("Slurm's reply is an error: ", doc.Problems[0])})
 	}
@@ -52,7 +53,8 @@ func readSavedJobs(file savedFile, r *bufio.Reader, cluster *slurmstate.Snapshot
 // readSavedCluster reads all but the jobs in a file of either form.
 func readSavedCluster(file savedFile, r *bufio.Reader, text *scontrol.Cluster) (scontrol.Output, error) {
 	if doc, isJSON, err := readJSON(r, nil); isJSON {
-		found := doc.HasNodes || doc.HasPartitions || doc.HasReservations || doc.Settings != nil
+		doc.HasAccounting = doc.Accounting.Value
+		found := doc.HasNodes || doc.HasPartitions || doc.HasReservations || doc.HasLicenses || doc.Settings != nil
 		return scontrol.Output{Contents: doc.Contents, Found: found, HasJobs: doc.HasJobs || len(doc.SkippedJobs) > 0}, err
 	}
 	if file.secret != "" { // it holds jobs, whose text may imitate anything

@@ -10,6 +10,7 @@ import (
 
 	"slurmbot/slurmstate"
 	"slurmbot/slurmstate/internal/limits"
+	"slurmbot/slurmstate/internal/restjson"
 	"slurmbot/slurmstate/internal/scontrol"
 )
 
@@ -37,6 +38,14 @@ func (f savedFile) limitsParser() (parse func(io.Reader) (*scontrol.Limits, erro
 
 // readSavedLimits returns nil for a file of another kind, and leaves it unread. One that is damaged costs only the limits.
 func readSavedLimits(file savedFile, r *bufio.Reader) *savedLimits {
+	if isJSON, held := restjson.StartsWithLimits([]byte(file.head)); isJSON {
+		doc, _, err := readJSON(r, nil)
+		if err = cmp.Or(err, doc.Failure()); err != nil {
+			return &savedLimits{policyPart{err: fileError(file.path, err)}, held}
+		}
+		doc.Limits.Unvouched = !file.captured
+		return &savedLimits{policyPart{Part: doc.Limits, at: file.at}, held}
+	}
 	parse, held := file.limitsParser()
 	if parse == nil {
 		return nil

@@ -90,8 +90,10 @@ func (s *Source) Read(ctx context.Context) (*slurmstate.Snapshot, error) {
 		queue = snapshot.Queue.Failed(err)
 	}
 	if s.hasPolicy() {
-		policy, _ := s.readPolicy(ctx, policyParts{}, time.Now())
-		snapshot = snapshot.WithPolicy(policy)
+		// The read itself can show that there is none.
+		if policy, _ := s.readPolicy(ctx, policyParts{}, time.Now()); s.hasPolicy() {
+			snapshot = snapshot.WithPolicy(policy)
+		}
 	}
 	return snapshot.WithQueue(queue), nil
 }

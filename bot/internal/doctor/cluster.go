@@ -45,6 +45,7 @@ func (o Options) checkCluster(ctx context.Context, r *report, cluster config.Clu
 	o.checkREST(ctx, r, cluster, snapshot)
 	checkRelease(r, snapshot.Settings)
 	o.checkAccounting(ctx, r, cluster, snapshot)
+	checkLimits(r, snapshot)
 	checkGPUs(r, snapshot)
 	checkQueue(r, snapshot.Queue)
 	checkPrivacy(r, o.Config.Privacy, snapshot)
@@ -142,7 +143,7 @@ func checkQueue(r *report, queue *slurmstate.Queue) {
 	case queue.Coverage == slurmstate.AllJobs:
 		r.ok("read %s", plain(chat.Count(len(queue.Jobs), "job record")))
 	case queue.Coverage == slurmstate.OwnJobs:
-		r.warn("PrivateData hides other people's jobs from this account\nAn administrator can lift that: sacctmgr modify user LOGIN set AdminLevel=Operator")
+		r.warn("PrivateData hides other people's jobs from this account\n%s", makeOperator)
 	case queue.Coverage == slurmstate.TooManyJobs:
 		r.warn("the queue is too long to ask for over REST, so jobs are only looked up singly\nRead this cluster over ssh, or raise rest.max_jobs if slurmrestd has the memory.")
 	default:

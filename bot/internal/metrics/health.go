@@ -21,7 +21,11 @@ func collectHealth(in scope, cluster slurmstate.Cluster, stats source.Stats, now
 	)
 	up(oneIf(cluster.Snapshot != nil && cluster.Failure == nil))
 	lookups(float64(stats.SingleJobs))
-	for part, reads := range map[string]source.ReadStats{"nodes": stats.Nodes, "jobs": stats.Jobs} {
+	parts := map[string]source.ReadStats{"nodes": stats.Nodes, "jobs": stats.Jobs}
+	if stats.Policy.Reads > 0 {
+		parts["limits"] = stats.Policy
+	}
+	for part, reads := range parts {
 		polls(float64(reads.Reads), part)
 		failures(float64(reads.Failures), part)
 		if reads.Reads > 0 {
@@ -36,6 +40,12 @@ func collectHealth(in scope, cluster slurmstate.Cluster, stats source.Stats, now
 	if queue := cluster.Snapshot.Queue; queue.Listed() {
 		age(now.Sub(queue.At).Seconds(), "jobs")
 		skipped(float64(len(queue.Skipped)), "jobs")
+	}
+	if policy := cluster.Snapshot.Policy; policy != nil {
+		in.gauge("limits_up", "1 if the latest read of associations and QOS succeeded. Absent without accounting.")(oneIf(policy.Failure == nil))
+		if !policy.At.IsZero() {
+			age(now.Sub(policy.At).Seconds(), "limits")
+		}
 	}
 }
 

@@ -20,7 +20,9 @@ var jsonRules = rules(`
 	allowed_allocation allowed_allocation_nodes select_type
 
 	job_state array_task_string het_job_id_set dependency required_nodes excluded_nodes scheduled_nodes shared gres_detail
-	tres_req_str tres_alloc_str tres_per_job tres_per_node tres_per_socket tres_per_task nodename list status`,
+	tres_req_str tres_alloc_str tres_per_job tres_per_node tres_per_socket tres_per_task nodename list status
+
+	billing_weights LicenseName qos.name QOS.name`,
 	map[string]rule{
 		"owner": replaceEach(user), "reason_set_by_user": replace(user), "user_name": replace(user),
 		"mcs_label": replace(group), "users": replaceEach(user),
@@ -30,6 +32,7 @@ var jsonRules = rules(`
 		"allowed_accounts": replaceEach(account), "denied_accounts": replaceEach(account),
 		"partitions.accounts.allowed": replaceEach(account), "partitions.accounts.deny": replaceEach(account),
 		"reservations.name": replace(reservation), "resv_name": replace(reservation), "reservation": replace(reservation),
+		"associations.user": replace(user), "parent_account": replace(account), "shares.shares.parent": replace(account),
 		"jobs.name": replace(jobName), "nodes.reason": replace(nodeReason),
 		"state_reason": (*Names).jobReason, "state_description": (*Names).jobReason,
 	})
@@ -62,6 +65,17 @@ func (n *Names) value(path string, value any) any {
 func (n *Names) object(path string, object map[string]any) {
 	if id, ok := object["user_id"].(json.Number); ok && object["user_name"] == "" {
 		object["user_name"] = id.String()
+	}
+	// A share is a user's or an account's, and a TRES has its name beside its figure.
+	name, isNamed := object["name"].(string)
+	switch kinds, _ := object["type"].([]any); {
+	case !isNamed:
+	case path == "shares.shares" && slices.Contains(kinds, any("USER")):
+		defer func() { object["name"] = n.one(user, name) }()
+	case path == "shares.shares":
+		defer func() { object["name"] = n.one(account, name) }()
+	case strings.Contains(path, ".tres."):
+		defer func() { object["name"] = name }()
 	}
 	for _, key := range slices.Sorted(maps.Keys(object)) {
 		isSetting := path == "slurm_conf" || path == "slurm_conf_meta"

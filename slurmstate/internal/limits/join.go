@@ -2,6 +2,7 @@ package limits
 
 import (
 	"cmp"
+	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -13,12 +14,16 @@ import (
 // controller is believed, as it alone holds jobs back. The cluster gives Relative limits their size.
 func Join(controller, stored *Part, cluster *slurmstate.Contents) *slurmstate.Policy {
 	controller, stored = cmp.Or(controller, &Part{}), cmp.Or(stored, &Part{})
-	rows := joinAssociations(controller, stored, clusterName(controller, cluster))
+	name, err := clusterName(controller, stored, cluster)
+	if err != nil {
+		stored = &Part{QOS: stored.QOS}
+	}
+	rows := joinAssociations(controller, stored, name)
 	policy := &slurmstate.Policy{
 		Partial: !controller.Whole() && !stored.Whole(), QOS: joinQOS(controller.QOS, stored.QOS, cluster),
-		Associations: make([]slurmstate.Association, len(rows)),
+		Associations: make([]slurmstate.Association, len(rows)), Failure: err,
 	}
-	tree := newTree(rows)
+	tree := newTree(rows, !policy.Partial)
 	for i := range rows {
 		a := rows[i].Association
 		a.Default = a.User != "" && a.Account == cmp.Or(controller.DefaultAccounts[a.User], stored.DefaultAccounts[a.User])
@@ -31,29 +36,41 @@ func Join(controller, stored *Part, cluster *slurmstate.Contents) *slurmstate.Po
 	return policy
 }
 
-func clusterName(controller *Part, cluster *slurmstate.Contents) string {
+// clusterName says whose associations count, as slurmdbd may keep those of several clusters.
+func clusterName(controller, stored *Part, cluster *slurmstate.Contents) (string, error) {
 	switch {
 	case len(controller.Associations) > 0:
-		return controller.Associations[0].Cluster
-	case cluster.Settings != nil:
-		return cluster.Settings.ClusterName
+		return controller.Associations[0].Cluster, nil
+	case cluster.Settings != nil && cluster.Settings.ClusterName != "":
+		return cluster.Settings.ClusterName, nil
+	case slices.ContainsFunc(stored.Associations, func(a Association) bool { return a.Cluster != stored.Associations[0].Cluster }):
+		return "", errors.New("the associations are of several clusters, and nothing says which this one is")
 	}
-	return ""
+	return "", nil
 }
 
 type place struct{ account, user, partition string }
 
 func (a *Association) place() place { return place{a.Account, a.User, a.Partition} }
 
-func joinAssociations(controller, stored *Part, cluster string) []Association {
-	rows, whole := slices.Clone(controller.Associations), controller.Whole()
-	at := make(map[place]int, len(rows))
-	for i := range rows {
-		at[rows[i].place()] = i
+func joinAssociations(controller, stored *Part, cluster string) (rows []Association) {
+	at, whole := make(map[place]int, len(controller.Associations)), controller.Whole()
+	rows = make([]Association, 0, max(len(controller.Associations), len(stored.Associations)))
+	for _, row := range controller.Associations {
+		if !row.Bare {
+			at[row.place()], rows = len(rows), append(rows, row)
+		}
 	}
+	names := stored.qosByID()
 	for _, row := range stored.Associations {
-		if cluster = cmp.Or(cluster, row.Cluster); row.Cluster != "" && !strings.EqualFold(row.Cluster, cluster) {
+		if cluster != "" && row.Cluster != "" && !strings.EqualFold(row.Cluster, cluster) {
 			continue
+		}
+		if slices.ContainsFunc(row.QOS, func(id string) bool { return names[id] != "" }) {
+			row.QOS = slices.Clone(row.QOS)
+			for i, id := range row.QOS {
+				row.QOS[i] = cmp.Or(names[id], id)
+			}
 		}
 		if i, found := at[row.place()]; found {
 			rows[i].QOS, rows[i].DefaultQOS = row.QOS, row.DefaultQOS
@@ -61,7 +78,24 @@ func joinAssociations(controller, stored *Part, cluster string) []Association {
 			at[row.place()], rows = len(rows), append(rows, row)
 		}
 	}
+	for _, row := range controller.Associations {
+		if i, found := at[row.place()]; found && row.Bare {
+			rows[i].Used, rows[i].Usage, rows[i].Share = row.Used, row.Usage, row.Share
+		}
+	}
 	return rows
+}
+
+// qosByID leaves out an id that is also a name.
+func (p *Part) qosByID() map[string]string {
+	names := map[string]string{}
+	for _, q := range p.QOS {
+		names[q.ID] = q.Name
+	}
+	for _, q := range p.QOS {
+		delete(names, q.Name)
+	}
+	return names
 }
 
 func joinQOS(controller, stored []QOS, cluster *slurmstate.Contents) []slurmstate.QOS {
@@ -88,7 +122,7 @@ func describe(held *QOS, stored slurmstate.QOS, cluster *slurmstate.Contents) sl
 		if held.shows(key.Name) {
 			continue
 		}
-		if slices.Contains(q.Flags, "Relative") && slices.Contains(relativeLimits, key.Name) {
+		if slices.Contains(q.Flags, "Relative") && key.TRES != "" {
 			total, known := totalOf(key.TRES, q.Name, cluster)
 			if value = total * value / 100; !known {
 				q.Described = false

@@ -34,6 +34,8 @@ const ParentsShares = 1<<31 - 1
 // QOS is a row of a Part. From slurmdbd, the limits of a Relative one are percentages.
 type QOS struct {
 	slurmstate.QOS
+	// ID is set where associations may name it by that, as slurmrestd v0.0.37 does.
+	ID string
 	// The controller shows the limits for each user, or account, only once one has had a job.
 	ShowsPerUser, ShowsPerAccount bool
 }

@@ -7,12 +7,6 @@ import (
 	"slurmbot/slurmstate"
 )
 
-// relativeLimits are those that the flag Relative turns into percentages.
-var relativeLimits = []slurmstate.LimitName{
-	slurmstate.GrpTRES, slurmstate.MaxTRESPerJob, slurmstate.MinTRESPerJob, slurmstate.MaxTRESPerNode,
-	slurmstate.MaxTRESPerUser, slurmstate.MaxTRESPerAccount,
-}
-
 // totalOf is what a Relative QOS takes its percentages of: its partition if it has one, or else the cluster.
 func totalOf(tres slurmstate.TRES, qos string, cluster *slurmstate.Contents) (total int64, known bool) {
 	if name, isLicense := strings.CutPrefix(string(tres), "license/"); isLicense {

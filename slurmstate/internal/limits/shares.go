@@ -9,14 +9,34 @@ type tree map[string]*Association
 // maxDepth ends a walk up a tree that has a loop.
 const maxDepth = 100
 
-func newTree(rows []Association) tree {
+// newTree adds up the levels that the rows do not tell, if it has all the rows.
+func newTree(rows []Association, whole bool) tree {
 	accounts := tree{}
 	for i := range rows {
 		if rows[i].User == "" {
 			accounts[rows[i].Account] = &rows[i]
 		}
 	}
+	levels := map[*Association]float64{}
+	for i := range rows {
+		if a := &rows[i]; a.Shares.Value != ParentsShares {
+			levels[accounts.holder(accounts.parent(a))] += a.Shares.Value
+		}
+	}
+	for i := range rows {
+		if a := &rows[i]; whole && !a.LevelShares.Known {
+			a.LevelShares = slurmstate.Some(levels[accounts.holder(accounts.parent(a))])
+		}
+	}
 	return accounts
+}
+
+// holder is the association itself or, with Fairshare=parent, the nearest above it that has shares of its own.
+func (t tree) holder(a *Association) *Association {
+	for depth := 0; a != nil && a.Shares.Value == ParentsShares && depth < maxDepth; depth++ {
+		a = t.parent(a)
+	}
+	return a
 }
 
 func (t tree) parent(a *Association) *Association {
@@ -44,12 +64,8 @@ func (t tree) shares(a *Association) slurmstate.Optional[float64] {
 	return slurmstate.Optional[float64]{}
 }
 
-// usage is that of the account for a user who has the account's shares.
 func (t tree) usage(a *Association) slurmstate.Optional[float64] {
-	for depth := 0; a != nil && a.Shares.Value == ParentsShares && depth < maxDepth; depth++ {
-		a = t.parent(a)
-	}
-	root := t[Root]
+	a, root := t.holder(a), t[Root]
 	if a == nil || root == nil || !a.Usage.Known || !root.Usage.Known {
 		return slurmstate.Optional[float64]{}
 	}

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"slurmbot/slurmstate"
+	"slurmbot/slurmstate/internal/limits"
 )
 
 // Document is one reply. Contents has its nodes, partitions, reservations and settings.
@@ -26,6 +27,9 @@ type Document struct {
 	SkippedJobs []slurmstate.Skip
 	// Queued is how many jobs wait or run, everyone's, by the reply to diag. It is up to 30 seconds old.
 	Queued slurmstate.Optional[int]
+
+	// Limits is nil unless the reply has QOS, associations or shares.
+	Limits *limits.Part
 
 	// Accounting says whether the site has any, from v0.0.40.
 	Accounting slurmstate.Optional[bool]
@@ -116,6 +120,12 @@ func (doc *Document) readSection(decoder *json.Decoder, key string, cluster *slu
 			return job, err
 		})
 		doc.HasJobs = true
+	case "licenses":
+		before := len(doc.Skipped)
+		err = readRecords(decoder, &doc.Licenses, &doc.Skipped, (*licenseRecord).license)
+		doc.HasLicenses = len(doc.Skipped) == before
+	case "qos", "QOS", "associations", "shares":
+		err = doc.readLimits(decoder, key)
 	case "slurm_conf":
 		var conf confRecord
 		err = decodeLeniently(decoder, &conf)
