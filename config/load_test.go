@@ -73,7 +73,7 @@ func TestEveryKeyIsRead(t *testing.T) {
 		File: "testdata/full.yaml",
 		Clusters: []Cluster{
 			{
-				Name: "lab", Poll: 10 * time.Second, Timeout: time.Minute, SSH: "bot@login.example.org",
+				Name: "lab", Poll: 10 * time.Second, LimitsPoll: 5 * time.Minute, Timeout: time.Minute, SSH: "bot@login.example.org",
 				OpenPartitions: []string{"owned", "scavenge"}, ShowHidden: true,
 				GPUMemory: map[string]slurmstate.MiB{"a100": 81920, "1g.10gb": 9728, "3090": 24576},
 				Processes: &Processes{User: "monitor", Jump: "login.example.org"},

@@ -90,6 +90,8 @@ type QOS struct {
 	Flags                    []string
 	UsageFactor, LimitFactor Optional[float64]
 	Described                bool
+	// Lacking is set where the QOS may have limits that the source does not tell.
+	Lacking bool
 	// Limits are absolute, also for a Relative QOS. The rest are as Association.Used.
 	Limits, Used              Figures
 	UsedByUser, UsedByAccount map[string]Figures

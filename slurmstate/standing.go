@@ -57,7 +57,7 @@ func (s *Snapshot) Standing(login string) *Standing {
 	}
 	switch {
 	case !s.enforces("associations"):
-	case s.Policy == nil || len(s.Policy.Associations)+len(s.Policy.QOS) == 0 && !s.Policy.Partial:
+	case s.Policy == nil || len(s.Policy.Associations)+len(s.Policy.QOS) == 0 && (!s.Policy.Partial || s.Policy.Failure != nil):
 		st.State = LimitsNotRead
 	case login == "":
 		st.State = LimitsNeedLogin
@@ -69,7 +69,7 @@ func (s *Snapshot) Standing(login string) *Standing {
 			st.State = LimitsKnown
 		case s.Policy.MayHide(login):
 			st.State = LimitsHidden
-		case s.Policy.Failure != nil || len(s.Policy.Associations) == 0:
+		case s.Policy.Failure != nil || len(s.Policy.Associations) == 0 || !s.tellsEnforcement():
 			st.State = LimitsNotRead
 		default:
 			st.State = NoAccount
@@ -78,10 +78,12 @@ func (s *Snapshot) Standing(login string) *Standing {
 	return st
 }
 
+func (s *Snapshot) tellsEnforcement() bool { return s.Settings != nil && !s.Settings.EnforceUnknown }
+
 // enforces reports whether AccountingStorageEnforce has the word. A source that has accounting and does not tell is
 // taken to enforce limits.
 func (s *Snapshot) enforces(word string) bool {
-	if s.Settings == nil || s.Settings.EnforceUnknown {
+	if !s.tellsEnforcement() {
 		return (s.Policy != nil || s.HasAccounting) && word != "safe"
 	}
 	return slices.Contains(s.Settings.Enforce, word)

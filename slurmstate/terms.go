@@ -137,9 +137,16 @@ func (st *Standing) newTerms(key termsKey, p *pool) *terms {
 		if line := m.lineage(); t.qos == nil || p.QOS != "" && st.ledger.service(p.QOS) == nil || line[len(line)-1].Account != "root" {
 			t.doubts |= DoubtAskerLimits // a part of them is hidden
 		}
+		// Whether a budget holds a job back depends on `safe`.
+		if t.qos.lacks() || st.ledger.service(p.QOS).lacks() ||
+			!s.tellsEnforcement() && slices.ContainsFunc(t.rules, func(r rule) bool { return r.Name == GrpTRESMins }) {
+			t.doubts |= DoubtAskerLimits
+		}
 	}
 	return t
 }
+
+func (q *service) lacks() bool { return q != nil && q.Lacking }
 
 func (st *Standing) barOf(t *terms, m *member, p *pool) *Bar {
 	s := st.cluster

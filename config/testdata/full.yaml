@@ -2,6 +2,7 @@
 clusters:
   - name: lab
     poll: 10s
+    limits_poll: 5m
     timeout: 1m
     ssh: bot@login.example.org
     open_partitions: [owned, scavenge]

@@ -30,7 +30,11 @@ func (c *commands) heldLimits(ctx context.Context, _ *slurmstate.Contents, login
 
 func (c *commands) storedLimits(ctx context.Context, cluster *slurmstate.Contents, logins []string) (all *limits.Part, err error) {
 	show := func(args ...string) (*limits.Part, error) {
-		return c.limitsFrom(ctx, call{program: "sacctmgr", args: append([]string{"-P", "show"}, args...)}, scontrol.ReadSacctmgr)
+		sacctmgr := call{program: "sacctmgr", args: append([]string{"-P", "show"}, args...)}
+		if all != nil { // slurmdbd has answered, and all associations can take it as long as all jobs take the controller
+			sacctmgr.timeout = c.jobsTimeout
+		}
+		return c.limitsFrom(ctx, sacctmgr, scontrol.ReadSacctmgr)
 	}
 	for _, format := range scontrol.QOSFormats {
 		if all, err = show("qos", format); !saysAny(err, "Unknown field") {

@@ -17,7 +17,7 @@ var errNoSlurmdb = errors.New("slurmrestd does not serve accounting: start it wi
 
 // keepsAccounts holds until it is disproved, as versions before v0.0.40 do not say.
 func (r *rest) keepsAccounts(cluster *slurmstate.Contents) bool {
-	return cluster.HasAccounting || !r.known().accounting.Known && !r.lacksSlurmdb.Load()
+	return cluster.HasAccounting || !r.known().accounting.Known && (r.seenAccounting.Load() || !r.lacksSlurmdb.Load())
 }
 
 // noteAccounting goes by jobs, which have a QOS only with accounting.

@@ -67,6 +67,9 @@ func TestEveryRouteGivesTheSameLimits(t *testing.T) {
 					got, options := read(t, reach(t, cluster)), steady
 					if strings.HasPrefix(name, "rest") {
 						options = cmp.Options{steady, uncounted}
+						if release == "22.05" { // it leaves out two of a QOS's limits, and says so
+							options = append(options, cmpopts.IgnoreFields(slurmstate.QOS{}, "Lacking"))
+						}
 					}
 					told := func(s *slurmstate.Snapshot) []any {
 						return []any{withoutMinutesUsed(s.Policy), s.Licenses, s.Partition("gpu").BillingWeights}

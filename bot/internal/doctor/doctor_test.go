@@ -232,3 +232,15 @@ func TestAlive(t *testing.T) {
 	}
 	alive("stopped", false)
 }
+
+func TestLimits(t *testing.T) {
+	limited := fixture.Limits(t)
+	expect(t, options(t, "", limited), "read the limits of 12 associations and 5 QOS", "Slurm enforces associations, limits, qos, safe")
+	for policy, wanted := range map[*slurmstate.Policy]string{
+		nil: "the saved output has no limits", {Partial: true}: "associations are hidden",
+		{Failure: errors.New("slurmdbd is down")}:    "cannot all be read: slurmdbd is down",
+		{Associations: []slurmstate.Association{{}}}: "which QOS other people may use",
+	} {
+		expect(t, options(t, "", limited.WithPolicy(policy)), wanted)
+	}
+}

@@ -190,3 +190,13 @@ func TestAQueueThatLacksARecordIsNotCounted(t *testing.T) {
 	page := scrape(polled(lab.WithQueue(slurmstate.NewQueue(queue)), nil))
 	expectSums(t, page, map[string]float64{`jobs{`: absent, `skipped_records{.*part="jobs"`: 1})
 }
+
+func TestLimitsThatCannotBeRenewed(t *testing.T) {
+	s := fixture.Limits(t)
+	p := polled(s.WithPolicy(&slurmstate.Policy{At: s.NodesAt.Add(-time.Minute), Failure: errors.New("slurmdbd is down")}), nil)
+	p.stats.Policy = source.ReadStats{Reads: 4, Failures: 3}
+	expectSums(t, scrape(p), map[string]float64{
+		"limits_up": 0, "cluster_up": 1, `snapshot_age_seconds.*"limits"`: 72, `poll_failures_total.*"limits"`: 3,
+	})
+	expectSums(t, scrape(polled(fixture.Lab(t, "24.11"), nil)), map[string]float64{"limits_up": absent, `polls_total.*"limits"`: absent})
+}

@@ -10,7 +10,11 @@ var assocMgrRules = rules(`ClusterName Partition Priority ID SharesRaw/Norm/Leve
 	GrpJobs GrpSubmitJobs GrpWall GrpTRES GrpTRESMins GrpTRESRunMins MaxJobs MaxSubmitJobs MaxWallPJ MaxTRESPJ MaxTRESPN
 	MaxTRESMinsPJ MinTRESPJ MaxJobsPA MaxSubmitJobsPA MaxTRESPA MaxTRESRunMinsPA MaxJobsPU MaxSubmitJobsPU MaxTRESPU MaxTRESRunMinsPU`,
 	map[string]rule{
-		"UserName": replaceEach(user), "Account": replace(account), "DefAccount": replace(account), "ParentAccount": replaceEach(account),
+		"UserName": replaceEach(user), "Account": replace(account), "DefAccount": replace(account),
+		"ParentAccount": func(n *Names, parent string) string {
+			id := numericID.FindString(parent) // it marks the name's end
+			return n.one(account, strings.TrimSuffix(parent, id)) + id
+		},
 		"DefWckey": func(*Names, string) string { return "" },
 	})
 

@@ -102,6 +102,7 @@ func joinQOS(controller, stored []QOS, cluster *slurmstate.Contents) []slurmstat
 	byName := map[string]slurmstate.QOS{}
 	held := map[string]*QOS{}
 	for i, q := range controller {
+		q.Lacking = !q.ShowsPerUser || !q.ShowsPerAccount
 		byName[q.Name], held[q.Name] = q.QOS, &controller[i]
 	}
 	for _, row := range stored {
@@ -125,7 +126,7 @@ func describe(held *QOS, stored slurmstate.QOS, cluster *slurmstate.Contents) sl
 		if slices.Contains(q.Flags, "Relative") && key.TRES != "" {
 			total, known := totalOf(key.TRES, q.Name, cluster)
 			if value = total * value / 100; !known {
-				q.Described = false
+				q.Lacking = true
 				continue
 			}
 		}

@@ -228,6 +228,7 @@ func (r *qosRecord) qos(pool limits.Pool) limits.QOS {
 	set.addEach(slurmstate.MaxTRESRunMinsPerAccount, most.TRES.Minutes.Per.Account)
 	q := limits.QOS{ID: strconv.Itoa(r.ID.count()), QOS: slurmstate.QOS{
 		Name: r.Name, Priority: r.Priority.count(), Described: true, Limits: pool.Figures(set),
+		Lacking:     !most.Jobs.Count.present, // before v0.0.42, GrpSubmitJobs and GrpTRESMins are left out
 		UsageFactor: r.UsageFactor.optional(), LimitFactor: r.Limits.Factor.optional(),
 	}}
 	for _, flag := range r.Flags {
