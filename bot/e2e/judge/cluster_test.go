@@ -116,12 +116,15 @@ func (c *cluster) startsAnywhere(r request) (started bool, account string) {
 	return started, account
 }
 
-var backfillCycles = regexp.MustCompile(`(?s)Backfilling stats.*?Total cycles:\s*(\d+)`)
+var (
+	backfillCycles = regexp.MustCompile(`(?s)Backfilling stats.*?Total cycles:\s*(\d+)`)
+	mainCycles     = regexp.MustCompile(`(?s)Main schedule statistics.*?Total cycles:\s*(\d+)`)
+)
 
-func (c *cluster) cycles() int {
-	match := backfillCycles.FindStringSubmatch(c.root("sdiag"))
+func (c *cluster) cycles(scheduler *regexp.Regexp) int {
+	match := scheduler.FindStringSubmatch(c.root("sdiag"))
 	if match == nil {
-		c.t.Fatal("sdiag does not count backfill cycles")
+		c.t.Fatal("sdiag does not count cycles")
 	}
 	n, _ := strconv.Atoi(match[1]) // digits
 	return n
@@ -129,12 +132,17 @@ func (c *cluster) cycles() int {
 
 // awaitBackfill returns when done does, or once the backfill scheduler has run twice. That counts no cycle in which it
 // finds no job worth a try, so the wait also ends when it has let many intervals pass.
-func (c *cluster) awaitBackfill(done func() bool) {
+func (c *cluster) awaitBackfill(done func() bool) { c.awaitCycles(backfillCycles, done) }
+
+// awaitScheduler does the same for the main scheduler, which runs also when all that waits is at a limit.
+func (c *cluster) awaitScheduler(done func() bool) { c.awaitCycles(mainCycles, done) }
+
+func (c *cluster) awaitCycles(scheduler *regexp.Regexp, done func() bool) {
 	const quiet = 8 * time.Second
-	first := c.cycles()
+	first := c.cycles(scheduler)
 	latest, since := first, time.Now()
-	c.await("two backfill cycles", func() bool {
-		if n := c.cycles(); n != latest {
+	c.await("two cycles", func() bool {
+		if n := c.cycles(scheduler); n != latest {
 			latest, since = n, time.Now()
 		}
 		return done() || latest >= first+2 || time.Since(since) > quiet

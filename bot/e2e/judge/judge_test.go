@@ -75,21 +75,25 @@ func TestSlurmJudgesFit(t *testing.T) {
 	for _, s := range scores {
 		total.add(s)
 	}
-	t.Logf("seed %d: %s", *seed, total)
-	if done := total.fits + total.refusals + total.unsure; done != *trials {
-		t.Errorf("%d of %d trials reached a verdict, and none may be discarded", done, *trials)
+	total.check(t, *trials)
+}
+
+func (s score) check(t *testing.T, trials int) {
+	t.Logf("seed %d: %s", *seed, s)
+	if done := s.fits + s.refusals + s.unsure; done != trials {
+		t.Errorf("%d of %d trials reached a verdict, and none may be discarded", done, trials)
 	}
-	if float64(min(total.fits, total.refusals)) < leastShare*float64(*trials) {
+	if float64(min(s.fits, s.refusals)) < leastShare*float64(trials) {
 		t.Errorf("each verdict must make up %.0f%% of the trials", 100*leastShare)
 	}
-	if float64(total.unsure) > mostUnsure*float64(*trials) {
+	if float64(s.unsure) > mostUnsure*float64(trials) {
 		t.Errorf("at most %.0f%% of the verdicts may be unsure", 100*mostUnsure)
 	}
-	if total.fitsWaited > 0 {
+	if s.fitsWaited > 0 {
 		t.Error(`every "fits" must start`)
 	}
 	// A short run has too few refusals for that share to come to one, and one says nothing about the rate.
-	if float64(total.refusalsStarted) > max(1, mostMisses*float64(total.refusals)) {
+	if float64(s.refusalsStarted) > max(1, mostMisses*float64(s.refusals)) {
 		t.Errorf(`at most %.0f%% of "does not fit" may start`, 100*mostMisses)
 	}
 }

@@ -17,6 +17,8 @@ type request struct {
 	tasks, totalGPUs, memoryPerCPU             int
 	tasksPerNode, cpusPerGPU, memoryPerGPU     int
 	dcus                                       int
+	account, qos, reservation                  string
+	licenses, array                            int
 	exclusive, allMemory                       bool
 	// pasted asks with sbatch's options in place of words.
 	pasted bool
@@ -142,6 +144,10 @@ func (r request) words() string {
 	s.add(r.feature != "", "feature %s", r.feature)
 	s.add(r.node != "", "on %s", r.node)
 	s.add(r.partition != "", "in partition %s", r.partition)
+	s.add(r.account != "", "account %s", r.account)
+	s.add(r.qos != "", "qos %s", r.qos)
+	s.add(r.reservation != "", "reservation %s", r.reservation)
+	s.add(r.licenses > 0, "license matlab:%d", r.licenses)
 	return strings.Join(s, " ")
 }
 
@@ -165,5 +171,10 @@ func (r request) options() []string {
 	s.add(r.feature != "", "-C%s", r.feature)
 	s.add(r.node != "", "-w%s", r.node)
 	s.add(r.exclude != "", "-x%s", r.exclude)
+	s.add(r.account != "", "-A%s", r.account)
+	s.add(r.qos != "", "--qos=%s", r.qos)
+	s.add(r.reservation != "", "--reservation=%s", r.reservation)
+	s.add(r.licenses > 0, "-Lmatlab:%d", r.licenses)
+	s.add(r.array > 0, "--array=1-%d", r.array)
 	return s
 }
