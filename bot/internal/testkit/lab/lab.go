@@ -38,7 +38,8 @@ type Cluster struct {
 func Start(t testing.TB, release string, env ...string) *Cluster {
 	t.Helper()
 	c := &Cluster{Release: release, t: t, env: append(os.Environ(), env...)}
-	c.env = append(c.env, "SLURM_LAB_INSTANCE="+strconv.Itoa(claim(t, "lab", 1, maxInstances, nil)))
+	first, _ := strconv.Atoi(os.Getenv("SLURM_LAB_INSTANCE")) // to keep clear of clusters that were started by hand
+	c.env = append(c.env, "SLURM_LAB_INSTANCE="+strconv.Itoa(claim(t, "lab", max(1, first), maxInstances, nil)))
 	t.Cleanup(func() { c.Script("down") })
 	c.Script("up")
 	exports := map[string]string{}
