@@ -57,7 +57,6 @@ func (s *Snapshot) newAsk(st *Standing, want *Want, p *pool, now time.Time) ask 
 		a.gpus = max(1, a.gpus)
 	}
 	a.standing, a.terms = st, st.termsFor(p, want)
-	a.minutes = a.terms.timeOf(want, p)
 	a.excluded, _ = s.membersNamed(p, want.ExcludedNodes)
 	a.required, a.outside = s.membersNamed(p, want.RequiredNodes)
 	a.outside = a.outside || slices.ContainsFunc(a.required, a.excludes)
@@ -70,6 +69,13 @@ func (s *Snapshot) newAsk(st *Standing, want *Want, p *pool, now time.Time) ask 
 	a.maxNodes = min(a.maxNodes, cmp.Or(want.Tasks, plenty), cmp.Or(want.TotalGPUs/max(1, a.gpus), plenty))
 	a.maxNodes = max(a.maxNodes, a.minNodes)
 	a.capsTasks = a.cpusPerGPU > 0 && a.gpus > 0 && want.Tasks > 0 && want.Nodes != 1 && !s.isOldRelease()
+	return a
+}
+
+// naming returns the ask for those types of GPU, which sbatch is told as option. Limits on a type bear on its time.
+func (s *Snapshot) naming(a ask, types []string, option string) ask {
+	a.gpuTypes, a.gpuOption, a.gres = types, option, s.gresOf(option)
+	a.minutes = a.timeGiven()
 	return a
 }
 

@@ -19,6 +19,11 @@ func (t *trial) charge() *charge {
 	c := &charge{trial: t}
 	fewest, _ := t.gather(&t.tally)
 	c.nodes = span{int64(max(fewest, t.minNodes)), int64(max(fewest, t.minNodes, min(t.maxNodes, t.tally.nodes)))}
+	for i := range t.terms.rules { // Slurm looks for no more nodes than any limit allows
+		if r := &t.terms.rules[i]; r.TRES == TRESNode && r.kind.Measure == "" && r.kind.Scope != Minimum && r.kind.Scope != PerNode {
+			c.nodes.most = max(c.nodes.least, min(c.nodes.most, r.value))
+		}
+	}
 	for i := range t.outcomes {
 		if o := &t.outcomes[i]; o.shortage.Lack == LacksNothing && o.nodes > 0 && len(t.required) < t.maxNodes {
 			c.groups = append(c.groups, i)

@@ -186,12 +186,11 @@ func (s *Snapshot) plainAsks(st *Standing, want *Want, now time.Time) []ask {
 			a.bar = cmp.Or(unlicensed, a.bar)
 		}
 		for _, types := range choices {
-			a.gpuTypes, a.gpuOption = types, ""
+			option := ""
 			if len(types) == 1 && (want.GPUType != "" || len(choices) > 1 || slices.ContainsFunc(s.gpuTypes, IsMIG)) {
-				a.gpuOption = types[0]
+				option = types[0]
 			}
-			a.gres = s.gresOf(a.gpuOption)
-			asks = append(asks, a)
+			asks = append(asks, s.naming(a, types, option))
 		}
 	}
 	// A partition that bars the asker is no choice, unless all do.

@@ -48,8 +48,7 @@ func (v *Sieve) narrow(a ask, unsized bool) (asks []ask) {
 			if s.gresOf(gpuType) == s.gresName() {
 				continue // it has no name
 			}
-			named := a
-			named.gpuTypes, named.gpuOption, named.gres = a.gpuTypes[i:i+1], gpuType, s.gresOf(gpuType)
+			named := s.naming(a, a.gpuTypes[i:i+1], gpuType)
 			if good, wrongGPUs, shunned := v.sortNodes(&named, unsized); len(good) > 0 {
 				asks = append(asks, v.avoiding(named, good, wrongGPUs, shunned))
 			}
@@ -101,7 +100,7 @@ func (v *Sieve) avoiding(a ask, good, wrongGPUs, shunned []*Node) ask {
 	slices.Sort(want.ExcludedNodes)
 	want.ExcludedNodes = slices.Compact(want.ExcludedNodes)
 	narrowed := v.Snapshot.newAsk(a.standing, &want, a.pool, a.now)
-	narrowed.gpuTypes, narrowed.gpuOption, narrowed.gres = a.gpuTypes, a.gpuOption, a.gres
+	narrowed.gpuTypes, narrowed.gpuOption, narrowed.gres, narrowed.minutes = a.gpuTypes, a.gpuOption, a.gres, a.minutes
 	narrowed.bar, narrowed.doubts = a.bar, a.doubts
 	return narrowed
 }

@@ -2,6 +2,7 @@ package slurmstate
 
 import (
 	"cmp"
+	"math"
 	"slices"
 )
 
@@ -24,38 +25,46 @@ type failure struct {
 
 func (r *ruling) stops() bool { return r.bar != nil || len(r.failures) > 0 }
 
-// ruling tests the limits on what Slurm would allocate. There are few kinds of empty node, so those are tried first:
-// the nodes that have room now matter only where that leaves a doubt.
 func (a *ask) ruling() ruling {
 	t := a.terms
-	if bar := cmp.Or(t.bar, a.bar); bar != nil {
-		return ruling{bar: bar}
-	}
-	if len(t.rules) == 0 {
-		return ruling{doubts: a.termsDoubts()}
-	}
-	ideal := a.try(a.pool.emptied())
-	if !ideal.fits() {
-		return ruling{}
-	}
-	c := ideal.charge()
-	r := c.test(t)
-	if r.doubts&DoubtPlacement != 0 {
-		if present := a.try(a.pool.present()); present.fits() {
-			c = present.charge()
-			r = c.test(t)
-		}
-	}
+	r := a.rulingUnder(t)
 	if t.swapped != nil {
-		if other := c.test(t.swapped); other.stops() != r.stops() || !r.stops() && other.doubts != 0 {
+		if other := a.rulingUnder(t.swapped); other.stops() != r.stops() || !r.stops() && other.doubts != 0 {
 			r = ruling{doubts: DoubtQOS}
 		}
 	}
-	if r.stops() && t.doubts&DoubtQOS == 0 {
+	if t.doubts&DoubtQOS != 0 && !a.submitted { // they may be another QOS's limits that bind
+		r.failures = nil
+	}
+	if r.bar = cmp.Or(t.bar, a.bar); r.stops() {
 		r.doubts = 0
+	} else {
+		r.doubts |= a.termsDoubts()
+	}
+	return r
+}
+
+// rulingUnder tests the limits on what Slurm would allocate. There are few kinds of empty node, so those are tried
+// first: the nodes that have room now matter only where that leaves a doubt.
+func (a *ask) rulingUnder(t *terms) (r ruling) {
+	if len(t.rules) == 0 {
 		return r
 	}
-	return ruling{doubts: r.doubts | a.termsDoubts()}
+	if !a.submitted {
+		r = a.submit(t)
+	}
+	ideal := a.try(a.pool.emptied())
+	scheduled := ideal.charge().schedule(t, ideal.fits())
+	if scheduled.doubts&DoubtPlacement != 0 {
+		if present := a.try(a.pool.present()); present.fits() {
+			scheduled = present.charge().schedule(t, true)
+		}
+	}
+	rejections := r.failures
+	r.doubts, r.failures = r.doubts|scheduled.doubts, append(r.failures, without(scheduled.failures, func(f failure) bool {
+		return slices.ContainsFunc(rejections, func(earlier failure) bool { return earlier.rule == f.rule })
+	})...)
+	return r
 }
 
 func (a *ask) termsDoubts() Doubts {
@@ -66,32 +75,34 @@ func (a *ask) termsDoubts() Doubts {
 	return doubts
 }
 
-func (c *charge) test(t *terms) (out ruling) {
+// schedule says for which limits the scheduler would hold the job. One that no nodes could take counts as no TRES.
+func (c *charge) schedule(t *terms, placed bool) (out ruling) {
 	for i := range t.rules {
-		r := &t.rules[i]
-		asked, added, used := c.weigh(t, r)
-		over := func(end func(span) int64) bool {
-			if r.kind.Scope == Minimum {
-				return end(asked) < r.value
-			}
-			return end(asked) > 0 && end(used)+end(added) > r.value
-		}
-		atLeast, atMost := over(func(x span) int64 { return x.least }), over(func(x span) int64 { return x.most })
-		switch {
-		case atLeast && atMost:
-			f := failure{rule: r, asked: asked.least, excess: used.least + added.least - r.value, alone: added.least > r.value || r.kind.Scope == Minimum}
-			f.alone = f.alone || r.TRES == TRESNode && r.kind.Measure == "" && asked.least > r.value
-			f.rejected = !c.submitted && (r.kind.Resource == LimitSubmitted || t.denies && f.alone && r.kind.Resource != LimitJobs)
-			out.failures = append(out.failures, f)
-		case atLeast == atMost:
-		case r.kind.Scope == Minimum || used.least+added.most > r.value:
-			out.doubts |= DoubtPlacement
-		default:
-			out.doubts |= DoubtLimitUse
+		if r := &t.rules[i]; r.kind.Resource != LimitSubmitted && (placed || r.TRES == "") {
+			asked, added, used := c.weigh(t, r)
+			out.test(r, asked, added, used)
 		}
 	}
-	slices.SortStableFunc(out.failures, func(a, b failure) int { return rank(b.rejected) - rank(a.rejected) })
 	return out
+}
+
+// test notes a failure if the job is sure to be over the limit, and a doubt if it may be.
+func (out *ruling) test(r *rule, asked, added, used span) {
+	atLeast := asked.least > 0 && used.least+added.least > r.value
+	atMost := asked.most > 0 && used.most+added.most > r.value
+	if r.kind.Scope == Minimum {
+		atLeast, atMost = asked.least < r.value, asked.most < r.value
+	}
+	switch {
+	case atLeast && atMost:
+		alone := added.least > r.value || r.TRES == TRESNode && r.kind.Measure == "" && asked.least > r.value
+		out.failures = append(out.failures, failure{rule: r, asked: asked.least, excess: used.least + added.least - r.value, alone: alone})
+	case atLeast == atMost:
+	case r.kind.Scope == Minimum || used.least+added.most > r.value:
+		out.doubts |= DoubtPlacement
+	default:
+		out.doubts |= DoubtLimitUse
+	}
 }
 
 func rank(set bool) int {
@@ -104,26 +115,24 @@ func rank(set bool) int {
 // weigh gives what the job counts as under a rule, how much that adds to the use, and the use that it meets.
 func (c *charge) weigh(t *terms, r *rule) (asked, added, used span) {
 	asked, used = c.of(r.TRES), r.used
-	factor := 1.0
+	minutes, factor := float64(c.minutes), 1.0
 	if t.qos != nil {
 		factor = t.qos.UsageFactor.Or(1)
 	}
+	if t.qos.has("UsageFactorSafe") {
+		minutes = math.Floor(minutes * factor)
+	}
+	if r.Name == GrpTRESMins && t.safe {
+		used = used.plus(r.promised)
+	}
+	if r.kind.Measure != "" && factor == 0 {
+		used = span{}
+	}
 	switch {
-	case r.kind.Resource == LimitSubmitted && c.submitted:
-		asked = span{}
-	case r.kind.Resource == LimitSubmitted:
-		asked = exactly(int64(max(1, ArrayTasks(c.want.Array))))
-	case r.Name == MaxWall:
-		asked = exactly(int64(c.minutes))
 	case r.kind.IsBudget() && !t.safe: // any job starts while a minute is left
 		return asked.times(float64(c.minutes)), exactly(1), used
-	case r.kind.Measure != "" || r.Name == GrpWall:
-		if factor == 0 {
-			used, factor = span{}, 1
-		} else if r.Name == GrpTRESMins {
-			used = used.plus(r.promised)
-		}
-		asked = asked.times(float64(int64(float64(c.minutes) * factor)))
+	case r.isOnTime():
+		asked = asked.times(minutes)
 	case r.kind.Scope == PerNode:
 		asked = span{asked.least / c.nodes.most, asked.most / c.nodes.least}
 	case r.TRES == TRESNode && r.meter != nil:

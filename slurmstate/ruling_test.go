@@ -94,11 +94,32 @@ func TestFactorsScaleLimitsAndUse(t *testing.T) {
 	checkLimits(t, doubled,
 		limitCase{"an account's GrpTRES", limited("physics", GrpTRES, TRESGPU, 2), Want{GPUs: 4}, "starts"},
 		limitCase{"MaxTRESPerJob", limited("alice", MaxTRESPerJob, TRESGPU, 2), Want{GPUs: 4}, "starts"},
+		limitCase{"the partition's factor comes first", func(s limitedSite) {
+			s.Partitions[0].QOS, s.qos("part").LimitFactor = "part", Some(0.5)
+			s.limit("physics", GrpTRES, TRESGPU, 2)
+		}, Want{GPUs: 2}, "never: GrpTRES gres/gpu of account physics"},
 		limitCase{"not a QOS's", limited("normal", GrpTRES, TRESGPU, 2), Want{GPUs: 4}, "never: GrpTRES gres/gpu of qos normal"},
 	)
 	checkLimits(t, func(s limitedSite) { safely(s); budget(100, 100)(s); s.qos("normal").UsageFactor = Some(0.0) },
 		limitCase{"UsageFactor=0 ignores what is spent", nil, Want{GPUs: 1, Time: time.Hour}, "starts"},
 		limitCase{"and not the job's own", nil, Want{GPUs: 2, Time: time.Hour}, "never" + overBudget},
+	)
+}
+
+func TestOnlyUsageFactorSafeScalesAJobsOwnMinutes(t *testing.T) {
+	checkLimits(t, func(s limitedSite) { safely(s); budget(100, 0)(s); s.qos("normal").UsageFactor = Some(2.0) },
+		limitCase{"without", nil, Want{GPUs: 1, Time: time.Hour}, "starts"},
+		limitCase{"with", flagged("normal", "UsageFactorSafe"), Want{GPUs: 1, Time: time.Hour}, "never" + overBudget},
+	)
+}
+
+func TestSbatchRejectsByWhatWasTyped(t *testing.T) {
+	checkLimits(t, flagged("normal", "DenyOnLimit"),
+		limitCase{"whole cores", limited("normal", MaxTRESPerJob, TRESCPU, 3), Want{CPUs: 3}, "never: MaxTRESPerJob cpu of qos normal"},
+		limitCase{"a whole node's GPUs", limited("normal", MaxTRESPerJob, TRESGPU, 2), Want{GPUs: 1, Exclusive: true}, "never: MaxTRESPerJob gres/gpu of qos normal"},
+		limitCase{"a budget, even without safe", budget(100, 0), Want{GPUs: 2, Time: time.Hour}, "rejected" + overBudget},
+		limitCase{"what no node has", limited("normal", MaxTRESPerJob, TRESGPU, 2), Want{GPUs: 9}, "rejected: MaxTRESPerJob gres/gpu of qos normal"},
+		limitCase{"where the partition bars it too", func(s limitedSite) { s.Partitions[0].DenyQOS = []string{"normal"} }, Want{Partition: "main"}, barred(BarPartitionQOS)},
 	)
 }
 
@@ -121,6 +142,7 @@ func TestLimitsAreTestedOnWhatWouldBeAllocated(t *testing.T) {
 		limitCase{"a node counts once", oneNode, Want{RequiredNodes: []string{"n1"}}, "starts"},
 		limitCase{"a further node", oneNode, Want{CPUs: 14}, "waits: MaxTRESPerUser node of qos normal"},
 		limitCase{"spread tasks", limited("normal", MaxTRESPerJob, TRESCPU, 19), Want{Tasks: 20}, "never: MaxTRESPerJob cpu of qos normal"},
+		limitCase{"tasks are kept to the nodes allowed", limited("normal", MaxTRESPerJob, TRESNode, 1), Want{Tasks: 4}, "starts"},
 		limitCase{"spread GPUs", limited("normal", MaxTRESPerJob, TRESGPU, 6), Want{TotalGPUs: 6}, "starts"},
 	)
 }

@@ -5,7 +5,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 )
 
 // terms is what a login's job is held to in one partition, under one account and QOS.
@@ -13,10 +12,11 @@ type terms struct {
 	termsKey
 	// bar is set if no such job is taken, whatever its size.
 	bar *Bar
-	// rules is in the order in which Slurm tests them.
-	rules  []rule
-	member *member
-	qos    *service
+	// rules is in the order in which the scheduler tests them, and submission has those that sbatch does.
+	submission []*rule
+	rules      []rule
+	member     *member
+	qos        *service
 	// denies has sbatch reject a job that is over a limit by itself. safe starts only jobs that a budget can see through.
 	denies, safe bool
 	doubts       Doubts
@@ -33,7 +33,9 @@ type rule struct {
 	LimitKey
 	kind   Limit
 	setter Setter
-	value  int64
+	// level counts the QOS, and then the associations, from the first that Slurm looks at.
+	level int
+	value int64
 	// meter is nil for a limit on one job.
 	meter *meter
 	used  span
@@ -125,7 +127,7 @@ func (st *Standing) newTerms(key termsKey, p *pool) *terms {
 		t.QOS = t.qos.Name
 	}
 	t.namesAccount, t.namesQOS = t.Account != st.defaultAccount(), !strings.EqualFold(t.QOS, m.defaultQOS())
-	if t.bar = st.barOf(t, m, p); t.bar != nil {
+	if t.bar = st.barOf(t, m, p); t.bar != nil && t.bar.Cause == BarQOS {
 		return t
 	}
 	// Without the list, neither the default nor the right to another is known.
@@ -176,9 +178,11 @@ func (st *Standing) bind(t *terms, m *member, ofPartition *service) {
 	}
 	t.denies = t.qos.has("DenyOnLimit") || ofPartition.has("DenyOnLimit")
 	t.rules = st.rulesOf(t, m, order)
+	t.submission = t.atSubmission()
 	if t.qos != nil && !t.qos.Described && ofPartition != nil && ofPartition != t.qos {
 		swapped := *t
 		swapped.rules = st.rulesOf(t, m, []*service{t.qos, ofPartition})
+		swapped.submission = swapped.atSubmission()
 		t.swapped = &swapped
 	}
 }
@@ -186,13 +190,14 @@ func (st *Standing) bind(t *terms, m *member, ofPartition *service) {
 // rulesOf takes each limit from the first QOS that sets it, or else from the associations.
 func (st *Standing) rulesOf(t *terms, m *member, order []*service) []rule {
 	var rules []rule
-	taken := map[LimitKey]bool{}
-	for _, q := range slices.Compact(without(order, func(q *service) bool { return q == nil })) {
+	taken, factor := map[LimitKey]bool{}, Optional[float64]{}
+	for level, q := range slices.Compact(without(order, func(q *service) bool { return q == nil })) {
+		factor = cmp.Or(factor, q.LimitFactor)
 		for _, key := range inOrder(q.Limits) {
 			if taken[key] {
 				continue
 			}
-			r := rule{LimitKey: key, kind: key.kind(), setter: Setter{SetOnQOS, q.Name}, value: q.Limits[key]}
+			r := rule{LimitKey: key, kind: key.kind(), setter: Setter{SetOnQOS, q.Name}, level: level, value: q.Limits[key]}
 			r.kind.QOS, taken[key] = true, true
 			switch r.kind.Scope {
 			case Shared:
@@ -206,14 +211,15 @@ func (st *Standing) rulesOf(t *terms, m *member, order []*service) []rule {
 			rules = append(rules, r)
 		}
 	}
-	for _, above := range m.lineage() {
+	for level, above := range m.lineage() {
 		for _, key := range inOrder(above.Limits) {
-			r := rule{LimitKey: key, kind: key.kind(), setter: above.setterOf(key), value: above.Limits[key]}
-			if above != m && r.kind.Scope != Shared || taken[key] || slices.ContainsFunc(overriders[key.Name], func(name LimitName) bool { return taken[LimitKey{Name: name}] }) {
+			r := rule{LimitKey: key, kind: key.kind(), setter: above.setterOf(key), level: len(order) + level, value: above.Limits[key]}
+			overridden := slices.ContainsFunc(overriders[key.Name], func(name LimitName) bool { return taken[LimitKey{Name: name}] })
+			if above != m && r.kind.Scope != Shared || taken[key] || overridden {
 				continue
 			}
-			if t.qos != nil && t.qos.LimitFactor.Value > 0 && (key.Name == GrpTRES || key.Name == MaxTRESPerJob) {
-				r.value = exactly(r.value).times(t.qos.LimitFactor.Value).least
+			if factor.Value > 0 && (key.Name == GrpTRES || key.Name == MaxTRESPerJob) {
+				r.value = exactly(r.value).times(factor.Value).least
 			}
 			if r.kind.Scope == Shared || r.kind.Scope == PerUser {
 				st.measure(&r, &above.meter, above.Used, above != m)
@@ -221,7 +227,7 @@ func (st *Standing) rulesOf(t *terms, m *member, order []*service) []rule {
 			rules = append(rules, r)
 		}
 	}
-	slices.SortStableFunc(rules, func(a, b rule) int { return a.pass() - b.pass() })
+	slices.SortStableFunc(rules, func(a, b rule) int { return rank(a.TRES != "") - rank(b.TRES != "") }) // those need nodes
 	return rules
 }
 
@@ -249,17 +255,6 @@ func (st *Standing) measure(r *rule, m *meter, told Figures, shared bool) {
 	}
 }
 
-// pass is when Slurm tests the rule: at submission, before it picks nodes, or after.
-func (r *rule) pass() int {
-	switch {
-	case r.kind.Resource == LimitSubmitted:
-		return 0
-	case r.TRES == "":
-		return 1
-	}
-	return 2
-}
-
 // setterOf follows an inherited limit up to where it is set.
 func (m *member) setterOf(key LimitKey) Setter {
 	for key.kind().Scope != Shared && m.parent != nil {
@@ -283,15 +278,4 @@ func inOrder(limits Figures) []LimitKey {
 		return cmp.Or(a.place()-b.place(), rank(b.TRES)-rank(a.TRES), cmp.Compare(a.TRES, b.TRES))
 	})
 	return keys
-}
-
-// timeOf is the time limit that a request is given.
-func (t *terms) timeOf(want *Want, p *pool) int {
-	minutes := cmp.Or(want.minutes(), int(p.DefaultTime.Value/time.Minute))
-	for i := 0; minutes == 0 && i < len(t.rules); i++ {
-		if t.rules[i].Name == MaxWall {
-			minutes = int(min(forever, t.rules[i].value))
-		}
-	}
-	return min(forever, cmp.Or(minutes, int(p.MaxTime.Value/time.Minute), forever))
 }

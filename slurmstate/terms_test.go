@@ -155,6 +155,12 @@ func TestTheTimeIsDefaultTimeThenMaxWallThenMaxTime(t *testing.T) {
 			Want{}, "never: MaxWall of qos normal"},
 		limitCase{"MaxWall", limited("normal", MaxWall, "", 60), Want{}, "starts"},
 		limitCase{"MaxWall over MaxTime", limited("normal", MaxWall, "", 5000), Want{}, lacking(OverMaxTime)},
+		limitCase{"under DenyOnLimit, what minutes allow", func(s limitedSite) {
+			flagged("normal", "DenyOnLimit")(s)
+			s.limit("alice", MaxTRESMinsPerJob, TRESGPU, 392)
+		},
+			Want{GPUs: 3}, "starts"},
+		limitCase{"GrpWall", func(s limitedSite) { s.limit("normal", GrpWall, "", 5000) }, Want{}, lacking(OverMaxTime)},
 		limitCase{"MaxTime breaks a limit", limited("physics", GrpTRESRunMins, TRESCPU, 5000), Want{}, "never: GrpTRESRunMins cpu of account physics"},
 	)
 }

@@ -5,8 +5,8 @@ import (
 	"time"
 )
 
-// trim cuts the request down to what a limit leaves, or raises it to a minimum of GPUs. It reports whether it found
-// anything to change. The ask is the request as it was judged, with the defaults that apply.
+// trim cuts the request down to what a limit leaves, and reports whether it found anything to change.
+// The ask is the request as it was judged, with the defaults that apply.
 func (w *Want) trim(a *ask, f failure) bool {
 	r := f.rule
 	// What the job may count as is the part of what it does count as that is left.
@@ -17,9 +17,9 @@ func (w *Want) trim(a *ask, f failure) bool {
 	}
 	isGPUs := strings.HasPrefix(string(r.TRES), "gres/")
 	switch {
-	case r.kind.Scope == Minimum || r.kind.IsBudget() && !a.terms.safe || r.TRES == "" && r.Name != MaxWall:
+	case r.kind.Scope == Minimum || r.kind.IsBudget() && !a.terms.safe && !f.rejected || r.TRES == "" && !r.isOnTime():
 		return false
-	case r.Name == MaxWall || r.kind.Measure != "":
+	case r.isOnTime():
 		if w.Time = time.Duration(part(a.minutes)) * time.Minute; r.Name != MaxWall {
 			w.Time = roundedWindow(w.Time)
 		}

@@ -114,7 +114,7 @@ func (s *site) trial(sum *limitScore) {
 	}
 	if got.started != v.Fits.Value {
 		wrong("the verdict", got)
-	} else if limitReason.MatchString(got.reason) {
+	} else if !got.started && limitReason.MatchString(got.reason) {
 		sum.rejected, sum.held = sum.rejected+tally(got.rejected), sum.held+tally(!got.rejected)
 		if !isCalled(v.Limit, got.reason) || !got.rejected && !isCalled(got.whileWaiting, got.reason) {
 			sum.misnamed++

@@ -140,8 +140,9 @@ func (s *site) drawFlags() []string {
 	flags.add(s.chance(30), "DenyOnLimit")
 	flags.add(s.chance(25), "OverPartQOS")
 	flags.add(s.chance(15), "PartitionTimeLimit")
+	flags.add(s.chance(25), "UsageFactorSafe")
 	options.add(len(flags) > 0, "Flags=%s", strings.Join(flags, ","))
-	options.add(s.chance(15), "UsageFactor=%s", pick(s.dice, "0", "0.5", "2"))
+	options.add(s.chance(25), "UsageFactor=%s", pick(s.dice, "0", "0.5", "2"))
 	options.add(s.chance(15), "LimitFactor=%s", pick(s.dice, "0.5", "2"))
 	return options
 }
