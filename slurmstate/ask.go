@@ -35,14 +35,18 @@ type ask struct {
 	total              offer
 	minNodes, maxNodes int
 	minutes            int
-	now                time.Time
+	// untimed is set where minutes is only the partition's MaxTime.
+	untimed bool
+	now     time.Time
 	// required and excluded hold indices into the pool's members. outside is set if a required node is not one.
 	required, excluded []int
 	outside            bool
 	// capsTasks is set where a node runs no more tasks than the CPUs that come with its GPUs.
 	capsTasks bool
 	// submitted marks the ask of a job that is in the queue already.
-	submitted        bool
+	submitted bool
+	// heldFor is the limit for which Slurm says that it waits, if any.
+	heldFor          *Limit
 	shunsHiddenPlans bool
 }
 
@@ -75,7 +79,7 @@ func (s *Snapshot) newAsk(st *Standing, want *Want, p *pool, now time.Time) ask 
 // naming returns the ask for those types of GPU, which sbatch is told as option. Limits on a type bear on its time.
 func (s *Snapshot) naming(a ask, types []string, option string) ask {
 	a.gpuTypes, a.gpuOption, a.gres = types, option, s.gresOf(option)
-	a.minutes = a.timeGiven()
+	a.minutes, a.untimed = a.timeGiven()
 	return a
 }
 

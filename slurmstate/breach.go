@@ -46,6 +46,8 @@ type Breach struct {
 
 	// Asked is what the job counts as, which can be more than was typed.
 	Asked int64
+	// Endless is set where Slurm takes a job that names no time to run for ever. Asked is then of no use.
+	Endless bool
 	// Rejected is set if sbatch refuses the job. Otherwise it waits.
 	Rejected bool
 	// WaitingHelps is false if the same job could never start. FreedBy is when enough of the running jobs will have
@@ -119,7 +121,7 @@ func (st *Standing) row(t *terms, r *rule) Breach {
 func (a *ask) breach(f failure) Breach {
 	st, r := a.standing, f.rule
 	b := st.row(a.terms, r)
-	b.Asked, b.Rejected = f.asked, f.rejected
+	b.Asked, b.Rejected, b.Endless = f.asked, f.rejected, f.isEndless(a)
 	switch {
 	case r.meter == nil || f.alone:
 	case r.kind.IsBudget():

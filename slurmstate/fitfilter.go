@@ -100,7 +100,8 @@ func (v *Sieve) avoiding(a ask, good, wrongGPUs, shunned []*Node) ask {
 	slices.Sort(want.ExcludedNodes)
 	want.ExcludedNodes = slices.Compact(want.ExcludedNodes)
 	narrowed := v.Snapshot.newAsk(a.standing, &want, a.pool, a.now)
-	narrowed.gpuTypes, narrowed.gpuOption, narrowed.gres, narrowed.minutes = a.gpuTypes, a.gpuOption, a.gres, a.minutes
+	narrowed.gpuTypes, narrowed.gpuOption, narrowed.gres = a.gpuTypes, a.gpuOption, a.gres
+	narrowed.minutes, narrowed.untimed = a.minutes, a.untimed
 	narrowed.bar, narrowed.doubts = a.bar, a.doubts
 	return narrowed
 }

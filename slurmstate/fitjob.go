@@ -14,6 +14,7 @@ func (s *Snapshot) FitJob(job *Job, now time.Time) Verdict { return s.FitJobFor(
 func (s *Snapshot) FitJobFor(st *Standing, job *Job, now time.Time) Verdict {
 	want, whole := job.want()
 	s = s.meeting(&Want{Reservation: want.Reservation})
+	heldFor := ReadReason(job.Reason).Limit
 	var asks []ask
 	for partition := range strings.SplitSeq(job.Partition, ",") {
 		want.Partition = partition
@@ -21,7 +22,7 @@ func (s *Snapshot) FitJobFor(st *Standing, job *Job, now time.Time) Verdict {
 			if (st.State == LimitsKnown && st.isOpen(a.pool, &want) || a.pool.admits(job)) && (want.GPUType == "" || a.gpuOption == want.GPUType) {
 				// Slurm has filled in its defaults, so a job that still names no memory takes all of a node's.
 				a.pool, a.allMemory = a.pool.metBy(job, s.Queue), want.Memory == Memory{} && a.memory.PerGPU == 0
-				a.submitted = true
+				a.submitted, a.heldFor = true, heldFor
 				if a.bar != nil && !a.bar.WaitingHelps() { // sbatch took it, so a name is masked
 					a.bar = nil
 				}
@@ -32,7 +33,7 @@ func (s *Snapshot) FitJobFor(st *Standing, job *Job, now time.Time) Verdict {
 		}
 	}
 	v, chosen := s.judge(asks)
-	v.leadWith(ReadReason(job.Reason).Limit)
+	v.leadWith(heldFor)
 	if !whole || want.Reservation != "" && s.within == nil {
 		v.doubt(DoubtOptions)
 	}
@@ -46,8 +47,8 @@ func (s *Snapshot) FitJobFor(st *Standing, job *Job, now time.Time) Verdict {
 }
 
 func (v *Verdict) leadWith(named *Limit) {
-	for i := 0; named != nil && i < len(v.OtherLimits) && !named.names(v.Limit); i++ {
-		if named.names(&v.OtherLimits[i]) {
+	for i := 0; named != nil && i < len(v.OtherLimits) && *named != v.Limit.Kind; i++ {
+		if *named == v.OtherLimits[i].Kind {
 			*v.Limit, v.OtherLimits[i] = v.OtherLimits[i], *v.Limit
 		}
 	}

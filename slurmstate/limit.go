@@ -91,9 +91,6 @@ func (l Limit) Field() string {
 	return "Max" + counted
 }
 
-// names reports whether this is the reason that Slurm gives for the breach.
-func (l Limit) names(b *Breach) bool { return l == b.Kind }
-
 // IsBudget reports whether use counts against the limit for good, and not only while a job runs.
 func (l Limit) IsBudget() bool {
 	return l.Scope == Shared && (l.Measure == UsedMinutes || l.Resource == LimitWallTime)

@@ -2,7 +2,6 @@ package slurmstate
 
 import (
 	"cmp"
-	"math"
 	"slices"
 )
 
@@ -21,6 +20,10 @@ type failure struct {
 	asked, excess int64
 	// alone is set if the job is over the limit with nothing else running.
 	alone, rejected bool
+}
+
+func (f *failure) isEndless(a *ask) bool {
+	return f.rule.kind.Measure != "" && a.minutesCounted().most == endless && f.asked >= endless/2
 }
 
 func (r *ruling) stops() bool { return r.bar != nil || len(r.failures) > 0 }
@@ -80,23 +83,29 @@ func (c *charge) schedule(t *terms, placed bool) (out ruling) {
 	for i := range t.rules {
 		if r := &t.rules[i]; r.kind.Resource != LimitSubmitted && (placed || r.TRES == "") {
 			asked, added, used := c.weigh(t, r)
-			out.test(r, asked, added, used)
+			out.test(r, c.heldFor, asked, added, used)
 		}
 	}
 	return out
 }
 
-// test notes a failure if the job is sure to be over the limit, and a doubt if it may be.
-func (out *ruling) test(r *rule, asked, added, used span) {
+// test notes a failure if the job is sure to be over the limit, and a doubt if it may be. Slurm's own reason
+// settles that doubt.
+func (out *ruling) test(r *rule, heldFor *Limit, asked, added, used span) {
 	atLeast := asked.least > 0 && used.least+added.least > r.value
 	atMost := asked.most > 0 && used.most+added.most > r.value
 	if r.kind.Scope == Minimum {
 		atLeast, atMost = asked.least < r.value, asked.most < r.value
 	}
+	if atMost && !atLeast && heldFor != nil && *heldFor == r.kind {
+		if atLeast = true; used.least+added.most > r.value {
+			asked.least, added.least = asked.most, added.most
+		}
+	}
 	switch {
 	case atLeast && atMost:
 		alone := added.least > r.value || r.TRES == TRESNode && r.kind.Measure == "" && asked.least > r.value
-		out.failures = append(out.failures, failure{rule: r, asked: asked.least, excess: used.least + added.least - r.value, alone: alone})
+		out.failures = append(out.failures, failure{rule: r, asked: asked.least, excess: max(1, used.least+added.least-r.value), alone: alone})
 	case atLeast == atMost:
 	case r.kind.Scope == Minimum || used.least+added.most > r.value:
 		out.doubts |= DoubtPlacement
@@ -115,12 +124,15 @@ func rank(set bool) int {
 // weigh gives what the job counts as under a rule, how much that adds to the use, and the use that it meets.
 func (c *charge) weigh(t *terms, r *rule) (asked, added, used span) {
 	asked, used = c.of(r.TRES), r.used
-	minutes, factor := float64(c.minutes), 1.0
+	minutes, factor := exactly(int64(c.minutes)), 1.0
+	if r.kind.Measure != "" {
+		minutes = c.minutesCounted()
+	}
 	if t.qos != nil {
 		factor = t.qos.UsageFactor.Or(1)
 	}
 	if t.qos.has("UsageFactorSafe") {
-		minutes = math.Floor(minutes * factor)
+		minutes = minutes.times(factor)
 	}
 	if r.Name == GrpTRESMins && t.safe {
 		used = used.plus(r.promised)
@@ -132,7 +144,7 @@ func (c *charge) weigh(t *terms, r *rule) (asked, added, used span) {
 	case r.kind.IsBudget() && !t.safe: // any job starts while a minute is left
 		return asked.times(float64(c.minutes)), exactly(1), used
 	case r.isOnTime():
-		asked = asked.times(minutes)
+		asked = span{asked.times(float64(minutes.least)).least, asked.times(float64(minutes.most)).most}
 	case r.kind.Scope == PerNode:
 		asked = span{asked.least / c.nodes.most, asked.most / c.nodes.least}
 	case r.TRES == TRESNode && r.meter != nil:

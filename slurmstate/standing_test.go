@@ -122,6 +122,19 @@ func TestAWaitingJobIsHeldByTheLimitThatSlurmNames(t *testing.T) {
 	}
 }
 
+func TestSlurmsReasonSettlesADoubtAboutAWaitingJob(t *testing.T) {
+	for reason, want := range map[string]string{"AssocGrpNodeLimit": "waits: GrpTRES node of account physics", "Priority": doubted(DoubtPlacement)} {
+		s := busySite()
+		s.limit("physics", GrpTRES, TRESNode, 1)
+		job := s.wait(Want{}, time.Hour)
+		job.User, job.Account, job.QOS, job.Reason = "alice", "physics", "normal", reason
+		snapshot := s.snapshot()
+		if got := gist(snapshot.FitJobFor(snapshot.Standing("alice"), job, surveyTime)); got != want {
+			t.Errorf("%s: got %q, want %q", reason, got, want)
+		}
+	}
+}
+
 func TestBoundsListWhatBindsAndGPUsLeftTheTightest(t *testing.T) {
 	s := busySite()
 	s.limit("normal", MaxTRESPerUser, "gres/gpu:a100", 1)

@@ -2,6 +2,7 @@ package slurmstate
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -41,9 +42,9 @@ func (t *terms) atSubmission() (rules []*rule) {
 
 func (r *rule) isOnTime() bool { return r.kind.Measure != "" || r.kind.Resource == LimitWallTime }
 
-// timeGiven is the job's time limit in minutes. With none named and no DefaultTime, sbatch gives it the most that the
-// limits allow, even where that is over the partition's MaxTime.
-func (a *ask) timeGiven() int {
+// timeGiven is the job's time limit in minutes, and whether it is only the partition's. With none named and no DefaultTime,
+// sbatch gives it the most that the limits allow, even where that is over the partition's MaxTime.
+func (a *ask) timeGiven() (minutes int, untimed bool) {
 	named := cmp.Or(a.want.minutes(), int(a.pool.DefaultTime.Value/time.Minute))
 	var allowed int64
 	for _, r := range a.terms.submission {
@@ -54,7 +55,24 @@ func (a *ask) timeGiven() int {
 			allowed = min(cmp.Or(allowed, forever), r.value/amount)
 		}
 	}
-	return min(forever, cmp.Or(named, int(allowed), int(a.pool.MaxTime.Value/time.Minute), forever))
+	return min(forever, cmp.Or(named, int(allowed), int(a.pool.MaxTime.Value/time.Minute), forever)), named == 0 && allowed == 0
+}
+
+// endless is the minutes of a job without a time limit, as Slurm multiplies them.
+const endless = math.MaxUint32
+
+// minutesCounted is the time by which the scheduler multiplies the job's TRES. Where only the partition limits it, 24.11
+// takes that limit and 26.05 takes it for endless. A waiting job's record does not tell such a job from another.
+func (a *ask) minutesCounted() span {
+	settings := a.standing.cluster.Settings
+	switch {
+	case a.minutes == forever, a.untimed && settings.isAtLeast("26"):
+		return exactly(endless)
+	case a.untimed && (settings == nil || settings.isAtLeast("25")),
+		a.heldFor != nil && a.heldFor.Measure != "" && a.want.Time == a.pool.MaxTime.Value && settings.isAtLeast("25"):
+		return span{int64(a.minutes), endless}
+	}
+	return exactly(int64(a.minutes))
 }
 
 // typed is what the request counts as before it has nodes: no whole cores or nodes, and no CPUs for its GPUs by default.
@@ -96,7 +114,7 @@ func (a *ask) submit(t *terms) (out ruling) {
 		case r.kind.Scope == PerNode:
 			asked /= int64(a.minNodes)
 		}
-		out.test(r, exactly(asked), exactly(asked), used)
+		out.test(r, nil, exactly(asked), exactly(asked), used)
 	}
 	for i := range out.failures {
 		out.failures[i].rejected = true

@@ -160,7 +160,7 @@ func (st *Standing) barOf(t *terms, m *member, p *pool) *Bar {
 		return slices.ContainsFunc(line, func(above *member) bool { return containsFold(accounts, above.Account) })
 	}
 	switch {
-	case t.qos == nil && t.namesQOS && len(st.ledger.qos) > 0, s.enforces("qos") && m.QOS != nil && !containsFold(m.QOS, t.QOS):
+	case s.enforces("qos") && (t.qos == nil && t.namesQOS && len(st.ledger.qos) > 0 || m.QOS != nil && !containsFold(m.QOS, t.QOS)):
 		return &Bar{Cause: BarQOS, Name: t.QOS, Choices: m.QOS}
 	// An Allow list makes Slurm pass over the Deny list.
 	case len(p.AllowAccounts) > 0 && !listed(p.AllowAccounts), len(p.AllowAccounts) == 0 && listed(p.DenyAccounts):
@@ -251,7 +251,11 @@ func (st *Standing) measure(r *rule, m *meter, told Figures, shared bool) {
 	r.meter, r.shared = cmp.Or(m, idleMeter), shared
 	r.used = st.ledger.used(r.LimitKey, r.meter, told)
 	if r.Name == GrpTRESMins {
-		r.promised = st.ledger.used(LimitKey{GrpTRESRunMins, r.TRES}, r.meter, told)
+		key := LimitKey{GrpTRESRunMins, r.TRES}
+		if _, isTold := told[key]; !isTold {
+			told = nil
+		}
+		r.promised = st.ledger.used(key, r.meter, told)
 	}
 }
 

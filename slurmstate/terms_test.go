@@ -36,6 +36,7 @@ func TestAccountingStorageEnforceDecides(t *testing.T) {
 	checkLimits(t, limited("physics", GrpTRES, TRESCPU, 2),
 		limitCase{"limits", nil, Want{CPUs: 4}, "never: GrpTRES cpu of account physics"},
 		limitCase{"no limits", enforcing("associations", "qos"), Want{CPUs: 4}, "starts"},
+		limitCase{"no such QOS", nil, Want{QOS: "nope"}, barred(BarQOS)},
 		limitCase{"no qos", enforcing("associations", "limits"), Want{QOS: "secret"}, "starts"},
 		limitCase{"nothing", enforcing(), Want{CPUs: 4, Account: "any", QOS: "any"}, "starts"},
 	)
@@ -163,6 +164,25 @@ func TestTheTimeIsDefaultTimeThenMaxWallThenMaxTime(t *testing.T) {
 		limitCase{"GrpWall", func(s limitedSite) { s.limit("normal", GrpWall, "", 5000) }, Want{}, lacking(OverMaxTime)},
 		limitCase{"MaxTime breaks a limit", limited("physics", GrpTRESRunMins, TRESCPU, 5000), Want{}, "never: GrpTRESRunMins cpu of account physics"},
 	)
+}
+
+func TestFrom2605AJobThatNamesNoTimeCountsAsEndless(t *testing.T) {
+	release := func(version string) func(limitedSite) { return func(s limitedSite) { s.Settings.Version = version } }
+	const held = "never: GrpTRESRunMins cpu of account physics"
+	limit := limited("physics", GrpTRESRunMins, TRESCPU, 10_000_000)
+	checkLimits(t, limit,
+		limitCase{"24.11", nil, Want{}, "starts"},
+		limitCase{"between", release("25.05.1"), Want{}, doubted(DoubtPlacement)},
+		limitCase{"26.05", release("26.05.4"), Want{}, held},
+		limitCase{"26.05 with MaxTime spelt out", release("26.05.4"), Want{Time: 48 * time.Hour}, "starts"},
+		limitCase{"unlimited", func(s limitedSite) { s.Partitions[0].MaxTime = Some(Unlimited) }, Want{}, held},
+	)
+	s := newLimitedSite()
+	limit(s)
+	s.Settings.Version = "26.05.4"
+	if v := s.fit(Want{}); !v.Limit.Endless || v.Nearest == nil || v.Nearest.Time != 48*time.Hour {
+		t.Errorf("got %+v, and instead %+v", v.Limit, v.Nearest)
+	}
 }
 
 func TestMaxTimeBindsBesideMaxWallWithoutPartitionTimeLimit(t *testing.T) {

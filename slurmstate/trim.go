@@ -20,7 +20,11 @@ func (w *Want) trim(a *ask, f failure) bool {
 	case r.kind.Scope == Minimum || r.kind.IsBudget() && !a.terms.safe && !f.rejected || r.TRES == "" && !r.isOnTime():
 		return false
 	case r.isOnTime():
-		if w.Time = time.Duration(part(a.minutes)) * time.Minute; r.Name != MaxWall {
+		minutes := part(a.minutes)
+		if f.isEndless(a) {
+			minutes = min(a.minutes, int(float64(endless)*float64(f.asked-f.excess)/float64(f.asked)))
+		}
+		if w.Time = time.Duration(minutes) * time.Minute; r.Name != MaxWall {
 			w.Time = roundedWindow(w.Time)
 		}
 		return w.Time > 0
