@@ -184,7 +184,7 @@ func (e *exitError) Error() string {
 		{"Unable to contact slurm controller", "the Slurm controller cannot be reached (try scontrol ping)"},
 		{"Socket timed out", "the Slurm controller is too busy to answer (try scontrol ping)"},
 		{"Could not establish a configuration source", "Slurm's commands find no slurm.conf (set SLURM_CONF)"},
-		{"ersistent connection", "slurmdbd cannot be reached (try sacctmgr show cluster)"},
+		{"PersistInit", "slurmdbd cannot be reached (try sacctmgr show cluster)"},
 		{"uthentication", "Slurm did not accept the bot's credentials (check munge and the clock)"},
 		{"Access/permission denied", "PrivateData in slurm.conf hides this from the bot's account (make it a Slurm operator)"},
 	} {
