@@ -7,6 +7,7 @@ import (
 	"slurmbot/bot/internal/ask/jobs"
 	"slurmbot/bot/internal/ask/nodes"
 	"slurmbot/bot/internal/ask/past"
+	"slurmbot/bot/internal/ask/standing"
 	"slurmbot/bot/internal/history"
 	"slurmbot/bot/internal/link"
 	"slurmbot/bot/internal/question"
@@ -33,6 +34,8 @@ func Questions(k Keepers) question.List {
 		alert.Watches{Keeper: k.Alerts},
 		alert.Watch{Keeper: k.Alerts},
 		alert.Alerts{Keeper: k.Alerts},
+		standing.Limits{},
+		standing.Priority{},
 		jobs.Processes{},
 		past.Chart{},
 		past.Usage{},

@@ -47,6 +47,8 @@ type Availability struct {
 	GPUs []TypedGPUs
 	// Restricted is set where only partitions closed to this bot's users reach the node, and none was named.
 	Restricted bool
+	// Barred is set, by Standing.Reach, where no partition that reaches the node takes the asker's jobs.
+	Barred bool
 	// Unsure names the partition through which it is reached, if that may not admit this bot's users.
 	Unsure string
 	// Obstacle is why no job can start here, if none can.

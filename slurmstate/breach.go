@@ -39,6 +39,8 @@ type Breach struct {
 	Promised int64
 	// Shared is set if others' jobs count towards Used.
 	Shared bool
+	// Withheld is set where even the Value may not be shown, and is left 0.
+	Withheld bool
 	// Jobs are the running ones that use it, as far as they may be shown, the first to end first. Nobody may change the list.
 	Jobs []*Job
 	// Refills is set for a budget whose use decays or is reset.
@@ -97,6 +99,9 @@ func (b *Bar) WaitingHelps() bool {
 // row shows a rule as far as the standing's audience may see it.
 func (st *Standing) row(t *terms, r *rule) Breach {
 	b := Breach{LimitKey: r.LimitKey, Kind: r.kind, SetOn: r.setter, Partition: t.partition, Account: t.Account, QOS: t.QOS, Value: r.value, Shared: r.shared}
+	if b.Withheld = r.shared && st.hidesSharedUse && !r.kind.QOS; b.Withheld {
+		b.Value = 0
+	}
 	if r.meter == nil {
 		return b
 	}
@@ -126,6 +131,8 @@ func (a *ask) breach(f failure) Breach {
 	case r.meter == nil || f.alone:
 	case r.kind.IsBudget():
 		b.WaitingHelps = b.Refills
+	case r.shared && st.hidesSharedUse:
+		b.WaitingHelps = true
 	default:
 		b.WaitingHelps, b.FreedBy = true, st.ledger.freedBy(r, f.excess, a.now)
 	}

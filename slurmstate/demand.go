@@ -15,7 +15,11 @@ func CompareWaiting(a, b *Job) int {
 }
 
 // Place counts the jobs that contend for a waiting job's one partition: those ahead of it, and all, itself included.
-func (q *Queue) Place(job *Job) (ahead, all int) {
+// It is not known for a job that is in no line or in several, or where jobs are missing.
+func (q *Queue) Place(job *Job) (ahead, all int, known bool) {
+	if !q.Whole() || !job.Contends() || strings.Contains(job.Partition, ",") {
+		return 0, 0, false
+	}
 	for _, other := range q.Waiting() {
 		if other.ID == job.ID || !other.InPartition(job.Partition) || !other.Contends() {
 			continue
@@ -25,7 +29,7 @@ func (q *Queue) Place(job *Job) (ahead, all int) {
 			ahead += other.Count()
 		}
 	}
-	return ahead, all + job.Count()
+	return ahead, all + job.Count(), true
 }
 
 // Demand is the waiting jobs that ask the same partitions for the same types of GPU, or for none.

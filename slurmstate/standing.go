@@ -1,6 +1,7 @@
 package slurmstate
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"sync"
@@ -114,7 +115,7 @@ func (st *Standing) Memberships() []Membership {
 	var all []Membership
 	for _, m := range st.own {
 		row := Membership{Account: m.Account, Partition: m.Partition, Default: m.Default, QOS: m.QOS, DefaultQOS: m.defaultQOS(), Share: m.Share}
-		if m.parent != nil {
+		if m.parent != nil && !st.hidesSharedUse {
 			row.AccountShare = m.parent.Share
 		}
 		all = append(all, row)
@@ -200,8 +201,14 @@ func (st *Standing) isOpen(p *pool, want *Want) bool {
 // Bounds lists the limits that bind the login, with what is used of each: first those on a job that names nothing, then
 // those of other partitions, QOS and accounts. Limits that others override everywhere are left out.
 func (st *Standing) Bounds() []Breach {
+	rows, _ := st.BoundsOn(Want{})
+	return rows
+}
+
+// BoundsOn is Bounds for the jobs that name the request's account, QOS and partition. The Bar says why there can be none.
+func (st *Standing) BoundsOn(want Want) ([]Breach, *Bar) {
 	if st.State != LimitsKnown {
-		return nil
+		return nil, nil
 	}
 	type identity struct {
 		LimitKey
@@ -210,12 +217,23 @@ func (st *Standing) Bounds() []Breach {
 	}
 	var rows []Breach
 	seen := map[identity]bool{}
-	for _, choice := range st.choices(&Want{}) {
-		for _, p := range st.cluster.surveyed().pools {
-			t := st.settle(termsKey{p.Name, choice.Account, choice.QOS}, p)
-			if t.bar != nil || !st.isOpen(p, &Want{}) {
+	choices, v := st.choices(&want), st.cluster.surveyed()
+	if len(choices) == 0 {
+		return nil, &Bar{Cause: BarAccount, Name: want.Account, Choices: st.accounts()}
+	}
+	var bar *Bar
+	admitted := false
+	for _, choice := range choices {
+		for _, p := range v.pools {
+			if want.Partition == "" && !st.isOpen(p, &want) || want.Partition != "" && p != v.pool(want.Partition) {
 				continue
 			}
+			t := st.settle(termsKey{p.Name, choice.Account, choice.QOS}, p)
+			if t.bar != nil {
+				bar = cmp.Or(bar, t.bar)
+				continue
+			}
+			admitted = true
 			for i := range t.rules {
 				r := &t.rules[i]
 				if id := (identity{r.LimitKey, r.meter, r.setter}); !seen[id] {
@@ -224,7 +242,10 @@ func (st *Standing) Bounds() []Breach {
 			}
 		}
 	}
-	return rows
+	if admitted {
+		return rows, nil
+	}
+	return nil, bar
 }
 
 // GPUsLeft is how many more GPUs the login can take now under the default account and QOS, in the partition or else in
@@ -241,7 +262,10 @@ func (st *Standing) GPUsLeft(gpuType, partition string) (int, *Breach) {
 			!slices.ContainsFunc(p.emptied().groups, func(g group) bool { return slices.ContainsFunc(g.node.GPUs, counts) }) {
 			continue
 		}
-		left, tightest := t.gpusLeft(gpuType)
+		if (t.namesAccount || t.namesQOS) && partition == "" {
+			continue
+		}
+		left, tightest := t.gpusLeft(gpuType, st.hidesSharedUse)
 		if tightest == nil {
 			return 0, nil
 		}
@@ -254,13 +278,13 @@ func (st *Standing) GPUsLeft(gpuType, partition string) (int, *Breach) {
 }
 
 // gpusLeft leaves out the limits on one job, as several jobs can take more.
-func (t *terms) gpusLeft(gpuType string) (least int64, tightest *rule) {
+func (t *terms) gpusLeft(gpuType string, hidesSharedUse bool) (least int64, tightest *rule) {
 	for i := range t.rules {
 		r := &t.rules[i]
 		left := max(0, r.value-r.used.least)
 		onGPUs := r.TRES == TRESGPU || gpuType != "" && r.TRES == TRESGPU+TRES(":"+gpuType)
 		switch {
-		case r.meter == nil:
+		case r.meter == nil, r.shared && hidesSharedUse:
 		case onGPUs && r.kind.Measure == "", left == 0 && (onGPUs || r.TRES == "" || r.TRES == TRESCPU || r.TRES == TRESMemory):
 			if tightest == nil || left < least {
 				least, tightest = left, r

@@ -91,22 +91,18 @@ func TestLimitsAreExplained(t *testing.T) {
 	c.await(first, "RUNNING")
 	second := c.submit("alice", oneGPU)
 	c.await(second, "QOSMaxGRESPerUser")
-	reply := c.says("why "+second, "limit on GPUs", "for one user", "Its QOS is onegpu", "1 GPU", "alice already holds 1 GPU", "job "+first)
-	if shown := c.follow("alice", reply); !strings.Contains(shown, "onegpu|gres/gpu=1") {
-		t.Errorf("the suggested command shows %q", shown)
-	}
+	c.follow("alice", c.says("why "+second, "QOS onegpu allows 1 GPU for each user", "job "+first+" holds 1", "Waiting helps", "QOS=normal"))
+	c.await(second, "RUNNING")
 
 	tooLarge := c.submit("bob", "-p gpu --qos=onegpu --gres=gpu:2 -t 30")
 	c.await(tooLarge, "QOSMaxGRESPerUser")
-	c.says("why "+tooLarge, "2 GPUs", "this job alone may be over the limit")
+	c.says("why "+tooLarge, "cannot start", "this job needs 2", "Waiting will not help")
 
 	c.As("root", "sacctmgr", "-i", "modify", "account", "biology", "set", "GrpTRES=cpu=4")
 	c.await(c.submit("carol", "-w c-0-02 -c 4 -t 30"), "RUNNING")
 	shared := c.submit("carol", "-c 4 -t 30")
 	c.await(shared, "AssocGrpCpuLimit")
-	if shown := c.follow("carol", c.says("why "+shared, "Account biology already holds 4 CPUs")); !strings.Contains(shown, "cpu=4") {
-		t.Errorf("the suggested command shows %q", shown)
-	}
+	c.says("why "+shared, "account biology allows 4 CPUs in all", "holds 4")
 }
 
 func TestUnavailableNodesAreExplained(t *testing.T) {

@@ -143,7 +143,10 @@ func (g *Gate) IsOpen(cluster slurmstate.Cluster) bool {
 
 // Prepare redacts a cluster for a channel, which is the work that all questions share, so that none has to wait for it.
 func (g *Gate) Prepare(cluster slurmstate.Cluster) {
-	if cluster.Snapshot == nil || !g.Hidden(cluster).Any(veiled) {
+	if cluster.Snapshot != nil {
+		cluster.Snapshot.Standing(facts.Withheld) // any login has the jobs entered under their limits
+	}
+	if !needsVeil(cluster.Snapshot, g.Hidden(cluster)) {
 		return
 	}
 	public := g.Viewer(chat.User{}, false, []slurmstate.Cluster{cluster}).Names([]slurmstate.Cluster{cluster})[0].Snapshot
@@ -154,7 +157,7 @@ func (g *Gate) Prepare(cluster slurmstate.Cluster) {
 
 // Viewer returns the audience of a reply to user: that person if it is private, and otherwise a channel.
 func (g *Gate) Viewer(user chat.User, private bool, clusters []slurmstate.Cluster) Viewer {
-	v := Viewer{Open: map[string]bool{}, Hidden: map[string]facts.Hidden{}, Logins: map[string]string{}, Unproved: map[string]bool{}}
+	v := Viewer{Private: private, Open: map[string]bool{}, Hidden: map[string]facts.Hidden{}, Logins: map[string]string{}, Unproved: map[string]bool{}}
 	// A watch can outlive its owner's place on the list.
 	barred := private && user.Platform != chat.Terminal && !g.policy.Load().admitsUser(user)
 	for _, cluster := range clusters {
@@ -178,7 +181,9 @@ func (g *Gate) Viewer(user chat.User, private bool, clusters []slurmstate.Cluste
 // Audience returns who reads a message sent to a destination.
 func (g *Gate) Audience(to chat.Destination, clusters []slurmstate.Cluster) Viewer {
 	if to.Direct {
-		return g.Viewer(chat.User{Platform: to.Platform, ID: to.ID}, true, clusters)
+		v := g.Viewer(chat.User{Platform: to.Platform, ID: to.ID}, true, clusters)
+		v.Private = false // they have asked nothing
+		return v
 	}
 	return g.Viewer(chat.User{Platform: to.Platform}, false, clusters)
 }

@@ -11,7 +11,7 @@ import (
 // Redact returns the facts without what the audience may not see. Every answer, alert and summary that can name
 // a person or a job is built from what it returns.
 func (v Viewer) Redact(given facts.Facts) facts.Facts {
-	given.Clusters = slices.Clone(given.Clusters)
+	given.Clusters, given.Private = slices.Clone(given.Clusters), v.Private
 	for i := range given.Clusters {
 		c := &given.Clusters[i]
 		hidden, owner := c.Hidden|v.hiddenOn(c.Cluster), v.owner(c.Name)
@@ -23,12 +23,11 @@ func (v Viewer) Redact(given facts.Facts) facts.Facts {
 		if c.Redacted {
 			c.Login = owner
 		}
+		c.Standings = standings(c.Snapshot, hidden, owner)
+		redactPriorities(c, owner)
 		redactLookup(c, owner)
 		redactEnded(c, owner)
-		if c.Redacted && owner == "" {
-			c.Priorities = nil // only those of jobs that the audience sees are fetched
-		}
-		if c.Snapshot != nil && hidden.Any(veiled) {
+		if needsVeil(c.Snapshot, hidden) {
 			veil := newVeil(c.Snapshot.AsRead(), hidden, owner)
 			c.Snapshot = veil.over(c.Snapshot).Unmasking(owner)
 			c.Lookup.Jobs, c.Lookup.Runs = redactEach(c.Lookup.Jobs, veil.renameIn), redactEach(c.Lookup.Runs, veil.renameIn)
@@ -45,7 +44,7 @@ func (v Viewer) Redact(given facts.Facts) facts.Facts {
 func (v Viewer) Names(clusters []slurmstate.Cluster) []slurmstate.Cluster {
 	clusters = slices.Clone(clusters)
 	for i, c := range clusters {
-		if hidden := v.hiddenOn(c); c.Snapshot != nil && hidden.Any(veiled) {
+		if hidden := v.hiddenOn(c); needsVeil(c.Snapshot, hidden) {
 			clusters[i].Snapshot = newVeil(c.Snapshot, hidden, "").over(c.Snapshot)
 		}
 	}

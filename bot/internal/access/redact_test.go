@@ -73,6 +73,8 @@ func fill(v reflect.Value) {
 		fill(value)
 		v.Set(reflect.MakeMap(v.Type()))
 		v.SetMapIndex(key, value)
+	case kind == reflect.Func:
+		v.Set(reflect.MakeFunc(v.Type(), nil))
 	case kind == reflect.String:
 		v.SetString(secret)
 	case kind == reflect.Bool:

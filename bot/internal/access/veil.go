@@ -15,6 +15,11 @@ import (
 // veiled is what is taken out of a snapshot.
 const veiled = facts.HiddenJobs | facts.HiddenReservations | facts.HiddenNodes | facts.HiddenPartitions
 
+// needsVeil also holds where only limits are hidden, as every veil takes out the Policy. The snapshot may be nil.
+func needsVeil(snapshot *slurmstate.Snapshot, hidden facts.Hidden) bool {
+	return snapshot != nil && (hidden.Any(veiled) || hidden.Any(facts.HiddenLimits) && snapshot.Policy != nil)
+}
+
 // veil is what to take out of a snapshot. It names no viewer, so that all who see alike share one copy.
 type veil struct {
 	hidden facts.Hidden
@@ -66,7 +71,9 @@ func (v veil) over(snapshot *slurmstate.Snapshot) *slurmstate.Snapshot {
 
 func (v veil) overHardwareAndJobs(read *slurmstate.Snapshot) *slurmstate.Snapshot {
 	contents := read.Contents
-	contents.Skipped, contents.Policy = redactEach(contents.Skipped, v.withholdDetail), nil
+	if contents.Policy = nil; v.hidden != 0 {
+		contents.Skipped = redactEach(contents.Skipped, v.withholdDetail)
+	}
 	if v.hidden.Any(facts.HiddenPartitions) {
 		contents.Partitions, contents.HasPartitions = nil, false
 	}

@@ -9,6 +9,8 @@ import (
 
 // Viewer is an audience: one person in private, or a channel. The zero Viewer sees nobody's jobs.
 type Viewer struct {
+	// Private is set for a person who has asked in private.
+	Private bool
 	// Open holds the clusters on which the audience may see everyone's jobs.
 	Open map[string]bool
 	// Hidden holds what else it may not see on each.

@@ -117,7 +117,14 @@ func (e *Engine) planCondition(c condition.Condition, cluster string, given fact
 	}
 	var hopeless chat.Text
 	for _, known := range given.Clusters {
-		s := e.survey(known.Cluster, given.Now)
+		s, unknownLimits := e.survey(known.Cluster, given.Now), chat.Text(nil)
+		if c.Subject == condition.RequestFits {
+			st := known.Standing()
+			s, unknownLimits = s.For(st), phrase.LimitsUnknown(known, st)
+			if st.State == slurmstate.LimitsKnown {
+				p.promise = chat.Textf("I will message you once when there is room for %s within your limits", grammar.FitPhrase(c.Want))
+			}
+		}
 		if o, _ := s.Observe(c, 0); o.Holds {
 			already := notice{reply: s.Describe(c, condition.News{Kind: condition.Fired, Added: o.Members})}
 			already.Message, already.reply.Footer = already.reply.Headline.Plain(chat.Clock{}), chat.Quote(s.Name)
@@ -128,6 +135,9 @@ func (e *Engine) planCondition(c condition.Condition, cluster string, given fact
 			hopeless = why
 		} else {
 			p.notes = append(p.notes, phrase.Labelled(phrase.ClusterLabel(known, given), s.Standing(c)))
+			if len(unknownLimits) > 0 {
+				p.notes = append(p.notes, chat.Textf("For as long as I do not know your limits, I go by the hardware alone. %s", unknownLimits))
+			}
 		}
 	}
 	if len(p.notes) == 0 {

@@ -165,7 +165,11 @@ func (e *Engine) Holds(premise store.Premise) slurmstate.Optional[bool] {
 	if err != nil {
 		return slurmstate.Some(false)
 	}
-	o, known := e.survey(e.lastSeen(premise.Cluster), e.options.Now()).Observe(when, 0)
+	s := e.survey(e.lastSeen(premise.Cluster), e.options.Now())
+	if premise.Login != "" && s.Snapshot != nil {
+		s = s.For(s.Snapshot.Standing(premise.Login))
+	}
+	o, known := s.Observe(when, 0)
 	return slurmstate.KnownIf(o.Holds, known)
 }
 

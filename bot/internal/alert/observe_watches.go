@@ -70,6 +70,10 @@ func (e *Engine) conditionTurns(ctx context.Context, s *condition.Survey, watche
 		case !covers(w.Cluster, s.Name):
 			continue
 		}
+		s, asker, ready := e.forOwner(ctx, s, c, w.Owner)
+		if !ready {
+			continue
+		}
 		found, known := s.Observe(c, 0)
 		if !known {
 			continue
@@ -79,6 +83,10 @@ func (e *Engine) conditionTurns(ctx context.Context, s *condition.Survey, watche
 		if n.Kind != condition.NoNews {
 			message := e.announce(ctx, s, c, w.Owner, n)
 			message.Discloses = []store.Disclosure{{Cluster: s.Name, Of: facts.HiddenNodes}}
+			if asker != "" {
+				message.Premise.Login = asker
+				message.Discloses = append(message.Discloses, store.Disclosure{Cluster: s.Name, Login: asker, Of: facts.HiddenLimits})
+			}
 			t.message, t.over = &message, w.Kind == store.WatchCondition
 			if t.over && c.OffersCapacity() {
 				told = append(told, interest{s.GPUTypesOffered(c), w.Owner, &message.Reply})
@@ -88,6 +96,21 @@ func (e *Engine) conditionTurns(ctx context.Context, s *condition.Survey, watche
 	}
 	mentionRivals(told)
 	return turns
+}
+
+// forOwner has a request follow the limits of a watch's owner, and returns their login if it may be used. It is not ready
+// while those limits are about to be read, lest each start of the bot fire the watches that they hold back.
+func (e *Engine) forOwner(ctx context.Context, s *condition.Survey, c condition.Condition, owner chat.Destination) (_ *condition.Survey, login string, ready bool) {
+	if c.Subject != condition.RequestFits || s.Snapshot == nil {
+		return s, "", true
+	}
+	viewer, err := e.options.Viewer(ctx, owner)
+	if err != nil {
+		return s, "", false
+	}
+	st := viewer.Standing(s.Cluster)
+	awaited := st.State == slurmstate.LimitsNotRead && st.Failure == nil || st.State.Unknown() && s.Snapshot.Settings.AwaitsAccounting()
+	return s.For(st), st.Login, !awaited || !s.Snapshot.Live || s.Now.Sub(e.started) >= settingsPatience
 }
 
 // subscription puts a watch in a rule's terms.

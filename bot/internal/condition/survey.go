@@ -21,6 +21,9 @@ type Survey struct {
 	// registered is onceRegistered of the snapshot.
 	registered func() *slurmstate.Snapshot
 
+	// asker is whose limits a request follows. It is nil for a rule, which goes by the hardware.
+	asker *slurmstate.Standing
+
 	readings map[string]reading
 	tallies  map[string]queueTally
 }
@@ -59,6 +62,13 @@ func NewSurvey(cluster slurmstate.Cluster, now time.Time, thresholds slurmstate.
 			return access.Viewer{}.Redact(facts.Facts{Now: now, Clusters: []facts.Cluster{{Cluster: cluster}}})
 		}),
 	}
+}
+
+// For returns the survey in which a request follows one person's limits. It shares what has been measured.
+func (s *Survey) For(asker *slurmstate.Standing) *Survey {
+	own := *s
+	own.asker = asker
+	return &own
 }
 
 // Finding is what one good read says about a condition.
@@ -107,6 +117,9 @@ func (s *Survey) Hopeless(c Condition) chat.Text {
 func (s *Survey) measure(c Condition) reading {
 	c.Count, c.AtMost, c.Cluster = 0, false, ""
 	key := c.String()
+	if c.Subject.name == fitName {
+		key += s.askerKey()
+	}
 	r, measured := s.readings[key]
 	if !measured {
 		r = s.measureAnew(c)

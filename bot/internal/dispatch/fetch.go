@@ -71,7 +71,7 @@ func (d *Dispatcher) fetch(ctx context.Context, in chat.Incoming, clusters []Clu
 		given.Now = d.Now()
 	}
 	if needs.Limits && d.ReadSlurm != nil {
-		d.readLimits(ctx, in, clusters, given)
+		d.readLimits(ctx, in, clusters, given, needs.Login)
 	}
 	if needs.Priority {
 		d.fetchPriorities(ctx, in, clusters, given, needs.Job)

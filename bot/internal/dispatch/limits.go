@@ -14,9 +14,12 @@ import (
 // mostPriorities is how many jobs' priorities one question fetches from a cluster.
 const mostPriorities = 3
 
-// readLimits reads those of the asker and of a looked-up job's owner, for where no poller keeps everyone's.
-func (d *Dispatcher) readLimits(ctx context.Context, in chat.Incoming, clusters []Cluster, given facts.Facts) {
+// readLimits reads those of the asker, of another and of a looked-up job's owner, for where no poller keeps everyone's.
+func (d *Dispatcher) readLimits(ctx context.Context, in chat.Incoming, clusters []Cluster, given facts.Facts, another string) {
 	logins := slices.Collect(maps.Values(d.Gate.Viewer(in.User, in.Private, d.Current()).Logins))
+	if another != "" {
+		logins = append(logins, another)
+	}
 	for _, c := range given.Clusters {
 		if len(c.Lookup.Jobs) > 0 {
 			logins = append(logins, c.Lookup.Jobs[0].User)

@@ -14,6 +14,8 @@ type Facts struct {
 	Now time.Time
 	// Clusters holds those that the request covers.
 	Clusters []Cluster
+	// Private is set where the answer is to one person's own question, and only they read it.
+	Private bool
 	// Within narrows a question beyond its words, as to a summary's partitions.
 	Within slurmstate.Scope
 	// Thresholds say when a node has a problem.
@@ -36,6 +38,8 @@ type Needs struct {
 	Limits bool
 	// Priority fetches Cluster.Priorities: for Job if it is set, or else for the asker's first waiting jobs.
 	Priority bool
+	// Login is someone else whose limits are asked about.
+	Login string
 	// People is set where the answer is about particular people's jobs.
 	People bool
 	Ended  *EndedQuery
@@ -54,6 +58,8 @@ type Cluster struct {
 	slurmstate.Cluster
 	// Login is who the asker is here, or "" if that is not known.
 	Login string
+	// Standings is set by redaction, for Standing and StandingOf. A question never reads a Policy.
+	Standings Standings
 	// Redacted is set when the audience may see only its own jobs, or none.
 	Redacted bool
 	// Hidden is all that has been kept from the audience.

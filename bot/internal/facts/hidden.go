@@ -1,7 +1,7 @@
 package facts
 
 // Hidden is a set of things that an audience may not see of a cluster.
-type Hidden uint8
+type Hidden uint16
 
 // Waiting messages are stored with these values, so add any new one last.
 const (
@@ -19,6 +19,10 @@ const (
 	HiddenPartitions
 	// Presumed marks a set that holds past jobs and usage only because slurmdbd's settings are not known.
 	Presumed
+	// HiddenLimits is other people's accounts, limits and fair share, and which of their jobs use a limit.
+	HiddenLimits
+	// HiddenGroupUse is the limits and use of the accounts above the audience's own place in them, and all shared use.
+	HiddenGroupUse
 )
 
 // Any reports whether one of the things is hidden.

@@ -263,7 +263,7 @@ func TestErrors(t *testing.T) {
 		"sbatch: error: Invalid generic resource (gres) specification":                                                                                     {"--gres", ": free gpus]"},
 		refused + "Requested time limit is invalid (missing or exceeds some limit)":                                                                        {"time limit"},
 		"sbatch: error: Invalid --time specification":                                                                                                      {"2:00:00"},
-		"sbatch -A nope -c 2\n" + refused + "Invalid account or account/partition combination specified":                                                   {"that account", ": fit sbatch -A nope -c 2]"},
+		refused + "Invalid account or account/partition combination specified":                                                                             {"that account", "Send me", ": my limits]"},
 		"sbatch: error: QOSMaxSubmitJobPerUserLimit\n" + refused + "Job violates accounting/QOS policy (job submit limit, user's size and/or time limits)": {"submitted jobs for one user"},
 		"slurm_load_jobs error: Invalid job id specified":                                                                                                  {"forgets", ": my finished jobs]"},
 		"sbatch -c 2 a.sh\n" + refused + "Socket timed out on send/recv operation":                                                                         {"too busy", "NOT fit"},
@@ -277,14 +277,16 @@ func TestErrors(t *testing.T) {
 	}
 	const script = "#!/bin/bash\n#SBATCH -p gpu\n#SBATCH --gres=gpu:99"
 	for text, want := range map[string]string{
-		"[a@login ~]$ sbatch -p gpu --gres=gpu:99 job.sh\n" + noNode:         "fit sbatch -p gpu --gres=gpu:99 job.sh",
-		"i ran sbatch --gres=gpu:99 --exclusive but got " + noNode + " why?": "fit sbatch --gres=gpu:99 --exclusive",
-		noNode + " when i do srun -c 999 --pty bash":                         "fit srun -c 999 --pty",
-		noNode + "\nI asked for --gres=gpu:8 with -p short.":                 "fit --gres=gpu:8 -p short",
-		script + "\nexport KEY=hunter2\nsrun -n 4 a.out\n" + noNode:          "fit\n" + script,
-		noNode + "\n```\n" + script + "\n```\nwhy?":                          "fit\n" + script,
-		script + "\nscontrol requeue 1\n$ sbatch -c 4 job.sh\n" + noNode:     "fit sbatch -c 4\n" + script,
-		strings.ReplaceAll(script, "\n", " ") + " python a.py " + noNode:     "fit\n" + strings.ReplaceAll(script, "\n", " "),
+		"[a@login ~]$ sbatch -p gpu --gres=gpu:99 job.sh\n" + noNode:                                       "fit sbatch -p gpu --gres=gpu:99 job.sh",
+		"i ran sbatch --gres=gpu:99 --exclusive but got " + noNode + " why?":                               "fit sbatch --gres=gpu:99 --exclusive",
+		"sbatch -A nope -c 999\n" + refused + "Invalid account or account/partition combination specified": "fit sbatch -A nope -c 999",
+		"sbatch -c 999\n" + refused + "Job violates accounting/QOS policy":                                 "fit sbatch -c 999",
+		noNode + " when i do srun -c 999 --pty bash":                                                       "fit srun -c 999 --pty",
+		noNode + "\nI asked for --gres=gpu:8 with -p short.":                                               "fit --gres=gpu:8 -p short",
+		script + "\nexport KEY=hunter2\nsrun -n 4 a.out\n" + noNode:                                        "fit\n" + script,
+		noNode + "\n```\n" + script + "\n```\nwhy?":                                                        "fit\n" + script,
+		script + "\nscontrol requeue 1\n$ sbatch -c 4 job.sh\n" + noNode:                                   "fit sbatch -c 4\n" + script,
+		strings.ReplaceAll(script, "\n", " ") + " python a.py " + noNode:                                   "fit\n" + strings.ReplaceAll(script, "\n", " "),
 	} {
 		expect(s, text, want)
 		s.Says(want, "NOT Yes")

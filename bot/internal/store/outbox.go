@@ -78,6 +78,8 @@ type Premise struct {
 	Condition string `json:"condition"`
 	// Rule is the rule whose firing this message is the first news of, if any.
 	Rule string `json:"rule,omitempty"`
+	// Login is whose limits it held under, if anyone's.
+	Login string `json:"login,omitempty"`
 }
 
 // Queued is a message in the outbox.

@@ -61,7 +61,7 @@ func TestMessageSurvivesReopening(t *testing.T) {
 	want := Outgoing{
 		To: testChannel, Origin: "alert a", At: time.Unix(1700000000, 0),
 		Reply:     chat.Reply{Headline: chat.Textf("%s free", "a100"), Files: []chat.File{{Name: "a.png", Data: []byte{0, 255}}}},
-		Discloses: []Disclosure{{Cluster: "lab", Login: "alice"}}, Premise: &Premise{"lab", "free a100 >= 1", "a"},
+		Discloses: []Disclosure{{Cluster: "lab", Login: "alice"}}, Premise: &Premise{"lab", "free a100 >= 1", "a", "alice"},
 	}
 	first := openIn(t, Open, dir)
 	noError(t, first.Write(t.Context(), func(tx *Tx) error { return tx.Enqueue(want) }))

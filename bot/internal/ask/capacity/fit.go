@@ -10,6 +10,7 @@ import (
 	"slurmbot/bot/internal/facts"
 	"slurmbot/bot/internal/grammar"
 	"slurmbot/bot/internal/phrase"
+	"slurmbot/bot/internal/phrase/limits"
 	"slurmbot/bot/internal/question"
 	"slurmbot/slurmstate"
 )
@@ -23,6 +24,8 @@ type Fit struct {
 	Pasted bool
 	// MayBeRAM is set where a size was taken for the GPUs' memory without being called so.
 	MayBeRAM bool
+	// ForNobody leaves limits aside, as an alert rule has no asker.
+	ForNobody bool
 }
 
 func (Fit) Kind() question.Kind {
@@ -43,7 +46,7 @@ func (Fit) Kind() question.Kind {
 	}
 }
 
-func (Fit) Needs() facts.Needs { return facts.Needs{Nodes: true, Queue: true} }
+func (Fit) Needs() facts.Needs { return facts.Needs{Nodes: true, Queue: true, Limits: true} }
 
 func (q Fit) Answer(given facts.Facts) question.Result {
 	want, nodes := q.Want, slices.Concat(q.Want.RequiredNodes, q.Want.ExcludedNodes)
@@ -56,16 +59,21 @@ func (q Fit) Answer(given facts.Facts) question.Result {
 	}
 	fits := make([]clusterFit, len(given.Clusters))
 	for i, c := range given.Clusters {
-		fits[i] = fitOn(c, want, given)
+		st := &slurmstate.Standing{}
+		if !q.ForNobody {
+			st = c.Standing()
+		}
+		fits[i] = fitOn(c, st, want, given)
 	}
 	slices.SortStableFunc(fits, func(a, b clusterFit) int {
 		return cmp.Or(falseFirst(!a.Fits.Value, !b.Fits.Value), falseFirst(!a.placed(), !b.placed()),
-			falseFirst(a.Fits.Known, b.Fits.Known), falseFirst(a.Never, b.Never),
+			falseFirst(a.Fits.Known, b.Fits.Known), falseFirst(a.Never, b.Never), falseFirst(a.verdict.Hopeless(), b.verdict.Hopeless()),
+			falseFirst(!a.hasRoom(), !b.hasRoom()),
 			falseFirst(a.FreedBy == nil, b.FreedBy == nil), a.verdict.FreedBy.Compare(b.verdict.FreedBy),
 			cmp.Compare(b.verdict.Shortage.Lack, a.verdict.Shortage.Lack))
 	})
 	r := &fitResult{clusterFit: fits[0], Others: fits[1:], Unjudged: append([]string{}, want.Unjudged...), asked: q, absent: scope.absentLine(given)}
-	if !r.Fits.Value {
+	if !r.HardwareFree.Value {
 		r.sizes = scope.sizesLine(given)
 	}
 	return r
@@ -87,6 +95,16 @@ type clusterFit struct {
 	Cluster   string                    `json:"cluster"`
 	Fits      slurmstate.Optional[bool] `json:"fits"`
 	Partition string                    `json:"partition"`
+	// HardwareFree is what Fits would be without limits. Limit is the one that Slurm would name, and StoppedBy says in
+	// words what stops the job whatever room there is.
+	HardwareFree slurmstate.Optional[bool] `json:"hardware_free"`
+	Limit        *limits.JSON              `json:"limit"`
+	StoppedBy    string                    `json:"stopped_by"`
+	// Account and QOS are those that were judged.
+	Account slurmstate.Optional[string] `json:"account"`
+	QOS     slurmstate.Optional[string] `json:"qos"`
+	// SwitchArgs asks for the same under another account or QOS, where that would start now.
+	SwitchArgs []string `json:"switch_sbatch_args"`
 	// Doubts says why Fits is null, where the options are not to blame.
 	Doubts []fitDoubt `json:"doubts"`
 	// Nodes lists those among which Slurm would choose NodeCount. It and SbatchArgs are empty unless the resources are there.
@@ -98,7 +116,8 @@ type clusterFit struct {
 	Never    bool       `json:"never"`
 	FreedBy  *time.Time `json:"freed_by"`
 	// Nearest is a like request that fits now, in the words of `fit`.
-	Nearest string `json:"nearest"`
+	Nearest     string   `json:"nearest"`
+	NearestArgs []string `json:"nearest_sbatch_args"`
 	// GPUType is the type that SbatchArgs names, or that came closest.
 	GPUType string `json:"gpu_type"`
 	// SpreadArgs asks for the same over several nodes, where there is room for that and not on one.
@@ -109,6 +128,8 @@ type clusterFit struct {
 	shortage      chat.Text
 	caveats       []chat.Text
 	nearestIsSure bool
+	stop          fitStop
+	switchLine    chat.Text
 	// spread is the verdict on verdict.Spread.
 	spread slurmstate.Verdict
 	// addPartition is for options that would go to another partition than the one found.
@@ -120,16 +141,21 @@ type fitNode struct {
 	Name    string `json:"name"`
 }
 
-func (f *clusterFit) placed() bool { return f.verdict.Shortage.Lack == slurmstate.LacksNothing }
+func (f *clusterFit) hasRoom() bool { return f.verdict.Shortage.Lack == slurmstate.LacksNothing }
 
-func fitOn(c facts.Cluster, want slurmstate.Want, given facts.Facts) clusterFit {
-	v := c.Snapshot.Fit(want, given.Now)
+// placed holds where there is room, and nothing is known to stop the job.
+func (f *clusterFit) placed() bool { return f.hasRoom() && !f.verdict.Stopped() }
+
+func fitOn(c facts.Cluster, st *slurmstate.Standing, want slurmstate.Want, given facts.Facts) clusterFit {
+	v := c.Snapshot.FitFor(st, want, given.Now)
 	f := clusterFit{
 		Cluster: c.Name, Fits: v.Fits, Partition: v.Partition, Nodes: make([]fitNode, len(v.Nodes)), NodeCount: v.NodeCount,
 		SbatchArgs: append([]string{}, v.SbatchArgs...), Never: v.Never, verdict: v, label: phrase.ClusterLabel(c, given),
-		shortage: shortageWords(c.Snapshot, &want, &v), caveats: fitCaveats(c.Snapshot, &want, &v, given.Now),
+		shortage: shortageWords(c.Snapshot, &want, &v), caveats: fitCaveats(c.Snapshot, st, &want, &v, given.Now),
+		HardwareFree: v.HardwareFree, SwitchArgs: []string{}, NearestArgs: []string{},
 	}
-	f.Doubts = doubtsIn(&v)
+	f.addLimits(c, st, want, given.Now)
+	f.Doubts = doubtsIn(&v, phrase.LimitsUnknown(c, st))
 	if f.placed() && want.Partition == "" {
 		f.addPartition = addPartitionWords(c.Snapshot, v.Partition)
 	}
@@ -144,11 +170,12 @@ func fitOn(c facts.Cluster, want slurmstate.Want, given facts.Facts) clusterFit 
 		f.FreedBy = &v.FreedBy
 	}
 	if v.Spread != nil {
-		f.spread = c.Snapshot.Fit(*v.Spread, given.Now)
+		f.spread = c.Snapshot.FitFor(st, *v.Spread, given.Now)
 	}
 	f.GPUType, f.SpreadArgs = v.GPUType, append([]string{}, f.spread.SbatchArgs...)
-	if v.Nearest != nil {
-		f.Nearest, f.nearestIsSure = grammar.FitWords(*v.Nearest), c.Snapshot.Fits(*v.Nearest, given.Now).Value
+	if want := f.verdict.Nearest; want != nil {
+		nearest := c.Snapshot.FitFor(st, *want, given.Now)
+		f.Nearest, f.NearestArgs, f.nearestIsSure = grammar.FitWords(*want), append(f.NearestArgs, nearest.SbatchArgs...), nearest.Fits.Value
 	}
 	return f
 }
@@ -166,12 +193,13 @@ func addPartitionWords(s *slurmstate.Snapshot, partition string) chat.Text {
 }
 
 // fitCaveats says what the verdict could not take into account here.
-func fitCaveats(s *slurmstate.Snapshot, want *slurmstate.Want, v *slurmstate.Verdict, now time.Time) []chat.Text {
+func fitCaveats(s *slurmstate.Snapshot, st *slurmstate.Standing, want *slurmstate.Want, v *slurmstate.Verdict, now time.Time) []chat.Text {
 	var caveats, unread []chat.Text
-	if p := s.Partition(v.Partition); p != nil && p.Restricted() {
+	judged := st.State == slurmstate.LimitsKnown // and so are the partition's accounts and QOS
+	if p := s.Partition(v.Partition); p != nil && p.Restricted() && (!judged || v.Bar != nil || !st.MayUse(p.Name).Value) {
 		caveats = append(caveats, chat.Textf("Partition %s is %s.", p.Name, onlyForWords(p)))
 	}
-	if p := s.Partition(v.Partition); p != nil && len(v.Nodes) > 0 && len(p.DenyAccounts)+len(p.DenyQOS) > 0 {
+	if p := s.Partition(v.Partition); p != nil && !judged && len(v.Nodes) > 0 && len(p.DenyAccounts)+len(p.DenyQOS) > 0 {
 		caveats = append(caveats, chat.Textf("Partition %s is not for %s.", p.Name, chat.Join([]chat.Text{
 			namesOfKind(chat.Plural(len(p.DenyAccounts), "account", "accounts"), p.DenyAccounts), namesOfKind(chat.Textf("QOS"), p.DenyQOS),
 		}, " or ")))
@@ -183,7 +211,7 @@ func fitCaveats(s *slurmstate.Snapshot, want *slurmstate.Want, v *slurmstate.Ver
 		caveats = append(caveats, chat.Textf("It may start anyway: jobs in partition %s preempt those of lower tiers.", v.Partition))
 	}
 	if len(v.Nodes) == 0 && want.Partition == "" {
-		caveats = append(caveats, restrictedFit(s, *want, now))
+		caveats = append(caveats, restrictedFit(s, st, *want, now))
 	}
 	if len(v.Nodes) == 0 && !v.Never {
 		caveats = append(caveats, magneticWords(s, v.Partition))
@@ -197,24 +225,30 @@ func fitCaveats(s *slurmstate.Snapshot, want *slurmstate.Want, v *slurmstate.Ver
 	if !s.HasReservations && v.Doubts&slurmstate.DoubtReservations == 0 {
 		unread = append(unread, chat.Textf("coming reservations"))
 	}
-	if s.Settings != nil && s.Settings.FiltersJobs {
+	if s.Settings != nil && s.Settings.FiltersJobs && v.Doubts&slurmstate.DoubtSubmitFilter == 0 {
 		unread = append(unread, chat.Textf("what the site's submit plugin does"))
 	}
 	if !s.Queue.Whole() {
 		unread = append(unread, chat.Textf("all of other people's jobs"))
 	}
-	if !v.Never {
-		caveats = append(caveats, chat.Textf("I cannot see %s.", chat.Join(append(unread, chat.Textf("your limits or priority")), ", ")))
+	if (s.Settings == nil || s.Settings.EnforceUnknown) && st.State == slurmstate.LimitsNotEnforced {
+		unread = append(unread, chat.Textf("whether the site enforces limits"))
+	}
+	if !v.Never && len(unread) > 0 {
+		caveats = append(caveats, chat.Textf("I cannot see %s.", chat.Join(unread, ", ")))
 	}
 	return caveats
 }
 
-// restrictedFit points to a partition that was passed over, if the request fits there.
-func restrictedFit(s *slurmstate.Snapshot, want slurmstate.Want, now time.Time) chat.Text {
+// restrictedFit points to a partition that was passed over, if the request fits there and it may admit the asker.
+func restrictedFit(s *slurmstate.Snapshot, st *slurmstate.Standing, want slurmstate.Want, now time.Time) chat.Text {
 	for i := range s.Partitions {
 		p := &s.Partitions[i]
 		want.Partition = p.Name
-		if p.Restricted() && s.Fits(want, now).Value {
+		if !p.Restricted() || st.State == slurmstate.LimitsKnown && st.MayUse(p.Name).Known {
+			continue
+		}
+		if room, doubts := s.HasRoomFor(st, want, now); room.Value && doubts&^slurmstate.LimitDoubts == 0 {
 			return chat.Textf("It does fit in partition %s, which is %s.", p.Name, onlyForWords(p))
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"slurmbot/bot/internal/chat"
 	"slurmbot/bot/internal/grammar"
 	"slurmbot/bot/internal/phrase"
+	"slurmbot/bot/internal/phrase/limits"
 	"slurmbot/bot/internal/question"
 	"slurmbot/slurmstate"
 )
@@ -15,10 +16,13 @@ func (r *fitResult) Reply(chat.Page) chat.Reply {
 	reply := chat.Reply{Headline: r.headline()}
 	reply.Add(chat.If(r.asked.Pasted, r.addPartition))
 	reply.Add(r.asked.Ignored...)
-	if r.placed() {
+	switch {
+	case r.placed():
 		reply.Add(r.whereWords())
 		reply.Addf("`sbatch %s`", strings.Join(shellWords(slices.Concat(r.SbatchArgs, r.Unjudged)), " "))
-	} else {
+	case r.verdict.Stopped() && !r.Never:
+		r.addStop(&reply)
+	default:
 		r.addRefusal(&reply)
 	}
 	for i, doubt := range r.Doubts {
@@ -32,6 +36,8 @@ func (r *fitResult) Reply(chat.Page) chat.Reply {
 	for i := range r.Others {
 		other := &r.Others[i]
 		switch options := strings.Join(shellWords(other.SbatchArgs), " "); {
+		case other.verdict.Stopped() && !other.Never:
+			reply.Add(phrase.Labelled(other.Cluster, limits.Sentence(other.stop.obstacle)))
 		case !other.placed():
 			reply.Add(phrase.Labelled(other.Cluster, other.shortage))
 		case len(other.Doubts) > 0:
@@ -63,10 +69,14 @@ func (r *fitResult) headline() chat.Text {
 		where = chat.Textf("%s on %s", where, r.label)
 	}
 	switch {
+	case r.verdict.Stopped() && !r.Never:
+		return r.stoppedHeadline(request, where)
 	case r.placed() && r.Fits.Known:
 		return chat.Textf("Yes: %s fits now%s", request, where)
 	case r.verdict.Doubts&slurmstate.DoubtGPUMemory != 0:
 		return chat.Textf("I cannot tell whether %s fits%s", request, where)
+	case r.placed() && r.verdict.Doubts == slurmstate.DoubtAskerLimits:
+		return chat.Textf("The hardware for %s is free%s", request, where)
 	case r.placed() && len(r.Doubts) > 0:
 		return chat.Textf("The hardware for %s is free%s, but I cannot tell whether the job would start", request, where)
 	case r.placed():
@@ -130,7 +140,7 @@ func (r *fitResult) addSpread(reply *chat.Reply) {
 	if len(r.SpreadArgs) == 0 {
 		return
 	}
-	outlook := chat.If(r.spread.Fits.Value && len(r.Unjudged) == 0, chat.Textf("it could start now")).Or(chat.Textf("the hardware is free"))
+	outlook := startWords(r.spread.Fits.Value && len(r.Unjudged) == 0)
 	reply.Addf("Spread over %s, %s%s: `sbatch %s`", chat.Count(r.spread.NodeCount, "node"), outlook,
 		chat.If(r.asked.Want.Memory.PerNode > 0, chat.Textf(", with that RAM on each")), strings.Join(shellWords(slices.Concat(r.SpreadArgs, r.Unjudged)), " "))
 	reply.Offer("On any nodes", "fit "+grammar.FitWords(*r.verdict.Spread))

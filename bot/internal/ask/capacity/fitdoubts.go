@@ -13,7 +13,8 @@ type fitDoubt struct {
 }
 
 // doubtsIn words a verdict's doubts. That about options is left to "unjudged", which lists them.
-func doubtsIn(v *slurmstate.Verdict) []fitDoubt {
+// unknownLimits says why the asker's limits are not known at all, if they are not.
+func doubtsIn(v *slurmstate.Verdict, unknownLimits chat.Text) []fitDoubt {
 	doubts, partition := []fitDoubt{}, v.Partition
 	add := func(doubt slurmstate.Doubts, cause string, words chat.Text) {
 		if v.Doubts&doubt != 0 {
@@ -57,5 +58,12 @@ func doubtsIn(v *slurmstate.Verdict) []fitDoubt {
 	add(slurmstate.DoubtLicenses, "licenses", chat.Textf("I cannot tell whether those licenses are free for it."))
 	add(slurmstate.DoubtGPUMemory, "gpu_memory",
 		chat.Textf("Only GPUs of unknown memory are free for it: Slurm does not say whether they have enough."))
+	add(slurmstate.DoubtAskerLimits, "limits_unknown",
+		unknownLimits.Or(chat.Textf("I can read only some of your limits. For the full answer, an admin can make my account an Operator.")))
+	add(slurmstate.DoubtQOS, "qos_unknown", chat.Textf("That turns on your QOS and its flags, which only slurmdbd tells, and it has not."))
+	add(slurmstate.DoubtSubmitFilter, "submit_plugin",
+		chat.Textf("It is within your limits, but the site's submit plugin may change or refuse it, and I cannot read its rules."))
+	add(slurmstate.DoubtPlacement, "limit_placement", chat.Textf("Whether it is within your limits turns on which nodes Slurm picks; see `my limits`."))
+	add(slurmstate.DoubtLimitUse, "limit_use", chat.Textf("I cannot tell exactly how much is used of one of your limits; see `my limits`."))
 	return doubts
 }

@@ -38,21 +38,25 @@ func (FreeCPUs) Kind() question.Kind {
 }
 
 func (q FreeCPUs) Needs() facts.Needs {
-	return facts.Needs{Nodes: true, Queue: true, Partition: q.Partition}
+	return facts.Needs{Nodes: true, Queue: true, Limits: true, Partition: q.Partition}
 }
 
 func (q FreeCPUs) Answer(given facts.Facts) question.Result {
 	r := &freeCPUs{Nodes: []freeCPUNode{}, OutOfReach: reachCounts{}, asked: q}
 	for _, c := range given.Clusters {
 		stock, book := cpuStock{Cluster: c.Name}, newTermsBook(c.Snapshot.AsOf(given.Now))
-		nodes := c.Snapshot.Availability(q.Partition)
+		st := privateStanding(c, given)
+		nodes := st.Reach(c.Snapshot.Availability(q.Partition), q.Partition)
+		var barred []*slurmstate.Node
 		r.Nodes = slices.Grow(r.Nodes, len(nodes))
 		for i := range nodes {
 			a := &nodes[i]
 			stock.add(a)
 			switch a.Obstacle {
 			case slurmstate.NoObstacle:
-				if a.FreeCPUs > 0 { // or else all that are idle are kept for GPUs
+				if a.Barred {
+					r.barred, barred = r.barred+a.FreeCPUs, append(barred, a.Node)
+				} else if a.FreeCPUs > 0 { // or else all that are idle are kept for GPUs
 					r.Nodes = append(r.Nodes, newFreeCPUNode(c.Name, phrase.ClusterLabel(c, given), a, book.of(a)))
 				}
 			case slurmstate.NoCPUsLeft: // any that are idle are in a reservation, or past a partition's limit
@@ -61,6 +65,7 @@ func (q FreeCPUs) Answer(given facts.Facts) question.Result {
 			}
 		}
 		r.CPUs = append(r.CPUs, stock)
+		r.caveats = append(r.caveats, barredLine(phrase.ClusterLabel(c, given), st, barred, q.Partition))
 	}
 	return r
 }
@@ -72,6 +77,9 @@ type freeCPUs struct {
 	OutOfReach reachCounts   `json:"out_of_reach"`
 
 	asked FreeCPUs
+	// barred counts the free ones that the asker cannot have, whose nodes are not listed.
+	barred  int
+	caveats []chat.Text
 }
 
 // cpuCounts splits CPUs as sinfo does: those that no job holds are idle, or other on a node that takes no jobs. Free is
@@ -137,6 +145,7 @@ func (r *freeCPUs) Reply(page chat.Page) chat.Reply {
 	}
 	reply := chat.Reply{Headline: chat.Textf("%d of %s%s %s free now", free, chat.Count(total, "CPU"), phrase.InPartition(r.asked.Partition),
 		chat.Plural(free, "is", "are"))}
+	reply.Headline = chat.Join([]chat.Text{reply.Headline, notForYou(r.barred, free)}, ", ")
 	if r.asked.RAMFirst {
 		reply.Add(reply.Headline)
 		reply.Headline = r.ramHeadline()
@@ -177,6 +186,7 @@ func (r *freeCPUs) Reply(page chat.Page) chat.Reply {
 		reply.Addf("Rows are for each node.")
 	}
 	reply.Add(chat.If(!r.asked.RAMFirst, r.OutOfReach.line(free > 0)))
+	reply.Add(r.caveats...)
 	if free == 0 && total > 0 {
 		tellMeWhen(&reply, slurmstate.Want{CPUs: 1, Partition: r.asked.Partition})
 	}
@@ -205,7 +215,7 @@ func (r *freeCPUs) ramHeadline() chat.Text {
 	where := phrase.InPartition(r.asked.Partition)
 	switch {
 	case len(r.Nodes) == 0:
-		return chat.Textf("No RAM%s can be had now, as no node can start a job", where)
+		return chat.Textf("No RAM%s can be had now, as no node can start a job%s", where, chat.If(r.barred > 0, chat.Textf(" of yours")))
 	case most == nil:
 		return chat.Textf("Slurm does not say how much RAM%s is free", where)
 	}

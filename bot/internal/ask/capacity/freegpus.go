@@ -40,7 +40,7 @@ func (FreeGPUs) Kind() question.Kind {
 }
 
 func (q FreeGPUs) Needs() facts.Needs {
-	return facts.Needs{Nodes: true, Queue: true, Partition: q.Partition}
+	return facts.Needs{Nodes: true, Queue: true, Limits: true, Partition: q.Partition}
 }
 
 func (q FreeGPUs) Answer(given facts.Facts) question.Result {
@@ -51,7 +51,7 @@ func (q FreeGPUs) Answer(given facts.Facts) question.Result {
 	r := &freeGPUs{
 		GPUs: []gpuStock{}, Nodes: []freeGPUNode{}, OutOfReach: reachCounts{}, Waiting: []gpuRivals{},
 		Shares: []spareGRES{}, Preemptible: []spareGRES{}, NextFree: []nextFreeAt{}, Sizes: []sizedGPUs{}, Unsized: []sizedGPUs{},
-		asked: scope, sizesFirst: q.Sizes, severalClusters: len(given.Clusters) > 1, absent: scope.absentLine(given),
+		Allowances: []gpuAllowance{}, asked: scope, sizesFirst: q.Sizes, severalClusters: len(given.Clusters) > 1, absent: scope.absentLine(given),
 	}
 	sifted := make([]siftedCluster, len(given.Clusters))
 	for i, c := range given.Clusters {
@@ -82,6 +82,8 @@ type freeGPUs struct {
 	// Sizes splits GPUs by their memory. Unsized is those that were left out, as they may have less than was asked for.
 	Sizes   []sizedGPUs `json:"sizes"`
 	Unsized []sizedGPUs `json:"unknown_size"`
+	// Allowances is for an asker in private.
+	Allowances []gpuAllowance `json:"allowed"`
 
 	asked           GPUScope
 	sizesFirst      bool
@@ -107,8 +109,9 @@ type freeGPUNode struct {
 	Conditions []string                            `json:"conditions"`
 	Restricted bool                                `json:"restricted"`
 
-	label string
-	terms *wordedTerms
+	label  string
+	terms  *wordedTerms
+	barred bool
 	// count and likeness cover the GPUs that the table shows. Likeness has each type's place in GPUs, and its count.
 	count    int
 	likeness string
@@ -151,12 +154,15 @@ func (r *freeGPUs) stockAt(cluster, gpuType string) int {
 func (r *freeGPUs) leads(g *gpuStock) bool { return g.MIG == r.slicesOnly }
 
 func (r *freeGPUs) addCluster(sifted siftedCluster, given facts.Facts) {
-	c, nodes := sifted.Cluster, sifted.nodes
+	c, st := sifted.Cluster, privateStanding(sifted.Cluster, given)
+	nodes := st.Reach(sifted.nodes, r.asked.Partition)
 	book, label := newTermsBook(c.Snapshot.AsOf(given.Now)), phrase.ClusterLabel(c, given)
 	for i := range nodes {
 		if a := &nodes[i]; len(a.GPUs) > 0 {
 			r.addNode(c.Name, label, a, book)
-			r.addSpare(c.Name, a)
+			if !a.Barred {
+				r.addSpare(c.Name, a)
+			}
 		}
 	}
 	var sum slurmstate.GPUClasses
@@ -174,6 +180,14 @@ func (r *freeGPUs) addCluster(sifted siftedCluster, given facts.Facts) {
 	r.caveats = append(r.caveats, phrase.Labelled(label, sifted.overlapLine()))
 	r.otherGRES = !c.Snapshot.CountsGPUs()
 	r.addRivals(c, nodes, sum.Free > 0)
+	r.addAllowance(sifted, st, label, given.Now)
+	var barred []*slurmstate.Node
+	for i := range r.Nodes {
+		if n := &r.Nodes[i]; n.barred && n.Cluster == c.Name {
+			barred = append(barred, c.Snapshot.Node(n.Name))
+		}
+	}
+	r.caveats = append(r.caveats, barredLine(label, st, barred, r.asked.Partition))
 	if sum.Free == 0 {
 		smallest := r.oneGPU()
 		smallest.CPUs, smallest.Memory.PerGPU, smallest.Time = 1, 1, time.Minute
@@ -225,7 +239,7 @@ func (r *freeGPUs) addNode(cluster, label string, a *slurmstate.Availability, bo
 		terms := book.of(a)
 		r.Nodes = append(r.Nodes, freeGPUNode{
 			Cluster: cluster, Name: a.Node.Name, Free: free, CPUs: a.CPUsWithGPUs, Memory: a.FreeMemory, Conditions: terms.plain,
-			Restricted: a.Restricted, label: label, terms: terms, count: count, likeness: string(likeness),
+			Restricted: a.Restricted, barred: a.Barred, label: label, terms: terms, count: count, likeness: string(likeness),
 		})
 	}
 }

@@ -21,6 +21,9 @@ func (r *freeGPUs) Reply(page chat.Page) chat.Reply {
 		}
 	}
 	reply := chat.Reply{Headline: r.headline(sum)}
+	for _, a := range r.Allowances {
+		reply.Add(a.details...)
+	}
 	r.addTable(&reply, page)
 	reply.Add(r.typesLine(), r.mostLine(), unsizedLine(r.Unsized), r.absent, r.OutOfReach.line(sum.Free > 0))
 	if untold := sum.Unknown - r.unsettled; untold > 0 {
@@ -40,6 +43,9 @@ func (r *freeGPUs) Reply(page chat.Page) chat.Reply {
 	reply.Add(r.caveats...)
 	if sum.Free == 0 && sum.Total > sum.Unknown {
 		tellMeWhen(&reply, r.oneGPU())
+	}
+	if len(r.Allowances) > 0 {
+		reply.Offer("My limits", "my limits")
 	}
 	return reply
 }
@@ -65,17 +71,23 @@ func (r *freeGPUs) headline(sum slurmstate.GPUClasses) chat.Text {
 		return chat.Textf("The use of %d %s is unknown", sum.Total, noun)
 	}
 	parts := []chat.Text{chat.Textf("%d of %d %s %s free now", sum.Free, sum.Total, noun, chat.Plural(sum.Free, "is", "are"))}
-	restricted := 0
+	restricted, barred := 0, 0
 	for i := range r.Nodes {
-		if r.Nodes[i].Restricted {
-			restricted += r.Nodes[i].count
+		if n := &r.Nodes[i]; n.barred {
+			barred += n.count
+		} else if n.Restricted {
+			restricted += n.count
 		}
 	}
+	parts = append(parts, notForYou(barred, sum.Free))
 	if restricted > 0 {
 		parts = append(parts, chat.Textf("%d of them not for everyone", restricted))
 	}
 	if sum.Unknown > 0 {
 		parts = append(parts, chat.Textf("%d unknown", sum.Unknown))
+	}
+	if len(r.Allowances) > 0 && !r.severalClusters {
+		parts = append(parts, chat.Textf("but %s", r.Allowances[0].obstacle))
 	}
 	return chat.Join(parts, ", ")
 }
@@ -86,11 +98,12 @@ func (r *freeGPUs) addTable(reply *chat.Reply, page chat.Page) {
 		cpus   int
 		memory slurmstate.Optional[slurmstate.MiB]
 		terms  *wordedTerms
+		barred bool
 	}
 	groups := phrase.GroupNodes(r.Nodes, func(n *freeGPUNode) (string, likeness) {
-		return n.Name, likeness{n.likeness, n.CPUs, n.Memory, n.terms}
+		return n.Name, likeness{n.likeness, n.CPUs, n.Memory, n.terms, n.barred}
 	})
-	groups = slices.DeleteFunc(groups, func(g phrase.NodeGroup[freeGPUNode]) bool { return g.First.count == 0 })
+	groups = slices.DeleteFunc(groups, func(g phrase.NodeGroup[freeGPUNode]) bool { return g.First.count == 0 || g.First.barred })
 	slices.SortStableFunc(groups, func(a, b phrase.NodeGroup[freeGPUNode]) int {
 		return cmp.Or(falseFirst(a.First.Restricted, b.First.Restricted), b.First.count-a.First.count)
 	})

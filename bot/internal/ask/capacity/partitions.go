@@ -36,15 +36,20 @@ func (Partitions) Kind() question.Kind {
 }
 
 func (q Partitions) Needs() facts.Needs {
-	return facts.Needs{Nodes: true, Queue: true, Partition: q.Name}
+	return facts.Needs{Nodes: true, Queue: true, Limits: true, Partition: q.Name}
 }
 
 func (q Partitions) Answer(given facts.Facts) question.Result {
 	r := &partitionList{Partitions: []partitionRow{}, asked: q}
 	for _, c := range given.Clusters {
+		st := privateStanding(c, given)
 		for _, name := range c.Snapshot.PartitionNames() {
 			if q.Name == "" || strings.EqualFold(q.Name, name) {
-				r.Partitions = append(r.Partitions, describePartition(c, name, phrase.ClusterLabel(c, given)))
+				row := describePartition(c, name, phrase.ClusterLabel(c, given))
+				if st.State == slurmstate.LimitsKnown {
+					row.MayUse = st.MayUse(name)
+				}
+				r.Partitions = append(r.Partitions, row)
 			}
 		}
 		if !c.Snapshot.HasPartitions {
@@ -71,8 +76,10 @@ type partitionRow struct {
 	State      slurmstate.PartitionState `json:"state"`
 	Default    bool                      `json:"default"`
 	Restricted bool                      `json:"restricted"`
-	Nodes      int                       `json:"nodes"`
-	CPUs       cpuCounts                 `json:"cpus"`
+	// MayUse says whether it takes the asker's jobs.
+	MayUse slurmstate.Optional[bool] `json:"may_use"`
+	Nodes  int                       `json:"nodes"`
+	CPUs   cpuCounts                 `json:"cpus"`
 	// GPUs leaves out MIG slices.
 	GPUs slurmstate.GPUClasses `json:"gpus"`
 	// MaxMinutes is null where there is no limit, or it was not read.

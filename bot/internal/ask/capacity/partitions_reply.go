@@ -88,7 +88,14 @@ func (r *partitionList) asLimits(page chat.Page) chat.Reply {
 // bars says what keeps jobs out of the partition, if anything does.
 func (p *partitionRow) bars() chat.Text {
 	state := chat.If(p.State != slurmstate.PartitionUp, partitionStateWords(p.State))
-	return chat.Join([]chat.Text{state, chat.If(p.Restricted, onlyForWords(p.partition))}, "; ")
+	access := chat.If(p.Restricted, onlyForWords(p.partition))
+	switch {
+	case p.MayUse == slurmstate.Some(false):
+		access = chat.Join([]chat.Text{chat.Textf("not for you"), access}, ": ")
+	case p.MayUse.Value && p.Restricted:
+		access = chat.Textf("%s, so you may use it", access)
+	}
+	return chat.Join([]chat.Text{state, access}, "; ")
 }
 
 // freeShareWords reads "9 of 38 GPUs and 167 of 320 CPUs are free".

@@ -12,8 +12,13 @@ import (
 	"slurmbot/slurmstate"
 )
 
-// tuned is the lab that testdata/tuned/README.md describes.
-func tuned(t *testing.T) scene.Scene { return scene.Scene{TB: t, Snapshot: fixture.Tuned(t)} }
+// tuned is the lab that testdata/tuned/README.md describes. It set no limit, and its capture has no accounts.
+func tuned(t *testing.T) scene.Scene {
+	return scene.Scene{TB: t, Snapshot: fixture.Tuned(t)}.Edited(func(c *slurmstate.Contents) {
+		c.Settings = new(*c.Settings)
+		c.Settings.Enforce = nil
+	})
+}
 
 func TestFitSaysWhatSlurmDidOnTheTunedLab(t *testing.T) {
 	trials, err := os.ReadFile(filepath.Join(fixture.TunedDir(), "trials.txt"))

@@ -9,6 +9,7 @@ import (
 	"slurmbot/bot/internal/facts"
 	"slurmbot/bot/internal/grammar"
 	"slurmbot/bot/internal/phrase"
+	"slurmbot/bot/internal/phrase/limits"
 	"slurmbot/bot/internal/phrase/pending"
 	"slurmbot/bot/internal/question"
 	"slurmbot/slurmstate"
@@ -44,7 +45,9 @@ func readWhy(s *grammar.Sentence) question.Request {
 	return Why{s.JobID(), fact}
 }
 
-func (q Why) Needs() facts.Needs { return facts.Needs{Job: q.Job, Queue: true, People: true} }
+func (q Why) Needs() facts.Needs {
+	return facts.Needs{Job: q.Job, Queue: true, Limits: true, People: true}
+}
 
 func (q Why) Answer(given facts.Facts) question.Result {
 	return withJob(q.Job, given, func(search jobSearch) question.Result { return whyResult{search, q.Fact} })
@@ -71,6 +74,9 @@ type wait struct {
 	blockers []*slurmstate.Job
 	place    slurmstate.Optional[int]
 	estimate time.Time
+	// breach is the limit that holds it, where that is known. outlook then says whether waiting helps.
+	breach  *slurmstate.Breach
+	outlook chat.Text
 }
 
 // waits explains the first record that waits for each reason.
@@ -99,9 +105,11 @@ func (f foundJob) explain(job *slurmstate.Job) *wait {
 	case "Dependency", "DependencyNeverSatisfied":
 		w.explainDependencies()
 	default:
-		if w.Limit != nil {
+		switch {
+		case (w.Limit != nil || w.Class == slurmstate.WaitsAtLimit) && w.explainBreach():
+		case w.Limit != nil:
 			w.explainLimit()
-		} else {
+		default:
 			w.explainRule()
 		}
 	}
@@ -147,7 +155,11 @@ func (w *wait) reply() chat.Reply {
 	subject := phrase.WithAside(chat.Textf("Job %s", phrase.Shortened(w.label(w.job), 40)), phrase.JobName(w.job))
 	reply := chat.Reply{Headline: chat.Textf("%s %s", w.onCluster(subject), w.lead)}
 	reply.Add(w.details...)
-	reply.Add(w.verdict())
+	if w.breach != nil {
+		reply.Add(w.outlook, w.Advice)
+	} else {
+		reply.Add(w.verdict())
+	}
 	return reply
 }
 
@@ -190,6 +202,7 @@ type waitJSON struct {
 	WaitsFor       []slurmstate.Optional[string]  `json:"waits_for"`
 	Place          slurmstate.Optional[int]       `json:"place_in_queue"`
 	EstimatedStart slurmstate.Optional[time.Time] `json:"estimated_start"`
+	Limit          *limits.JSON                   `json:"limit"`
 }
 
 func (r whyResult) MarshalJSON() ([]byte, error) {
@@ -202,7 +215,7 @@ func (r whyResult) MarshalJSON() ([]byte, error) {
 			}
 			waits = append(waits, waitJSON{
 				f.Name, f.label(w.job), slurmstate.UnlessZero(w.Code), w.Outlook, w.reply().Plain(chat.Clock{Now: f.now}),
-				blockers, w.place, slurmstate.UnlessZero(w.estimate),
+				blockers, w.place, slurmstate.UnlessZero(w.estimate), limits.NewJSON(w.breach),
 			})
 		}
 	}

@@ -5,13 +5,13 @@ import (
 	"strings"
 
 	"slurmbot/bot/internal/chat"
+	"slurmbot/bot/internal/facts"
 	"slurmbot/bot/internal/phrase"
 	"slurmbot/bot/internal/phrase/pending"
 	"slurmbot/slurmstate"
 )
 
-// explainLimit sets the request beside what already counts against a limit. The limit's value is only in the
-// accounting database, which is not read.
+// explainLimit goes by Slurm's reason alone, for where explainBreach cannot.
 func (w *wait) explainLimit() {
 	job, limit := w.job, w.Limit
 	show := chat.Textf("sacctmgr -P show assoc account=%s format=Account,User,%s", job.Account, limit.Field())
@@ -25,10 +25,17 @@ func (w *wait) explainLimit() {
 	} else {
 		w.add(chat.Textf("Its account is %s, and the limit may be a parent account's. It asks for %s.", job.Account, requestAndTime(w.job)))
 	}
-	if limit.Measure != slurmstate.UsedMinutes && limit.Resource != slurmstate.LimitWallTime {
+	st := w.StandingOf(job.User)
+	switch {
+	case st == nil:
+		w.add(chat.Textf("Limits are private here: I show them only to the job's owner, in private and with a proved login."))
+		return
+	case st.State == slurmstate.LimitsKnown:
+		w.add(chat.Textf("By the limits and jobs that I last read, nothing is sure to hold it: Slurm's reason can lag, and so can I."), phrase.LimitsAge(st, w.now))
+	case limit.Measure != slurmstate.UsedMinutes && limit.Resource != slurmstate.LimitWallTime:
 		w.addLimitUse()
 	}
-	w.add(chat.Textf("I do not read the limit's value; this shows it: `%s`", show))
+	w.add(chat.Textf("This shows the limit's value: `%s`", show))
 }
 
 // addLimitUse adds up the running jobs that count against the same limit, where all of them can be seen.
@@ -41,7 +48,7 @@ func (w *wait) addLimitUse() {
 		return
 	case sameUser:
 		holder = chat.Quote(job.User)
-	case limit.Scope != slurmstate.Shared && limit.Scope != slurmstate.PerAccount || w.Redacted:
+	case limit.Scope != slurmstate.Shared && limit.Scope != slurmstate.PerAccount || w.Hidden.Any(facts.HiddenLimits):
 		return
 	case sameAccount:
 		holder = chat.Textf("Account %s", job.Account)

@@ -51,10 +51,10 @@ func (w *wait) nodesIn(hostlist string) []*slurmstate.Node {
 }
 
 func (w *wait) addPlace() {
-	if !w.Snapshot.Queue.Whole() || !w.job.Contends() || strings.Contains(w.job.Partition, ",") {
+	ahead, all, known := w.Snapshot.Queue.Place(w.job)
+	if !known {
 		return
 	}
-	ahead, all := w.Snapshot.Queue.Place(w.job)
 	w.place = slurmstate.Some(ahead + 1)
 	switch {
 	case ahead > 0:

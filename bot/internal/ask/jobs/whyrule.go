@@ -30,6 +30,12 @@ func (w *wait) explainRule() {
 		if job.Licenses != "" {
 			w.add(chat.Textf("It asks for %.200s.", job.Licenses))
 		}
+		asked, _ := slurmstate.ParseLicenses(job.Licenses) // a list that leaves a choice names none
+		for _, l := range w.Snapshot.Licenses {
+			if slices.ContainsFunc(asked, func(a slurmstate.LicenseCount) bool { return l.IsCalled(a.Name) && a.Count > l.Free }) {
+				w.add(chat.Textf("Of %s, %d of %d %s free; `licenses %s` says who holds the rest.", l.Name, l.Free, l.Total, chat.Plural(l.Free, "is", "are"), l.Name))
+			}
+		}
 	case "Constraints", "BadConstraints":
 		w.add(chat.Textf("It asks for %s.", w.request()))
 		if job.Features != "" {

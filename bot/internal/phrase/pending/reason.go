@@ -141,8 +141,6 @@ func adviceOn(code, job string) chat.Text {
 		return chat.Textf("To let it start now: `scontrol update job=%s StartTime=now`", job)
 	case "JobArrayTaskLimit":
 		return chat.Textf("To allow more: `scontrol update job=%s ArrayTaskThrottle=N`", job)
-	case "Licenses":
-		return chat.Textf("`scontrol show licenses` counts them.")
 	case "JobHeldUser":
 		return chat.Textf("Its owner can free it: `scontrol release %s`", job)
 	case "JobHeldAdmin":

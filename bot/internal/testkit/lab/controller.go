@@ -34,6 +34,16 @@ func (c *Cluster) RestartController(pause time.Duration) {
 	}
 }
 
+// StopSlurmdbd shuts it down for good.
+func (c *Cluster) StopSlurmdbd() {
+	c.t.Helper()
+	for _, pid := range c.processes("slurmdbd") {
+		if err := syscall.Kill(pid, syscall.SIGKILL); err != nil {
+			c.t.Fatal(err)
+		}
+	}
+}
+
 func (c *Cluster) signalController(signal syscall.Signal) {
 	c.t.Helper()
 	pids := c.processes("slurmctld")

@@ -27,6 +27,9 @@ type Scene struct {
 	Login    string
 	// Private hides everyone else's jobs.
 	Private bool
+	// Hidden is what else is hidden, and InChannel has others read the reply.
+	Hidden    facts.Hidden
+	InChannel bool
 	// Gather adds what the dispatcher would fetch beyond the queue.
 	Gather func(*facts.Facts)
 }
@@ -34,6 +37,17 @@ type Scene struct {
 // Lab is the standard workload on 24.11, taken as live.
 func Lab(t testing.TB) Scene {
 	return Scene{TB: t, Snapshot: fixture.Lab(t, "24.11")}.Edited(func(c *slurmstate.Contents) { c.Live = true })
+}
+
+// Limits is the cluster that testdata/limits/README.md describes, as a login asks about it.
+func Limits(t testing.TB, login string) Scene {
+	return Scene{TB: t, Snapshot: fixture.Limits(t), Login: login}.Edited(func(c *slurmstate.Contents) { c.Live = true })
+}
+
+// As has someone else ask.
+func (s Scene) As(login string) Scene {
+	s.Login = login
+	return s
 }
 
 // Edited returns a made-up variation. The edit may change the nodes' and jobs' own fields.
@@ -75,10 +89,11 @@ func (s Scene) Prepare(words string) (question.Parsed, facts.Facts) {
 	if s.Gather != nil {
 		s.Gather(&given)
 	}
-	if s.Private {
-		given = access.Viewer{Logins: map[string]string{cluster.Name: s.Login}}.Redact(given)
+	viewer := access.Viewer{Private: !s.InChannel, Open: map[string]bool{}, Hidden: map[string]facts.Hidden{}, Logins: map[string]string{}}
+	for _, c := range given.Clusters {
+		viewer.Open[c.Name], viewer.Hidden[c.Name], viewer.Logins[c.Name] = !s.Private, s.Hidden, c.Login
 	}
-	return parsed, given
+	return parsed, viewer.Redact(given)
 }
 
 // Ask answers a query.
