@@ -32,7 +32,7 @@ const (
 	alertTimeout = 30 * time.Second
 )
 
-// Run shows three answers and an alert. If a person is at the keyboard, it then takes their questions.
+// Run shows four answers and an alert. If a person is at the keyboard, it then takes their questions.
 func Run(ctx context.Context, questions question.List, in io.Reader, out io.Writer) error {
 	player, err := load(ctx)
 	if err != nil {
@@ -43,14 +43,15 @@ func Run(ctx context.Context, questions question.List, in io.Reader, out io.Writ
 		Clusters: []dispatch.Cluster{{Source: player}}, Gate: access.NewGate(access.Policy{}, nil), Now: player.now, Log: slog.Default(),
 		Questions: questions,
 	})
-	ask := func(text string) chat.Reply {
-		return dispatcher.Ask(ctx, chat.Incoming{User: chat.User{Platform: chat.Terminal, ID: "alice"}, Private: true, Direct: true, Text: text})
+	ask := func(text string, private bool) chat.Reply {
+		return dispatcher.Ask(ctx, chat.Incoming{User: chat.User{Platform: chat.Terminal, ID: "alice"}, Private: private, Direct: true, Text: text})
 	}
 
 	fmt.Fprintln(out, "This is a recording of a real Slurm test cluster with 12 nodes. Nothing here is live.")
-	for _, asked := range []string{"free gpus", "where is job 61", "node c-0-03"} {
+	for i, asked := range []string{"free gpus", "fit 3 h100 4h", "where is job 61", "node c-0-03"} {
 		fmt.Fprintf(out, "\nslurm> %s\n", asked)
-		if err := screen.Show(ask(asked)); err != nil {
+		// The first answer is the one that a channel gets, with nobody's limits in it.
+		if err := screen.Show(ask(asked, i > 0)); err != nil {
 			return err
 		}
 	}
@@ -62,8 +63,8 @@ func Run(ctx context.Context, questions question.List, in io.Reader, out io.Writ
 		return nil
 	}
 	player.seek(busy)
-	fmt.Fprint(out, "\nYour turn. The recording is back at its start, and you are alice.\nTry `why 79`, `fit 2 h100 4h`, `my jobs`, `help` or `quit`.\n\n")
-	return screen.Converse(ctx, in, ask)
+	fmt.Fprint(out, "\nYour turn. The recording is back at its start, and you are alice.\nTry `why 79`, `fit 2 h100 4h`, `my jobs`, `my limits`, `help` or `quit`.\n\n")
+	return screen.Converse(ctx, in, func(text string) chat.Reply { return ask(text, true) })
 }
 
 // channel stands in for a platform, and hands over what is posted to it.
