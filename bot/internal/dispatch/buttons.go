@@ -32,9 +32,7 @@ func (d *Dispatcher) addButtons(answered *question.Answer, in chat.Incoming, par
 	reply := &answered.Reply
 	for i, button := range reply.Buttons {
 		// What an answer offers is about the cluster that was asked about.
-		if on := grammar.OnCluster(parsed.Cluster); !strings.HasSuffix(strings.ToLower(button.Command), strings.ToLower(on)) {
-			reply.Buttons[i].Command += on
-		}
+		reply.Buttons[i].Command = grammar.NarrowedTo(parsed.Cluster, button.Command)
 	}
 	if reply.More {
 		next := fmt.Sprintf("%s page %d", pageSuffix.ReplaceAllString(in.Text, ""), parsed.Page+2)

@@ -40,7 +40,7 @@ func (t *talks) recent(in chat.Incoming, discreet bool, now time.Time) (commands
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	for _, asked := range t.asked[talk{in.User, in.Channel}] {
-		if now.Sub(asked.at) < talkLifetime && !(discreet && asked.private) {
+		if now.Sub(asked.at) < talkLifetime && (!discreet || !asked.private) {
 			commands = append(commands, asked.words)
 		}
 	}

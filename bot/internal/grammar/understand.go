@@ -130,7 +130,7 @@ func (s *Sentence) Terse() bool {
 		lower := strings.ToLower(w.Text)
 		inToken := func(t Token) bool { return slices.Contains(strings.Fields(strings.ToLower(t.Text)), lower) }
 		joins := slices.Contains(joiningFillers, lower) && (i > 0 || lower != "and") || lower == "is" && i > 0
-		if !w.quoted && s.lexicon.meanings[lower] == filler && !joins && !slices.ContainsFunc(s.Tokens, inToken) {
+		if t, _ := s.lexicon.nextToken([]word{w}, s.Known, s.typosFrom); t.Concept == filler && !joins && !slices.ContainsFunc(s.Tokens, inToken) {
 			return false
 		}
 	}

@@ -133,3 +133,11 @@ func OnCluster(name string) string {
 	}
 	return " on " + NameWord(name)
 }
+
+// NarrowedTo returns the command for one cluster, unless it is for that one already.
+func NarrowedTo(cluster, command string) string {
+	if on := OnCluster(cluster); !strings.HasSuffix(strings.ToLower(command), strings.ToLower(on)) {
+		return command + on
+	}
+	return command
+}

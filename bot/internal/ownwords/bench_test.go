@@ -31,10 +31,10 @@ func BenchmarkRead(b *testing.B) {
 		{"sentence", "hi, sorry to bother you, but when will my last job start?"},
 		{"longest prose", longest("so my training was running yesterday and it seems stuck now,")},
 		{"longest questions", longest("why is my job stuck? who has the gpus?")},
-		{"longest typos", longest("pendng avaliable xqzzy trainig wy")},
+		{"longest typos", longest("pendng avialble xqzzy trainig wy")},
 		{"longest names", longest("is run-# on n# or a100 in gpu for user#")},
 		{"longest amounts", longest("# gpus #gb # cpus #h")},
-		{"longest command", "fit " + strings.Repeat("gpsu availble 2 a100 ", 14)},
+		{"longest command", "fit " + strings.Repeat("gpsu pendng 2 a100 ", 14)},
 		{"longest script", "would this go through?\n#!/bin/sh\n#SBATCH -c 2\n" + strings.Repeat("python train.py --epochs 100 # again\n", 2650)},
 	} {
 		b.Run(message.name, func(b *testing.B) {

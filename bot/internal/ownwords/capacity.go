@@ -20,10 +20,19 @@ func freeGPUs(d *draft) proposal {
 		return oneNode(d)
 	case d.asksForAmounts():
 		return fit(d)
+	case d.denies(grammar.GPU) && !d.says(grammar.GPU) && !d.has(gpuType) && d.hasWord("needed need want required except"):
+		return freeCPUs(d)
+	case d.says(busy, grammar.Using) && !d.says(grammar.Free, grammar.No) && !d.has(gpuType, partition) && d.hasWord("many percent percentage fraction % share"):
+		return asking("How many GPUs are in use?", "status")
+	case d.says(finished) && d.says(grammar.When) && !d.says(grammar.Free):
+		return d.endingSoonest()
 	}
 	d.takeIf(func(t *term) bool { return t.role == number && t.Number == 1 })
+	d.bindQualifiers(grammar.GPU)
 	memory := ""
-	d.takeIf(func(t *term) bool { return t.role == size && t.background && t.Memory < smallestGPU })
+	d.takeIf(func(t *term) bool {
+		return t.role == size && t.background && (t.Memory < smallestGPU || d.hasWord("bigger larger"))
+	})
 	if at := d.index(func(t *term) bool {
 		return t.role == size && (!t.background || d.hasWord("need needs want require requires"))
 	}); at >= 0 {
@@ -33,7 +42,7 @@ func freeGPUs(d *draft) proposal {
 	}
 	types, excepted := d.take(gpuType, feature).written(" or "), d.takeExcepted(gpuType, node, partition, feature).written(", ")
 	words := []string{memory, led("except", excepted)}
-	p := d.inEachPartition(sentence("Which", types, "GPUs are free", sentence(words...)), "free gpus", types, sentence(words...))
+	p := d.inEachPartition(sentence("Which", types, "GPUs are free", aside(sentence(words...))), "free gpus", types, sentence(words...))
 	if d.has(size) && d.says(grammar.AtMost) {
 		p.instead = question.AskBack(chat.Textf("I can look for GPUs with at least so much memory, but not with at most."),
 			question.Choice{Label: "How much memory do the GPUs have?", Command: "free gpus vram"})
@@ -55,11 +64,11 @@ func gpuMemory(d *draft) proposal {
 	switch {
 	case d.names(node):
 		return oneNode(d)
-	case d.has(size) && d.says(grammar.Free):
+	case d.has(size) && (d.says(grammar.Free, grammar.AtLeast) || !d.has(gpuType)):
 		return freeGPUs(d)
 	}
 	d.tolerate(size, number)
-	types := d.take(gpuType).written(" or ")
+	types := d.takeIf(func(t *term) bool { return t.role == gpuType && (!t.negated || d.hasWord("than")) }).written(" or ")
 	return d.inEachPartition(sentence("How much memory do the", types, "GPUs have"), "free gpus", types, "vram")
 }
 
@@ -69,6 +78,9 @@ func freeCPUs(d *draft) proposal {
 		return oneNode(d)
 	case d.has(number, size):
 		return fit(d)
+	case d.has(feature):
+		kind, rest := d.takeNodeFilter()
+		return d.inEachPartition(sentence("What is free on the nodes", aside(rest)), kind, "nodes", rest)
 	case d.meansCPUNodes():
 		return d.inEachPartition("What is free on the nodes without GPUs", "nodes except gpus")
 	}
@@ -114,18 +126,23 @@ func summary(d *draft) proposal {
 
 func partitions(d *draft) proposal {
 	switch {
+	case d.has(number, size) && d.asksForAmounts() || d.has(duration) && (d.says(grammar.GPU) || d.has(gpuType)):
+		return fit(d)
 	case d.names(gpuType) && d.names(partition) && !d.says(grammar.Limit) && !d.hasPhrase("how long"):
 		return freeGPUs(d)
 	case d.names(node):
 		return oneNode(d)
 	}
-	d.tolerate(duration, number, size, gpuType, user, account)
+	d.tolerate(duration, number, size, user, account)
+	gpus := led("type", d.takeOne(gpuType))
 	limit := onlyIf(d.says(grammar.Limit) || d.has(duration) || d.hasPhrase("how long,max time,maximum time"), "limit")
 	name := ""
 	if named := d.take(partition); len(named) == 1 && !d.hasWord("difference compare versus vs other others") {
 		name = named[0].written
 	}
 	switch {
+	case gpus != "" && name == "":
+		return asking("Which partitions have "+d.firstNamed(gpuType)+" GPUs?", "partitions", limit, gpus)
 	case limit != "":
 		return asking(sentence("What is the time limit", cmp.Or(led("of", name), "of each partition"))+"?", "partitions limit", led("in", name))
 	case name != "":
@@ -135,6 +152,9 @@ func partitions(d *draft) proposal {
 }
 
 func reservations(d *draft) proposal {
+	if d.says(grammar.Using) && !d.says(grammar.Reservation, grammar.Reserved) && !d.hasWord("booked book reserve") {
+		return top(d)
+	}
 	d.tolerateAll()
 	p := asking("What is reserved?", "reservations")
 	p.family = "reservations"
@@ -144,6 +164,10 @@ func reservations(d *draft) proposal {
 func maintenance(d *draft) proposal {
 	if d.has(jobID, jobName) || d.hasPhrase("my job") {
 		return job(d)
+	}
+	if d.has(duration) && d.has(node, partition) && d.says(grammar.Job) { // is there time for it before
+		d.serve(bindingSenses...)
+		return fit(d)
 	}
 	d.tolerate(node, gpuType, partition, duration, number)
 	d.serve(bindingSenses...)
@@ -158,10 +182,15 @@ func top(d *draft) proposal {
 		return oneNode(d)
 	case d.names(jobID):
 		return job(d)
+	case d.says(finished, remaining) || d.hasPhrase("until when,till when"):
+		return d.endingSoonest()
+	case d.says(grammar.Pending) && d.has(gpuType), d.names(jobName):
+		return queue(d)
 	case d.says(earlier) || d.period() != "" && !d.hasWord("today"):
 		return usage(d)
 	}
 	d.tolerate(number, user, account)
+	d.silentOn(grammar.Memory, ram, failed, grammar.Down)
 	by, who := "", "Who has"
 	if d.says(grammar.Account) {
 		by, who = "accounts", "Which account has"
@@ -173,6 +202,12 @@ func top(d *draft) proposal {
 	return d.forEach(gpuType, func(name string) proposal {
 		return asking(sentence(who, "the", name, "GPUs", place)+"?", "top", by, "gpus", name, place)
 	})
+}
+
+// endingSoonest tells who holds something, and until when.
+func (d *draft) endingSoonest() proposal {
+	gpus := cmp.Or(led("type", d.takeOne(gpuType)), onlyIf(d.says(grammar.GPU), "with gpus"))
+	return d.inEachPartition(sentence("Which jobs end first", aside(gpus)), "running jobs", gpus, "by end")
 }
 
 func (d *draft) partitionHasGPUs() bool {

@@ -81,7 +81,7 @@ func (r *reader) readSeveral(m *message) (parts []Part) {
 		return nil
 	}
 	each, families, anySure := *m, map[string]bool{}, false
-	for i, clause := range questions[:min(len(questions), 2*MostAnswers)] {
+	for i, clause := range questions[:min(len(questions), 2*mostAnswers)] {
 		each.terms = clause
 		each.recall()
 		if i > 0 {
@@ -91,10 +91,12 @@ func (r *reader) readSeveral(m *message) (parts []Part) {
 		best := v.ranked[0]
 		anySure = anySure || v.isSure()
 		switch {
-		case clause.any((*term).namesSubject):
-		case best.family == "small talk" || best.instead == nil && len(best.asks) == 0:
+		case best.declines && !clause.any(func(t *term) bool { return !t.background }): // an error that was pasted, say
 			continue
-		case !v.isSure() && v.share < 0.5:
+		case clause.any((*term).namesSubject):
+		case best.family == smallTalk || best.instead == nil && len(best.asks) == 0:
+			continue
+		case !v.isSure() && v.share < likely:
 			return nil
 		}
 		// One reply tells both why a job waits and when it starts.
@@ -116,12 +118,19 @@ func (r *reader) readSeveral(m *message) (parts []Part) {
 			}
 		}
 	}
+	// A question back goes last, next to its buttons.
+	slices.SortStableFunc(parts, func(a, b Part) int { return a.choices() - b.choices() })
 	switch {
 	case len(parts) < 2 || !anySure:
 		return nil
-	case len(parts) > MostAnswers:
-		rest := question.Fail(question.NotUnderstood, chat.Textf("I answer %d questions at a time. Please ask the rest again.", MostAnswers))
-		return append(parts[:MostAnswers], Part{Instead: rest})
+	case len(parts) > mostAnswers:
+		rest := question.Fail(question.NotUnderstood, chat.Textf("I answer %d questions at a time. Please ask the rest again.", mostAnswers))
+		return append(parts[:mostAnswers], Part{Instead: rest})
 	}
 	return parts
+}
+
+func (p Part) choices() int {
+	failure, _ := p.Instead.(question.Failure)
+	return len(failure.Choices)
 }

@@ -60,28 +60,31 @@ func watch(d *draft) proposal {
 	}
 	if p, found := d.watched("watch"); found {
 		return confirmingAll(func(what string) chat.Text {
-			return chat.Textf("Shall I message you at each start and end of %s?", what)
+			return chat.Textf("Shall I message you at the start and the end of %s, and near the time limit?", what)
 		}, p)
 	}
-	if d.names(node) && !d.says(grammar.Free, grammar.GPU, grammar.Idle) && !d.has(gpuType, number) {
+	if d.names(node) && !d.says(grammar.Free, grammar.GPU, grammar.Idle) && !d.has(gpuType, number, user) {
 		named := d.take(node).written(" ")
 		return confirming(chat.Textf("Shall I message you when %s goes down or comes back?", named), "watch node "+named)
 	}
 	if recent := d.recent(); !d.any((*term).namesSubject) && !d.has(number, size) && len(recent) > 0 && recent[0].terms.says(grammar.Fit, grammar.Free) {
-		d = &draft{&message{terms: recent[0].terms, recent: d.recent}, make([]bool, len(recent[0].terms))} // tell me when there are
+		d = newDraft(&message{terms: recent[0].terms, recent: d.recent}) // tell me when there are
 	}
 	r := d.takeRequest()
 	if d.says(grammar.Down, grammar.Drained) && d.says(grammar.Node, nodes) {
 		return confirming(chat.Textf("Shall I message you when a node goes down?"), "watch nodes down")
 	}
-	if r.gpus == 0 && r.nodes == 0 && len(r.amounts) == 0 && d.says(grammar.Free, grammar.Idle) && (d.has(node) || d.says(grammar.Node, nodes)) {
+	if r.gpus == 0 && r.nodes == 0 && len(r.amounts) == 0 && (d.says(grammar.Free, grammar.Idle) || d.has(user)) && (d.has(node) || d.says(grammar.Node, nodes)) {
 		r.nodes, r.amounts = 1, []string{"exclusive"}
 	}
-	if words := sentence(r.words(ram), led("in", d.takeOne(partition))); r.gpus+r.nodes+len(r.amounts) > 0 || d.pasted != "" {
-		d.tolerate(options)
-		p := confirming(chat.Textf("Shall I message you when there is room for %s?", cmp.Or(words, "that")))
-		p.instead = p.instead.(question.Failure).Offering(question.Choice{Label: sentence("Yes, watch", words), Command: sentence("watch", words) + d.pasted})
-		return p
+	if r.gpus+r.nodes+len(r.amounts) > 0 || d.pasted != "" {
+		d.tolerate(options, user)
+		var choices []question.Choice
+		for _, place := range d.takePlaces() {
+			words := sentence("watch", r.words(ram), place)
+			choices = append(choices, question.Choice{Label: "Yes, " + words, Command: words + d.pasted})
+		}
+		return proposal{instead: question.AskBack(chat.Textf("Shall I message you when there is room for %s?", cmp.Or(r.words(ram), "that")), choices...)}
 	}
 	return unsure(chat.Textf("What shall I look out for? I can watch free GPUs, a job, all your jobs or a node."))
 }

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -42,7 +43,7 @@ var rawGrammar = regexp.MustCompile(`\[[A-Z]+\]| \| `)
 func TestWhatASentenceComesToIsSafeAndUsable(t *testing.T) {
 	a := alice(t)
 	someExamples(t, func(meaning, message string) {
-		wantsChange := strings.Contains(" watch unwatch mute link forget ", " "+meaning+" ")
+		wantsChange := slices.Contains([]string{"watch", "unwatch", "mute", "link", "forget"}, meaning)
 		for _, part := range a.read(message, "job 62") {
 			failure, _ := part.Instead.(question.Failure)
 			changes := part.Instead == nil && part.Request.Kind().Traits.Has(question.Changes)

@@ -83,6 +83,23 @@ func (f *finder) isNameAfterOwner(ts terms, i int) bool {
 	})
 }
 
+// isOthersJobPart holds for the orca of "the orca job", where someone has an orca_freq.
+func (f *finder) isOthersJobPart(ts terms, i int) bool {
+	return ts.at(i-1).among("the that") && (ts.at(i+1).means(grammar.Job, jobs) || ts.at(i+1).word == "run") &&
+		slices.ContainsFunc(f.clusters, func(c facts.Cluster) bool {
+			return slices.ContainsFunc(newestOfAll(c), func(job *slurmstate.Job) bool { return isPartOfName(ts[i].word, job.Name) })
+		})
+}
+
+// newestOfAll is newest for everyone's jobs, as the audience may see them.
+func newestOfAll(c facts.Cluster) (found []*slurmstate.Job) {
+	all := c.Snapshot.Queue.Jobs
+	for i := max(0, len(all)-mostSearched); i < len(all); i++ {
+		found = append(found, c.Snapshot.Queue.Seen(&all[i]))
+	}
+	return found
+}
+
 // isOwnJobPart holds for the llama of llama-ft-seed1.
 func (f *finder) isOwnJobPart(word string) bool {
 	return slices.ContainsFunc(f.ownNames(), func(own ownName) bool { return isAmongParts(word, own.parts) })

@@ -44,8 +44,8 @@ func myJobs(d *draft) proposal {
 	d.takeIf(func(t *term) bool { return t.role == user && t.Text == d.login() })
 	p := d.jobList("my", "", "")
 	p.doubtful = d.any(func(t *term) bool {
-		return !t.background && t.among("anyone anybody anyones anybodys everyone everyones everybody who only")
-	})
+		return !t.background && t.among("anyone anybody anyones anybodys everyone everyones everybody who")
+	}) || d.hasPhrase("not only,not just")
 	return p
 }
 
@@ -63,7 +63,7 @@ func queue(d *draft) proposal {
 
 func (d *draft) jobList(my, owner, excepted string) proposal {
 	switch {
-	case d.names(jobID):
+	case d.names(jobID), my != "" && d.names(jobName) && !d.says(called) && !d.isWholeName(d.firstNamed(jobName)):
 		return job(d)
 	case d.names(node):
 		return oneNode(d)
@@ -78,14 +78,28 @@ func (d *draft) jobList(my, owner, excepted string) proposal {
 	case d.says(finished) && !d.denies(finished) && d.hasWord("soon soonest next about first when") && state != "pending":
 		state, period = "running", "by end"
 	}
-	d.tolerate(number, duration)
+	d.tolerateUncounted()
+	d.bindQualifiers(jobs)
 	gpus := led("type", d.takeOne(gpuType))
 	if gpus == "" && d.hasPhrase("gpu jobs,gpu job,for gpus,for gpu,for a,gpu queue") && d.says(grammar.GPU) {
 		gpus = "with gpus"
 	}
 	name := d.takeOne(jobName)
-	if name == "" && d.says(called) {
+	switch typed := d.firstNamed(jobName); {
+	case name == "" && d.says(called):
 		name = d.takeOne(oddName)
+	case name != "" && !d.isWholeName(typed):
+		found := d.candidates(search{name: typed, anyones: true})
+		if len(found) == 0 || slices.ContainsFunc(found, func(c candidate) bool { return c.Name != found[0].Name }) {
+			return job(d)
+		}
+		name = d.known.NameWord(found[0].Name)
+	}
+	if name != "" && state == "running" && my == "" { // "who runs it" is also about those who wait to
+		state = ""
+	}
+	if d.hasPhrase("cpu only,cpu jobs") && !d.names(partition) || d.denies(grammar.GPU) {
+		d.silentOn(grammar.CPU, grammar.GPU)
 	}
 	narrowed := sentence(gpus, led("named", name), led("account", d.takeOne(account)), period)
 	excepted = led("except", sentence(excepted, d.takeExcepted(partition, gpuType, account).written(" ")))
@@ -104,7 +118,7 @@ func job(d *draft) proposal {
 }
 
 func jobFact(d *draft) proposal {
-	ends := d.says(remaining) || d.says(finished) && (d.says(grammar.When, grammar.Start) || d.hasPhrase("how long,how soon,what time"))
+	ends := d.says(remaining) || d.says(finished) && (d.says(grammar.When, grammar.Start) || d.hasPhrase("how long,how soon,what time") || d.hasWord("before by"))
 	switch {
 	case d.says(failed) && (d.hasPhrase("when does,when will,long until,long before,long till") || ends && d.hasWord("before until till")):
 		return d.aboutJob(jobQuestion{"When does job %s end?", "job", "end", isRunning})

@@ -32,6 +32,8 @@ type language struct {
 	total  int
 	// synonyms gives, by a word's stem, the lines that have it.
 	synonyms map[string][]scorer.Feature
+	// hallmarks holds, for each meaning, the stems that are often a sign of it.
+	hallmarks []map[string]bool
 	// common holds the words that a typo may be taken for, by their length.
 	common map[int][]string
 	// scorer is learnt apart from the rest, which is far quicker and is all that a command needs.
@@ -91,6 +93,7 @@ func learn(examples []example) *language {
 	for _, sentence := range sentences {
 		l.countPairs(sentence)
 	}
+	l.hallmarks = hallmarksOf(examples, sentences)
 	l.scorer = sync.OnceValue(func() *scorer.Scorer {
 		taught := make([]scorer.Example, len(examples))
 		for i, e := range examples {
@@ -99,6 +102,31 @@ func learn(examples []example) *language {
 		return scorer.Learn(taught, len(meanings))
 	})
 	return l
+}
+
+func hallmarksOf(examples []example, sentences []terms) []map[string]bool {
+	const leastShare = 0.25
+	all, each := map[string]float64{}, make([]map[string]float64, len(meanings))
+	for i := range each {
+		each[i] = map[string]float64{}
+	}
+	for i, sentence := range sentences {
+		for j := range sentence {
+			sign := stem(sentence[j].key())
+			all[sign]++
+			each[examples[i].meaning][sign]++
+		}
+	}
+	hallmarks := make([]map[string]bool, len(meanings))
+	for meaning, counts := range each {
+		hallmarks[meaning] = map[string]bool{}
+		for sign, count := range counts {
+			if count/all[sign] >= leastShare {
+				hallmarks[meaning][sign] = true
+			}
+		}
+	}
+	return hallmarks
 }
 
 func (l *language) countPairs(sentence terms) {
@@ -113,6 +141,9 @@ func (l *language) countPairs(sentence terms) {
 
 // usualKey lets the words that the examples have only once stand for those that they lack.
 func (l *language) usualKey(t *term) string {
+	if t.is(qos, reservation, license) { // which the examples have as words
+		return unknown
+	}
 	if t.role == "" && t.word != "" && t.sense == "" && l.counts[t.word] < 2 {
 		return unknown
 	}

@@ -140,14 +140,33 @@ func (a asker) gradeFile(path string) (grades map[grade]int, all int) {
 	return grades, all
 }
 
-func TestDev(t *testing.T) {
-	for _, set := range strings.Fields(os.Getenv("SETS")) {
-		name := strings.TrimRight(strings.TrimSuffix(filepath.Base(set), ".tsv"), "0123456789")
-		a := asker{Scene: scene.Lab(t)}
-		a.Login = "alice"
-		if login := map[string]string{"uni": "mlopez", "hpc": "tkhan"}[name]; login != "" {
-			a.Login, a.Snapshot = login, fixture.Saved(t, "/tmp/wt/clusters/"+name)
+// The reader has learnt from these messages, so they guard against going back, and are no measure of it.
+func TestMessagesOnThreeClusters(t *testing.T) {
+	const leastUnderstood, mostWrong = 0.96, 0.01
+	for name, login := range map[string]string{"lab": "alice", "uni": "mlopez", "hpc": "tkhan"} {
+		a := alice(t)
+		if a.Login = login; name != "lab" {
+			a.Snapshot = fixture.Saved(t, filepath.Join("testdata", name))
 		}
-		a.gradeFile(set)
+		grades, all := a.gradeFile(filepath.Join("testdata", name+".tsv"))
+		if float64(grades[right]+grades[asked]) < leastUnderstood*float64(all) || float64(grades[wrong]) > mostWrong*float64(all) {
+			t.Errorf("on %s: %v", name, grades)
+		}
+	}
+}
+
+func TestACommandIsOfferedForTheClusterThatWasNamed(t *testing.T) {
+	near := facts.Cluster{Cluster: slurmstate.Cluster{Name: "near", Snapshot: alice(t).Snapshot}, Login: "alice"}
+	far := near
+	far.Name = "juwels"
+	for message, want := range map[string]string{
+		"are there any h100s to be had on juwels":        "free gpus h100 on juwels",
+		"could you ping me if 2 h100s open up on juwels": ": watch 2 h100 on juwels]",
+		"when will my job start":                         "[71 on near, waiting: why 71 start on near]",
+	} {
+		parts := ownwords.Read(questions, message, facts.Facts{Clusters: []facts.Cluster{near, far}}, nil)
+		if got := describe(parts); !strings.Contains(got, want) {
+			t.Errorf("%q: got %s, want %s", message, got, want)
+		}
 	}
 }

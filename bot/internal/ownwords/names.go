@@ -39,7 +39,7 @@ func (f *finder) terms(text string) terms {
 	for _, t := range split(text, f.known) {
 		ts = append(ts, f.parted(t)...)
 	}
-	ts = f.joinNodeNames(f.joinJobNames(ts))
+	ts = f.joinBigMemory(f.joinNodeNames(f.joinJobNames(ts)))
 	for _, settle := range []func(terms, int){f.settleCertain, f.settleWord, f.settleNumber} {
 		for i := range ts {
 			settle(ts, i)
@@ -50,6 +50,7 @@ func (f *finder) terms(text string) terms {
 			ts[i].sense = ""
 			f.spell(&ts[i])
 		}
+		ts[i].strange = ts[i].role == "" && !f.learning && (!f.isEveryday(ts[i].word) || f.isRare(ts[i].word))
 	}
 	ts.markNegated()
 	ts.markBackground()
@@ -124,11 +125,16 @@ func (f *finder) settleCertain(ts terms, i int) {
 	switch listed := f.listedRole(t.Text); {
 	case strings.HasPrefix(t.word, "{") && f.learning:
 		t.role = role(t.word)
+	case f.learning && everyday:
+	case f.labelledRole(ts, i) != "":
+		t.role = f.labelledRole(ts, i)
 	case previous.means(called) && ts.before(i-1, "is are one that").means(grammar.Job, jobs) && t.word != "the":
 		t.role = jobName
 	case f.known.IsPartition(t.Text) && t.word != "a" && (labelled("partition queue") && t.word != "the" && !ts.hasPhrase("how long,how big") ||
 		ts.before(i, "the").word == "in" && (!everyday || t.means(grammar.GPU, grammar.CPU) && !next.means(grammar.Node, nodes, grammar.Usage))):
 		t.role = partition
+	case t.word == "infiniband" && f.known.IsFeature("ib"):
+		t.role, t.Text = feature, "ib"
 	case everyday || clockOrOrdinal.MatchString(t.word):
 	case f.isJobName(t.Text) && (listed == "" || t.Quoted() || listed != gpuType && next.means(grammar.Job) && f.isOwnJobName(t.Text)):
 		t.role = jobName
@@ -136,6 +142,10 @@ func (f *finder) settleCertain(ts terms, i int) {
 		t.role = listed
 	case slurmstate.LooksLikeGPUModel(strings.TrimSuffix(t.word, "s")) && !previous.means(grammar.Node):
 		t.role = gpuType
+	case next.means(nodes) && len(f.nodesStartingWith(t.Text)) > 0: // the c-0 nodes
+		t.role, t.Text, t.family = node, slurmstate.CompressHostlist(f.nodesStartingWith(t.Text)), true
+	case f.nodeEndingIn(t.word) != "":
+		t.role, t.Text = node, f.nodeEndingIn(t.word)
 	case f.isShapedAsNode(t.Text) || previous.means(grammar.Node) && grammar.HasDigit(t.Text):
 		t.role = node
 	case t.Quoted() && (next.means(grammar.Job) || previous.means(grammar.Job)):
@@ -146,6 +156,41 @@ func (f *finder) settleCertain(ts terms, i int) {
 			t.role = jobName
 		}
 	}
+}
+
+// labelledRole finds the names that Slurm lists only for the asker's limits, by the word before or after them.
+func (f *finder) labelledRole(ts terms, i int) role {
+	t := &ts[i]
+	if t.sense != "" && !t.means(grammar.GPU, grammar.CPU) || t.among("a an the my our this that which what any is and or for in on with of default other another same") {
+		return ""
+	}
+	before := func(label string) bool {
+		return ts.at(i-1).word == label && ts.at(i-1).ends == 0 && !ts.at(i-2).means(grammar.Mine)
+	}
+	after := func(labels string) bool {
+		return ts.at(i+1).among(labels) && t.ends == 0 && ts.at(i-1).among("the with in on under using use")
+	}
+	listed := func(has func(*slurmstate.Snapshot) bool) bool {
+		return slices.ContainsFunc(f.clusters, func(c facts.Cluster) bool { return has(c.Snapshot) })
+	}
+	switch {
+	case after("qos") || before("qos") && (ts.at(i-2).among("with in on under using use") || !f.isEveryday(t.word) || f.isRare(t.word)):
+		return qos
+	case (after("account project") || before("account") && ts.at(i-2).among("with in on under using use for to")) && (!f.isEveryday(t.word) || f.isRare(t.word)):
+		return account
+	case (after("reservation") || before("reservation")) && listed(func(s *slurmstate.Snapshot) bool {
+		return slices.ContainsFunc(s.Reservations, func(r slurmstate.Reservation) bool { return strings.EqualFold(r.Name, t.Text) })
+	}):
+		return reservation
+	case listed(func(s *slurmstate.Snapshot) bool {
+		return slices.ContainsFunc(s.Licenses, func(l slurmstate.License) bool {
+			name, _, _ := strings.Cut(l.Name, "@")
+			return strings.EqualFold(name, t.Text)
+		})
+	}) && ts.hasWord("license licenses licence licences token tokens"):
+		return license
+	}
+	return ""
 }
 
 // spell gives a name as Slurm has it, and as a command must write it.
@@ -192,6 +237,7 @@ func (f *finder) settleWord(ts terms, i int) {
 		readings = f.readingsOfUnknown(ts, i)
 	}
 	best := f.likeliest(ts, i, readings)
+	t.family = best.role == node && best.word != ""
 	if t.role = best.role; best.word != unknown && best.word != "" && best.word != t.word {
 		t.setWord(best.word)
 		t.Text = best.word
@@ -209,19 +255,28 @@ func (f *finder) readingsOfEveryday(ts terms, i int) []reading {
 	if f.isRare(t.word) && ts.at(i+1).word == "partition" && ts.at(i-1).among("in on the") {
 		return []reading{{role: partition}}
 	}
-	if next := ts.at(i + 1); t.sense == "" && t.ends == 0 && next.means(grammar.Node, nodes, grammar.GPU) && f.known.IsPartition(t.Text) && len(t.word) > 1 {
+	if next := ts.at(i + 1); t.sense == "" && t.ends == 0 && (next.means(grammar.Node, nodes, grammar.GPU) || next.is(gpuType)) && f.known.IsPartition(t.Text) && len(t.word) > 1 {
 		return []reading{{role: partition}} // a batch node
+	}
+	if f.isRare(t.word) && f.isOthersJobPart(ts, i) {
+		return []reading{{role: jobName}}
+	}
+	if family := f.nodesOfStem(t.word); len(family) > 0 && t.sense == "" && ts.at(i+1).means(grammar.Node, nodes) && f.isRare(t.word) {
+		return []reading{{role: node, word: slurmstate.CompressHostlist(family)}}
+	}
+	if ts.at(i+1).means(array) && f.isJobName(t.Text) {
+		return []reading{{role: jobName}}
 	}
 	if t.Possessive() && f.known.IsUser(t.Text) {
 		return []reading{{role: user}}
 	}
-	if listed := f.listedRole(t.Text); listed != "" && !(listed == cluster && len(f.clusters) == 1) && !t.means(grammar.GPU, grammar.CPU, grammar.All) {
+	if listed := f.listedRole(t.Text); listed != "" && (listed != cluster || len(f.clusters) > 1) && !t.means(grammar.GPU, grammar.CPU, grammar.All) {
 		readings = append(readings, reading{role: listed, odds: odds(listed, listedOdds)})
 	}
 	switch {
 	case f.isJobName(t.Text) && ts.at(i-1).means(called), f.isNameAfterOwner(ts, i):
 		return []reading{{role: jobName}}
-	case t.means(grammar.Job, jobs, grammar.GPU, grammar.CPU, grammar.Mine, me) && !(t.means(grammar.Job) && ts.at(i+1).word == "job"):
+	case t.means(grammar.Job, jobs, grammar.GPU, grammar.CPU, grammar.Mine, me) && (!t.means(grammar.Job) || ts.at(i+1).word != "job"):
 	case f.isOwnJobName(t.Text):
 		readings = append(readings, reading{role: jobName, odds: odds(jobName, ownJobOdds)})
 	case f.isJobName(t.Text) && !ts.says(grammar.Mine):
@@ -234,7 +289,7 @@ func (f *finder) readingsOfUnknown(ts terms, i int) []reading {
 	t, previous, next := &ts[i], ts.at(i-1), ts.at(i+1)
 	singular, corrections := strings.TrimSuffix(t.word, "s"), f.corrections(t.word)
 	switch family := f.nodesOfStem(singular); {
-	case f.isNameAfterOwner(ts, i):
+	case f.isNameAfterOwner(ts, i) || f.isOthersJobPart(ts, i):
 		return []reading{{role: jobName}}
 	case f.known.IsUser(singular):
 		return []reading{{role: user, word: singular}}

@@ -31,6 +31,52 @@ func (f *finder) nodesOfStem(word string) []string {
 	return slices.Concat(f.nodeStems()[word], f.nodeStems()[word+"gpu"], f.nodeStems()[word+"node"])
 }
 
+func (f *finder) nodesStartingWith(prefix string) (names []string) {
+	for _, name := range f.nodeStems()[withoutDigits(prefix)] {
+		if grammar.HasDigit(prefix) && strings.HasPrefix(name, prefix) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// joinBigMemory reads "high memory" as the partition, the feature or the nodes that are called highmem, bigmem or the like.
+func (f *finder) joinBigMemory(ts terms) terms {
+	for i := 0; i+1 < len(ts) && !f.learning; i++ {
+		if !ts[i].among("big high large") || !ts[i+1].among("memory mem ram") {
+			continue
+		}
+		for _, name := range []string{ts[i].word + "mem", "highmem", "bigmem", "himem", "largemem"} {
+			if f.listedRole(name) != "" || len(f.nodesOfStem(name)) > 0 {
+				ts[i].Text, ts[i].ends = name, ts[i+1].ends
+				ts[i].setWord(name)
+				ts = slices.Delete(ts, i+1, i+2)
+				break
+			}
+		}
+	}
+	return ts
+}
+
+// nodeEndingIn returns the one node that "n03" is short for, as it is for gpu-n03, or "".
+func (f *finder) nodeEndingIn(word string) (name string) {
+	if !grammar.HasDigit(word) {
+		return ""
+	}
+	stem := withoutDigits(word)
+	for longer, names := range f.nodeStems() {
+		for i := 0; stem != "" && strings.HasSuffix(longer, stem) && i < len(names); i++ {
+			if rest, ends := strings.CutSuffix(names[i], word); ends && strings.HasSuffix(rest, "-") {
+				if name != "" {
+					return ""
+				}
+				name = names[i]
+			}
+		}
+	}
+	return name
+}
+
 func (f *finder) nodeStems() map[string][]string {
 	if f.stems == nil {
 		f.stems = map[string][]string{}

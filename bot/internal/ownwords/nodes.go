@@ -49,12 +49,13 @@ func oneNode(d *draft) proposal {
 }
 
 func (d *draft) meansCPUNodes() bool {
-	return d.denies(grammar.GPU) && !d.has(gpuType) && d.says(grammar.Node, nodes) ||
-		!d.says(grammar.GPU) && !d.names(partition) && d.hasPhrase("cpu nodes,cpu only,cpu node,cpu machines")
+	return d.says(grammar.Node, nodes) && (d.denies(grammar.GPU) && !d.has(gpuType) ||
+		!d.says(grammar.GPU) && !d.names(partition) && d.hasPhrase("cpu nodes,cpu only,cpu node,cpu machines"))
 }
 
 // takeNodeFilter writes what narrows a list of nodes, before and after the word for them.
 func (d *draft) takeNodeFilter() (kind, rest string) {
+	d.bindQualifiers(nodes)
 	kind = d.take(gpuType).written(" or ")
 	if kind == "" && d.says(grammar.GPU) && !d.says(vram) && !d.hasPhrase("cpu and,and cpu") {
 		kind = "gpu"
@@ -102,6 +103,8 @@ func nodeList(d *draft) proposal {
 		return oneNode(d)
 	case d.names(jobID):
 		return where(d)
+	case d.says(grammar.Who):
+		return top(d)
 	case d.says(grammar.Down, grammar.Drained) || d.denies(grammar.Up):
 		return nodesDown(d)
 	case (d.denies(busy, grammar.Using) || d.says(grammar.Idle)) && !d.denies(grammar.Idle, grammar.Free):
@@ -110,12 +113,12 @@ func nodeList(d *draft) proposal {
 		return fit(d)
 	case d.says(grammar.Free) && (d.says(grammar.GPU) || d.names(gpuType)):
 		return freeGPUs(d)
-	case d.says(grammar.Free) && d.says(grammar.CPU, grammar.Memory, ram) && !d.meansCPUNodes():
+	case d.says(grammar.Free) && d.says(grammar.CPU, grammar.Memory, ram) && !d.meansCPUNodes() && !d.has(feature):
 		return freeCPUs(d)
 	}
 	state := onlyIf(d.denies(grammar.Down, grammar.Drained), "up")
 	for _, s := range nodeStates {
-		if d.says(s.senses...) {
+		if d.says(s.senses...) && (s.word != "idle" || !d.says(grammar.CPU, grammar.Memory, ram) || d.meansCPUNodes()) {
 			state = s.word
 		}
 	}
@@ -141,14 +144,23 @@ func idleNodes(d *draft) proposal {
 	switch {
 	case d.names(node):
 		return oneNode(d)
+	case d.names(partition) && !d.says(grammar.Node, nodes): // is debug empty
+		return partitions(d)
 	case d.denies(grammar.Idle, grammar.Free):
 		return nodeList(d)
 	case d.any(func(t *term) bool { return t.role == duration || t.role == number && t.Number > 1 }) && !d.says(grammar.AtLeast):
 		return fit(d)
 	}
 	d.takeIf(func(t *term) bool { return t.role == number && t.Number == 1 })
+	features := d.take(feature)
 	kind, rest := d.takeNodeFilter()
-	return d.onlyNow(d.inEachPartition(sentence("Which", kind, "nodes are idle", aside(rest)), "idle", kind, "nodes", rest))
+	place := led("in", d.takeOne(partition))
+	var all proposal
+	for i := range max(1, len(features)) {
+		narrowed := sentence(led("feature", features.at(i).written), rest, place)
+		all.asks = append(all.asks, asking(sentence("Which", kind, "nodes are idle", aside(narrowed))+"?", "idle", kind, "nodes", narrowed).asks...)
+	}
+	return d.onlyNow(all)
 }
 
 func nodesDown(d *draft) proposal {

@@ -47,7 +47,7 @@ func (ts terms) counted(i int) *term {
 	const passed = "x free idle unused spare open available more extra whole full entire empty exclusive mpi openmp physical compute of the those these nvidia big"
 	for at := i + 1; at < len(ts) && ts[at-1].ends == 0; at++ {
 		switch t := &ts[at]; {
-		case t.is(gpuType) || t.role == "" && t.means(grammar.GPU, grammar.CPU, grammar.Node, nodes, grammar.Tasks, jobs):
+		case t.is(gpuType, license) || t.role == "" && t.means(grammar.GPU, grammar.CPU, grammar.Node, nodes, grammar.Tasks, jobs):
 			return t
 		case !t.among(passed) && !t.is(size, feature) && !t.negated && !t.means(except):
 			return nil

@@ -129,7 +129,7 @@ func (r *reader) decide(v verdict, typed attempt) []Part {
 		return []Part{{Instead: failure.Offering(v.choices(0, r.isOffered)...), Final: !v.mayNameJob}}
 	}
 	if best.instead != nil {
-		return []Part{{Instead: best.instead, Final: best.family == "small talk" && !v.mayNameJob}}
+		return []Part{{Instead: best.instead, Final: best.family == smallTalk && !v.mayNameJob}}
 	}
 	return r.commands(commandsOf(best.asks), v.choices(2, r.isOffered))
 }

@@ -45,12 +45,32 @@ func TestAnEverydayWordIsNoName(t *testing.T) {
 	})
 }
 
+func TestAWordThatNarrowsIsNeverDropped(t *testing.T) {
+	alice(t).expect(map[string]string{
+		"which nodes have omnipath":                      "~I am not sure how “omnipath” comes into it.",
+		"jobs that have been running more than a day":    "~comes into it.",
+		"which jobs are using 8 gpus":                    "~Do you mean one of these?",
+		"can i grab a short v100 for 20 minutes":         "fit 1 v100 20minutes in short",
+		"which partitions have h100s":                    "partitions type h100",
+		"who's waiting for h100s":                        "pending jobs type h100",
+		"who has the a100s and until when":               "running jobs type a100 by end",
+		"no gpu needed, whats free":                      "free cpus",
+		"can i get all 8 gpus on one juno node":          "fit 8 gpus on junogpu001 ; fit 8 gpus on junogpu002",
+		"do you think 200 cores would start for 2h":      "fit 200 cpus 2h any nodes",
+		"can i get 2 gpus with qos short":                "fit 2 gpus qos short",
+		"could i run 4 cpus under the physics account":   "fit 4 cpus account physics",
+		"would 1 h100 start in the deadline reservation": "fit 1 h100 reservation deadline",
+		"is the cfd job still running":                   "~There are 2 jobs",
+	})
+}
+
+//nolint:misspell // they are meant
 func TestTypos(t *testing.T) {
 	alice(t).expect(map[string]string{
 		"wy is job 79 pendng":                 "why 79",
 		"how many procesors are availble now": "free cpus",
 		"any maintainence coming up":          "maintenance",
-		"whats free in shrot":                 "free gpus in short",
+		"any gpus to be had in shrot":         "free gpus in short",
 		"is hop 01 busy":                      "node hop01",
 	})
 }
@@ -63,7 +83,7 @@ func TestJobsWithoutAnID(t *testing.T) {
 		"why is bob's too-long job still queued": "why 72",
 		"where is my h100 job":                   "where 68",
 		"how is my last job doing":               "job 74",
-		"how is my job on mixed01 doing":         "job 65",
+		"when does my job on mixed01 end":        "job 65 end",
 		"when does bob's array job end":          "job 76 end",
 		"why did carol's job fail":               "job 73",
 		"why did my job fail":                    "my failed jobs",
@@ -157,6 +177,8 @@ func TestGPUMemoryIsApartFromRAM(t *testing.T) {
 		"could i get 1 gpu, 8 cpus and 32gb memory":          "fit 1 gpu 8 cpus 32gb ram",
 		"could i get 2 a100s with 500gb":                     "fit 2 a100 500gb ram",
 		"2 a100 with 64gb memory for 4 hours":                "~Is 64gb each GPU's memory, or RAM?",
+		"need an 80 gig card, is one free":                   "free gpus with 80gig vram",
+		"could i get 2 a100s with 64G for 4 hours":           "fit 2 a100 64G ram 4hours",
 		"how much memory do the t4s have":                    "free gpus t4 vram",
 	})
 }
@@ -219,6 +241,9 @@ func TestWhatIsNoQuestionGetsOneLine(t *testing.T) {
 
 func TestWhatChangesStateIsStrictOrConfirmed(t *testing.T) {
 	a := alice(t)
+	if parts := a.read("how do i unwatch all"); parts[0].Instead == nil && parts[0].Request.Kind().Name == "unwatch" {
+		t.Error("a question ends all watches")
+	}
 	for message, command := range map[string]string{
 		"wacth 4 a100": "watch 4 a100",
 		"could you ping me whenever 2 h100s open up":   "watch 2 h100",

@@ -8,6 +8,12 @@ import (
 	"slurmbot/bot/internal/question"
 )
 
+// The families of what is no question.
+const (
+	smallTalk = "small talk"
+	declined  = "declined"
+)
+
 // remark is a line that answers what is no question.
 type remark struct {
 	Message string `json:"message"`
@@ -17,12 +23,12 @@ type remark struct {
 func (r remark) Reply(chat.Page) chat.Reply { return chat.Reply{Headline: r.line} }
 
 func remarking(line chat.Text) proposal {
-	return proposal{instead: remark{line.Plain(chat.Clock{}), line}, family: "small talk"}
+	return proposal{instead: remark{line.Plain(chat.Clock{}), line}, family: smallTalk}
 }
 
 func help(*draft) proposal {
 	p := asking("What can I ask?", "help")
-	p.family = "small talk"
+	p.family = smallTalk
 	return p
 }
 
@@ -42,7 +48,7 @@ func thanks(d *draft) proposal {
 func outside(d *draft) proposal {
 	d.tolerateAll()
 	line := chat.Textf("I can't help with that: I know only Slurm's GPUs, nodes, queue and jobs.")
-	return proposal{instead: question.Fail(question.NotUnderstood, line), family: "declined", declines: true}
+	return proposal{instead: question.Fail(question.NotUnderstood, line), family: declined, declines: true}
 }
 
 func vague(*draft) proposal { return proposal{} }
@@ -90,5 +96,7 @@ func change(d *draft) proposal {
 		how = chat.Textf("Submit it with `sbatch` on the cluster. I can tell whether it would start now.")
 	}
 	line := chat.Textf("I only read Slurm, and never change it. %s", how)
-	return proposal{instead: question.Fail(question.NotUnderstood, line), family: "declined"}
+	first := d.index(func(t *term) bool { return !t.background && !t.among(leads) })
+	supposes := d.at(first).among("would will does is if should") && !d.at(first+1).among("you u it") // would it start sooner in short
+	return proposal{instead: question.Fail(question.NotUnderstood, line), family: declined, doubtful: supposes}
 }

@@ -3,6 +3,7 @@ package ownwords
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"slurmbot/bot/internal/chat"
 	"slurmbot/bot/internal/grammar"
@@ -10,82 +11,10 @@ import (
 	"slurmbot/slurmstate"
 )
 
-// asksForAmounts reports whether there is more to a wish for GPUs than any one that is free.
-func (d *draft) asksForAmounts() bool {
-	for i, t := range d.terms {
-		switch {
-		case t.role == options, t.role == duration && !d.isMoment(&t) && d.after(i, "").word != "ago",
-			t.role == number && d.counted(i) != nil && (t.Number > 1 || d.counted(i).means(grammar.CPU)),
-			t.role == size && d.memoryOf(i) == ram:
-			return true
-		}
-	}
-	return false
-}
-
-// isMoment tells the "in 2 hours" of a start from a job's length.
-func (d *draft) isMoment(t *term) bool {
-	at := d.index(func(other *term) bool { return other.Token == t.Token })
-	return d.before(at, "the about like around").among("in within at by until before after")
-}
-
-// memoryOf says whose memory a size is: ram, vram, or "" where it could be either.
-func (d *draft) memoryOf(i int) grammar.Concept {
-	const linking = "with having has have of atleast min minimum least over above around about like that which is are a an the say " +
-		"need needs want and memory mem free available x"
-	isGPU := func(t *term) bool { return t.is(gpuType) || t.means(grammar.GPU) }
-	t, next, label := &d.terms[i], d.after(i, "of atleast free"), d.before(i, "of atleast is be over above around about min minimum")
-	if t.ends != 0 {
-		next = &term{}
-	}
-	unit := d.after(i, "of memory mem per each on a the every")
-	switch usual := slurmstate.IsUsualGPUSize(t.Memory); {
-	case next.means(ram, vram):
-		return next.sense
-	case label.means(ram, vram) && label.ends == 0 && !d.before(i, "of ram vram").is(size):
-		return label.sense
-	case t.Memory > slurmstate.CommonLargestGPU || !d.any(func(t *term) bool { return isGPU(t) }) || d.perUnit(i) == "per cpu":
-		return ram
-	case isGPU(next) || unit.among("card") || isGPU(d.at(i-1)) && d.at(i-1).ends == 0 && !next.means(grammar.Memory) && usual:
-		return vram
-	case !isGPU(d.before(i, linking)) && !isGPU(unit) && d.says(grammar.CPU, grammar.Node, nodes):
-		return ram
-	case d.says(grammar.CPU) && (next.means(grammar.Memory) || !usual):
-		return ram
-	case usual && (!d.names(gpuType) || d.says(grammar.AtLeast) || d.perUnit(i) != "") || !d.has(number, duration):
-		return vram
-	}
-	return ""
-}
-
-// perUnit reads the "per gpu" or "each" that follows an amount.
-func (d *draft) perUnit(i int) string {
-	at := i + 1
-	for d.at(at).among("of memory mem ram vram cpu cpus core cores threads gpu gpus tasks ranks mpi on for") || d.at(at).is(gpuType) {
-		at++
-	}
-	if !d.at(at).means(each) || d.at(at-1).ends != 0 {
-		return ""
-	}
-	unit := d.after(at, "mpi")
-	for before := i - 1; before >= 0 && (d.terms[at].ends != 0 || unitWords[unit.sense] == "" && !unit.is(gpuType)); before-- {
-		if counted := d.counted(before); d.terms[before].role == number && counted != nil { // 4 tasks with 8 cores each
-			unit = counted
-			break
-		}
-	}
-	if unit.is(gpuType) {
-		return "per gpu"
-	}
-	return led("per", unitWords[unit.sense])
-}
-
-var unitWords = map[grammar.Concept]string{grammar.GPU: "gpu", grammar.CPU: "cpu", grammar.Tasks: "task", grammar.Node: "node", nodes: "node"}
-
 // request is the amounts in a message, as `fit` and `watch` take them.
 type request struct {
-	nodes, gpus int
-	types       string
+	nodes, gpus, cpus, licenses int
+	types                       string
 	// amounts holds the rest, and doubtful a size that could be RAM or a GPU's memory.
 	amounts, places []string
 	doubtful        string
@@ -93,6 +22,9 @@ type request struct {
 }
 
 func (r request) words(doubtfulIs grammar.Concept) string {
+	if r.doubtful != "" && doubtfulIs == vram {
+		r.gpus = max(r.gpus, 1)
+	}
 	count := func(n int, what string) string { return onlyIf(n > 0, fmt.Sprint(n, " ", what)) }
 	gpus := count(r.gpus, cmp.Or(r.types, "gpu"+onlyIf(r.gpus > 1, "s")))
 	nodes, spread := count(r.nodes, "node"+onlyIf(r.nodes > 1, "s")), ""
@@ -106,8 +38,7 @@ func (r request) words(doubtfulIs grammar.Concept) string {
 }
 
 func (d *draft) takeRequest() request {
-	r := request{types: d.take(gpuType).written(" or "), spread: d.says(spread) || d.hasPhrase("over {number}") && d.says(nodes) ||
-		d.hasWord("mpi") && d.says(grammar.CPU) && !d.says(grammar.Tasks, grammar.Node, nodes)}
+	r := request{types: d.take(gpuType).written(" or ")}
 	length := false
 	for i, t := range d.terms {
 		switch {
@@ -141,8 +72,59 @@ func (d *draft) takeRequest() request {
 	for _, f := range d.take(feature) {
 		r.amounts = append(r.amounts, "feature "+terms{f}.written(""))
 	}
-	r.places = []string{led("on", d.take(node).written(" ")), led("except", d.takeExcepted(gpuType, node, partition).written(", "))}
+	onlyCPUs := r.cpus > 0 && r.nodes+r.gpus == 0 && !d.says(grammar.Node, grammar.Tasks) && !d.has(node, size, options)
+	r.spread = d.says(spread) || d.hasPhrase("over {number}") && d.says(nodes) || onlyCPUs && (d.hasWord("mpi") || d.exceedsEveryNode(r.cpus))
+	r.amounts = append(r.amounts, led("account", d.takeOne(account)), led("qos", d.takeOne(qos)), led("reservation", d.takeOne(reservation)))
+	if d.has(reservation) {
+		d.serve(grammar.Reservation)
+	}
+	for _, named := range d.take(license) {
+		r.amounts = append(r.amounts, "license "+named.written+onlyIf(r.licenses > 1, fmt.Sprint(":", r.licenses)))
+	}
+	r.amounts = slices.DeleteFunc(r.amounts, func(words string) bool { return words == "" })
+	required := d.takeIf(func(t *term) bool { return t.role == node && !t.negated && !d.offersAlternatives() })
+	r.places = []string{led("on", required.written(" ")), led("except", d.takeExcepted(gpuType, node, partition).written(", "))}
 	return r
+}
+
+// offersAlternatives holds where any of the nodes that are named would do: "a hop node", "on hop01 or hop02".
+func (d *draft) offersAlternatives() bool {
+	return d.any(func(t *term) bool { return t.family && !t.negated }) || d.hasPhrase("{node} or")
+}
+
+// exceedsEveryNode reports whether so many CPUs can only be meant for several nodes.
+func (d *draft) exceedsEveryNode(cpus int) bool {
+	scope := slurmstate.ScopeOf(d.firstNamed(partition), "", nil)
+	for _, c := range d.clusters {
+		for i := range c.Snapshot.Nodes {
+			if n := &c.Snapshot.Nodes[i]; n.CPUs >= cpus && scope.HasNode(n) {
+				return false
+			}
+		}
+	}
+	return len(d.clusters) > 0
+}
+
+// takePlaces returns the words for each partition, or each of a few nodes, that a request is asked of. It has at least "".
+func (d *draft) takePlaces() (places []string) {
+	for _, named := range d.take(partition) {
+		places = append(places, "in "+named.written)
+	}
+	var hosts []string
+	for _, t := range d.terms {
+		if t.role == node && !t.negated && d.offersAlternatives() {
+			expanded, _ := slurmstate.ExpandHostlist(t.Text) // one that does not expand is left over
+			hosts = append(hosts, expanded...)
+		}
+	}
+	if len(places) > 0 || len(hosts) == 0 || len(hosts) > mostAnswers {
+		return append(places, "")[:max(1, len(places))]
+	}
+	d.take(node)
+	for _, host := range hosts {
+		places = append(places, "on "+d.known.NameWord(host))
+	}
+	return places
 }
 
 // isAskedOtherwise holds for the "one gpu" of "it is slow on one gpu, could I get 4 gpus".
@@ -182,6 +164,8 @@ func (d *draft) addCount(r *request, i int) bool {
 		return d.at(i - 1).among("at by") // the time of day
 	case thing.means(jobs):
 		return false
+	case thing.is(license):
+		return once(&r.licenses)
 	case thing.means(grammar.Node, nodes) || d.after(i, "gpu").means(nodes) || d.at(i+1).is(gpuType) && d.after(i+1, "gpu").means(nodes):
 		return once(&r.nodes)
 	case thing.is(gpuType) || thing.means(grammar.GPU):
@@ -189,6 +173,9 @@ func (d *draft) addCount(r *request, i int) bool {
 	case per == "per node" && thing.means(grammar.CPU):
 		r.amounts = append(r.amounts, fmt.Sprint(n, " cpus"))
 	default:
+		if thing.means(grammar.CPU) && per == "" {
+			r.cpus = n
+		}
 		r.amounts = append(r.amounts, sentence(fmt.Sprint(n), unitWords[thing.sense]+onlyIf(n != 1, "s"), per))
 	}
 	return true
@@ -206,7 +193,7 @@ func (r *request) addSize(text string, whose grammar.Concept, per string) {
 }
 
 func fit(d *draft) proposal {
-	if !d.has(number, size, duration, options) && !d.wantsWholeNodes() {
+	if !d.has(number, size, duration, options, qos, reservation, license, account) && !d.wantsWholeNodes() {
 		if d.says(grammar.CPU, grammar.Memory, ram) && !d.says(grammar.GPU) && !d.has(gpuType) {
 			return freeCPUs(d)
 		}
@@ -217,11 +204,14 @@ func fit(d *draft) proposal {
 		p.instead = question.AskBack(chat.Textf("What does the job need? Paste its script, or say it like `fit 2 gpus 8h`."), p.asks...)
 		return p
 	}
+	if d.has(size) && !d.asksForAmounts() && d.memoryOf(d.index(func(t *term) bool { return t.role == size })) == vram && !d.has(number) {
+		return freeGPUs(d) // any one GPU of that size
+	}
 	d.tolerate(options, oddName, jobName)
-	r, places := d.takeRequest(), d.take(partition)
+	r, places := d.takeRequest(), d.takePlaces()
 	ask := func(doubtfulIs grammar.Concept) (asks []question.Choice) {
-		for i := range max(1, len(places)) {
-			words := sentence(r.words(doubtfulIs), led("in", places[min(i, len(places)):min(i+1, len(places))].written("")))
+		for _, place := range places {
+			words := sentence(r.words(doubtfulIs), place)
 			asks = append(asks, question.Choice{Label: "Could " + cmp.Or(words, "that") + " start now?", Command: sentence("fit", words) + d.pasted})
 		}
 		return asks

@@ -14,19 +14,22 @@ import (
 type role string
 
 const (
-	gpuType   role = "{type}"
-	node      role = "{node}"
-	partition role = "{partition}"
-	cluster   role = "{cluster}"
-	user      role = "{user}"
-	account   role = "{account}"
-	feature   role = "{feature}"
-	jobID     role = "{job}"
-	jobName   role = "{name}"
-	number    role = "{number}"
-	duration  role = "{duration}"
-	size      role = "{size}"
-	options   role = "{options}"
+	gpuType     role = "{type}"
+	node        role = "{node}"
+	partition   role = "{partition}"
+	cluster     role = "{cluster}"
+	user        role = "{user}"
+	account     role = "{account}"
+	feature     role = "{feature}"
+	jobID       role = "{job}"
+	jobName     role = "{name}"
+	number      role = "{number}"
+	duration    role = "{duration}"
+	size        role = "{size}"
+	options     role = "{options}"
+	qos         role = "{qos}"
+	reservation role = "{reservation}"
+	license     role = "{license}"
 	// oddName is shaped like a name, and is none that the asker may know of.
 	oddName role = "{odd}"
 )
@@ -49,6 +52,10 @@ type term struct {
 	recalled bool
 	// background is set outside the clauses that ask, where there are such.
 	background bool
+	// family is set on the nodes that a word such as "the hop nodes" stands for.
+	family bool
+	// strange is set on a word that the examples seldom or never have.
+	strange bool
 	// ends is the punctuation that follows: a question mark, a full stop, a comma, or 0.
 	ends byte
 }
@@ -91,16 +98,18 @@ func (ts terms) at(i int) *term {
 
 // before returns the term in front of a place, passing over the words that are listed.
 func (ts terms) before(i int, passed string) *term {
-	for i--; ts.at(i).among(passed); i-- {
+	for ts.at(i - 1).among(passed) {
+		i--
 	}
-	return ts.at(i)
+	return ts.at(i - 1)
 }
 
 // after is as before, the other way.
 func (ts terms) after(i int, passed string) *term {
-	for i++; ts.at(i).among(passed); i++ {
+	for ts.at(i + 1).among(passed) {
+		i++
 	}
-	return ts.at(i)
+	return ts.at(i + 1)
 }
 
 // index is slices.IndexFunc, without a copy of each term.
@@ -152,7 +161,7 @@ func split(text string, known grammar.Vocabulary) (ts terms) {
 	from := 0
 	for _, mark := range append(pause.FindAllStringIndex(text, -1), []int{len(text), len(text)}) {
 		for _, token := range grammar.Terms(withoutIdioms(text[from:mark[0]]), known) {
-			if t := newTerm(token); t.sense != "" || strings.ContainsFunc(t.word, isLetterOrDigit) {
+			if t := newTerm(token); t.sense != "" || t.word == "%" || strings.ContainsFunc(t.word, isLetterOrDigit) {
 				ts = append(ts, t)
 			}
 		}
@@ -188,45 +197,4 @@ func newTerm(token grammar.Token) term {
 		t.role = duration
 	}
 	return t
-}
-
-// markNegated follows a negation over the small words to what it denies, and on along a list.
-func (ts terms) markNegated() {
-	const passed = "a an the any on in of for to be being been using use want need like including include count counting from by " +
-		"with have has those these currently yet even actually really still at all that is are owned one ones partition node type user gpu"
-	for i := range ts {
-		isBut := ts[i].word == "but" && ts.before(i, "gpu gpus node nodes free available").among("any all every anything everything everyone")
-		if than := ts.after(i, "a an the"); ts[i].word == "than" && than.is(gpuType) {
-			than.negated = true
-		}
-		if !ts[i].means(grammar.No, except) && !isBut && !(ts[i].word == "off" && ts.after(i, "of the").is(node)) || ts[i].ends != 0 {
-			continue
-		}
-		at := i + 1
-		for ts.at(at).among(passed) && ts[at].ends == 0 && (ts[at].sense != grammar.GPU || ts.at(at+1).is(gpuType)) {
-			at++
-		}
-		// "Why cant I use hop01" and "are there no h100 left" leave nothing out.
-		complains := ts[i].among("cant cannot wont didnt hasnt havent never") || ts[i].among("isnt arent doesnt") && (i == 0 || ts[i-1].means(grammar.Why)) ||
-			ts[i].word == "no" && (ts.before(i, "really still").among("there are is why") || ts.after(at, "gpu gpus").means(remaining, grammar.Free))
-		for complains && (ts.at(at).means(grammar.Mine, me, grammar.Job, jobs) || ts.at(at).is(jobID, jobName, user)) {
-			at++ // why isnt my job running
-		}
-		if at >= len(ts) || ts[at].role != "" && complains {
-			continue
-		}
-		ts[at].negated = true
-		for kind := ts[at].key(); ts[at].role != "" || ts[at].sense != ""; {
-			next := at + 1
-			for ts.at(next).among("and or nor the a an on in") {
-				next++
-			}
-			sameKind := ts.at(next).key() == kind || ts.at(next).is(node, gpuType) && ts[at].is(node, gpuType) ||
-				ts.at(next).means(grammar.Down, grammar.Drained, grammar.Reserved) && ts[at].means(grammar.Down, grammar.Drained, grammar.Reserved)
-			if !sameKind || ts[at].ends == '?' || ts[at].ends == '.' {
-				break
-			}
-			at, ts[next].negated = next, true
-		}
-	}
 }

@@ -43,18 +43,23 @@ func (r *reader) stands(typed attempt) bool {
 	switch kind := typed.Request.Kind().Name; {
 	case kind == "help":
 		return len(words) == 0 || strings.Trim(words[0], "-") == "help" || words[0] == "commands"
-	case kind == "jobs" && slices.Contains(words, "job") && len(words) > 2: // my h100 job
+	case kind == "jobs" && (slices.Contains(words, "job") && len(words) > 2 || slices.Contains(words, "runs")): // my h100 job, my runs
 		return false
 	case len(typed.Corrected) > 0 && typed.changes():
 		return false
-	case kind == "fit" && words[0] != "fit" && !strings.Contains(typed.Words, "-") && strings.Contains(strings.ToLower(typed.Words), "gb"):
-		return false // whose memory that is takes more care
+	case kind == "fit" && words[0] != "fit" && !strings.Contains(typed.Words, "--") && slices.ContainsFunc(grammar.Terms(typed.Words, r.known), takesCare):
+		return false
 	case kind == "job" && len(words) == 1 && r.known.IsGPUType(words[0]) && len(words[0]) > 3 && !r.finder().isJob(typed.Request.Needs().Job): // 3090
 		return false
 	case kind == "jobs" && slices.Contains(words, "and") && slices.Contains(words, "queue"):
 		return false
 	}
 	return !r.isMisplaced(typed) && typed.strayWord() == ""
+}
+
+// takesCare holds for a size that could be a GPU's, and a number that could be a model.
+func takesCare(t grammar.Token) bool {
+	return t.Kind == grammar.MemoryToken && !isSpeltAsSlurms(t) || grammar.IsModelNumber(&t)
 }
 
 // isMisplaced reports whether a word that the command could place only by a guess is likelier something else.
@@ -65,7 +70,7 @@ func (r *reader) isMisplaced(typed attempt) bool {
 	}
 	noName := func(word string) bool {
 		lower := strings.ToLower(word)
-		return r.meansOtherwise(word) && !(typed.labels(word) && r.language().isRare(lower)) ||
+		return r.meansOtherwise(word) && (!typed.labels(word) || !r.language().isRare(lower)) ||
 			kind != "jobs" && r.finder().isSureTypo(lower) // many logins are a letter off some word
 	}
 	return len(typed.Guessed) > 0 && len(typed.Corrected) > 0 || slices.ContainsFunc(typed.Corrected, r.meansOtherwise) ||
@@ -94,7 +99,7 @@ func (a attempt) strayWord() string {
 func (r *reader) meansOtherwise(word string) bool {
 	f, lower := r.finder(), strings.ToLower(word)
 	singular := strings.TrimSuffix(lower, "s")
-	return f.isEveryday(lower) || f.isJobName(word) || f.isOwnJobPart(lower) || f.known.IsUser(singular) || len(f.nodesOfStem(singular)) > 0
+	return f.isEveryday(lower) || f.listedRole(word) != "" || f.isJobName(word) || f.isOwnJobPart(lower) || f.known.IsUser(singular) || len(f.nodesOfStem(singular)) > 0
 }
 
 // isBotchedCommand holds for what begins as only a command does, and is refused. The refusal then says most.
@@ -110,14 +115,18 @@ var finerAsCommands = []string{"nodes", "problems", "usage", "chart", "top"}
 func (r *reader) keepsCommand(v verdict, typed attempt) bool {
 	kind, best := typed.Request.Kind().Name, v.ranked[0]
 	if typed.changes() {
-		// Where the sentence is surely a question, as "tell me when my job will start" can be, it changes nothing.
-		return len(typed.Corrected) == 0 && !r.isMisplaced(typed) && (!v.isSure() || len(best.asks) == 0)
+		// A question changes nothing: "how do i unwatch all", or "tell me when my job will start" if that is surely one.
+		wonders := slices.ContainsFunc(grammar.Plain(strings.ToLower(typed.Words)), func(word string) bool {
+			return hasWord("how what what's whats which did do does was about", word)
+		})
+		return len(typed.Corrected) == 0 && !r.isMisplaced(typed) && !wonders && (!v.isSure() || len(best.asks) == 0)
 	}
-	if !slices.ContainsFunc(meanings, func(m meaning) bool { return m.kind == kind }) { // the scorer knows nothing of it
+	// The scorer knows nothing of pages, nor of a question that has no examples.
+	if typed.Page != 0 || !slices.ContainsFunc(meanings, func(m meaning) bool { return m.kind == kind }) {
 		return !r.isMisplaced(typed)
 	}
 	agrees := func(w weighed) bool {
-		if w.instead != nil || len(w.asks) != 1 || w.chance < worthOffering {
+		if w.instead != nil || len(w.asks) != 1 || w.chance < plausible {
 			return false
 		}
 		proposed := r.command(w.asks[0].Command)

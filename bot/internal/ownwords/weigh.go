@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"slurmbot/bot/internal/chat"
 	"slurmbot/bot/internal/grammar"
@@ -14,6 +15,8 @@ import (
 const (
 	// sure is the share of the weight from which the best proposal is answered, and not asked about.
 	sure = 0.72
+	// likely is enough for a confirmation, and for one of a message's several questions to be asked about.
+	likely = 0.55
 	// plausible is the least chance that the scorer itself must give it, however badly the others place the names.
 	plausible = 0.2
 	// considered is the least chance at which a meaning is worked out at all.
@@ -24,9 +27,12 @@ const (
 	unplacedCost = 0.15
 	// mostChoices is how many questions are offered.
 	mostChoices = 3
-	// MostAnswers is how many questions one message may ask.
-	MostAnswers = 3
+	// mostAnswers is how many questions one message may ask.
+	mostAnswers = 3
 )
+
+// narrowMeanings are those that nobody asks without a word of their own, whatever the rest of a sentence suggests.
+var narrowMeanings = strings.Fields("reservations maintenance stranded summary usage chart processes licenses my-priority alerts watches down")
 
 // weighed is a proposal with the weight of all the meanings that come to it.
 type weighed struct {
@@ -47,11 +53,8 @@ type verdict struct {
 	ranked []weighed
 	// share is the best one's part of the weight.
 	share float64
-	// strange is set where too much of the message is words that the examples lack.
-	strange bool
-	// blank is set where all of it is, so that the chances say nothing.
-	blank    bool
-	unknowns int
+	// unknowns counts those of its words that the examples lack. With no others, the chances say nothing.
+	unknowns, words int
 	// mayNameJob is set where it could be about a job, whose name only the queue knows.
 	mayNameJob bool
 }
@@ -62,19 +65,17 @@ func (l *language) weigh(m *message) (v verdict) {
 		if chance < considered {
 			continue
 		}
-		d := &draft{m, make([]bool, len(m.terms))}
+		d := newDraft(m)
 		w := weighed{proposal: meanings[at].propose(d), chance: chance, weight: chance}
 		w.leftOver = d.leftOver()
+		if slices.Contains(narrowMeanings, meanings[at].name) && !m.any(func(t *term) bool { return l.hallmarks[at][stem(t.key())] }) {
+			w.weight *= unplacedCost
+			w.doubtful = true
+		}
 		for range w.leftOver {
 			w.weight *= unplacedCost
 		}
-		if on := m.clusterWords(); on != "" && w.instead == nil {
-			for i, ask := range w.asks {
-				if len(ask.Command) < len(on) || ask.Command[len(ask.Command)-len(on):] != on {
-					w.asks[i].Command += on
-				}
-			}
-		}
+		w.narrowTo(m.at(m.index(func(t *term) bool { return t.role == cluster && !t.negated })).Text)
 		all = append(all, w)
 	}
 	byWeight := func(a, b weighed) int { return cmp.Compare(b.weight, a.weight) }
@@ -91,9 +92,7 @@ func (l *language) weigh(m *message) (v verdict) {
 	slices.SortStableFunc(v.ranked, byWeight)
 	unknowns := slices.DeleteFunc(slices.Clone(m.terms), func(t term) bool { return t.role != "" || l.isEveryday(t.word) })
 	v.mayNameJob = m.has(oddName) || m.says(grammar.Mine) || m.searchedJobs && v.ranked[0].chance < 1-worthOffering
-	v.unknowns = len(unknowns)
-	v.blank = len(unknowns) == len(m.terms)
-	v.share, v.strange = v.ranked[0].weight/total, len(unknowns)*3 >= len(m.terms)
+	v.share, v.unknowns, v.words = v.ranked[0].weight/total, len(unknowns), len(m.terms)
 	return v
 }
 
@@ -117,7 +116,7 @@ func (l *language) chances(ts terms) []float64 {
 	}
 	total := 0.0
 	for i, chance := range l.scorer().Score(l.features(asking)) {
-		chances[i] = math.Pow(chances[i]*chance, 0.6)
+		chances[i] = math.Pow(chances[i]*chance, 0.6) // a little over their mean, as two opinions that agree are surer than one
 		total += chances[i]
 	}
 	for i := range chances {
@@ -126,16 +125,30 @@ func (l *language) chances(ts terms) []float64 {
 	return chances
 }
 
-func (m *message) clusterWords() string {
-	at := m.index(func(t *term) bool { return t.role == cluster && !t.negated })
-	return grammar.OnCluster(m.at(at).Text)
+// narrowTo makes all that is answered or offered about one cluster.
+func (p *proposal) narrowTo(cluster string) {
+	p.asks = question.OnCluster(p.asks, cluster)
+	if failure, is := p.instead.(question.Failure); is {
+		p.instead = failure.Instead(question.OnCluster(failure.Choices, cluster)...)
+	}
 }
 
 // isSure reports whether the best proposal can be given without asking.
 func (v verdict) isSure() bool {
 	best := v.ranked[0]
-	return !v.blank && !best.doubtful && v.share >= sure && best.chance >= plausible && len(best.leftOver) == 0 && len(best.asks) <= MostAnswers &&
-		(best.instead != nil || len(best.asks) > 0 && (!v.strange || best.family != "" && best.family != "small talk"))
+	least := sure
+	if best.isConfirmation() { // which is a question in any case
+		least = likely
+	}
+	switch {
+	case v.unknowns == v.words || best.doubtful || v.share < least || best.chance < plausible || len(best.leftOver) > 0:
+		return false
+	case best.instead != nil:
+		return true
+	}
+	// A few strange words can change a short question, but hardly one about a job or a node that it names.
+	strange := v.unknowns*3 >= v.words && (best.family == "" || best.family == smallTalk)
+	return !strange && len(best.asks) > 0 && len(best.asks) <= mostAnswers
 }
 
 var usualQuestions = []question.Choice{
@@ -153,7 +166,7 @@ func (v verdict) choices(least int, usable func(question.Choice) bool) (choices 
 		}
 	}
 	for _, w := range v.ranked {
-		if !v.blank && (least > 0 || w.chance > worthOffering) {
+		if v.unknowns < v.words && (least > 0 || w.chance > worthOffering) {
 			add(w.asks, mostChoices)
 		}
 	}
@@ -164,12 +177,14 @@ func (v verdict) choices(least int, usable func(question.Choice) bool) (choices 
 // doubt is the question back, for a message that is not sure.
 func (v verdict) doubt() chat.Text {
 	switch best := v.ranked[0]; {
-	case len(best.asks) > MostAnswers:
-		return chat.Textf("I answer %d questions at a time. Which first?", MostAnswers)
+	case len(best.asks) > mostAnswers:
+		return chat.Textf("I answer %d questions at a time. Which first?", mostAnswers)
 	case len(best.leftOver) > 0 && best.leftOver[0].negated:
 		return chat.Textf("I cannot leave out “%.40s” there. Do you mean one of these?", best.leftOver[0].Text)
 	case len(best.leftOver) > 0 && best.leftOver[0].role != options:
 		return chat.Textf("I am not sure how “%.40s” comes into it. Do you mean one of these?", best.leftOver[0].Text)
+	case slices.ContainsFunc(v.ranked, func(w weighed) bool { return w.family == declined && w.chance >= plausible }):
+		return chat.Textf("I only read Slurm's GPUs, nodes and jobs, and change nothing. Do you mean one of these?")
 	}
 	return chat.Textf("I am not sure what you are asking. Do you mean one of these?")
 }

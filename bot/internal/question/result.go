@@ -44,10 +44,7 @@ type Failure struct {
 
 // Fail makes a Failure from what went wrong and what to do about it.
 func Fail(outcome Outcome, headline chat.Text, advice ...chat.Text) Failure {
-	f := Failure{Outcome: outcome, reply: chat.Reply{Headline: headline}}
-	f.reply.Add(advice...)
-	f.Message = chat.Join(append([]chat.Text{headline}, advice...), " ").Plain(chat.Clock{})
-	return f
+	return Failure{Outcome: outcome, reply: chat.Reply{Headline: headline}}.Adding(advice...)
 }
 
 // Reply implements Result.

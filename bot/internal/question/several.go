@@ -34,6 +34,9 @@ func Together(answers []Answer) Answer {
 			}
 		}
 	}
+	for i := range replies[1:] {
+		replies[i+1].Headline = chat.Textf("▸ %s", replies[i+1].Headline)
+	}
 	result.reply = phrase.StackReplies(replies)
 	for _, reply := range replies[1:] {
 		result.reply.Footer, result.reply.Files = result.reply.Footer.Or(reply.Footer), slices.Concat(result.reply.Files, reply.Files)

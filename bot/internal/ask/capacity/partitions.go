@@ -18,6 +18,8 @@ type Partitions struct {
 	Name string
 	// Limits puts the time limits first.
 	Limits bool
+	// GPUType keeps those that have such GPUs.
+	GPUType string
 }
 
 func (Partitions) Kind() question.Kind {
@@ -30,13 +32,18 @@ func (Partitions) Kind() question.Kind {
 		},
 		Read: func(s *grammar.Sentence) question.Request {
 			s.Take(grammar.Partition)
-			return Partitions{Limits: s.Take(grammar.Limit), Name: s.PartitionFromRest()}
+			q := Partitions{Limits: s.Take(grammar.Limit)}
+			if s.SaysFiller("type") {
+				q.GPUType = s.GPUType()
+			}
+			q.Name = s.PartitionFromRest()
+			return q
 		},
 	}
 }
 
 func (q Partitions) Needs() facts.Needs {
-	return facts.Needs{Nodes: true, Queue: true, Limits: true, Partition: q.Name}
+	return facts.Needs{Nodes: true, Queue: true, Limits: true, Partition: q.Name, GPUType: q.GPUType}
 }
 
 func (q Partitions) Answer(given facts.Facts) question.Result {
@@ -44,7 +51,8 @@ func (q Partitions) Answer(given facts.Facts) question.Result {
 	for _, c := range given.Clusters {
 		st := privateStanding(c, given)
 		for _, name := range c.Snapshot.PartitionNames() {
-			if q.Name == "" || strings.EqualFold(q.Name, name) {
+			scope := slurmstate.ScopeOf(name, q.GPUType, nil)
+			if (q.Name == "" || strings.EqualFold(q.Name, name)) && (q.GPUType == "" || slices.ContainsFunc(c.Snapshot.NodesNamed(nil), scope.HasNode)) {
 				row := describePartition(c, name, phrase.ClusterLabel(c, given))
 				if st.State == slurmstate.LimitsKnown {
 					row.MayUse = st.MayUse(name)

@@ -18,6 +18,9 @@ func (r *partitionList) Reply(page chat.Page) chat.Reply {
 	default:
 		reply = r.asTable(page)
 	}
+	if r.asked.GPUType != "" {
+		reply.Headline = chat.Textf("With %s GPUs: %s", r.asked.GPUType, reply.Headline)
+	}
 	reply.Add(r.caveats...)
 	return reply
 }

@@ -93,7 +93,7 @@ func (l *jobList) kind() (kind, figures chat.Text) {
 	case l.onlyWaiting():
 		return chat.Textf("waiting"), chat.Join([]chat.Text{chat.Textf("%s asked for", l.wanted.words()), chat.If(l.personal(), l.attention())}, ". ")
 	case q.ByEnd:
-		return chat.Textf("running"), chat.Textf("those that must end first lead")
+		return chat.Textf("running"), chat.Textf("the soonest to end come first")
 	case !q.anyState():
 		return chat.Textf("running"), chat.Textf("%s in use", l.held.words())
 	}

@@ -3,6 +3,7 @@ package nodes
 
 import (
 	"slices"
+	"strings"
 
 	"slurmbot/bot/internal/chat"
 	"slurmbot/bot/internal/facts"
@@ -133,6 +134,10 @@ func (d nodeDescriptions) describe(n pickedNode, page chat.Page) chat.Reply {
 	if slices.Contains(about, AboutJobs) {
 		reply.Add(endWords(tenants))
 	}
+	// Sites that give their GPUs no type tend to name the model in a feature.
+	if untyped := func(g slurmstate.NodeGPUs) bool { return g.Type == "" }; slices.Contains(about, AboutGPUs) && len(n.Features) > 0 && slices.ContainsFunc(n.GPUs, untyped) {
+		reply.Addf("Slurm gives them no type. The node has the %s.", featureWords(n.Node))
+	}
 	if len(about) == 0 || d.asked.Details {
 		reply.Add(chat.If(len(n.GPUs) > 0, gpuWords(n)), nodeGRESLine(n.Node), ramWords(n), nodePlaceLine(n.Node))
 	}
@@ -165,9 +170,16 @@ func (n pickedNode) claims() []chat.Text {
 	case next.Start.After(n.now):
 		claims = append(claims, chat.Textf("Reservation %s takes it from %s to %s.", next.Name, next.Start, next.End))
 	default:
-		claims = append(claims, chat.Textf("It is in reservation %s until %s.", next.Name, next.End))
+		claims = append(claims, chat.Textf("It is in reservation %s until %s.", phrase.WithAside(chat.Quote(next.Name), holders(next)), next.End))
 	}
 	return claims
+}
+
+// holders names whom a reservation is for, unless it lists those whom it keeps out.
+func holders(r *slurmstate.Reservation) chat.Text {
+	names := slices.Concat(r.Users, r.Accounts, r.Groups)
+	return chat.If(len(names) > 0 && !slices.ContainsFunc(names, func(name string) bool { return strings.HasPrefix(name, "-") }),
+		chat.Textf("for %s", phrase.Listed(names)))
 }
 
 // nextReservation returns the one that the node is in, or else will be in first, or nil.

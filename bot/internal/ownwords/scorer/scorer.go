@@ -40,8 +40,10 @@ type Scorer struct {
 
 // These were chosen by cross-validation on the examples.
 const (
-	passes = 6
-	rate   = 0.25
+	passes = 7
+	// averaged is how many of the last passes make the weights, so that the order of the examples matters less.
+	averaged = 4
+	rate     = 0.25
 	// dropout hides this share of an example's features on each pass, so that no class leans on a single word.
 	dropout = 0.35
 	// negligible is the error below which a weight is left alone, which saves most of the work.
@@ -68,14 +70,19 @@ func Learn(examples []Example, classes int) *Scorer {
 	random := rand.New(rand.NewPCG(1, 2)) //nolint:gosec // it must repeat
 	squares, chances := make([]float32, len(s.weights)), make([]float64, classes)
 	var kept []int
-	for range passes {
+	mean := make([]float32, len(s.weights))
+	for pass := range passes {
 		for _, i := range random.Perm(len(examples)) {
 			kept = slices.DeleteFunc(append(kept[:0], rows[i]...), func(int) bool { return random.Float64() < dropout })
 			s.fill(chances, kept, weightOfEach(len(rows[i])))
 			chances[examples[i].Class]--
 			s.descend(kept, chances, squares, weightOfEach(len(rows[i])))
 		}
+		for i := 0; pass >= passes-averaged && i < len(mean); i++ {
+			mean[i] += s.weights[i] / averaged
+		}
 	}
+	s.weights = mean
 	return s
 }
 
