@@ -31,6 +31,7 @@ func configText(cfg *config.Config) []byte {
 func (d *daemon) reload() {
 	for _, c := range d.clusters {
 		c.source.RereadSettings() // PrivateData may be what has changed
+		c.poller.RereadPolicy()
 	}
 	cfg, err := loadConfig(d.running.config.File)
 	var set settings

@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"slurmbot/slurmstate"
@@ -39,6 +40,7 @@ type Poller struct {
 	turn                chan struct{}
 	nodes, jobs, policy schedule
 	policyParts         policyParts
+	policyChanged       atomic.Bool
 	// jobsRest is the rest that the last good read of jobs earned.
 	jobsRest time.Duration
 	jobsCost cost

@@ -25,16 +25,24 @@ type policyRead struct {
 
 func (p *Poller) policyEvery() time.Duration { return cmp.Or(p.PolicyEvery, defaultPolicyEvery) }
 
+// RereadPolicy has the next poll also read the limits, however fresh they are.
+func (p *Poller) RereadPolicy() { p.policyChanged.Store(true) }
+
 // startPolicy reads everyone's limits beside the polls. It returns nil unless they are due.
 func (p *Poller) startPolicy(ctx context.Context, cluster slurmstate.Cluster) chan policyRead {
 	began := time.Now()
-	if cluster.Failure != nil || began.Before(p.policy.due) || !p.source.hasPolicy() {
+	if cluster.Failure != nil || !p.source.hasPolicy() {
+		return nil
+	}
+	since := began.Add(-p.policyEvery() * 9 / 10) // while one part fails, the other is not read more often for it
+	if p.policyChanged.Swap(false) {
+		since = began
+	} else if began.Before(p.policy.due) {
 		return nil
 	}
 	done := make(chan policyRead, 1)
 	go func(last policyParts) {
-		// While one part fails, the other is not read more often for it.
-		policy, parts := p.source.readPolicy(ctx, last, began.Add(-p.policyEvery()*9/10))
+		policy, parts := p.source.readPolicy(ctx, last, since)
 		done <- policyRead{policy, parts, began}
 	}(p.policyParts)
 	return done

@@ -76,6 +76,27 @@ func BenchmarkAskOnTheLargeCluster(b *testing.B) {
 	}
 }
 
+// BenchmarkAskUnderLimits puts the same questions to one large cluster with and without its limits.
+func BenchmarkAskUnderLimits(b *testing.B) {
+	limited := fixture.LargeWithLimits(5000, 50_000)
+	plain := limited.Contents
+	plain.Policy, plain.Settings = nil, new(*plain.Settings)
+	plain.Settings.Enforce = nil
+	asker := config.Link{User: config.Address{Platform: "slack", ID: "U1"}, Login: limited.Queue.Jobs[0].User}
+	for _, asked := range []string{"free gpus", "fit 4 h100 8h", "my limits"} {
+		for i, snapshot := range []*slurmstate.Snapshot{slurmstate.NewSnapshot(plain), limited} {
+			b.Run(asked+[]string{"/without", "/with"}[i], func(b *testing.B) {
+				o, _ := options(snapshot, access.Policy{Privacy: config.PrivacyOpen, Access: config.Access{Links: []config.Link{asker}}})
+				d := dispatch.New(o)
+				d.Ask(b.Context(), from("U1", asked))
+				for b.Loop() {
+					d.Ask(b.Context(), from("U1", asked))
+				}
+			})
+		}
+	}
+}
+
 // BenchmarkCrowd has 200 linked people ask at once, just after a read. The time leaves out what is done before that
 // read is published, which is given beside it. The memory is the peak of all that Go holds, the cluster included.
 func BenchmarkCrowd(b *testing.B) {

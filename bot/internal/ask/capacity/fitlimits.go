@@ -108,7 +108,8 @@ func (r *fitResult) addStop(reply *chat.Reply) {
 	}
 	reply.Add(r.switchLine)
 	if len(r.NearestArgs) > 0 {
-		reply.Addf("As %s, %s: `sbatch %s`", grammar.FitPhrase(*r.verdict.Nearest), startWords(r.nearestIsSure && len(r.Unjudged) == 0),
+		could := chat.If(r.nearestIsSure && len(r.Unjudged) == 0, chat.Textf("could")).Or(chat.Textf("might"))
+		reply.Addf("As %s, it %s start now: `sbatch %s`", grammar.FitPhrase(*r.verdict.Nearest), could,
 			strings.Join(shellWords(slices.Concat(r.NearestArgs, r.Unjudged)), " "))
 	}
 	reply.Add(r.stop.outlook)
