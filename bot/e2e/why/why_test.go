@@ -51,13 +51,13 @@ func (c cluster) says(words string, phrases ...string) string {
 }
 
 // follow runs, as user, the last command that a reply suggests.
-func (c cluster) follow(user, reply string) string {
+func (c cluster) follow(user, reply string) {
 	c.t.Helper()
-	commands := regexp.MustCompile(`(?:scontrol (?:update job=\d+|release)|sacctmgr -P show \w+ \S+) [\w=,]+`).FindAllString(reply, -1)
+	commands := regexp.MustCompile(`scontrol (?:update job=\d+|release) [\w=,]+`).FindAllString(reply, -1)
 	if len(commands) == 0 {
 		c.t.Fatalf("no command in:\n%s", reply)
 	}
-	return c.As(user, strings.Fields(commands[len(commands)-1])...)
+	c.As(user, strings.Fields(commands[len(commands)-1])...)
 }
 
 func TestTheStandardWaitsAreExplainedAndTheAdviceWorks(t *testing.T) {

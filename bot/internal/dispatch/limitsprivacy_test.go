@@ -115,7 +115,7 @@ func TestHiddenLimitsHaveNoBearingOnAReply(t *testing.T) {
 			s.tells(user, "fit 2 v100 2h", "The hardware for", "ask me in private")
 		}
 		s.tells("Ualice", "fit 2 v100 2h", "your job 61 holds 3")
-		groupIsPrivate := strings.Contains("usage accounts", hiding[1]+hiding[2]) && hiding[1]+hiding[2] != ""
+		groupIsPrivate := slices.Contains([]string{"usage", "accounts"}, hiding[1]+hiding[2])
 		if told := differences(s, limitedSite(t, hiding, otherGroupFigures), "Ualice", questions...); groupIsPrivate != (len(told) == 0) {
 			t.Errorf("with %q, alice learns of her group from %q", hiding, told)
 		}

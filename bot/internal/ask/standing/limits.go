@@ -135,7 +135,7 @@ func (r *limitList) add(p person, q Limits) question.Result {
 	if more := len(accounts) - mostAccountsTold; more > 0 {
 		accounts = append(accounts[:mostAccountsTold], chat.Textf("… and %s", chat.Count(more, "more account")))
 	}
-	part.footer = append(accounts, phrase.LimitsAge(p.Standing, p.now))
+	part.footer = slices.Concat(accounts, []chat.Text{phrase.LimitsAge(p.Standing, p.now)})
 	r.parts = append(r.parts, part)
 	return nil
 }
