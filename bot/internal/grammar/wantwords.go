@@ -22,11 +22,11 @@ func writeWant(w slurmstate.Want, forPeople bool) string {
 	if len(wantWords(amounts, forPeople)) == 0 {
 		words = slices.Insert(words, 0, "1 cpu") // what Slurm gives a job that asks for nothing
 	}
-	except := ExceptWords(w.Filter)
+	written := strings.TrimSpace(strings.Join(words, " ") + " " + ExceptWords(w.Filter))
 	if forPeople {
-		except = strings.ReplaceAll(except, `"`, "")
+		return strings.ReplaceAll(written, `"`, "")
 	}
-	return strings.TrimSpace(strings.Join(words, " ") + " " + except)
+	return written
 }
 
 // totalsPhrase takes out of a request the totals that plain words can say: "6 gpus 48 cpus across 2 nodes".

@@ -118,9 +118,13 @@ func (r *fitResult) addRefusal(reply *chat.Reply) {
 	reply.Add(chat.If(r.verdict.OnlyUnsized, chat.Textf("Only GPUs of unknown memory could ever serve it, and they may be too small.")))
 	reply.Add(phrase.Labelled(r.label, r.shortage))
 	r.addSpread(reply)
-	if r.verdict.Earmarked {
+	switch {
+	case r.FreedBy == nil:
+	case r.verdict.Earmarked:
 		reply.Addf("Running jobs will have freed it by %s at the latest, but Slurm plans to give it to a waiting job.", *r.FreedBy)
-	} else if r.FreedBy != nil {
+	case r.verdict.Shortage.Lack == slurmstate.LacksTime:
+		reply.Addf("At this length there is room for it from %s, unless waiting jobs take it first.", *r.FreedBy)
+	default:
 		reply.Addf("Running jobs will have freed it by %s at the latest; waiting jobs may take it first.", *r.FreedBy)
 	}
 	if r.nearestIsSure {

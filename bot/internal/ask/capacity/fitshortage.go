@@ -135,6 +135,7 @@ func tooLittleWords(s *slurmstate.Snapshot, want *slurmstate.Want, v *slurmstate
 	case len(want.RequiredNodes) == 1 && nodes == 1:
 		return chat.Textf("It needs %s, and %s has %s.", need, want.RequiredNodes[0], have)
 	case short.Suiting > 0:
+		need = chat.Textf("%s%s", chat.If(want.Spreads(), chat.Textf("at least ")), need)
 		return chat.Textf("It needs %s on each of %d nodes, and only %d%s %s room for it.", need, nodes, short.Suiting, where,
 			chat.Plural(short.Suiting, "has", "have"))
 	case nodes > 1:
