@@ -10,6 +10,10 @@ import (
 
 // asks lists the ways to submit the request that are sure to give what it wants.
 func (s *Snapshot) asks(st *Standing, want *Want, now time.Time) []ask {
+	return append(s.ownAsks(st, want, now), s.attractedAsks(st, want, now)...)
+}
+
+func (s *Snapshot) ownAsks(st *Standing, want *Want, now time.Time) []ask {
 	if want.Filter.IsZero() {
 		return s.plainAsks(st, want, now)
 	}

@@ -16,9 +16,8 @@ func (s *Snapshot) FitJobFor(st *Standing, job *Job, now time.Time) Verdict {
 	s = s.meeting(&Want{Reservation: want.Reservation})
 	heldFor := ReadReason(job.Reason).Limit
 	var asks []ask
-	for partition := range strings.SplitSeq(job.Partition, ",") {
-		want.Partition = partition
-		for _, a := range s.asks(st, &want, now) {
+	for _, want := range job.eachWay(want) {
+		for _, a := range s.ownAsks(st, &want, now) {
 			if (st.State == LimitsKnown && st.isOpen(a.pool, &want) || a.pool.admits(job)) && (want.GPUType == "" || a.gpuOption == want.GPUType) {
 				// Slurm has filled in its defaults, so a job that still names no memory takes all of a node's.
 				a.pool, a.allMemory = a.pool.metBy(job, s.Queue), want.Memory == Memory{} && a.memory.PerGPU == 0
@@ -44,6 +43,16 @@ func (s *Snapshot) FitJobFor(st *Standing, job *Job, now time.Time) Verdict {
 		}
 	}
 	return v
+}
+
+// eachWay gives the request for each of the partitions and QOS that the job lists.
+func (j *Job) eachWay(want Want) (ways []Want) {
+	for want.Partition = range strings.SplitSeq(j.Partition, ",") {
+		for want.QOS = range strings.SplitSeq(j.QOS, ",") {
+			ways = append(ways, want)
+		}
+	}
+	return ways
 }
 
 func (v *Verdict) leadWith(named *Limit) {
@@ -73,7 +82,7 @@ func (j *Job) want() (want Want, whole bool) {
 	if j.Asks != nil {
 		want = *j.Asks
 	}
-	want.Account, want.QOS, want.Reservation = j.Account, j.QOS, j.Reservation
+	want.Account, want.Reservation = j.Account, j.Reservation
 	licenses, plainLicenses := ParseLicenses(j.Licenses)
 	want.Licenses = licenses
 	want.Time, want.Exclusive = j.TimeLimit.Value, j.Exclusive

@@ -139,7 +139,10 @@ func (l *ledger) enter(job *Job) {
 	for m = cmp.Or(m, l.accounts[job.Account]); m != nil; m = m.parent {
 		m.meter.add(job)
 	}
-	services := append(make([]*service, 0, 4), l.service(job.QOS))
+	services := make([]*service, 0, 4)
+	for name := range strings.SplitSeq(job.QOS, ",") {
+		services = append(services, l.service(name))
+	}
 	for name := range strings.SplitSeq(job.Partition, ",") {
 		if p := l.cluster.Partition(name); p != nil && p.QOS != "" && !slices.Contains(services, l.service(p.QOS)) {
 			services = append(services, l.service(p.QOS))

@@ -1,6 +1,7 @@
 package slurmstate
 
 import (
+	"cmp"
 	"slices"
 	"time"
 )
@@ -67,10 +68,20 @@ func (s *Snapshot) spread(st *Standing, want Want, now time.Time) *Want {
 // switched tries the asker's other accounts and QOS, those that change least first.
 func (s *Snapshot) switched(st *Standing, want Want, now time.Time) *Want {
 	want.Unjudged = nil
-	for _, choice := range slices.Concat(st.choices(&Want{Account: want.Account}), st.choices(&Want{QOS: want.QOS}), st.choices(&Want{})) {
-		want.Account, want.QOS = choice.Account, choice.QOS
-		if a, doubts := surestFit(s.asks(st, &want, now)); a != nil && doubts&LimitDoubts&^DoubtSubmitFilter == 0 {
-			return &want
+	tried := map[termsKey]bool{{Account: want.Account, QOS: want.QOS}: true}
+	sameAccount := st.choices(&Want{Account: cmp.Or(want.Account, st.defaultAccount())})
+	for _, choice := range slices.Concat(sameAccount, st.choices(&Want{QOS: want.QOS}), st.choices(&Want{})) {
+		if want.Account == "" && choice.Account == st.defaultAccount() {
+			choice.Account = ""
+		}
+		if tried[choice] {
+			continue
+		}
+		tried[choice] = true
+		other := want
+		other.Account, other.QOS = choice.Account, choice.QOS
+		if a, doubts := surestFit(s.asks(st, &other, now)); a != nil && doubts&LimitDoubts&^DoubtSubmitFilter == 0 {
+			return &other
 		}
 	}
 	return nil

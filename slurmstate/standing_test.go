@@ -122,6 +122,17 @@ func TestAWaitingJobIsHeldByTheLimitThatSlurmNames(t *testing.T) {
 	}
 }
 
+func TestAWaitingJobMayListSeveralQOS(t *testing.T) {
+	s := newLimitedSite()
+	s.limit("normal", MaxTRESPerJob, TRESGPU, 1)
+	job := s.wait(Want{GPUs: 2}, time.Hour)
+	job.User, job.Account, job.QOS = "alice", "physics", "normal,short"
+	snapshot := s.snapshot()
+	if v := snapshot.FitJobFor(snapshot.Standing("alice"), job, surveyTime); gist(v) != "starts" || v.QOS != "short" {
+		t.Errorf("%s under %s", gist(v), v.QOS)
+	}
+}
+
 func TestSlurmsReasonSettlesADoubtAboutAWaitingJob(t *testing.T) {
 	for reason, want := range map[string]string{"AssocGrpNodeLimit": "waits: GrpTRES node of account physics", "Priority": doubted(DoubtPlacement)} {
 		s := busySite()

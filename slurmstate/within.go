@@ -2,6 +2,7 @@ package slurmstate
 
 import (
 	"slices"
+	"time"
 )
 
 // reservation finds one that has not ended, or returns nil. Slurm insists on the case of its name.
@@ -20,6 +21,20 @@ func (s *Snapshot) meeting(want *Want) *Snapshot {
 		s = s.surveyed().through(lens{reservation: want.Reservation}).Unmasking(s.Queue.unmasked)
 	}
 	return s.Counting(want.GPUType)
+}
+
+// attractedAsks lists those that have room in a magnetic reservation, which draws the jobs that it admits to itself.
+func (s *Snapshot) attractedAsks(st *Standing, want *Want, now time.Time) (asks []ask) {
+	for i := 0; st.Login != "" && want.Reservation == "" && i < len(s.Reservations); i++ {
+		if r := &s.Reservations[i]; slices.Contains(r.Flags, "MAGNETIC") && !r.Start.After(s.NodesAt) {
+			inside := *want
+			inside.Reservation = r.Name
+			asks = append(asks, slices.DeleteFunc(s.ownAsks(st, &inside, now), func(a ask) bool {
+				return a.bar != nil || a.doubts&DoubtAdmission != 0 || !a.hasRoom()
+			})...)
+		}
+	}
+	return asks
 }
 
 // inside gives the cluster as a job of the reservation meets it: what is reserved is open, and the rest is not.

@@ -14,6 +14,8 @@ func TestAReservationGivesItsNodesToThoseItAdmits(t *testing.T) {
 	checkLimits(t, func(s limitedSite) { s.run(1, 2, 2000, 1, time.Hour) },
 		limitCase{"its user, for longer than it lasts", forAlice, inside, "starts"},
 		limitCase{"outside it", forAlice, Want{GPUs: 4}, lacking(LacksGPUs)},
+		limitCase{"drawn in", reserved(func(r *Reservation) { r.Users, r.Flags = []string{"alice"}, []string{"MAGNETIC"} }), Want{GPUs: 4}, "starts"},
+		limitCase{"not drawn in", reserved(func(r *Reservation) { r.Users, r.Flags = []string{"bob"}, []string{"MAGNETIC"} }), Want{GPUs: 4}, lacking(LacksGPUs)},
 		limitCase{"more than it has", forAlice, Want{Nodes: 2, Reservation: "r"}, lacking(LacksNodes)},
 		limitCase{"FLEX", reserved(func(r *Reservation) { r.Users, r.Flags = []string{"alice"}, []string{"FLEX"} }), Want{Nodes: 2, Reservation: "r"}, "starts"},
 		limitCase{"another's", reserved(func(r *Reservation) { r.Users = []string{"bob"} }), inside, barred(BarReservationAccess)},

@@ -155,6 +155,7 @@ func (s *site) drawReservations(account string) {
 				"StartTime=" + pick(s.dice, "now", "now", "now", "now+200minutes"),
 				pick(s.dice, "Users=alice,bob", "Users=-carol", "Accounts="+account, "Accounts="+s.accounts[0])}
 			spec.add(s.chance(25), "CoreCnt=8")
+			spec.add(s.chance(25), "Flags=MAGNETIC")
 			s.do("scontrol", spec...)
 			s.reservations = append(s.reservations, "for-"+node)
 		}
