@@ -61,15 +61,13 @@ func (a *ask) timeGiven() (minutes int, untimed bool) {
 // endless is the minutes of a job without a time limit, as Slurm multiplies them.
 const endless = math.MaxUint32
 
-// minutesCounted is the time by which the scheduler multiplies the job's TRES. Where only the partition limits it, 24.11
-// takes that limit and 26.05 takes it for endless. A waiting job's record does not tell such a job from another.
+// minutesCounted is the time by which the scheduler multiplies the job's TRES. It takes a job that only the partition
+// limits for endless. Such a job's record shows MaxTime, as if it had asked for that.
 func (a *ask) minutesCounted() span {
-	settings := a.standing.cluster.Settings
 	switch {
-	case a.minutes == forever, a.untimed && settings.isAtLeast("26"):
+	case a.minutes == forever || a.untimed:
 		return exactly(endless)
-	case a.untimed && (settings == nil || settings.isAtLeast("25")),
-		a.heldFor != nil && a.heldFor.Measure != "" && a.want.Time == a.pool.MaxTime.Value && settings.isAtLeast("25"):
+	case a.heldFor != nil && a.heldFor.Measure != "" && a.want.Time == a.pool.MaxTime.Value:
 		return span{int64(a.minutes), endless}
 	}
 	return exactly(int64(a.minutes))

@@ -162,24 +162,21 @@ func TestTheTimeIsDefaultTimeThenMaxWallThenMaxTime(t *testing.T) {
 		},
 			Want{GPUs: 3}, "starts"},
 		limitCase{"GrpWall", func(s limitedSite) { s.limit("normal", GrpWall, "", 5000) }, Want{}, lacking(OverMaxTime)},
-		limitCase{"MaxTime breaks a limit", limited("physics", GrpTRESRunMins, TRESCPU, 5000), Want{}, "never: GrpTRESRunMins cpu of account physics"},
+		limitCase{"MaxTime runs into a reservation", func(s limitedSite) { s.reserve(47 * time.Hour) }, Want{Nodes: 2}, lacking(LacksTime)},
 	)
 }
 
-func TestFrom2605AJobThatNamesNoTimeCountsAsEndless(t *testing.T) {
-	release := func(version string) func(limitedSite) { return func(s limitedSite) { s.Settings.Version = version } }
+func TestAJobThatOnlyMaxTimeLimitsCountsAsEndless(t *testing.T) {
 	const held = "never: GrpTRESRunMins cpu of account physics"
 	limit := limited("physics", GrpTRESRunMins, TRESCPU, 10_000_000)
 	checkLimits(t, limit,
-		limitCase{"24.11", nil, Want{}, "starts"},
-		limitCase{"between", release("25.05.1"), Want{}, doubted(DoubtPlacement)},
-		limitCase{"26.05", release("26.05.4"), Want{}, held},
-		limitCase{"26.05 with MaxTime spelt out", release("26.05.4"), Want{Time: 48 * time.Hour}, "starts"},
-		limitCase{"unlimited", func(s limitedSite) { s.Partitions[0].MaxTime = Some(Unlimited) }, Want{}, held},
+		limitCase{"no time", nil, Want{}, held},
+		limitCase{"MaxTime spelt out", nil, Want{Time: 48 * time.Hour}, "starts"},
+		limitCase{"DefaultTime", func(s limitedSite) { s.Partitions[0].DefaultTime = Some(48 * time.Hour) }, Want{}, "starts"},
+		limitCase{"unlimited", func(s limitedSite) { s.Partitions[0].MaxTime = Some(Unlimited) }, Want{Time: Unlimited}, held},
 	)
 	s := newLimitedSite()
 	limit(s)
-	s.Settings.Version = "26.05.4"
 	if v := s.fit(Want{}); !v.Limit.Endless || v.Nearest == nil || v.Nearest.Time != 48*time.Hour {
 		t.Errorf("got %+v, and instead %+v", v.Limit, v.Nearest)
 	}
