@@ -45,6 +45,8 @@ func (s *Snapshot) RemediesFor(st *Standing, job *Job, b *Breach, now time.Time)
 	switch left := b.Left().Value; {
 	case b.Name == MaxWall:
 		shorter = time.Duration(min(left, forever)) * time.Minute
+	case b.Endless:
+		shorter = roundedWindow(min(job.TimeLimit.Value, time.Duration(min(forever, endless*float64(left)/float64(b.Asked)))*time.Minute))
 	case b.Kind.Measure != "" && b.Asked > 0 && job.TimeLimit.Value != Unlimited:
 		shorter = roundedWindow(time.Duration(float64(job.TimeLimit.Value) * min(1, float64(left)/float64(b.Asked))))
 	}

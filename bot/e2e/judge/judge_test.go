@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"slurmbot/bot"
+	"slurmbot/bot/internal/ask/capacity"
 	"slurmbot/bot/internal/chat"
 	"slurmbot/bot/internal/facts"
 	"slurmbot/bot/internal/grammar"
@@ -107,7 +108,7 @@ func runTrials(t *testing.T, release string, random *rand.Rand, count int, s *sc
 		snapshot := c.read()
 		// Requests lean towards the rarer verdict. Each one that is drawn is tried.
 		r := c.drawRequest(snapshot, s.fits < s.refusals)
-		v := ask(t, r.words(), snapshot)
+		v := ask(t, asker, r.words(), snapshot)
 		if v.Fits == nil {
 			started, _ := c.startsAnywhere(r)
 			s.unsure++
@@ -143,22 +144,25 @@ func runTrials(t *testing.T, release string, random *rand.Rand, count int, s *sc
 
 // verdict is what `ask --json fit` prints.
 type verdict struct {
-	Fits       *bool                    `json:"fits"`
-	Partition  string                   `json:"partition"`
-	SbatchArgs []string                 `json:"sbatch_args"`
-	Doubts     []struct{ Cause string } `json:"doubts"`
+	Fits       *bool                         `json:"fits"`
+	Partition  string                        `json:"partition"`
+	SbatchArgs []string                      `json:"sbatch_args"`
+	Doubts     []struct{ Cause string }      `json:"doubts"`
+	Limit      *struct{ Name, Scope string } `json:"limit"`
+	want       slurmstate.Want
 	reply      string
 }
 
 // ask takes the way that a typed question takes.
-func ask(t *testing.T, words string, snapshot *slurmstate.Snapshot) verdict {
+func ask(t *testing.T, login, words string, snapshot *slurmstate.Snapshot) verdict {
 	cluster, now := slurmstate.Cluster{Name: "lab", Snapshot: snapshot}, time.Now()
 	request, err := bot.Questions(bot.Keepers{}).Parse(words, grammar.Vocabulary{cluster})
 	if err != nil {
 		t.Fatalf("%s: %v", words, err)
 	}
-	got := question.Ask(request.Request.(question.Query), facts.Facts{Now: now, Clusters: []facts.Cluster{{Cluster: cluster}}}, 0)
-	v := verdict{reply: strings.Join(got.Reply.Plain(chat.Clock{Now: now}), "\n")}
+	given := facts.Facts{Now: now, Clusters: []facts.Cluster{{Cluster: cluster, Login: login, Standings: snapshot.Standing}}}
+	got := question.Ask(request.Request.(question.Query), given, 0)
+	v := verdict{want: request.Request.(capacity.Fit).Want, reply: strings.Join(got.Reply.Plain(chat.Clock{Now: now}), "\n")}
 	document, err := json.Marshal(got.Result)
 	if err == nil {
 		err = json.Unmarshal(document, &v)

@@ -13,9 +13,6 @@ import (
 	"testing"
 	"time"
 
-	"slurmbot/bot"
-	"slurmbot/bot/internal/ask/capacity"
-	"slurmbot/bot/internal/grammar"
 	"slurmbot/bot/internal/testkit/lab"
 	"slurmbot/slurmstate"
 )
@@ -82,12 +79,12 @@ func (s *site) trial(sum *limitScore) {
 	if sum.fits < sum.refusals && s.chance(50) { // under the tightest policies, only the least has a chance
 		r.minutes, r.cpus, r.gpus, r.licenses, r.exclusive = 5, min(r.cpus, 2), min(r.gpus, 1), 0, false
 	}
-	parsed, err := bot.Questions(bot.Keepers{}).Parse(r.words(), grammar.Vocabulary{{Name: "lab", Snapshot: snapshot}})
-	if err != nil {
-		s.t.Fatalf("%s: %v", r.words(), err)
+	printed, standing := ask(s.t, user, r.words(), snapshot), snapshot.Standing(user)
+	v := snapshot.FitFor(standing, printed.want, time.Now()) // which tells more than is printed
+	if (printed.Fits != nil) != v.Fits.Known || v.Fits.Known && *printed.Fits != v.Fits.Value || (printed.Limit == nil) != (v.Limit == nil) ||
+		v.Limit != nil && (printed.Limit.Name != string(v.Limit.Name) || printed.Limit.Scope != v.Limit.SetOn.String()) {
+		s.t.Errorf("%s: the reply is not the verdict %v %s:\n%s", r.words(), v.Fits, describeLimits(&v), printed.reply)
 	}
-	standing := snapshot.Standing(user)
-	v := snapshot.FitFor(standing, parsed.Request.(capacity.Fit).Want, time.Now())
 	wrong := func(what string, got fate) {
 		s.t.Logf("WRONG, %s: %s: %s\nbot: fits %v in %s, %+v, bar %+v, limits %s\nSlurm: %s\n%s\n%s", what, user, r.words(), v.Fits, v.Partition,
 			v.Shortage, v.Bar, describeLimits(&v), got.account, strings.Join(s.script, "\n"),
@@ -95,7 +92,7 @@ func (s *site) trial(sum *limitScore) {
 	}
 	var got fate
 	if v.Fits.Value {
-		got = s.fateOf(user, v.SbatchArgs, true)
+		got = s.fateOf(user, printed.SbatchArgs, true)
 	} else {
 		got = s.fateAnywhere(user, r, v.Partition)
 	}

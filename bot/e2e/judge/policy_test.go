@@ -82,6 +82,8 @@ func (s *site) buildPolicy(number int) {
 	for _, partition := range s.partitions {
 		s.do("scontrol", "update", "PartitionName="+partition, "QoS="+pick(s.dice, "", "", ofPartition),
 			"AllowAccounts="+pick(s.dice, "ALL", "ALL", "ALL", "ALL", "ALL", "ALL", top, other),
+			"DenyAccounts="+pick(s.dice, "", "", "", "", "", "", "", "", "", "", lab, top),
+			"DenyQos="+pick(s.dice, "", "", "", "", "", "", "", "", "", "", "", s.qos[0]),
 			"AllowQos="+pick(s.dice, "ALL", "ALL", "ALL", "ALL", "ALL", "ALL", "ALL", s.qos[1]+","+s.qos[2]))
 	}
 	s.drawReservations(top)
@@ -196,7 +198,7 @@ func (s *site) drawLimited(modest bool) request {
 	if s.chance(30) {
 		r.memory = 1000 * upTo(8, 30)
 	}
-	if s.chance(85) {
+	if s.chance(80) {
 		r.minutes = pick(s.dice, 5, 20, 55, 55, 10*upTo(12, 60))
 	}
 	switch shape := s.IntN(100); {

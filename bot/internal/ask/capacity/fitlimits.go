@@ -42,7 +42,7 @@ func stopOf(w limits.Words, want *slurmstate.Want, v *slurmstate.Verdict) (stop 
 			stop.details = append(stop.details, chat.Textf("Also: %s", w.Explain(&b)))
 		}
 	}
-	if want.Time == 0 && (worst.Name == slurmstate.MaxWall || worst.Kind.Measure != "") {
+	if want.Time == 0 && !worst.Endless && (worst.Name == slurmstate.MaxWall || worst.Kind.Measure != "") {
 		stop.details = append(stop.details, chat.Textf("It names no time, so it gets the default time limit."))
 	}
 	if want.Exclusive && worst.TRES != "" && worst.TRES != slurmstate.TRESNode {

@@ -184,6 +184,8 @@ func Asked(b *slurmstate.Breach) chat.Text {
 	switch {
 	case b.TRES == "" && b.Name != slurmstate.MaxWall && (b.Asked <= 1 || b.Name == slurmstate.GrpWall):
 		return nil
+	case b.Endless:
+		return chat.Textf("Slurm counts a job without a time limit of its own as endless")
 	case b.Name == slurmstate.MaxWall && b.Asked >= aYear:
 		return chat.Textf("this job has no time limit")
 	case b.Withheld:
