@@ -20,7 +20,7 @@ func (t *trial) charge() *charge {
 	fewest, _ := t.gather(&t.tally)
 	c.nodes = span{int64(max(fewest, t.minNodes)), int64(max(fewest, t.minNodes, min(t.maxNodes, t.tally.nodes)))}
 	for i := range t.terms.rules { // Slurm looks for no more nodes than any limit allows
-		if r := &t.terms.rules[i]; r.TRES == TRESNode && r.kind.Measure == "" && r.kind.Scope != Minimum && r.kind.Scope != PerNode {
+		if r := &t.terms.rules[i]; r.capsNodes() {
 			c.nodes.most = max(c.nodes.least, min(c.nodes.most, r.value))
 		}
 	}

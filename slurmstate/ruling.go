@@ -78,14 +78,30 @@ func (a *ask) termsDoubts() Doubts {
 	return doubts
 }
 
-// schedule says for which limits the scheduler would hold the job. One that no nodes could take counts as no TRES.
+// capsNodes reports whether the rule bounds how many nodes one job can have.
+func (r *rule) capsNodes() bool {
+	return r.TRES == TRESNode && r.kind.Measure == "" && r.kind.Scope != Minimum && r.kind.Scope != PerNode
+}
+
+// schedule says for which limits the scheduler would hold the job. Before it looks for nodes it tests those on jobs and
+// time, and then the job's number of nodes against the least that a limit allows.
 func (c *charge) schedule(t *terms, placed bool) (out ruling) {
 	for i := range t.rules {
-		if r := &t.rules[i]; r.kind.Resource != LimitSubmitted && (placed || r.TRES == "") {
+		if r := &t.rules[i]; r.kind.Resource != LimitSubmitted && (placed || r.TRES == "" || r.capsNodes()) {
 			asked, added, used := c.weigh(t, r)
 			out.test(r, c.heldFor, asked, added, used)
 		}
 	}
+	stage := func(f failure) int64 {
+		switch {
+		case f.rule.TRES == "":
+			return -1
+		case f.rule.capsNodes() && f.alone:
+			return f.rule.value
+		}
+		return boundless
+	}
+	slices.SortStableFunc(out.failures, func(a, b failure) int { return cmp.Compare(stage(a), stage(b)) })
 	return out
 }
 
@@ -104,7 +120,7 @@ func (out *ruling) test(r *rule, heldFor *Limit, asked, added, used span) {
 	}
 	switch {
 	case atLeast && atMost:
-		alone := added.least > r.value || r.TRES == TRESNode && r.kind.Measure == "" && asked.least > r.value
+		alone := added.least > r.value || r.capsNodes() && asked.least > r.value
 		out.failures = append(out.failures, failure{rule: r, asked: asked.least, excess: max(1, used.least+added.least-r.value), alone: alone})
 	case atLeast == atMost:
 	case r.kind.Scope == Minimum || used.least+added.most > r.value:

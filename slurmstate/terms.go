@@ -12,7 +12,7 @@ type terms struct {
 	termsKey
 	// bar is set if no such job is taken, whatever its size.
 	bar *Bar
-	// rules is in the order in which the scheduler tests them, and submission has those that sbatch does.
+	// rules has those of the QOS before those of the associations, and submission those that sbatch tests.
 	submission []*rule
 	rules      []rule
 	member     *member
@@ -227,7 +227,6 @@ func (st *Standing) rulesOf(t *terms, m *member, order []*service) []rule {
 			rules = append(rules, r)
 		}
 	}
-	slices.SortStableFunc(rules, func(a, b rule) int { return rank(a.TRES != "") - rank(b.TRES != "") }) // those need nodes
 	return rules
 }
 

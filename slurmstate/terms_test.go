@@ -142,6 +142,8 @@ func TestTheFirstLimitThatFailsIsNamed(t *testing.T) {
 		limitCase{"the QOS before the account", limited("normal", MaxTRESPerUser, TRESGPU, 2), want, "waits: MaxTRESPerUser gres/gpu of qos normal"},
 		limitCase{"jobs before TRES", limited("alice", MaxJobs, "", 1), want, "waits: MaxJobs of user alice"},
 		limitCase{"time before TRES", limited("alice", MaxWall, "", 60), want, "never: MaxWall of user alice"},
+		limitCase{"too many nodes before other TRES", limited("root", GrpTRES, TRESNode, 1), Want{GPUs: 2, Nodes: 2}, "never: GrpTRES node of account root"},
+		limitCase{"even more than there are", limited("root", GrpTRES, TRESNode, 1), Want{Nodes: 3}, "never: GrpTRES node of account root"},
 		limitCase{"a rejection before all", func(s limitedSite) { s.limit("normal", GrpJobs, "", 1); s.limit("alice", MaxSubmitJobs, "", 1) },
 			want, "rejected: MaxSubmitJobs of user alice"},
 	)

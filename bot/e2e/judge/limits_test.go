@@ -76,8 +76,11 @@ func TestSlurmJudgesLimits(t *testing.T) {
 
 func (s *site) trial(sum *limitScore) {
 	snapshot, user, r := s.read(), pick(s.dice, people...), s.drawLimited(sum.fits <= sum.refusals)
-	if sum.fits < sum.refusals && s.chance(50) { // under the tightest policies, only the least has a chance
+	if sum.fits < sum.refusals && s.chance(60) { // under the tightest policies, only the least has a chance
 		r.minutes, r.cpus, r.gpus, r.licenses, r.exclusive = 5, min(r.cpus, 2), min(r.gpus, 1), 0, false
+		if s.chance(50) {
+			r.partition, r.account, r.qos, r.reservation = "", "", "", ""
+		}
 	}
 	printed, standing := ask(s.t, user, r.words(), snapshot), snapshot.Standing(user)
 	v := snapshot.FitFor(standing, printed.want, time.Now()) // which tells more than is printed
