@@ -12,7 +12,7 @@ type terms struct {
 	termsKey
 	// bar is set if no such job is taken, whatever its size.
 	bar *Bar
-	// rules has those of the QOS before those of the associations, and submission those that sbatch tests.
+	// rules has those on jobs and time first, and a QOS's before an association's. submission has those that sbatch tests.
 	submission []*rule
 	rules      []rule
 	member     *member
@@ -227,6 +227,7 @@ func (st *Standing) rulesOf(t *terms, m *member, order []*service) []rule {
 			rules = append(rules, r)
 		}
 	}
+	slices.SortStableFunc(rules, func(a, b rule) int { return rank(a.TRES != "") - rank(b.TRES != "") })
 	return rules
 }
 
