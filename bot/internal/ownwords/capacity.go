@@ -24,6 +24,8 @@ func freeGPUs(d *draft) proposal {
 		return freeCPUs(d)
 	case d.says(busy, grammar.Using) && !d.says(grammar.Free, grammar.No) && !d.has(gpuType, partition) && d.hasWord("many percent percentage fraction % share"):
 		return asking("How many GPUs are in use?", "status")
+	case d.names(partition) && !d.says(grammar.GPU, vram) && !d.has(gpuType, size) && !d.partitionsHaveGPUs():
+		return partitions(d)
 	case d.says(finished) && d.says(grammar.When) && !d.says(grammar.Free):
 		return d.endingSoonest()
 	}
@@ -126,7 +128,7 @@ func summary(d *draft) proposal {
 
 func partitions(d *draft) proposal {
 	switch {
-	case d.has(number, size) && d.asksForAmounts() || d.has(duration) && (d.says(grammar.GPU) || d.has(gpuType)):
+	case d.has(number, size) && d.asksForAmounts() || d.has(duration) && (d.says(grammar.GPU) || d.has(gpuType) || d.names(partition) && d.hasWord("now start rn")):
 		return fit(d)
 	case d.names(gpuType) && d.names(partition) && !d.says(grammar.Limit) && !d.hasPhrase("how long"):
 		return freeGPUs(d)
@@ -172,6 +174,9 @@ func maintenance(d *draft) proposal {
 	d.tolerate(node, gpuType, partition, duration, number)
 	d.serve(bindingSenses...)
 	p := asking("Is maintenance planned?", "maintenance")
+	if d.hasPhrase("my jobs") {
+		return proposal{asks: append(p.asks, question.Choice{Label: "When do my jobs end?", Command: "my jobs"})}
+	}
 	p.family = "reservations"
 	return p
 }
@@ -189,13 +194,14 @@ func top(d *draft) proposal {
 	case d.says(earlier) || d.period() != "" && !d.hasWord("today"):
 		return usage(d)
 	}
-	d.tolerate(number, user, account)
+	d.tolerate(user, account)
+	d.takeIf(func(t *term) bool { return t.role == number && (t.background || !d.says(jobs)) })
 	d.silentOn(grammar.Memory, ram, failed, grammar.Down)
 	by, who := "", "Who has"
 	if d.says(grammar.Account) {
 		by, who = "accounts", "Which account has"
 	}
-	if (d.says(grammar.CPU, nodes) || d.names(partition) && !d.partitionHasGPUs()) && !d.says(grammar.GPU) && !d.names(gpuType) {
+	if (d.says(grammar.CPU, nodes) || d.names(partition) && !d.partitionsHaveGPUs()) && !d.says(grammar.GPU) && !d.names(gpuType) {
 		return d.inEachPartition(who+" the CPUs", "top", by, "cpus")
 	}
 	place := led("in", d.takeOne(partition))
@@ -210,8 +216,17 @@ func (d *draft) endingSoonest() proposal {
 	return d.inEachPartition(sentence("Which jobs end first", aside(gpus)), "running jobs", gpus, "by end")
 }
 
-func (d *draft) partitionHasGPUs() bool {
-	scope := slurmstate.ScopeOf(d.firstNamed(partition), "", nil)
+func (d *draft) partitionsHaveGPUs() bool {
+	checked := map[string]bool{}
+	return !d.any(func(t *term) bool {
+		again := checked[t.Text]
+		checked[t.Text] = true
+		return t.role == partition && !t.negated && !again && !d.hasGPUs(t.Text)
+	})
+}
+
+func (d *draft) hasGPUs(partition string) bool {
+	scope := slurmstate.ScopeOf(partition, "", nil)
 	return slices.ContainsFunc(d.clusters, func(c facts.Cluster) bool {
 		for i := range c.Snapshot.Nodes {
 			if n := &c.Snapshot.Nodes[i]; len(n.GPUs) > 0 && scope.HasNode(n) {

@@ -83,7 +83,7 @@ func (r *reader) readSeveral(m *message) (parts []Part) {
 	each, families, anySure := *m, map[string]bool{}, false
 	for i, clause := range questions[:min(len(questions), 2*mostAnswers)] {
 		each.terms = clause
-		each.recall()
+		each.recall(r.language())
 		if i > 0 {
 			each.carryOver(questions[i-1])
 		}
@@ -112,7 +112,9 @@ func (r *reader) readSeveral(m *message) (parts []Part) {
 			if part.Instead != nil || !slices.ContainsFunc(parts, func(p Part) bool { return p.Words == part.Words }) {
 				parts = append(parts, part)
 			}
-			if part.Instead == nil {
+			if part.Instead != nil { // "it" is then what is being asked back about
+				each.recent = func() []recalledCommand { return nil }
+			} else {
 				before := each.recent
 				each.recent = sync.OnceValue(func() []recalledCommand { return slices.Concat([]recalledCommand{r.recalled(part.Words)}, before()) })
 			}

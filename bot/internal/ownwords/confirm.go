@@ -110,6 +110,9 @@ func watches(d *draft) proposal {
 }
 
 func alerts(d *draft) proposal {
+	if d.hasPhrase("my alerts,i have,i set") {
+		return watches(d)
+	}
 	d.tolerateAll()
 	return asking("Which alert rules are there?", "alerts")
 }

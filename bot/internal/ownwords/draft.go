@@ -93,7 +93,7 @@ func (d *draft) bindQualifiers(things grammar.Concept) {
 	for i, t := range d.terms {
 		follows := d.before(i, "a an the").among("with have has having support supports") && d.terms[:i].says(things) ||
 			things == jobs && d.at(i-1).means(grammar.Running, grammar.Using)
-		if t.role == "" && t.strange && !t.background && (follows || d.at(i+1).means(things) && t.ends == 0) {
+		if t.role == "" && t.strange && len(t.word) > 2 && !t.background && (follows || d.at(i+1).means(things) && t.ends == 0 && (i > 0 || len(d.terms) == 2)) {
 			d.bound = append(d.bound, t)
 		}
 	}

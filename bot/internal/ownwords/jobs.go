@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"time"
 
 	"slurmbot/bot/internal/grammar"
 	"slurmbot/bot/internal/question"
+	"slurmbot/slurmstate"
 )
 
 // eitherEnd is said of a job that may have ended well or badly.
@@ -38,7 +40,8 @@ func (d *draft) stateAsked() string {
 }
 
 func myJobs(d *draft) proposal {
-	if d.names(user) && d.known.IsUser(d.firstNamed(user)) && d.firstNamed(user) != d.login() {
+	namesOther := d.names(user) && d.known.IsUser(d.firstNamed(user)) && d.firstNamed(user) != d.login()
+	if namesOther || !d.speaksOfSelf() || d.denies(grammar.Mine, me) && d.says(except) {
 		return queue(d)
 	}
 	d.takeIf(func(t *term) bool { return t.role == user && t.Text == d.login() })
@@ -49,16 +52,60 @@ func myJobs(d *draft) proposal {
 	return p
 }
 
+// speaksOfSelf holds where there is any sign that the asker's own jobs are meant.
+func (d *draft) speaksOfSelf() bool {
+	return d.any(func(t *term) bool {
+		return t.means(grammar.Mine, me) || t.among("we mis mes meus meine miei") || t.role == user && t.Text == d.login()
+	})
+}
+
 func queue(d *draft) proposal {
 	excepted := d.takeExcepted(user).written(", ")
 	if d.denies(grammar.Mine, me) {
 		excepted = cmp.Or(excepted, "mine")
+	}
+	if d.hasWord("longest oldest") && d.says(grammar.Job) && !d.has(user, gpuType, partition) && !d.says(grammar.Limit) {
+		if p, found := d.longest(); found {
+			return p
+		}
 	}
 	before := d.placed
 	return d.forEach(user, func(name string) proposal {
 		d.placed = slices.Clone(before)
 		return d.jobList("", name, excepted)
 	})
+}
+
+// longest asks about the job that has run, or waited, for longest among those that the audience may know of.
+func (d *draft) longest() (p proposal, found bool) {
+	state, since := isRunning, func(job *slurmstate.Job) time.Time { return job.Started }
+	if d.says(grammar.Pending) || d.hasWord("waited") {
+		state, since = isWaiting, func(job *slurmstate.Job) time.Time { return job.Submitted }
+	}
+	if len(d.clusters) != 1 || d.clusters[0].Redacted {
+		return p, false
+	}
+	var first *slurmstate.Job
+	for job := range d.clusters[0].Snapshot.Queue.All() {
+		if state.holds(job) && (first == nil || since(job).Before(since(first))) {
+			first = job
+		}
+	}
+	if first == nil {
+		return p, false
+	}
+	return oneJob(jobQuestion{"Job %s has been at it for longest: how long?", "job", "elapsed", nil}, candidate{Job: first}), true
+}
+
+// neighbours asks who is on the nodes of the one job that a proposal is about.
+func (d *draft) neighbours(p proposal) proposal {
+	id, err := slurmstate.ParseJobID(strings.TrimPrefix(p.family, "job "))
+	for _, c := range d.clusters {
+		if jobs := c.Snapshot.Queue.Find(id); err == nil && len(jobs) == 1 && jobs[0].State.Active() {
+			return asking("Who is on "+jobs[0].NodeList+"?", "node", jobs[0].NodeList, "jobs")
+		}
+	}
+	return p
 }
 
 func (d *draft) jobList(my, owner, excepted string) proposal {

@@ -264,7 +264,7 @@ func (f *finder) readingsOfEveryday(ts terms, i int) []reading {
 	if family := f.nodesOfStem(t.word); len(family) > 0 && t.sense == "" && ts.at(i+1).means(grammar.Node, nodes) && f.isRare(t.word) {
 		return []reading{{role: node, word: slurmstate.CompressHostlist(family)}}
 	}
-	if ts.at(i+1).means(array) && f.isJobName(t.Text) {
+	if ts.at(i+1).means(array, grammar.Tasks) && ts.at(i-1).word == "the" && f.isJobName(t.Text) {
 		return []reading{{role: jobName}}
 	}
 	if t.Possessive() && f.known.IsUser(t.Text) {

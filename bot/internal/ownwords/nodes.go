@@ -3,6 +3,7 @@ package ownwords
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"slurmbot/bot/internal/chat"
 	"slurmbot/bot/internal/grammar"
@@ -30,7 +31,7 @@ func oneNode(d *draft) proposal {
 		word  string
 		asked bool
 	}{
-		{"jobs", d.says(grammar.Who, grammar.Job, jobs) || d.hasPhrase("running on") || d.says(grammar.When, finished)},
+		{"jobs", d.says(grammar.Who, grammar.Job, jobs) || d.hasPhrase("running on") || d.says(grammar.When, finished) || d.has(user) || d.hasPhrase("how long")},
 		{"gpus", d.says(grammar.GPU, vram) || d.has(gpuType)},
 		{"memory", d.says(grammar.Memory, ram)},
 		{"cpus", d.says(grammar.CPU)},
@@ -40,7 +41,9 @@ func oneNode(d *draft) proposal {
 			facts = append(facts, fact.word)
 		}
 	}
-	if len(facts) != 1 {
+	if slices.Contains(facts, "jobs") && (d.says(grammar.When, finished) || d.hasPhrase("how long")) {
+		facts = facts[:1] // which says when they end
+	} else if len(facts) != 1 {
 		facts = nil
 	}
 	p := asking("What is "+named+" doing?", "node", named, sentence(facts...))

@@ -24,7 +24,7 @@ func (f *finder) settleNumber(ts terms, i int) {
 	case counted && ts.at(i+1).means(grammar.Job):
 		t.role = jobID
 	case counted || f.learning:
-	case ts.before(i, "and or job").is(jobID) || t.Number >= 1000:
+	case ts.before(i, "and or job").is(jobID) || f.isJob(t.Job) && ts.after(i, "and or").is(number, jobID) && f.isJob(ts.after(i, "and or").Job) || t.Number >= 1000:
 		t.role = jobID
 	default:
 		odds := 0.02

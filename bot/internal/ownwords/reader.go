@@ -79,7 +79,7 @@ func (r *reader) read(text string) []Part {
 	if parts := r.readSeveral(m); parts != nil {
 		return parts
 	}
-	m.recall()
+	m.recall(r.language())
 	return r.decide(r.weigh(m), typed)
 }
 

@@ -60,6 +60,11 @@ func TestAWordThatNarrowsIsNeverDropped(t *testing.T) {
 		"can i get 2 gpus with qos short":                "fit 2 gpus qos short",
 		"could i run 4 cpus under the physics account":   "fit 4 cpus account physics",
 		"would 1 h100 start in the deadline reservation": "fit 1 h100 reservation deadline",
+		"61 62 63 status":                                "job 61 ; job 62 ; job 63",
+		"everything except my jobs":                      "jobs except mine",
+		"any failed jobs since yesterday?":               "failed jobs 48h",
+		"who else is on the same node as my h100 job":    "node hop01 jobs",
+		"how long is bob going to be on plain01":         "node plain01 jobs",
 		"is the cfd job still running":                   "~There are 2 jobs",
 	})
 }
@@ -198,12 +203,14 @@ func TestTwoQuestions(t *testing.T) {
 func TestItIsWhatWasLastAskedAbout(t *testing.T) {
 	a := alice(t)
 	a.expect(map[string]string{
-		"how much time does it have left":   "job 62 end",
-		"who is on that node":               "node hop01 jobs",
-		"cancel it":                         "~scancel 62",
-		"what about 63":                     "where 63",
-		"is it possible to get a free h100": "free gpus h100",
-		"when will my job start":            "why 71 start",
+		"how much time does it have left":     "job 62 end",
+		"who is on that node":                 "node hop01 jobs",
+		"cancel it":                           "~scancel 62",
+		"what about 63":                       "where 63",
+		"is it possible to get a free h100":   "free gpus h100",
+		"when will my job start":              "why 71 start",
+		"is it a good time to submit":         "status",
+		"is my job done and where did it run": "~You have 5 jobs that it could be.",
 	}, "where 62", "node hop01")
 	a.expect(map[string]string{"is it free": "node hop01", "where is that job running": "where 62"}, "node hop01", "where 62")
 	a.expect(map[string]string{

@@ -37,8 +37,8 @@ func (m *message) lastSubject() role {
 }
 
 // recall puts the job or the node that was last asked about in the place of "it", "that job" or "that node".
-func (m *message) recall() {
-	if m.has(jobID, jobName, node) {
+func (m *message) recall(l *language) {
+	if m.has(jobID, jobName) || m.has(node) && !m.hasPhrase("it on,it running") {
 		return
 	}
 	for i, t := range m.terms {
@@ -56,7 +56,7 @@ func (m *message) recall() {
 		case t.word == "there" && (next.word == "" || t.ends != 0) && m.lastSubject() == node:
 			meant = node
 		}
-		if meant == "" {
+		if meant == "" || meant == node && m.has(node) || t.among("it its") && !l.isAboutOneThing(m.terms, meant) {
 			continue
 		}
 		if named := m.lastNamed(meant); len(named) > 0 {
@@ -67,6 +67,16 @@ func (m *message) recall() {
 			return
 		}
 	}
+}
+
+// isAboutOneThing tells the "it" of a job or a node from that of "is it usually quieter on weekends".
+func (l *language) isAboutOneThing(ts terms, subject role) bool {
+	const least, short = 0.35, 5
+	chances, sum := l.chances(ts), 0.0
+	for _, name := range strings.Fields("job why where processes my-priority node down vague follow-up change watch unwatch") {
+		sum += chances[meaningCalled(name)]
+	}
+	return sum >= least || subject == node && chances[meaningCalled("outside")] < least && (len(ts) <= short || ts.hasPhrase("on it,it have,it has"))
 }
 
 // followUp asks the last question again with the names and amounts that are new. With no such question, a name asks

@@ -97,6 +97,6 @@ func change(d *draft) proposal {
 	}
 	line := chat.Textf("I only read Slurm, and never change it. %s", how)
 	first := d.index(func(t *term) bool { return !t.background && !t.among(leads) })
-	supposes := d.at(first).among("would will does is if should") && !d.at(first+1).among("you u it") // would it start sooner in short
+	supposes := d.at(first).among("would will does is if should") && !d.at(first+1).among("you u it") || d.at(0).word == "if" && d.hasPhrase("would my,will my,would it,will it,would {job},would {name}")
 	return proposal{instead: question.Fail(question.NotUnderstood, line), family: declined, doubtful: supposes}
 }

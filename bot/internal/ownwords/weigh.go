@@ -14,7 +14,7 @@ import (
 
 const (
 	// sure is the share of the weight from which the best proposal is answered, and not asked about.
-	sure = 0.72
+	sure = 0.82
 	// likely is enough for a confirmation, and for one of a message's several questions to be asked about.
 	likely = 0.55
 	// plausible is the least chance that the scorer itself must give it, however badly the others place the names.

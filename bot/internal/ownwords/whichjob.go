@@ -45,7 +45,19 @@ func (q jobQuestion) of(id, place string) question.Choice {
 	return question.Choice{Label: fmt.Sprintf(q.label, id), Command: sentence(q.command, id, q.fact) + place}
 }
 
-func (d *draft) aboutJob(q jobQuestion) (p proposal) {
+func (d *draft) aboutJob(q jobQuestion) proposal {
+	p := d.pickJobs(q)
+	ofOthers := d.says(others) || d.hasWord("anyone anybody someone somebody")
+	switch {
+	case (ofOthers || d.hasWord("sharing shares share")) && d.says(grammar.Node, nodes) && q.command != "why":
+		return d.neighbours(p)
+	case ofOthers && d.hasPhrase("waiting on,waiting for,depend on,depending on,depends on,blocked by") && !d.says(grammar.Why):
+		p.doubtful = true // which jobs wait for it is not told
+	}
+	return p
+}
+
+func (d *draft) pickJobs(q jobQuestion) (p proposal) {
 	ids := d.takeIf(func(t *term) bool { return t.role == jobID })
 	if len(ids) == 0 && !d.describesJob() {
 		ids = d.lastNamed(jobID)
@@ -82,6 +94,9 @@ func (d *draft) firstNamed(r role) string {
 }
 
 func (d *draft) findJob(q jobQuestion) proposal {
+	if d.says(jobs) && !d.says(grammar.Job) && !d.speaksOfSelf() && !d.has(jobName, oddName, user) && q.implied != isUnderWay {
+		return d.jobList("", "", "")
+	}
 	d.searchedJobs = true
 	s := search{name: cmp.Or(d.firstNamed(jobName), d.firstNamed(oddName))}
 	if named := d.firstNamed(user); d.known.IsUser(named) || !d.says(grammar.Mine, me) {
