@@ -106,10 +106,10 @@ func (st *Standing) row(t *terms, r *rule) Breach {
 		return b
 	}
 	if c := st.cluster.Settings; r.kind.IsBudget() && c != nil {
-		decays := c.UsageHalfLife.Value > 0 && !(r.kind.QOS && st.ledger.service(r.setter.Name).has("NoDecay"))
+		decays := c.UsageHalfLife.Value > 0 && (!r.kind.QOS || !st.ledger.service(r.setter.Name).has("NoDecay"))
 		b.Refills = decays || c.UsageReset != "" && !containsFold([]string{"none", "now"}, c.UsageReset)
 	}
-	if r.used.most < boundless && !(r.shared && st.hidesSharedUse) {
+	if r.used.most < boundless && (!r.shared || !st.hidesSharedUse) {
 		b.Used = Some(r.used.least)
 		if t.safe {
 			b.Promised = r.promised.least

@@ -84,13 +84,14 @@ func newLedger(s *Snapshot) *ledger {
 	members := make([]member, len(s.Policy.Associations))
 	for i := range members {
 		m := &members[i]
-		switch m.Association = &s.Policy.Associations[i]; {
+		m.Association = &s.Policy.Associations[i]
+		switch user := strings.ToLower(m.User); { // as slurmdbd keeps a login, whatever its case
 		case m.User == "":
 			l.accounts[strings.ToLower(m.Account)] = m
 		case m.Default:
-			l.byUser[m.User] = slices.Insert(l.byUser[m.User], 0, m)
+			l.byUser[user] = slices.Insert(l.byUser[user], 0, m)
 		default:
-			l.byUser[m.User] = append(l.byUser[m.User], m)
+			l.byUser[user] = append(l.byUser[user], m)
 		}
 	}
 	for i := range members {
@@ -135,7 +136,7 @@ func (l *ledger) service(name string) *service { return l.qos[strings.ToLower(na
 
 func (l *ledger) enter(job *Job) {
 	first, _, _ := strings.Cut(job.Partition, ",")
-	m := (&Standing{own: l.byUser[job.User]}).memberFor(job.Account, first)
+	m := (&Standing{own: l.byUser[strings.ToLower(job.User)]}).memberFor(job.Account, first)
 	for m = cmp.Or(m, l.accounts[job.Account]); m != nil; m = m.parent {
 		m.meter.add(job)
 	}

@@ -107,26 +107,26 @@ func (c *charge) schedule(t *terms, placed bool) (out ruling) {
 
 // test notes a failure if the job is sure to be over the limit, and a doubt if it may be. Slurm's own reason
 // settles that doubt.
-func (out *ruling) test(r *rule, heldFor *Limit, asked, added, used span) {
-	atLeast := asked.least > 0 && used.least+added.least > r.value
-	atMost := asked.most > 0 && used.most+added.most > r.value
-	if r.kind.Scope == Minimum {
-		atLeast, atMost = asked.least < r.value, asked.most < r.value
+func (r *ruling) test(limit *rule, heldFor *Limit, asked, added, used span) {
+	atLeast := asked.least > 0 && used.least+added.least > limit.value
+	atMost := asked.most > 0 && used.most+added.most > limit.value
+	if limit.kind.Scope == Minimum {
+		atLeast, atMost = asked.least < limit.value, asked.most < limit.value
 	}
-	if atMost && !atLeast && heldFor != nil && *heldFor == r.kind {
-		if atLeast = true; used.least+added.most > r.value {
+	if atMost && !atLeast && heldFor != nil && *heldFor == limit.kind {
+		if atLeast = true; used.least+added.most > limit.value {
 			asked.least, added.least = asked.most, added.most
 		}
 	}
 	switch {
 	case atLeast && atMost:
-		alone := added.least > r.value || r.capsNodes() && asked.least > r.value
-		out.failures = append(out.failures, failure{rule: r, asked: asked.least, excess: max(1, used.least+added.least-r.value), alone: alone})
+		alone := added.least > limit.value || limit.capsNodes() && asked.least > limit.value
+		r.failures = append(r.failures, failure{rule: limit, asked: asked.least, excess: max(1, used.least+added.least-limit.value), alone: alone})
 	case atLeast == atMost:
-	case r.kind.Scope == Minimum || used.least+added.most > r.value:
-		out.doubts |= DoubtPlacement
+	case limit.kind.Scope == Minimum || used.least+added.most > limit.value:
+		r.doubts |= DoubtPlacement
 	default:
-		out.doubts |= DoubtLimitUse
+		r.doubts |= DoubtLimitUse
 	}
 }
 

@@ -98,6 +98,10 @@ func TestFactorsScaleLimitsAndUse(t *testing.T) {
 			s.Partitions[0].QOS, s.qos("part").LimitFactor = "part", Some(0.5)
 			s.limit("physics", GrpTRES, TRESGPU, 2)
 		}, Want{GPUs: 2}, "never: GrpTRES gres/gpu of account physics"},
+		limitCase{"a factor that was not read", func(s limitedSite) {
+			s.qos("normal").Described, s.qos("normal").LimitFactor = false, Optional[float64]{}
+			s.limit("physics", GrpTRES, TRESGPU, 2)
+		}, Want{GPUs: 4}, doubted(DoubtQOS)},
 		limitCase{"not a QOS's", limited("normal", GrpTRES, TRESGPU, 2), Want{GPUs: 4}, "never: GrpTRES gres/gpu of qos normal"},
 	)
 	checkLimits(t, func(s limitedSite) { safely(s); budget(100, 100)(s); s.qos("normal").UsageFactor = Some(0.0) },

@@ -64,7 +64,7 @@ func (s *Snapshot) Standing(login string) *Standing {
 		st.State = LimitsNeedLogin
 	default:
 		st.ledger = s.ledger()
-		st.own = st.ledger.byUser[login]
+		st.own = st.ledger.byUser[strings.ToLower(login)]
 		switch {
 		case len(st.own) > 0:
 			st.State = LimitsKnown

@@ -22,6 +22,7 @@ func TestUnknownLimitsLeaveOnlyTheHardwareKnown(t *testing.T) {
 		{"not read", "alice", func(s limitedSite) { s.Policy = nil }, LimitsNotRead, doubted(DoubtAskerLimits)},
 		{"perhaps hidden", "dave", func(s limitedSite) { s.Policy.Partial = true }, LimitsHidden, doubted(DoubtAskerLimits)},
 		{"no account", "dave", func(limitedSite) {}, NoAccount, barred(BarNoAccount)},
+		{"a login with capitals", "Alice", func(limitedSite) {}, LimitsKnown, "starts"},
 		{"old limits stay in use", "alice", func(s limitedSite) { s.Policy.Failure = errors.New("down") }, LimitsKnown, "starts"},
 		{"her accounts' rows are hidden", "alice", func(s limitedSite) { s.Policy.Associations = s.Policy.Associations[4:] }, LimitsKnown, doubted(DoubtAskerLimits)},
 		{"accounts in a circle", "alice", func(s limitedSite) { s.association("science").ParentAccount = "physics" }, LimitsKnown, doubted(DoubtAskerLimits)},

@@ -177,18 +177,24 @@ func (st *Standing) bind(t *terms, m *member, ofPartition *service) {
 		slices.Reverse(order)
 	}
 	t.denies = t.qos.has("DenyOnLimit") || ofPartition.has("DenyOnLimit")
-	t.rules = st.rulesOf(t, m, order)
+	t.rules = st.rulesOf(m, order)
 	t.submission = t.atSubmission()
-	if t.qos != nil && !t.qos.Described && ofPartition != nil && ofPartition != t.qos {
+	if t.qos == nil || t.qos.Described {
+		return
+	}
+	if slices.ContainsFunc(t.rules, func(r rule) bool { return r.isScaled() || r.kind.Measure != "" }) { // by factors that were not read
+		t.doubts |= DoubtQOS
+	}
+	if ofPartition != nil && ofPartition != t.qos {
 		swapped := *t
-		swapped.rules = st.rulesOf(t, m, []*service{t.qos, ofPartition})
+		swapped.rules = st.rulesOf(m, []*service{t.qos, ofPartition})
 		swapped.submission = swapped.atSubmission()
 		t.swapped = &swapped
 	}
 }
 
 // rulesOf takes each limit from the first QOS that sets it, or else from the associations.
-func (st *Standing) rulesOf(t *terms, m *member, order []*service) []rule {
+func (st *Standing) rulesOf(m *member, order []*service) []rule {
 	var rules []rule
 	taken, factor := map[LimitKey]bool{}, Optional[float64]{}
 	for level, q := range slices.Compact(without(order, func(q *service) bool { return q == nil })) {
@@ -218,7 +224,7 @@ func (st *Standing) rulesOf(t *terms, m *member, order []*service) []rule {
 			if above != m && r.kind.Scope != Shared || taken[key] || overridden {
 				continue
 			}
-			if factor.Value > 0 && (key.Name == GrpTRES || key.Name == MaxTRESPerJob) {
+			if factor.Value > 0 && r.isScaled() {
 				r.value = exactly(r.value).times(factor.Value).least
 			}
 			if r.kind.Scope == Shared || r.kind.Scope == PerUser {
@@ -230,6 +236,9 @@ func (st *Standing) rulesOf(t *terms, m *member, order []*service) []rule {
 	slices.SortStableFunc(rules, func(a, b rule) int { return rank(a.TRES != "") - rank(b.TRES != "") })
 	return rules
 }
+
+// isScaled reports whether a QOS's LimitFactor applies.
+func (r *rule) isScaled() bool { return !r.kind.QOS && (r.Name == GrpTRES || r.Name == MaxTRESPerJob) }
 
 // overriders has the limits of a QOS that stand in for one of an association with another name.
 var overriders = map[LimitName][]LimitName{

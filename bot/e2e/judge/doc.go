@@ -1,3 +1,3 @@
-// Package judge holds the test in which real Slurm judges `fit`. It needs the build tag "slurm", and root on Debian.
+// Package judge holds the tests in which real Slurm judges `fit`. They need the build tag "slurm", and root on Debian.
 // docs/accuracy.md describes the method.
 package judge

@@ -80,6 +80,10 @@ func TestConditionSurvivesItsWords(t *testing.T) {
 				CPUs: count.Draw(t, "cpus"), Time: span.Draw(t, "time"), Partition: place.Draw(t, "partition"),
 				Memory:        wanted,
 				RequiredNodes: hosts.Draw(t, "nodelist"), Exclusive: rapid.Bool().Draw(t, "exclusive")}
+			named := rapid.SampledFrom([]string{"", "", "physics", "gpu", "free", "1234", "def-smith_cpu"})
+			when.Want.Account, when.Want.QOS, when.Want.Reservation = named.Draw(t, "account"), named.Draw(t, "qos"), named.Draw(t, "reservation")
+			when.Want.Licenses = rapid.SampledFrom([][]slurmstate.LicenseCount{nil, {{Name: "matlab", Count: 2}, {Name: "ansys@db", Count: 1}}}).Draw(t, "licenses")
+			when.Want.Array = rapid.SampledFrom([]string{"", "0-9%2", "1,3,7-9:2"}).Draw(t, "array")
 		case condition.LongestWait, condition.MaintenanceAhead:
 			when.Span, when.Partition = span.Draw(t, "span"), place.Draw(t, "partition")
 		case condition.FreeGPUCount, condition.StrandedGPUCount:
