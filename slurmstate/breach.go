@@ -43,8 +43,8 @@ type Breach struct {
 	Withheld bool
 	// Jobs are the running ones that use it, as far as they may be shown, the first to end first. Nobody may change the list.
 	Jobs []*Job
-	// Refills is set for a budget whose use decays or is reset.
-	Refills bool
+	// Refills is set for a budget whose use decays or is reset, and Decays for the first.
+	Refills, Decays bool
 
 	// Asked is what the job counts as, which can be more than was typed.
 	Asked int64
@@ -83,7 +83,8 @@ const (
 // Bar is a cause with its particulars.
 type Bar struct {
 	Cause BarCause
-	// Name is the account, QOS, reservation or license. Choices lists the accounts or QOS that the login does have.
+	// Name is the account, QOS, reservation or license. Choices lists the accounts or QOS that the login does have,
+	// or the licenses that there are.
 	Name       string
 	Choices    []string
 	Need, Have int
@@ -106,8 +107,8 @@ func (st *Standing) row(t *terms, r *rule) Breach {
 		return b
 	}
 	if c := st.cluster.Settings; r.kind.IsBudget() && c != nil {
-		decays := c.UsageHalfLife.Value > 0 && (!r.kind.QOS || !st.ledger.service(r.setter.Name).has("NoDecay"))
-		b.Refills = decays || c.UsageReset != "" && !containsFold([]string{"none", "now"}, c.UsageReset)
+		b.Decays = c.UsageHalfLife.Value > 0 && (!r.kind.QOS || !st.ledger.service(r.setter.Name).has("NoDecay"))
+		b.Refills = b.Decays || c.UsageReset != "" && !containsFold([]string{"none", "now"}, c.UsageReset)
 	}
 	if r.used.most < boundless && (!r.shared || !st.hidesSharedUse) {
 		b.Used = Some(r.used.least)

@@ -251,21 +251,28 @@ func (st *Standing) BoundsOn(want Want) ([]Breach, *Bar) {
 // GPUsLeft is how many more GPUs the login can take now under the default account and QOS, in the partition or else in
 // the one that allows most, and the limit that says so. That is nil where none does, or where limits are not known.
 func (st *Standing) GPUsLeft(gpuType, partition string) (int, *Breach) {
+	left, by := st.LeftOf(TRESGPU, Want{GPUType: gpuType, Partition: partition})
+	return int(left), by
+}
+
+// LeftOf is GPUsLeft for any TRES, or with "" for running jobs, under the request's account, QOS and partition.
+func (st *Standing) LeftOf(tres TRES, want Want) (int64, *Breach) {
 	if st.State != LimitsKnown {
 		return 0, nil
 	}
+	gpuType, partition := want.GPUType, want.Partition
 	most, by := int64(0), (*Breach)(nil)
 	counts := func(g NodeGPUs) bool { return gpuType == "" || g.Type == gpuType }
 	for _, p := range st.cluster.surveyed().pools {
-		t := st.termsFor(p, &Want{})
+		t := st.termsFor(p, &want)
 		if t.bar != nil || partition != "" && !strings.EqualFold(p.Name, partition) || partition == "" && !st.isOpen(p, &Want{}) ||
-			!slices.ContainsFunc(p.emptied().groups, func(g group) bool { return slices.ContainsFunc(g.node.GPUs, counts) }) {
+			tres == TRESGPU && !slices.ContainsFunc(p.emptied().groups, func(g group) bool { return slices.ContainsFunc(g.node.GPUs, counts) }) {
 			continue
 		}
-		if (t.namesAccount || t.namesQOS) && partition == "" {
+		if (t.namesAccount && want.Account == "" || t.namesQOS && want.QOS == "") && partition == "" {
 			continue
 		}
-		left, tightest := t.gpusLeft(gpuType, st.hidesSharedUse)
+		left, tightest := t.leftOf(tres, gpuType, st.hidesSharedUse)
 		if tightest == nil {
 			return 0, nil
 		}
@@ -274,18 +281,18 @@ func (st *Standing) GPUsLeft(gpuType, partition string) (int, *Breach) {
 			most, by = left, &row
 		}
 	}
-	return int(most), by
+	return most, by
 }
 
-// gpusLeft leaves out the limits on one job, as several jobs can take more.
-func (t *terms) gpusLeft(gpuType string, hidesSharedUse bool) (least int64, tightest *rule) {
+// leftOf leaves out the limits on one job, as several jobs can take more.
+func (t *terms) leftOf(tres TRES, gpuType string, hidesSharedUse bool) (least int64, tightest *rule) {
 	for i := range t.rules {
 		r := &t.rules[i]
 		left := max(0, r.value-r.used.least)
-		onGPUs := r.TRES == TRESGPU || gpuType != "" && r.TRES == TRESGPU+TRES(":"+gpuType)
+		counts := r.TRES == tres && r.kind.Resource != LimitWallTime || gpuType != "" && r.TRES == TRESGPU+TRES(":"+gpuType)
 		switch {
 		case r.meter == nil, r.shared && hidesSharedUse:
-		case onGPUs && r.kind.Measure == "", left == 0 && (onGPUs || r.TRES == "" || r.TRES == TRESCPU || r.TRES == TRESMemory):
+		case counts && r.kind.Measure == "", left == 0 && (counts || r.TRES == "" || r.TRES == TRESCPU || r.TRES == TRESMemory):
 			if tightest == nil || left < least {
 				least, tightest = left, r
 			}

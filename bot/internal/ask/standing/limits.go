@@ -16,20 +16,25 @@ import (
 )
 
 // Limits asks what binds a login, by default the asker's. The rest narrow it to jobs that name them.
-type Limits struct{ User, Account, QOS, Partition string }
+type Limits struct {
+	User, Account, QOS, Partition string
+	Topic                         Topic
+}
 
 func (Limits) Kind() question.Kind {
 	return question.Kind{
-		Name: "my limits", Usage: "my limits [account NAME] [qos NAME] [in PARTITION] | limits user LOGIN", Summary: "Your QOS and account limits, and what is left of them",
+		Name: "my limits", Usage: "my limits [gpus | cpus | memory | jobs | walltime | budget | accounts] [account NAME] [qos NAME] [in PARTITION] | limits user LOGIN", Summary: "Your QOS and account limits, and what is left of them",
 		Examples: []string{"my limits", "my limits qos normal", "limits user bob"},
 		Match: func(s *grammar.Sentence) bool {
 			return s.Has(grammar.Limit) && (s.Has(grammar.Mine, grammar.User, grammar.Account, grammar.QOS) || s.IsBareUser()) && !s.HasOptions() &&
-				!s.Has(grammar.Job, grammar.Fit, grammar.Why, grammar.Partition) && !s.HasJobID()
+				(!s.Has(grammar.Job) || saysLimitsJobs(s)) && !s.Has(grammar.Fit, grammar.Why, grammar.Partition) && !s.HasJobID()
 		},
 		Read: func(s *grammar.Sentence) question.Request {
-			s.TakeFirst(grammar.Means(grammar.Limit))
 			q := Limits{Account: s.Labelled(grammar.Account), QOS: s.Labelled(grammar.QOS)}
-			if q.Partition = s.TakePartition(); !s.Take(grammar.Mine) {
+			q.Partition = s.TakePartition()
+			q.Topic = takeTopic(s)
+			s.TakeFirst(grammar.Means(grammar.Limit))
+			if !s.Take(grammar.Mine) {
 				q.User = s.User(false)
 			}
 			s.Tolerate(grammar.Account, grammar.QOS, grammar.User, grammar.GPU, grammar.CPU, grammar.Memory, grammar.Usage)
@@ -39,7 +44,7 @@ func (Limits) Kind() question.Kind {
 }
 
 func (q Limits) Needs() facts.Needs {
-	return facts.Needs{Queue: true, Limits: true, Login: q.User, Partition: q.Partition, People: true}
+	return facts.Needs{Nodes: true, Queue: true, Limits: true, Login: q.User, Partition: q.Partition, People: true}
 }
 
 func (q Limits) Answer(given facts.Facts) question.Result {
@@ -84,8 +89,8 @@ type accountRow struct {
 
 // limitPart is one cluster's part of the reply.
 type limitPart struct {
-	headline     chat.Text
-	rows, footer []chat.Text
+	headline           chat.Text
+	lead, rows, footer []chat.Text
 }
 
 func (r *limitList) add(p person, q Limits) question.Result {
@@ -94,50 +99,63 @@ func (r *limitList) add(p person, q Limits) question.Result {
 	if bar != nil {
 		return question.Fail(question.NotFound, limits.Sentence(phrase.BarClause(bar, p.Login, q.Partition)), chat.If(len(bar.Choices) > 0, phrase.BarAdvice(bar, p.Login)))
 	}
-	memberships := p.Memberships()
+	memberships := p.memberships()
 	usual := memberships[max(0, slices.IndexFunc(memberships, func(m slurmstate.Membership) bool {
 		return q.Account != "" && strings.EqualFold(m.Account, q.Account) ||
 			q.Account == "" && (q.QOS == "" || slices.ContainsFunc(m.QOS, func(name string) bool { return strings.EqualFold(name, q.QOS) }))
 	}))]
-	qos := cmp.Or(q.QOS, usual.DefaultQOS)
-	var part limitPart
-	var others []chat.Text
-	bounds = bySetter(bounds)
-	binding, usedUp := 0, 0
-	for i := range bounds {
-		b := &bounds[i]
-		r.Limits = append(r.Limits, limitRow{p.cluster.Name, *limits.NewJSON(b), slurmstate.KnownIf(b.Refills, b.Kind.IsBudget())})
-		otherAccount, otherQOS := b.Account != usual.Account, !strings.EqualFold(b.QOS, qos)
-		if otherAccount || otherQOS {
-			options := chat.Join([]chat.Text{ // those that the row does not name
-				chat.If(otherAccount && b.SetOn.Kind != slurmstate.SetOnUser && b.SetOn.Name != b.Account, chat.Textf("-A %s", b.Account)),
-				chat.If(otherQOS && b.SetOn.Name != b.QOS, chat.Textf("--qos=%s", b.QOS)),
-			}, " ")
-			others = append(others, chat.Textf("%s%s", p.Row(b), chat.If(len(options) > 0, chat.Textf(", with `%s`", options))))
-			continue
+	v := view{person: p, want: want, qos: cmp.Or(q.QOS, usual.DefaultQOS), times: limits.TimesOf(p.cluster.Snapshot, p.Standing, want)}
+	v.want.Account = usual.Account
+	for _, b := range bySetter(bounds) {
+		r.Limits = append(r.Limits, limitRow{p.cluster.Name, *limits.NewJSON(&b), slurmstate.KnownIf(b.Refills, b.Kind.IsBudget())})
+		if b.Account == usual.Account && strings.EqualFold(b.QOS, v.qos) {
+			v.binding = append(v.binding, b)
+		} else {
+			v.others = append(v.others, b)
 		}
-		part.rows = append(part.rows, p.Row(b))
-		if binding++; b.Used.Known && b.Left() == slurmstate.Some[int64](0) {
-			usedUp++
-		}
+	}
+	for _, m := range p.Memberships() {
+		r.Accounts = append(r.Accounts, accountRow{p.cluster.Name, m.Account, slurmstate.UnlessZero(m.Partition), m.Default, m.QOS, m.DefaultQOS})
+	}
+	r.parts = append(r.parts, v.part(q.Topic))
+	return nil
+}
+
+func (v *view) part(topic Topic) limitPart {
+	headline, lead := v.answer(topic)
+	part := limitPart{headline: phrase.Labelled(v.label, headline), lead: lead}
+	offTopic := func(b slurmstate.Breach) bool { return !topic.covers(&b) }
+	binding, others := slices.DeleteFunc(slices.Clone(v.binding), offTopic), slices.DeleteFunc(slices.Clone(v.others), offTopic)
+	for i := range binding {
+		part.rows = append(part.rows, v.Row(&binding[i]))
 	}
 	if len(others) > 0 {
-		part.rows = slices.Concat(part.rows, []chat.Text{chat.Textf("With another QOS or account:")}, others)
+		part.rows = append(part.rows, chat.Textf("With another QOS or account:"))
 	}
-	count := chat.If(binding > 0, chat.Textf("%s %s", chat.Count(binding, "limit"), chat.Plural(binding, "binds", "bind"))).Or(chat.Textf("No limit binds"))
-	part.headline = phrase.Labelled(p.label, chat.Textf("%s %s jobs in account %s with QOS %s%s%s", count, p.Whose(), usual.Account, qos,
-		phrase.InPartition(q.Partition), chat.If(usedUp > 0, chat.Textf("; %d %s used up", usedUp, chat.Plural(usedUp, "is", "are")))))
+	for _, b := range others {
+		options := chat.Join([]chat.Text{ // those that the row does not name
+			chat.If(b.Account != v.want.Account && b.SetOn.Kind != slurmstate.SetOnUser && b.SetOn.Name != b.Account, chat.Textf("-A %s", b.Account)),
+			chat.If(!strings.EqualFold(b.QOS, v.qos) && b.SetOn.Name != b.QOS, chat.Textf("--qos=%s", b.QOS)),
+		}, " ")
+		part.rows = append(part.rows, chat.Textf("%s%s", v.Row(&b), chat.If(len(options) > 0, chat.Textf(", with `%s`", options))))
+	}
 	var accounts []chat.Text
-	for _, m := range memberships {
-		r.Accounts = append(r.Accounts, accountRow{p.cluster.Name, m.Account, slurmstate.UnlessZero(m.Partition), m.Default, m.QOS, m.DefaultQOS})
+	for _, m := range v.memberships() {
 		accounts = append(accounts, membershipWords(m))
 	}
-	if more := len(accounts) - mostAccountsTold; more > 0 {
+	if more := len(accounts) - mostAccountsTold; more > 0 && topic == "" {
 		accounts = append(accounts[:mostAccountsTold], chat.Textf("… and %s", chat.Count(more, "more account")))
 	}
-	part.footer = slices.Concat(accounts, []chat.Text{phrase.LimitsAge(p.Standing, p.now)})
-	r.parts = append(r.parts, part)
-	return nil
+	part.footer = []chat.Text{limits.Billing(slices.Concat(binding, others)...)}
+	switch topic {
+	case Accounts:
+		part.rows, part.footer = accounts, []chat.Text{v.openPartitions(true)}
+	case "":
+		part.footer = slices.Concat(part.footer, accounts, []chat.Text{v.openPartitions(false)})
+	default:
+	}
+	part.footer = append(part.footer, phrase.LimitsAge(v.Standing, v.now))
+	return part
 }
 
 // bySetter brings each QOS's and each account's limits together, in the order of their first.
@@ -167,6 +185,7 @@ func (r *limitList) Reply(page chat.Page) chat.Reply {
 	var replies []chat.Reply
 	for _, part := range r.parts {
 		reply := chat.Reply{Headline: part.headline}
+		reply.Add(part.lead...)
 		reply.AddLines(len(part.rows), page, func(i int) chat.Text { return part.rows[i] })
 		reply.Add(part.footer...)
 		replies = append(replies, reply)

@@ -1,6 +1,7 @@
 package standing
 
 import (
+	"slices"
 	"time"
 
 	"slurmbot/bot/internal/chat"
@@ -17,6 +18,27 @@ type person struct {
 	cluster facts.Cluster
 	label   string
 	now     time.Time
+	// today is now in the zone that dates are told in.
+	today time.Time
+}
+
+// memberships has those for any partition before those for one. Only the first can be the default.
+func (p person) memberships() []slurmstate.Membership {
+	all := p.Memberships()
+	rank := func(m slurmstate.Membership) int {
+		switch {
+		case m.Partition != "" && slices.ContainsFunc(all, func(o slurmstate.Membership) bool { return o.Account == m.Account && o.Partition == "" }):
+			return 2
+		case m.Default:
+			return 0
+		}
+		return 1
+	}
+	sorted := slices.SortedStableFunc(slices.Values(all), func(a, b slurmstate.Membership) int { return rank(a) - rank(b) })
+	for i := 1; i < len(sorted); i++ {
+		sorted[i].Default = false
+	}
+	return sorted
 }
 
 // standingsOf finds a login, or with "" the asker, on each cluster. rest has a line for each where they are not known.
@@ -33,7 +55,8 @@ func standingsOf(user string, given facts.Facts, what chat.Text) (known []person
 			outcome, line = question.Refused, chat.Textf("On %s I show people only their own %s.", c.Name, what)
 			advice = chat.If(c.Standing().State == slurmstate.LimitsNeedLogin, phrase.LimitsUnknown(c, c.Standing()))
 		case st.State == slurmstate.LimitsKnown:
-			known = append(known, person{limits.Words{Standing: st, Reader: c.Login}, c, phrase.ClusterLabel(c, given), c.Snapshot.AsOf(given.Now)})
+			now := c.Snapshot.AsOf(given.Now)
+			known = append(known, person{limits.Words{Standing: st, Reader: c.Login}, c, phrase.ClusterLabel(c, given), now, now.In(given.Now.Location())})
 			continue
 		case st.State == slurmstate.NoAccount:
 			outcome, line = question.NotFound, chat.Textf("%.40s has no Slurm account on %s.", st.Login, c.Name)

@@ -139,7 +139,7 @@ func (r *priorityResult) ofJob(id slurmstate.JobID, given facts.Facts) question.
 
 func (r *priorityResult) addShares(p person) chat.Reply {
 	var lines []chat.Text
-	for i, m := range p.Memberships() {
+	for i, m := range p.memberships() {
 		r.Shares = append(r.Shares, shareRow{p.cluster.Name, m.Account, p.Login, m.Share.Factor})
 		if !m.Share.Factor.Known || i >= mostAccountsTold {
 			continue

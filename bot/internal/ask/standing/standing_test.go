@@ -1,6 +1,8 @@
 package standing_test
 
 import (
+	"slices"
+	"strings"
 	"testing"
 
 	"slurmbot/bot/internal/facts"
@@ -13,19 +15,19 @@ import (
 
 func TestMyLimits(t *testing.T) {
 	s := scene.Limits(t, "alice")
-	s.Says("my limits", "bind your jobs in account physics with QOS normal", "QOS normal: 1 of 4 GPUs left (3 in use)", "a job at most 1d",
+	s.Says("my limits", "You can take 1 more GPU, and a job can run for up to 1d (account physics, QOS normal)", "QOS normal: 1 of 4 GPUs left (3 in use)", "a job at most 1d",
 		"Account physics: 14 of 96 CPUs left (shared; your jobs have 6)", "Account science: 4 of 12 GPUs left",
 		"Account physics (default) has QOS normal (default), high, long, onegpu", "Account biology has")
 	s.Says("my limits in full", "With another QOS or account", "QOS onegpu: 1 of 1 GPU left", "shared within account physics")
-	s.Says("my limits account biology", "in account biology", "of 50 GPU hours left (shared; a budget that refills)", "NOT 96")
+	s.Says("my limits account biology", "(account biology,", "of 50 GPU hours left (shared; a budget that refills)", "NOT 96")
 	s.Says("my limits qos high in gpu", "QOS high allows a job at most 4h", "3 of 3 running or waiting jobs left", "NOT 1d", "NOT partshort")
 	s.Prints("my limits account biology qos onegpu in gpu", "limits.name", "MaxJobs GrpTRESMins MaxTRESPerUser GrpTRES")
 	s.Prints("my limits account biology qos onegpu in gpu", "limits.value", "2 3000 1 12")
 	s.Expect("my limits account astro", question.NotFound, "astro is not an account of alice", "physics, biology")
 	s.Expect("my limits qos nope", question.NotFound, "not a QOS that alice may use")
-	s.Says("limits user bob", "bob's jobs", "1 is used up", "0 of 2 h100 left")
-	s.WithPartition("short", func(p *slurmstate.Partition) { p.QOS = "" }).Says("limits user bob in short", "Account physics in partition short: 1 of 1 running job left")
-	s.As("carol").Says("my limits", "with QOS onegpu", "0 of 1 GPU left")
+	s.Says("limits user bob", "bob can take 1 more GPU", "0 of 2 h100 left")
+	s.WithPartition("short", func(p *slurmstate.Partition) { p.QOS = "" }).Says("limits user bob in short", "bob's own limit in account physics in partition short: 1 of 1 running job left")
+	s.As("carol").Says("my limits", "no more GPUs now", "QOS onegpu)", "0 of 1 GPU left")
 	s.Says("limits", "Time limits by partition")
 	s.Says("job 61 limit", "time limit of 8h")
 }
@@ -79,4 +81,36 @@ func TestAPartitionMayBeCalledPriority(t *testing.T) {
 	s.Says("priority", "In partition priority")
 	s.Says("my jobs in priority", "NOT fair share")
 	s.Says("my priority", "fair share")
+}
+
+func TestOneTopicOfTheLimits(t *testing.T) {
+	s := scene.Limits(t, "alice")
+	s.Says("my limits gpus", "You can take 1 more GPU (", "4 of 12 GPUs left", "NOT CPUs", "NOT has QOS")
+	s.Says("my limits gpus qos high", "You can take 1 more GPU (account physics, QOS high)")
+	s.Says("my limits cpus", "You can take 14 more CPUs", "NOT GPU")
+	s.Says("my limits memory", "No limit caps your RAM")
+	s.As("dave").Says("my limits memory", "You can take 16G more RAM")
+	s.As("carol").Says("my limits jobs", "You can start 1 more job", "Your own limit in account biology: 1 of 2", "NOT GPU")
+	s.Says("my limits walltime", "A job can run for up to 1d", "With --qos=long a job can run for up to 14d", "By partition:", "NOT GPU")
+	s.Says("my limits budget", "The budget of account biology has", "it is reset on 1 ", "by half in 14d", "No budget binds your jobs in account physics", "NOT CPUs")
+	s.As("bob").Says("my limits budget", "No budget binds")
+	for _, words := range []string{"my limits accounts", "my limits qos"} {
+		s.Says(words, "You can use accounts physics, biology and QOS", "Partitions open to you", "NOT left")
+	}
+	s.Prints("my limits cpus account biology qos onegpu in gpu", "limits.value", "2 3000 1 12")
+}
+
+func TestWhatIsOpen(t *testing.T) {
+	s := scene.Limits(t, "bob")
+	s.Says("my limits", "Account physics (default)", "NOT short (default)", "NOT Partitions open")
+	s.Prints("my priority", "shares.account", "physics physics")
+	if first := s.Text(s.Ask("my priority").Result.Reply(0)); !strings.HasPrefix(strings.TrimLeft(first, "*"), "Your fair share in account physics is") {
+		t.Error(first)
+	}
+	s.Edited(func(c *slurmstate.Contents) {
+		c.Partitions = slices.Clone(c.Partitions)
+		for i := range c.Partitions {
+			c.Partitions[i].Default = c.Partitions[i].Name == "hopper"
+		}
+	}).As("carol").Says("my limits", "Partitions open to you", "The default, hopper, is not, so a job needs -p")
 }

@@ -14,8 +14,8 @@ func countsMinutes(key slurmstate.LimitKey) bool {
 	return strings.Contains(string(key.Name), "Mins") || key.Name == slurmstate.GrpWall
 }
 
-// figure writes a limit's value or use without its unit: "4", "200G", "8h" or, of hours, "9,940".
-func figure(key slurmstate.LimitKey, n int64) chat.Text {
+// Figure writes a limit's value or use without its unit: "4", "200G", "8h" or, of hours, "9,940".
+func Figure(key slurmstate.LimitKey, n int64) chat.Text {
 	const minutesInHour, gib, fine = 60, 1024, 100
 	switch {
 	case key.Name == slurmstate.MaxWall:
@@ -42,16 +42,17 @@ func Grouped(n int64) chat.Text {
 	return chat.Quote(digits)
 }
 
-// Amount is figure with its unit: "4 GPUs", "1 running job", "9,940 GPU hours".
+// Amount is Figure with its unit: "4 GPUs", "1 running job", "9,940 GPU hours".
 func Amount(key slurmstate.LimitKey, n int64) chat.Text {
-	written := figure(key, n)
+	written := Figure(key, n)
 	if key.Name == slurmstate.MaxWall {
 		return written
 	}
-	return chat.Textf("%s %s", written, unit(key, written.Plain(chat.Clock{}) == "1"))
+	return chat.Textf("%s %s", written, Unit(key, written.Plain(chat.Clock{}) == "1"))
 }
 
-func unit(key slurmstate.LimitKey, one bool) chat.Text {
+// Unit reads "GPUs", or "GPU" for one.
+func Unit(key slurmstate.LimitKey, one bool) chat.Text {
 	s := chat.If(!one, chat.Textf("s"))
 	switch {
 	case key.Name == slurmstate.GrpWall:

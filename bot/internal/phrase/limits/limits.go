@@ -74,7 +74,7 @@ func (w Words) setter(b *slurmstate.Breach) chat.Text {
 
 // counted reads "GPUs", or "GPU hours still to run".
 func counted(b *slurmstate.Breach) chat.Text {
-	return chat.Textf("%s%s", unit(b.LimitKey, false), stillToRun(b))
+	return chat.Textf("%s%s", Unit(b.LimitKey, false), stillToRun(b))
 }
 
 func stillToRun(b *slurmstate.Breach) chat.Text {
@@ -92,6 +92,10 @@ func (w Words) Name(b *slurmstate.Breach) chat.Text {
 		return chat.Textf("%s budget in %s", w.Whose(), w.setter(b))
 	case b.Kind.IsBudget():
 		return chat.Textf("the budget of %s", w.setter(b))
+	case b.SetOn.Kind == slurmstate.SetOnUser && b.Name == slurmstate.MaxWall:
+		return chat.Textf("%s own time limit in %s", w.Whose(), w.setter(b))
+	case b.SetOn.Kind == slurmstate.SetOnUser:
+		return chat.Textf("%s own limit on %s in %s", w.Whose(), counted(b), w.setter(b))
 	case b.Kind.Scope == slurmstate.Minimum:
 		return chat.Textf("the minimum of %s", w.setter(b))
 	case b.Name == slurmstate.MaxWall:
@@ -103,15 +107,16 @@ func (w Words) Name(b *slurmstate.Breach) chat.Text {
 // Rule is a clause that gives the limit: "QOS normal allows 4 GPUs for each user".
 func (w Words) Rule(b *slurmstate.Breach) chat.Text {
 	value := chat.Textf("%s%s", Amount(b.LimitKey, b.Value), stillToRun(b))
+	job := chat.If(b.SetOn.Kind == slurmstate.SetOnUser, chat.Textf("each of %s jobs", w.Whose())).Or(chat.Textf("a job"))
 	switch scope := b.Kind.Scope; {
 	case b.Withheld:
 		return chat.Textf("%s limits its members' %s, by figures that Slurm keeps private", w.setter(b), counted(b))
 	case scope == slurmstate.Minimum:
 		return chat.Textf("%s takes only jobs with at least %s", w.setter(b), value)
 	case scope == slurmstate.PerJob:
-		return chat.Textf("%s allows a job at most %s", w.setter(b), value)
+		return chat.Textf("%s allows %s at most %s", w.setter(b), job, value)
 	case scope == slurmstate.PerNode:
-		return chat.Textf("%s allows a job at most %s on each node", w.setter(b), value)
+		return chat.Textf("%s allows %s at most %s on each node", w.setter(b), job, value)
 	case b.SetOn.Kind == slurmstate.SetOnUser:
 		return chat.Textf("%s allows %s %s", w.setter(b), w.Who(), value)
 	case scope == slurmstate.PerUser:
@@ -130,8 +135,8 @@ func Spent(b *slurmstate.Breach) chat.Text {
 	case !b.Used.Known:
 		return chat.Textf("it is %s", Amount(b.LimitKey, b.Value))
 	}
-	return chat.Textf("%s of %s are spent%s", figure(b.LimitKey, b.Used.Value), Amount(b.LimitKey, b.Value),
-		chat.If(b.Promised > 0, chat.Textf(", running jobs will spend %s more", figure(b.LimitKey, b.Promised))))
+	return chat.Textf("%s of %s are spent%s", Figure(b.LimitKey, b.Used.Value), Amount(b.LimitKey, b.Value),
+		chat.If(b.Promised > 0, chat.Textf(", running jobs will spend %s more", Figure(b.LimitKey, b.Promised))))
 }
 
 // mostJobsNamed is how many of the jobs that use a limit are named.
@@ -143,7 +148,7 @@ func (w Words) Use(b *slurmstate.Breach) chat.Text {
 	if b.Used.Value == 0 {
 		return nil
 	}
-	used, is := figure(b.LimitKey, b.Used.Value), chat.Plural(int(min(2, b.Used.Value)), "is", "are")
+	used, is := Figure(b.LimitKey, b.Used.Value), chat.Plural(int(min(2, b.Used.Value)), "is", "are")
 	switch {
 	case b.Kind.IsBudget():
 		return chat.Textf("%s are spent", used)
@@ -157,7 +162,7 @@ func (w Words) Use(b *slurmstate.Breach) chat.Text {
 	}
 	var named []chat.Text
 	for _, job := range b.Jobs[:min(len(b.Jobs), mostJobsNamed)] {
-		holds := chat.If(b.TRES != "", chat.Textf(" has %s", figure(b.LimitKey, w.Held(job, b.TRES))))
+		holds := chat.If(b.TRES != "", chat.Textf(" has %s", Figure(b.LimitKey, w.Held(job, b.TRES))))
 		named = append(named, chat.Textf("%s%s%s", w.job(job), holds, until(job)))
 	}
 	if more := len(b.Jobs) - len(named); more > 0 {
@@ -191,7 +196,7 @@ func Asked(b *slurmstate.Breach) chat.Text {
 	case b.Withheld:
 		return chat.Textf("this job needs %s", Amount(b.LimitKey, b.Asked))
 	}
-	return chat.Textf("this job needs %s", figure(b.LimitKey, b.Asked))
+	return chat.Textf("this job needs %s", Figure(b.LimitKey, b.Asked))
 }
 
 // Explain is a sentence with the limit and what uses it.
@@ -226,7 +231,7 @@ func (w Words) Obstacle(b *slurmstate.Breach) chat.Text {
 	case left.Value == 0:
 		return chat.Textf("%s can take no more %s", w.Who(), counted(b))
 	}
-	return chat.Textf("%s can take only %s more %s", w.Who(), figure(b.LimitKey, left.Value), unit(b.LimitKey, left.Value == 1))
+	return chat.Textf("%s can take only %s more %s", w.Who(), Figure(b.LimitKey, left.Value), Unit(b.LimitKey, left.Value == 1))
 }
 
 // Outlook says in sentences whether waiting helps, and what sbatch does with the job.

@@ -1,6 +1,8 @@
 package limits
 
 import (
+	"slices"
+
 	"slurmbot/bot/internal/chat"
 	"slurmbot/slurmstate"
 )
@@ -21,12 +23,16 @@ func (w Words) Row(b *slurmstate.Breach) chat.Text {
 	case b.Kind.IsBudget():
 		notes = append(notes, chat.Textf("a budget that does not refill"))
 	case b.Shared && b.Used.Value > 0 && b.Kind.Measure == "" && b.Kind.Resource != slurmstate.LimitSubmitted && b.TRES != slurmstate.TRESNode:
-		notes = append(notes, chat.Textf("%s jobs have %s", w.Whose(), figure(b.LimitKey, w.ownUse(b))))
+		notes = append(notes, chat.Textf("%s jobs have %s", w.Whose(), Figure(b.LimitKey, w.ownUse(b))))
 	case !b.Shared && b.Used.Value > 0:
-		notes = append(notes, chat.Textf("%s in use", figure(b.LimitKey, b.Used.Value)))
+		notes = append(notes, chat.Textf("%s in use", Figure(b.LimitKey, b.Used.Value)))
 	}
 	aside := chat.Join(notes, "; ")
-	return chat.Textf("%s: %s of %s%s left%s", Capital(w.setter(b)), figure(b.LimitKey, left.Value), Amount(b.LimitKey, b.Value), stillToRun(b),
+	holder := w.setter(b)
+	if !b.Shared && b.SetOn.Kind != slurmstate.SetOnQOS {
+		holder = chat.Textf("%s own limit in %s", w.Whose(), holder)
+	}
+	return chat.Textf("%s: %s of %s%s left%s", Capital(holder), Figure(b.LimitKey, left.Value), Amount(b.LimitKey, b.Value), stillToRun(b),
 		chat.If(len(aside) > 0, chat.Textf(" (%s)", aside)))
 }
 
@@ -37,4 +43,10 @@ func (w Words) ownUse(b *slurmstate.Breach) (sum int64) {
 		}
 	}
 	return sum
+}
+
+// Billing explains that word, if one of the limits has it.
+func Billing(told ...slurmstate.Breach) chat.Text {
+	return chat.If(slices.ContainsFunc(told, func(b slurmstate.Breach) bool { return b.TRES == slurmstate.TRESBilling }),
+		chat.Textf("Billing units are Slurm's price for a job: its CPUs, RAM and GPUs, as its partition weighs them."))
 }
