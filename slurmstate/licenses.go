@@ -95,7 +95,11 @@ func (s *Snapshot) licenseBar(want *Want, now time.Time) (bar *Bar, doubts Doubt
 		need, open := int(licenseCount(want.Licenses, asked.Name)), max(0, l.Free-l.Reserved)
 		switch {
 		case need > l.Total:
-			return &Bar{Cause: BarNoLicense, Name: asked.Name, Need: need, Have: l.Total}, 0
+			bar = &Bar{Cause: BarNoLicense, Name: asked.Name, Need: need, Have: l.Total}
+			for i := 0; l.Name == "" && i < len(s.Licenses); i++ {
+				bar.Choices = append(bar.Choices, s.Licenses[i].Name)
+			}
+			return bar, 0
 		case need <= open:
 		case need <= l.Free && want.Reservation != "": // it may be the one that has them
 			doubts = DoubtLicenses

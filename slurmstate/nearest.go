@@ -20,7 +20,7 @@ func (s *Snapshot) nearest(st *Standing, want Want, short Shortage, closest *ask
 		next := want // the asks keep it
 		asks := s.asks(st, &next, now)
 		if firstAllowed(asks) != nil {
-			return &next
+			return s.withinLimits(st, next, asks, now)
 		}
 		want, short, closest = next, Shortage{Lack: LacksPartition}, nil
 		for i := range asks {
@@ -35,6 +35,31 @@ func (s *Snapshot) nearest(st *Standing, want Want, short Shortage, closest *ask
 		}
 	}
 	return nil
+}
+
+// mayBeOver are the doubts that a request is within a limit that is known. No such request is suggested.
+const mayBeOver = DoubtLimitUse | DoubtPlacement | DoubtQOS
+
+// withinLimits shortens a request that has room until it is sure to be within its limits, as the controller counts
+// minutes late. It returns nil if no length is.
+func (s *Snapshot) withinLimits(st *Standing, want Want, asks []ask, now time.Time) *Want {
+	for try := 0; ; try++ {
+		a, doubts := surestFit(asks)
+		switch {
+		case a == nil:
+			return nil
+		case doubts&mayBeOver == 0:
+			return &want
+		case a.minutes <= 1 || try == 3*maxConcessions || !slices.ContainsFunc(a.terms.rules, func(r rule) bool { return r.kind.Measure != "" || r.kind.IsBudget() }):
+			return nil
+		}
+		minutes := a.minutes * 9 / 10
+		if try >= maxConcessions {
+			minutes = a.minutes / 2
+		}
+		want.Time = roundedWindow(time.Duration(minutes) * time.Minute)
+		asks = s.asks(st, &want, now)
+	}
 }
 
 // giveWay yields to a limit that stops the ask or, failing that, to the shortage.
@@ -59,7 +84,7 @@ func (s *Snapshot) spread(st *Standing, want Want, now time.Time) *Want {
 	}
 	want.TotalGPUs, want.GPUs, want.Unjudged = want.GPUs, 0, nil
 	want.SpreadCPUs()
-	if firstAllowed(s.asks(st, &want, now)) == nil {
+	if a, doubts := surestFit(s.asks(st, &want, now)); a == nil || doubts&mayBeOver != 0 {
 		return nil
 	}
 	return &want

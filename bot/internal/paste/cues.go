@@ -42,7 +42,7 @@ var cueWords = func() map[string]cue {
 			words[strings.ToLower(word)] |= kind
 		}
 	}
-	add(toolCue, "squeue sinfo sacct seff sstat sprio scontrol")
+	add(toolCue, "squeue sinfo sacct seff sstat sprio sshare sacctmgr scontrol")
 	add(launcherCue, "sbatch srun salloc")
 	add(complaintCue, "error fatal unrecognized invalid failed failure command")
 	add(noticeCue, "job step")

@@ -66,6 +66,10 @@ func (r reader) takeCommands(c cues) *rewriting {
 			line.readSinfo()
 		case "scontrol":
 			line.readScontrol()
+		case "sshare":
+			line.readSshare()
+		case "sacctmgr":
+			line.readSacctmgr()
 		default:
 			line.readJobTool()
 		}

@@ -128,9 +128,7 @@ func (c *command) readScontrol() {
 	if name == "" && len(c.patterns) > 0 {
 		c.cannot("grep " + c.patterns[0])
 	}
-	is := func(whole string) bool {
-		return len(entity) >= 3 && strings.HasPrefix(whole, strings.TrimSuffix(entity, "s"))
-	}
+	is := func(whole string) bool { return abridges(entity, whole) }
 	switch names := c.list("name"); {
 	case is("jobid") && len(names) > 0:
 		c.options["jobs"] = name
@@ -145,6 +143,8 @@ func (c *command) readScontrol() {
 		c.emit(just("partitions"), labelled("", names, grammar.PartitionWord))
 	case is("reservationname") || entity == "resv":
 		c.emit(just("reservations"))
+	case is("license"):
+		c.emit(just("licenses"), labelled("", names, grammar.NameWord))
 	default:
 		c.cannot("scontrol show " + entity)
 		c.add("status", "partitions")

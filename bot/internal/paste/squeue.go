@@ -74,6 +74,8 @@ func (c *command) readJobTool() {
 	switch {
 	case len(q.ids) > 0:
 		c.emitJobs(q.ids)
+	case c.tool == "sprio" && len(q.partitions) == 0 && !slices.ContainsFunc(q.users, func(login string) bool { return login != "me" && !c.isMine(login) }):
+		c.emit(just("my priority"))
 	case c.tool == "seff" || c.tool == "sstat":
 		c.cannot(c.tool + " without a job's id")
 		c.add("my jobs", "my finished jobs")
@@ -104,7 +106,7 @@ func (c *command) emitJobs(ids []string) {
 		case c.has("start"):
 			commands = append(commands, "why "+id.String()+" start")
 		case c.tool == "sprio":
-			commands = append(commands, "why "+id.String())
+			commands = append(commands, "priority "+id.String())
 		default:
 			commands = append(commands, "job "+id.String())
 		}
@@ -112,11 +114,12 @@ func (c *command) emitJobs(ids []string) {
 	c.emit(commands)
 }
 
+func (c *command) isMine(login string) bool { return login == "$USER" || c.isAsker(login) }
+
 func (c *command) emitList(q jobQuery) {
-	isMine := func(login string) bool { return login == "$USER" || c.isAsker(login) }
 	lists := c.jobLists(q.states)
 	// A list shows no start times, so a few jobs are told one by one.
-	if c.has("start") && len(q.users) == 1 && isMine(q.users[0]) && len(q.names)+len(q.partitions) == 0 && slices.Equal(lists, just("pending")) &&
+	if c.has("start") && len(q.users) == 1 && c.isMine(q.users[0]) && len(q.names)+len(q.partitions) == 0 && slices.Equal(lists, just("pending")) &&
 		q.gpus == "" && !c.has("account") && !c.has("clusters") {
 		if ids := c.ownWaiting(func(*slurmstate.Job) bool { return true }); len(ids) > 0 && len(ids) <= mostCommands {
 			for _, id := range ids {
@@ -133,7 +136,7 @@ func (c *command) emitList(q jobQuery) {
 			subjects = append(subjects, jobs)
 		}
 		for _, login := range q.users {
-			if isMine(login) {
+			if c.isMine(login) {
 				subjects = append(subjects, "my "+jobs)
 			} else {
 				subjects = append(subjects, jobs+" user "+grammar.NameWord(login))

@@ -79,6 +79,8 @@ func BarAdvice(bar *slurmstate.Bar, login string) chat.Text {
 		return chat.Textf("The accounts of %s: %s", login, Listed(bar.Choices))
 	case bar.Cause == slurmstate.BarQOS && len(bar.Choices) > 0:
 		return chat.Textf("The QOS open to %s in that account: %s", login, Listed(bar.Choices))
+	case bar.Cause == slurmstate.BarNoLicense && len(bar.Choices) > 0:
+		return chat.Textf("The licenses here: %s", Listed(bar.Choices))
 	case !bar.WaitingHelps():
 		return chat.Textf("Waiting will not help.")
 	case bar.Until.IsZero():

@@ -49,6 +49,9 @@ func (Fit) Kind() question.Kind {
 func (Fit) Needs() facts.Needs { return facts.Needs{Nodes: true, Queue: true, Limits: true} }
 
 func (q Fit) Answer(given facts.Facts) question.Result {
+	unjudged, isOption := append([]string{}, q.Want.Unjudged...), func(word string) bool { return strings.HasPrefix(word, "-") }
+	scripts := slices.DeleteFunc(slices.Clone(unjudged), isOption)
+	q.Want.Unjudged = slices.DeleteFunc(slices.Clone(unjudged), func(word string) bool { return !isOption(word) })
 	want, nodes := q.Want, slices.Concat(q.Want.RequiredNodes, q.Want.ExcludedNodes)
 	scope := GPUScope{want.GPUType, want.Partition, want.Filter}
 	if failure := scope.Missing(given); failure != nil {
@@ -63,7 +66,7 @@ func (q Fit) Answer(given facts.Facts) question.Result {
 		if !q.ForNobody {
 			st = c.Standing()
 		}
-		fits[i] = fitOn(c, st, want, given)
+		fits[i] = fitOn(c, st, want, scripts, given)
 	}
 	slices.SortStableFunc(fits, func(a, b clusterFit) int {
 		return cmp.Or(falseFirst(!a.Fits.Value, !b.Fits.Value), falseFirst(!a.placed(), !b.placed()),
@@ -72,8 +75,11 @@ func (q Fit) Answer(given facts.Facts) question.Result {
 			falseFirst(a.FreedBy == nil, b.FreedBy == nil), a.verdict.FreedBy.Compare(b.verdict.FreedBy),
 			cmp.Compare(b.verdict.Shortage.Lack, a.verdict.Shortage.Lack))
 	})
-	r := &fitResult{clusterFit: fits[0], Others: fits[1:], Unjudged: append([]string{}, want.Unjudged...), asked: q, absent: scope.absentLine(given)}
-	if !r.HardwareFree.Value {
+	for i := 0; len(scripts) > 0 && i < len(fits); i++ { // the words judge the options, but a program must not take that for the job
+		fits[i].Fits, fits[i].HardwareFree = slurmstate.Optional[bool]{}, slurmstate.Optional[bool]{}
+	}
+	r := &fitResult{clusterFit: fits[0], Others: fits[1:], Unjudged: unjudged, asked: q, absent: scope.absentLine(given)}
+	if !r.verdict.HardwareFree.Value {
 		r.sizes = scope.sizesLine(given)
 	}
 	return r
@@ -134,6 +140,10 @@ type clusterFit struct {
 	spread slurmstate.Verdict
 	// addPartition is for options that would go to another partition than the one found.
 	addPartition chat.Text
+	// defaultIsShut is set where the default partition takes none of the asker's jobs.
+	defaultIsShut bool
+	// scripts names the files that the options end in, whose own directives are not known.
+	scripts []string
 }
 
 type fitNode struct {
@@ -146,18 +156,18 @@ func (f *clusterFit) hasRoom() bool { return f.verdict.Shortage.Lack == slurmsta
 // placed holds where there is room, and nothing is known to stop the job.
 func (f *clusterFit) placed() bool { return f.hasRoom() && !f.verdict.Stopped() }
 
-func fitOn(c facts.Cluster, st *slurmstate.Standing, want slurmstate.Want, given facts.Facts) clusterFit {
+func fitOn(c facts.Cluster, st *slurmstate.Standing, want slurmstate.Want, scripts []string, given facts.Facts) clusterFit {
 	v := c.Snapshot.FitFor(st, want, given.Now)
 	f := clusterFit{
 		Cluster: c.Name, Fits: v.Fits, Partition: v.Partition, Nodes: make([]fitNode, len(v.Nodes)), NodeCount: v.NodeCount,
 		SbatchArgs: append([]string{}, v.SbatchArgs...), Never: v.Never, verdict: v, label: phrase.ClusterLabel(c, given),
 		shortage: shortageWords(c.Snapshot, &want, &v), caveats: fitCaveats(c.Snapshot, st, &want, &v, given.Now),
-		HardwareFree: v.HardwareFree, SwitchArgs: []string{}, NearestArgs: []string{},
+		HardwareFree: v.HardwareFree, SwitchArgs: []string{}, NearestArgs: []string{}, scripts: scripts,
 	}
 	f.addLimits(c, st, want, given.Now)
 	f.Doubts = doubtsIn(&v, phrase.LimitsUnknown(c, st))
 	if f.placed() && want.Partition == "" {
-		f.addPartition = addPartitionWords(c.Snapshot, v.Partition)
+		f.addPartition, f.defaultIsShut = addPartitionWords(c.Snapshot, st, v.Partition)
 	}
 	if v.Shortage.Lack == slurmstate.LacksKnowledge && len(f.Doubts) > 0 {
 		f.shortage = f.Doubts[0].words
@@ -181,15 +191,17 @@ func fitOn(c facts.Cluster, st *slurmstate.Standing, want slurmstate.Want, given
 }
 
 // addPartitionWords says that a job must name the partition, unless it is the default.
-func addPartitionWords(s *slurmstate.Snapshot, partition string) chat.Text {
+func addPartitionWords(s *slurmstate.Snapshot, st *slurmstate.Standing, partition string) (words chat.Text, defaultIsShut bool) {
 	at := slices.IndexFunc(s.Partitions, func(p slurmstate.Partition) bool { return p.Default })
 	switch {
 	case partition == "" || at >= 0 && s.Partitions[at].Name == partition:
-		return nil
+		return nil, false
 	case at < 0:
-		return chat.Textf("Add `-p %s`: I know of no default partition.", partition)
+		return chat.Textf("Add `-p %s`: I know of no default partition.", partition), false
+	case st.MayUse(s.Partitions[at].Name) == slurmstate.Some(false):
+		return chat.Textf("It needs `-p %s`: the default partition, %s, does not take your jobs.", partition, s.Partitions[at].Name), true
 	}
-	return chat.Textf("Add `-p %s`: without it the job goes to the default partition, %s.", partition, s.Partitions[at].Name)
+	return chat.Textf("Add `-p %s`: without it the job goes to the default partition, %s.", partition, s.Partitions[at].Name), false
 }
 
 // fitCaveats says what the verdict could not take into account here.

@@ -14,7 +14,10 @@ import (
 
 func (r *fitResult) Reply(chat.Page) chat.Reply {
 	reply := chat.Reply{Headline: r.headline()}
-	reply.Add(chat.If(r.asked.Pasted, r.addPartition))
+	reply.Add(chat.If(r.asked.Pasted || r.defaultIsShut, r.addPartition))
+	if len(r.scripts) > 0 {
+		reply.Addf("#SBATCH lines in %.60s could change that; paste the script and I will judge them too.", strings.Join(r.scripts, " "))
+	}
 	reply.Add(r.asked.Ignored...)
 	switch {
 	case r.placed():
@@ -30,8 +33,8 @@ func (r *fitResult) Reply(chat.Page) chat.Reply {
 			reply.Add(doubt.words)
 		}
 	}
-	if len(r.Unjudged) > 0 {
-		reply.Addf("I cannot judge `%s`.", strings.Join(r.Unjudged, " "))
+	if options := r.asked.Want.Unjudged; len(options) > 0 {
+		reply.Addf("I cannot judge `%s`.", strings.Join(options, " "))
 	}
 	for i := range r.Others {
 		other := &r.Others[i]
@@ -71,7 +74,7 @@ func (r *fitResult) headline() chat.Text {
 	switch {
 	case r.verdict.Stopped() && !r.Never:
 		return r.stoppedHeadline(request, where)
-	case r.placed() && r.Fits.Known:
+	case r.placed() && r.verdict.Fits.Known:
 		return chat.Textf("Yes: %s fits now%s", request, where)
 	case r.verdict.Doubts&slurmstate.DoubtGPUMemory != 0:
 		return chat.Textf("I cannot tell whether %s fits%s", request, where)
@@ -83,7 +86,7 @@ func (r *fitResult) headline() chat.Text {
 		return chat.Textf("Perhaps: %s fits now%s, but I cannot judge the rest", request, where)
 	case r.verdict.Shortage.Lack == slurmstate.LacksKnowledge:
 		return chat.Textf("I cannot tell whether %s fits", request)
-	case !r.Fits.Known:
+	case !r.verdict.Fits.Known:
 		return chat.Textf("Probably not: %s does not fit, and I cannot judge the rest", request)
 	case r.verdict.Spread != nil && r.Never:
 		return chat.Textf("No: %s can never run on one node", request)
@@ -144,7 +147,7 @@ func (r *fitResult) addSpread(reply *chat.Reply) {
 	if len(r.SpreadArgs) == 0 {
 		return
 	}
-	outlook := startWords(r.spread.Fits.Value && len(r.Unjudged) == 0)
+	outlook := startWords(r.spread.Fits.Value && len(r.asked.Want.Unjudged) == 0)
 	reply.Addf("Spread over %s, %s%s: `sbatch %s`", chat.Count(r.spread.NodeCount, "node"), outlook,
 		chat.If(r.asked.Want.Memory.PerNode > 0, chat.Textf(", with that RAM on each")), strings.Join(shellWords(slices.Concat(r.SpreadArgs, r.Unjudged)), " "))
 	reply.Offer("On any nodes", "fit "+grammar.FitWords(*r.verdict.Spread))

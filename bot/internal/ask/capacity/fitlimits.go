@@ -36,12 +36,14 @@ func stopOf(w limits.Words, want *slurmstate.Want, v *slurmstate.Verdict) (stop 
 	if v.Bar == nil || v.Bar.WaitingHelps() && !worst.WaitingHelps {
 		stop.obstacle, stop.outlook = w.Obstacle(worst), limits.Outlook(worst)
 	}
+	told := []slurmstate.Breach{*worst}
 	stop.details = append(stop.details, w.Explain(worst))
 	for _, b := range append([]slurmstate.Breach{*v.Limit}, v.OtherLimits...) {
 		if (b.LimitKey != worst.LimitKey || b.SetOn != worst.SetOn) && len(stop.details) < mostLimitsTold {
-			stop.details = append(stop.details, chat.Textf("Also: %s", w.Explain(&b)))
+			told, stop.details = append(told, b), append(stop.details, chat.Textf("Also: %s", w.Explain(&b)))
 		}
 	}
+	stop.details = append(stop.details, limits.Billing(told...))
 	if want.Time == 0 && !worst.Endless && (worst.Name == slurmstate.MaxWall || worst.Kind.Measure != "") {
 		stop.details = append(stop.details, chat.Textf("It names no time, so it gets the default time limit."))
 	}
@@ -75,7 +77,7 @@ func (f *clusterFit) addLimits(c facts.Cluster, st *slurmstate.Standing, want sl
 		chat.If(!strings.EqualFold(switched.Account, v.Account), chat.Textf("account %s", switched.Account)),
 		chat.If(!strings.EqualFold(switched.QOS, v.QOS), chat.Textf("QOS %s%s", switched.QOS, longestUnder(st, &switched))),
 	}, " and "), startWords(switched.Fits.Value && len(want.Unjudged) == 0),
-		strings.Join(shellWords(slices.Concat(f.SwitchArgs, want.Unjudged)), " "))
+		strings.Join(shellWords(slices.Concat(f.SwitchArgs, want.Unjudged, f.scripts)), " "))
 }
 
 // longestUnder reads " (up to 4h)", which is the usual price of a QOS that allows more.
@@ -94,7 +96,7 @@ func startWords(sure bool) chat.Text {
 
 func (r *fitResult) stoppedHeadline(request, where chat.Text) chat.Text {
 	answer := chat.If(r.verdict.Hopeless(), chat.Textf("No")).Or(chat.Textf("Not now"))
-	if r.HardwareFree.Value {
+	if r.verdict.HardwareFree.Value {
 		return chat.Textf("%s: the hardware for %s is free%s, but %s", answer, request, where, r.stop.obstacle)
 	}
 	return chat.Textf("%s: %s cannot start, as %s", answer, request, r.stop.obstacle)
@@ -108,7 +110,7 @@ func (r *fitResult) addStop(reply *chat.Reply) {
 	}
 	reply.Add(r.switchLine)
 	if len(r.NearestArgs) > 0 {
-		could := chat.If(r.nearestIsSure && len(r.Unjudged) == 0, chat.Textf("could")).Or(chat.Textf("might"))
+		could := chat.If(r.nearestIsSure && len(r.asked.Want.Unjudged) == 0, chat.Textf("could")).Or(chat.Textf("might"))
 		reply.Addf("As %s, it %s start now: `sbatch %s`", grammar.FitPhrase(*r.verdict.Nearest), could,
 			strings.Join(shellWords(slices.Concat(r.NearestArgs, r.Unjudged)), " "))
 	}

@@ -9,6 +9,7 @@ import (
 	"slurmbot/bot/internal/facts"
 	"slurmbot/bot/internal/grammar"
 	"slurmbot/bot/internal/phrase"
+	"slurmbot/bot/internal/phrase/limits"
 	"slurmbot/bot/internal/question"
 	"slurmbot/slurmstate"
 )
@@ -60,6 +61,11 @@ func (q Partitions) Answer(given facts.Facts) question.Result {
 				r.Partitions = append(r.Partitions, row)
 			}
 		}
+		if q.Limits {
+			w := limits.Words{Standing: st, Reader: c.Login}
+			line := w.Tighter(limits.TimesOf(c.Snapshot, st, slurmstate.Want{Partition: q.Name}))
+			r.own = append(r.own, chat.If(len(line) > 0, phrase.Labelled(phrase.ClusterLabel(c, given), line)))
+		}
 		if !c.Snapshot.HasPartitions {
 			r.caveats = append(r.caveats, chat.Textf("The states and limits of %s's partitions were not read.", c.Name))
 		}
@@ -74,6 +80,8 @@ type partitionList struct {
 
 	asked   Partitions
 	caveats []chat.Text
+	// own says where the asker's limits allow less time than the partitions do.
+	own []chat.Text
 }
 
 // partitionRow is one partition. Partitions can share nodes, so rows do not add up.

@@ -21,6 +21,7 @@ func (r *partitionList) Reply(page chat.Page) chat.Reply {
 	if r.asked.GPUType != "" {
 		reply.Headline = chat.Textf("With %s GPUs: %s", r.asked.GPUType, reply.Headline)
 	}
+	reply.Add(r.own...)
 	reply.Add(r.caveats...)
 	return reply
 }

@@ -3,6 +3,7 @@ package jobs
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"slurmbot/bot/internal/chat"
 	"slurmbot/bot/internal/facts"
@@ -17,11 +18,13 @@ type Top struct {
 	By                 facts.Grouping
 	CPUs               bool
 	GPUType, Partition string
+	// Account keeps the jobs of that account.
+	Account string
 }
 
 func (Top) Kind() question.Kind {
 	return question.Kind{
-		Name: "top", Usage: "top [users | accounts] [gpus | TYPE | cpus] [PARTITION]", Summary: "Who holds and waits for the most",
+		Name: "top", Usage: "top [users | accounts] [gpus | TYPE | cpus] [account NAME] [PARTITION]", Summary: "Who holds and waits for the most",
 		Examples: []string{"who has the gpus", "top accounts"},
 		Match: func(s *grammar.Sentence) bool {
 			inUse := s.Has(grammar.Using) && !s.SaysWord("has") && !s.Has(grammar.Free, grammar.Idle, grammar.Can, grammar.Where, grammar.When) &&
@@ -31,7 +34,8 @@ func (Top) Kind() question.Kind {
 		},
 		Read: func(s *grammar.Sentence) question.Request {
 			s.Take(grammar.Top, grammar.Who, grammar.Using)
-			q := Top{By: s.Grouping(facts.ByUser, facts.ByAccount)}
+			q := Top{Account: takeAccount(s)}
+			q.By = s.Grouping(facts.ByUser, facts.ByAccount)
 			if q.CPUs = !s.Has(grammar.GPU) && s.Take(grammar.CPU); q.CPUs {
 				q.Partition = s.TakePartition()
 			} else {
@@ -40,6 +44,17 @@ func (Top) Kind() question.Kind {
 			return q
 		},
 	}
+}
+
+// takeAccount tells "top account physics" from "top accounts a100" and "top account cpus".
+func takeAccount(s *grammar.Sentence) string {
+	_, name := s.Pair(func(t *grammar.Token) bool {
+		return grammar.Means(grammar.Account)(t) && !strings.HasSuffix(strings.ToLower(t.Text), "s")
+	}, func(t *grammar.Token) bool {
+		isOther := t.Concept != "" || s.Known.IsGPUType(t.Text) || s.Known.IsPartition(t.Text)
+		return t.After == "" && (!isOther || t.Quoted() || s.Known.IsAccount(t.Text))
+	})
+	return name.Text
 }
 
 func (q Top) Needs() facts.Needs {
@@ -98,6 +113,9 @@ func (r *topResult) addCluster(c facts.Cluster, within slurmstate.Scope) {
 	rows, scope := map[string]int{}, slurmstate.ScopeOf(r.asked.Partition, "", nil)
 	for job := range c.Snapshot.Queue.All() {
 		if !job.State.Active() && !job.State.Waiting() || !scope.HasJob(job) || !within.HasJob(job) {
+			continue
+		}
+		if r.asked.Account != "" && !strings.EqualFold(job.Account, r.asked.Account) {
 			continue
 		}
 		if r.holdsPartOfGPU(c.Snapshot, job) {
@@ -251,6 +269,9 @@ func (r *topResult) headline() chat.Text {
 	}
 	if r.asked.Partition != "" {
 		noun = chat.Textf("%s in partition %s", noun, r.asked.Partition)
+	}
+	if r.asked.Account != "" {
+		noun = chat.Textf("%s in account %.40s", noun, r.asked.Account)
 	}
 	total := 0
 	for _, row := range r.Rows {

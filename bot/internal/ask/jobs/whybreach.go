@@ -34,6 +34,7 @@ func (w *wait) explainBreach() bool {
 	if worst != b {
 		w.add(chat.Textf("Also: %s", words.Explain(worst)))
 	}
+	w.add(limits.Billing(*b, *worst))
 	w.add(phrase.LimitsAge(st, w.now))
 	switch {
 	case worst.WaitingHelps && worst.Kind.IsBudget():

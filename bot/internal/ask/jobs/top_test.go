@@ -1,0 +1,20 @@
+package jobs_test
+
+import (
+	"testing"
+
+	"slurmbot/bot/internal/testkit/scene"
+)
+
+// The figures follow from the tables in testdata/limits/README.md.
+func TestTopWithinAnAccount(t *testing.T) {
+	s := scene.Limits(t, "carol")
+	s.Says("top account physics", "alice has the most GPUs in account physics: 3 of the 5", "NOT carol")
+	s.Prints("top gpus account physics", "rows.name", "alice bob")
+	s.Prints("top cpus account physics", "rows.name", "bob alice")
+	s.Prints("top users cpus account physics", "rows.name", "bob alice")
+	s.Says("top account nope", "Nobody holds any GPUs in account nope")
+	for _, words := range []string{"top accounts", "top account cpus", "top accounts v100", "top account v100"} {
+		s.Prints(words, "by", "account")
+	}
+}
