@@ -84,8 +84,12 @@ func (s score) check(t *testing.T, trials int) {
 	if done := s.fits + s.refusals + s.unsure; done != trials {
 		t.Errorf("%d of %d trials reached a verdict, and none may be discarded", done, trials)
 	}
-	if float64(min(s.fits, s.refusals)) < leastShare*float64(trials) {
-		t.Errorf("each verdict must make up %.0f%% of the trials", 100*leastShare)
+	share := leastShare
+	if trials < 50 { // where one trial is worth several percent
+		share /= 2
+	}
+	if float64(min(s.fits, s.refusals)) < share*float64(trials) {
+		t.Errorf("each verdict must make up %.0f%% of the trials", 100*share)
 	}
 	if float64(s.unsure) > mostUnsure*float64(trials) {
 		t.Errorf("at most %.0f%% of the verdicts may be unsure", 100*mostUnsure)

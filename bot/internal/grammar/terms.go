@@ -46,7 +46,7 @@ func (l *Lexicon) PartOptions(text string, known Vocabulary) (prose, pasted stri
 		name, value, valued := splitOption(w)
 		switch {
 		case program && launcher != "sbatch": // the rest is the program's
-		case name != "" && name != "help" && (valued || len(words) > 1 || len(options) > 0 || slices.Contains(switches, name)):
+		case name != "" && name != "help" && (len(name) > 1 || len(options) > 0 || launcher != "") && (valued || len(words) > 1 || len(options) > 0 || slices.Contains(switches, name)):
 			if !valued && !slices.Contains(switches, name) && len(words) > 1 {
 				if next, _, _ := splitOption(words[1]); next == "" {
 					value, valued, words = words[1].Text, true, words[1:]

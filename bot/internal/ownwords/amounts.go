@@ -49,11 +49,11 @@ func (d *draft) memoryOf(i int) grammar.Concept {
 		return ram
 	case isGPU(next) || unit.among("card") || isGPU(d.at(i-1)) && d.at(i-1).ends == 0 && !next.means(grammar.Memory) && usual:
 		return vram
-	case !isGPU(d.before(i, linking)) && !isGPU(unit) && d.says(grammar.CPU, grammar.Node, nodes):
+	case !isGPU(d.before(i, linking)) && !isGPU(unit) && (d.says(grammar.CPU) || !usual && d.says(grammar.Node, nodes)):
 		return ram
 	case d.says(grammar.CPU) && (next.means(grammar.Memory) || !usual):
 		return ram
-	case usual && (!d.names(gpuType) || d.says(grammar.AtLeast) || d.perUnit(i) != "") || !d.has(number, duration):
+	case usual && (!d.names(gpuType) && isGPU(d.before(i, linking)) || d.says(grammar.AtLeast) || d.perUnit(i) != "") || !d.has(number, duration):
 		return vram
 	}
 	return ""

@@ -171,6 +171,9 @@ func maintenance(d *draft) proposal {
 		d.serve(bindingSenses...)
 		return fit(d)
 	}
+	if d.names(node) { // whose answer tells of its maintenance
+		return oneNode(d)
+	}
 	d.tolerate(node, gpuType, partition, duration, number)
 	d.serve(bindingSenses...)
 	p := asking("Is maintenance planned?", "maintenance")
@@ -198,16 +201,29 @@ func top(d *draft) proposal {
 	d.takeIf(func(t *term) bool { return t.role == number && (t.background || !d.says(jobs)) })
 	d.silentOn(grammar.Memory, ram, failed, grammar.Down)
 	by, who := "", "Who has"
-	if d.says(grammar.Account) {
+	switch within := cmp.Or(d.firstNamed(account), d.ownAccount()); {
+	case within != "" && d.says(grammar.Who) && d.hasPhrase("in {account},from {account},in my,in our"):
+		by, who = "account "+d.known.NameWord(within), "Who in "+within+" has"
+	case d.says(grammar.Account):
 		by, who = "accounts", "Which account has"
 	}
 	if (d.says(grammar.CPU, nodes) || d.names(partition) && !d.partitionsHaveGPUs()) && !d.says(grammar.GPU) && !d.names(gpuType) {
-		return d.inEachPartition(who+" the CPUs", "top", by, "cpus")
+		return d.inEachPartition(who+" the CPUs", "top cpus", by)
 	}
 	place := led("in", d.takeOne(partition))
 	return d.forEach(gpuType, func(name string) proposal {
-		return asking(sentence(who, "the", name, "GPUs", place)+"?", "top", by, "gpus", name, place)
+		return asking(sentence(who, "the", name, "GPUs", place)+"?", "top gpus", name, by, place)
 	})
+}
+
+// ownAccount is the one that the asker's latest job is charged to, or "".
+func (d *draft) ownAccount() string {
+	for _, c := range d.clusters {
+		if own := jobsOf(c, c.Login); len(own) > 0 {
+			return own[len(own)-1].Account
+		}
+	}
+	return ""
 }
 
 // endingSoonest tells who holds something, and until when.

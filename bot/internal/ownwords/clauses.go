@@ -63,7 +63,7 @@ func (ts terms) questions() (questions []terms) {
 		pending = slices.Concat(pending, clause)
 		command := len(clause) <= 3 && len(pending) == len(clause) && clause.any(func(t *term) bool { return t.sense != "" || t.role != "" })
 		introduces := i+1 < len(clauses) && !clauses[i+1].any((*term).namesSubject) // priya's job, when does it end
-		if clause.asks() || command && !clause.has(number, duration, size) && !introduces {
+		if clause.asks() || command && !clause.has(number, duration, size) && !clause.says(except) && !introduces {
 			questions, pending = append(questions, pending), nil
 		}
 	}

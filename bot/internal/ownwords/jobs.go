@@ -64,7 +64,7 @@ func queue(d *draft) proposal {
 	if d.denies(grammar.Mine, me) {
 		excepted = cmp.Or(excepted, "mine")
 	}
-	if d.hasWord("longest oldest") && d.says(grammar.Job) && !d.has(user, gpuType, partition) && !d.says(grammar.Limit) {
+	if d.hasWord("longest oldest") && !d.has(user, gpuType, partition) && !d.says(grammar.Limit) {
 		if p, found := d.longest(); found {
 			return p
 		}
@@ -187,6 +187,9 @@ func jobFact(d *draft) proposal {
 
 func why(d *draft) proposal {
 	d.serve(bindingSenses...)
+	if d.hasWord("sooner faster quicker instead") { // it is judged as it was submitted
+		d.silentOn(grammar.Node, nodes, grammar.CPU, grammar.Memory, ram)
+	}
 	if !d.says(grammar.Why) && (d.says(grammar.When) || d.hasWord("eta estimate estimated expected") || d.hasPhrase("how long,how soon,what time")) {
 		return d.aboutJob(jobQuestion{"When will job %s start?", "why", "start", isWaiting})
 	}

@@ -27,7 +27,28 @@ func myLimits(d *draft) proposal {
 		return asking("What are "+d.firstNamed(user)+"'s limits?", "limits user", other)
 	}
 	narrowed := sentence(led("account", d.takeOne(account)), led("qos", d.takeOne(qos)), led("in", d.takeOne(partition)))
-	return asking(sentence("What are my limits", aside(narrowed))+"?", "my limits", narrowed)
+	return asking(sentence("What are my limits", aside(sentence(d.limitAsked(), narrowed)))+"?", "my limits", d.limitAsked(), narrowed)
+}
+
+// limitAsked is the kind of limit that is to come first, or "".
+func (d *draft) limitAsked() string {
+	switch {
+	case d.hasWord("budget allocation balance hours units reset refill") && !d.hasPhrase("how long"):
+		return "budget"
+	case d.hasWord("walltime longest") || d.hasPhrase("how long"):
+		return "walltime"
+	case d.says(grammar.GPU) || d.has(gpuType):
+		return "gpus"
+	case d.says(grammar.CPU):
+		return "cpus"
+	case d.says(grammar.Memory, ram):
+		return "memory"
+	case d.says(jobs) || d.hasPhrase("job limit,many job"):
+		return "jobs"
+	case d.says(grammar.Account, grammar.QOS) && !d.says(grammar.Limit) && !d.has(account, qos):
+		return "accounts"
+	}
+	return ""
 }
 
 func myPriority(d *draft) proposal {
@@ -37,5 +58,6 @@ func myPriority(d *draft) proposal {
 		return p
 	}
 	d.tolerate(account, duration)
+	d.silentOn(others)
 	return asking("How is my priority?", "my priority")
 }

@@ -258,7 +258,7 @@ func (f *finder) readingsOfEveryday(ts terms, i int) []reading {
 	if next := ts.at(i + 1); t.sense == "" && t.ends == 0 && (next.means(grammar.Node, nodes, grammar.GPU) || next.is(gpuType)) && f.known.IsPartition(t.Text) && len(t.word) > 1 {
 		return []reading{{role: partition}} // a batch node
 	}
-	if f.isRare(t.word) && f.isOthersJobPart(ts, i) {
+	if f.isRare(t.word) && (f.isOthersJobPart(ts, i) || ts.at(i+1).word == "one" && f.isOwnJobPart(t.word)) {
 		return []reading{{role: jobName}}
 	}
 	if family := f.nodesOfStem(t.word); len(family) > 0 && t.sense == "" && ts.at(i+1).means(grammar.Node, nodes) && f.isRare(t.word) {

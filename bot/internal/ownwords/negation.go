@@ -35,6 +35,9 @@ func (ts terms) denied(i int) int {
 	for ts.at(at).among(passed) && ts[at].ends == 0 && (ts[at].sense != grammar.GPU || ts.at(at+1).is(gpuType)) {
 		at++
 	}
+	if t := ts.at(at); ts[at-1].among("the a an those these") && t.role == "" && t.sense == "" && t.ends == 0 && ts.at(at+1).is(gpuType, node, partition) {
+		at++ // not the old p100s
+	}
 	// "Why cant I use hop01" and "are there no h100 left" leave no name out.
 	complains := ts[i].among("cant cannot wont didnt hasnt havent never") ||
 		ts[i].among("isnt arent doesnt") && (i == 0 || ts[i-1].means(grammar.Why)) ||

@@ -32,11 +32,17 @@ func (f *finder) nodesOfStem(word string) []string {
 }
 
 func (f *finder) nodesStartingWith(prefix string) (names []string) {
-	for _, name := range f.nodeStems()[withoutDigits(prefix)] {
-		if grammar.HasDigit(prefix) && strings.HasPrefix(name, prefix) {
-			names = append(names, name)
+	if !grammar.HasDigit(prefix) {
+		return nil
+	}
+	for stem, ofStem := range f.nodeStems() {
+		for i := 0; strings.HasPrefix(stem, withoutDigits(prefix)) && i < len(ofStem); i++ {
+			if rest, starts := strings.CutPrefix(ofStem[i], prefix); starts && rest != "" && !unicode.IsDigit(rune(rest[0])) {
+				names = append(names, ofStem[i])
+			}
 		}
 	}
+	slices.Sort(names)
 	return names
 }
 

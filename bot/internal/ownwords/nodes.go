@@ -15,6 +15,9 @@ func oneNode(d *draft) proposal {
 	if ownersJob && d.names(node) && (d.hasPhrase("job on,job running") || d.says(finished, remaining)) {
 		return job(d)
 	}
+	if d.offersAlternatives() && d.hasPhrase("i get,i run,i have,i take") && d.asksForAmounts() {
+		return fit(d)
+	}
 	named := d.take(node).written(" ")
 	if named == "" && !d.has(node) {
 		named = d.lastNamed(node).written(" ")

@@ -142,6 +142,8 @@ func TestTheFactThatWasAsked(t *testing.T) {
 func TestNegationIsNeverDropped(t *testing.T) {
 	alice(t).expect(map[string]string{
 		"anything free that isn't a v100":                     "free gpus except v100",
+		"free gpus but not the old v100s":                     "free gpus except v100",
+		"everything except hop01, what gpus are free":         "free gpus except hop01",
 		"any non-v100 gpus free?":                             "free gpus except v100",
 		"i want any free gpu but not a t4 or a v100":          "free gpus except t4, v100",
 		"can i get 2 gpus somewhere other than hop01":         "fit 2 gpus except hop01",
@@ -167,6 +169,7 @@ func TestRequests(t *testing.T) {
 		"i need 6 gpus, they dont have to be on the same node":               "fit 6 gpus any nodes",
 		"could i possibly get 8 gpus on 2 nodes":                             "~Is that 8 GPUs in all, or on each node?",
 		"my model doesnt fit on one card, can i get 2 h100 on the same node": "fit 2 h100",
+		"i need 4 gpus on the same node, 24gb is enough":                     "~Is 24gb each GPU's memory, or RAM?",
 		"would this script run":                                              "~What does the job need?",
 		"can i get 4 gpus tomorrow":                                          "~not at another time",
 		"can i start 3 jobs with 2 gpus each":                                "~I am not sure how “3” comes into it.",

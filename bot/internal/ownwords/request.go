@@ -72,7 +72,7 @@ func (d *draft) takeRequest() request {
 	for _, f := range d.take(feature) {
 		r.amounts = append(r.amounts, "feature "+terms{f}.written(""))
 	}
-	onlyCPUs := r.cpus > 0 && r.nodes+r.gpus == 0 && !d.says(grammar.Node, grammar.Tasks) && !d.has(node, size, options)
+	onlyCPUs := r.cpus > 0 && r.gpus+r.nodes == 0 && !d.says(grammar.Node, grammar.Tasks) && !d.has(node, size, options)
 	r.spread = d.says(spread) || d.hasPhrase("over {number}") && d.says(nodes) || onlyCPUs && (d.hasWord("mpi") || d.exceedsEveryNode(r.cpus))
 	r.amounts = append(r.amounts, led("account", d.takeOne(account)), led("qos", d.takeOne(qos)), led("reservation", d.takeOne(reservation)))
 	if d.has(reservation) {

@@ -143,3 +143,7 @@ func BenchmarkFilteredQuestions(b *testing.B) {
 		})
 	}
 }
+
+func TestMoreGPUsThanANodeHasMayBeSpread(t *testing.T) {
+	scene.Lab(t).Says("fit 8 h100", "can never run on one node", "[On any nodes: fit --gpus=h100:8]")
+}

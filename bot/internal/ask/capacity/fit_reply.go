@@ -88,7 +88,7 @@ func (r *fitResult) headline() chat.Text {
 		return chat.Textf("I cannot tell whether %s fits", request)
 	case !r.verdict.Fits.Known:
 		return chat.Textf("Probably not: %s does not fit, and I cannot judge the rest", request)
-	case r.verdict.Spread != nil && r.Never:
+	case r.Never && (r.verdict.Spread != nil || r.tooManyForOneNode()):
 		return chat.Textf("No: %s can never run on one node", request)
 	case r.verdict.Spread != nil:
 		return chat.Textf("Not now: %s does not fit on one node", request)
@@ -126,7 +126,7 @@ func (r *fitResult) addRefusal(reply *chat.Reply) {
 	case r.verdict.Earmarked:
 		reply.Addf("Running jobs will have freed it by %s at the latest, but Slurm plans to give it to a waiting job.", *r.FreedBy)
 	case r.verdict.Shortage.Lack == slurmstate.LacksTime:
-		reply.Addf("At this length there is room for it from %s, unless waiting jobs take it first.", *r.FreedBy)
+		reply.Addf("At this length there is room for it by %s at the latest, unless waiting jobs take it first.", *r.FreedBy)
 	default:
 		reply.Addf("Running jobs will have freed it by %s at the latest; waiting jobs may take it first.", *r.FreedBy)
 	}
@@ -143,8 +143,19 @@ func (r *fitResult) addRefusal(reply *chat.Reply) {
 	}
 }
 
+// tooManyForOneNode holds for GPUs alone that no node has so many of, and that several might.
+func (r *fitResult) tooManyForOneNode() bool {
+	w, short := &r.asked.Want, r.verdict.Shortage
+	return short.Lack == slurmstate.LacksGPUs && short.Have > 0 && w.Nodes <= 1 && !w.Spreads() && w.CPUs+len(w.RequiredNodes) == 0
+}
+
 func (r *fitResult) addSpread(reply *chat.Reply) {
 	if len(r.SpreadArgs) == 0 {
+		if r.Never && r.tooManyForOneNode() {
+			spread := r.asked.Want
+			spread.Nodes, spread.GPUs, spread.TotalGPUs = 0, 0, spread.GPUs
+			reply.Offer("On any nodes", "fit "+grammar.FitWords(spread))
+		}
 		return
 	}
 	outlook := startWords(r.spread.Fits.Value && len(r.asked.Want.Unjudged) == 0)
