@@ -145,8 +145,11 @@ func commandsOf(asks []question.Choice) (commands []string) {
 func (r *reader) commands(commands []string, choices []question.Choice) (parts []Part) {
 	for _, words := range commands {
 		a := r.command(words)
-		if a.Rewritten = true; a.err != nil {
+		switch a.Rewritten = true; {
+		case a.err != nil:
 			a.Instead = a.refusal().Offering(choices...)
+		case a.changes(): // only a name that imitates a command could lead here
+			a.Instead = question.AskBack(chat.Textf("I cannot read that name."), choices...)
 		}
 		parts = append(parts, a.Part)
 	}
