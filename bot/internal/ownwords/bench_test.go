@@ -31,7 +31,7 @@ func BenchmarkRead(b *testing.B) {
 		{"sentence", "hi, sorry to bother you, but when will my last job start?"},
 		{"longest prose", longest("so my training was running yesterday and it seems stuck now,")},
 		{"longest questions", longest("why is my job stuck? who has the gpus?")},
-		{"longest typos", longest("pendng avialble xqzzy trainig wy")},
+		{"longest typos", longest("pendng avialble xqzzy qeueud wy")},
 		{"longest names", longest("is run-# on n# or a100 in gpu for user#")},
 		{"longest amounts", longest("# gpus #gb # cpus #h")},
 		{"longest command", "fit " + strings.Repeat("gpsu pendng 2 a100 ", 14)},
