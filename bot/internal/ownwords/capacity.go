@@ -200,13 +200,25 @@ func top(d *draft) proposal {
 	d.tolerate(user, account)
 	d.takeIf(func(t *term) bool { return t.role == number && (t.background || !d.says(jobs)) })
 	d.silentOn(grammar.Memory, ram, failed, grammar.Down)
-	by, who := "", "Who has"
-	switch within := cmp.Or(d.firstNamed(account), d.ownAccount()); {
-	case within != "" && d.says(grammar.Who) && d.hasPhrase("in {account},from {account},in my,in our"):
-		by, who = "account "+d.known.NameWord(within), "Who in "+within+" has"
-	case d.says(grammar.Account):
-		by, who = "accounts", "Which account has"
+	accounts := d.ownAccounts()
+	if d.names(account) {
+		accounts = []string{d.firstNamed(account)}
 	}
+	switch {
+	case len(accounts) > 0 && d.says(grammar.Who) && d.hasPhrase("in {account},from {account},in my,in our"):
+		var each proposal
+		for _, name := range accounts {
+			each.asks = append(each.asks, newDraft(d.message).ranking("Who in "+name+" has", "account "+d.known.NameWord(name)).asks...)
+		}
+		d.take(gpuType, partition)
+		return each
+	case d.says(grammar.Account):
+		return d.ranking("Which account has", "accounts")
+	}
+	return d.ranking("Who has", "")
+}
+
+func (d *draft) ranking(who, by string) proposal {
 	if (d.says(grammar.CPU, nodes) || d.names(partition) && !d.partitionsHaveGPUs()) && !d.says(grammar.GPU) && !d.names(gpuType) {
 		return d.inEachPartition(who+" the CPUs", "top cpus", by)
 	}
@@ -216,14 +228,16 @@ func top(d *draft) proposal {
 	})
 }
 
-// ownAccount is the one that the asker's latest job is charged to, or "".
-func (d *draft) ownAccount() string {
+// ownAccounts lists those that the asker's latest jobs are charged to.
+func (d *draft) ownAccounts() (names []string) {
 	for _, c := range d.clusters {
-		if own := jobsOf(c, c.Login); len(own) > 0 {
-			return own[len(own)-1].Account
+		for _, job := range newest(jobsOf(c, c.Login)) {
+			if job.Account != "" && !slices.Contains(names, job.Account) {
+				names = append(names, job.Account)
+			}
 		}
 	}
-	return ""
+	return names
 }
 
 // endingSoonest tells who holds something, and until when.

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"slurmbot/bot/internal/testkit/fixture"
 	"slurmbot/bot/internal/testkit/scene"
 	"slurmbot/slurmstate"
 )
@@ -263,4 +264,17 @@ func TestWhatChangesStateIsStrictOrConfirmed(t *testing.T) {
 	} {
 		a.expect(map[string]string{message: fmt.Sprintf("~: %s]", command), command: command})
 	}
+}
+
+// In that capture alice has jobs under physics and under biology.
+func TestLimitsInOwnWords(t *testing.T) {
+	a := alice(t)
+	a.Snapshot = fixture.Limits(t)
+	a.expect(map[string]string{
+		"how many gpus am i allowed to use": "my limits gpus",
+		"when does our allocation reset":    "my limits budget",
+		"whats my fairshare":                "my priority",
+		"are there any matlab licenses":     "licenses matlab",
+		"who in my group is using the cpus": "top cpus account physics ; top cpus account biology",
+	})
 }
