@@ -8,13 +8,14 @@ import (
 
 	"slurmbot/bot/internal/history"
 	"slurmbot/config"
+	"slurmbot/slurmstate"
 )
 
 func TestDurationsReadAlikeEverywhere(t *testing.T) {
 	now := time.Date(2026, time.March, 15, 12, 0, 0, 0, time.UTC)
 	for text, want := range map[string]time.Duration{"2w": 14 * day, "90min": 90 * time.Minute, "1d12h": 36 * time.Hour} {
 		parsed, err := questions.Parse("usage "+text, nil)
-		if err != nil || parsed.Request.Needs().Usage.Period != want {
+		if err != nil || parsed.Request.Needs().Usage.Period != slurmstate.Last(want) {
 			t.Errorf("usage %s is %+v (%v)", text, parsed.Request, err)
 		}
 		path := filepath.Join(t.TempDir(), "config.yaml")

@@ -112,6 +112,8 @@ type Job struct {
 	Shares []Share
 	// EarlierRuns is what accounting kept of the runs before a requeue, oldest first.
 	EarlierRuns []Run
+	// Report is nil in the queue. It is set for a job that was looked up or recorded, where Slurm told any of it.
+	Report *Report
 }
 
 // Run is one of a job's runs that is over.

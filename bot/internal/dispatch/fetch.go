@@ -37,7 +37,7 @@ type Source interface {
 type History interface {
 	Runs(ctx context.Context, cluster string, id slurmstate.JobID) ([]slurmstate.Job, error)
 	Ended(ctx context.Context, cluster string, query facts.EndedQuery, now time.Time) (*facts.Ended, error)
-	Usage(ctx context.Context, clusters []string, from, to time.Time, by facts.Grouping) (*facts.Usage, error)
+	Usage(ctx context.Context, clusters []string, query facts.UsageQuery, now time.Time) (*facts.Usage, error)
 	Trend(ctx context.Context, clusters []string, query facts.TrendQuery, now time.Time) (*facts.Trend, error)
 }
 
@@ -91,7 +91,7 @@ func (d *Dispatcher) fetch(ctx context.Context, in chat.Incoming, clusters []Clu
 	}
 	var err error
 	if q := needs.Usage; q != nil {
-		given.Usage, err = d.History.Usage(ctx, names, given.Now.Add(-q.Period), given.Now, q.By)
+		given.Usage, err = d.History.Usage(ctx, names, *q, given.Now)
 	}
 	if needs.Trend != nil && err == nil {
 		given.Trend, err = d.History.Trend(ctx, names, *needs.Trend, given.Now)

@@ -74,10 +74,12 @@ func (past) Runs(_ context.Context, _ string, id slurmstate.JobID) ([]slurmstate
 // Ended ignores whose jobs are asked for, so that redaction alone must hide them.
 func (past) Ended(_ context.Context, _ string, query facts.EndedQuery, now time.Time) (*facts.Ended, error) {
 	job := slurmstate.Job{ID: slurmstate.JobID{Number: 5}, Number: 5, User: "alice", Name: "thesis", State: slurmstate.JobFailed, Ends: now.Add(-time.Hour)}
-	return &facts.Ended{Jobs: []slurmstate.Job{job}, Since: now.Add(-query.Period)}, nil
+	return &facts.Ended{Jobs: []slurmstate.Job{job}, Since: now.Add(-query.Period.Length)}, nil
 }
 
-func (past) Usage(_ context.Context, _ []string, from, to time.Time, by facts.Grouping) (*facts.Usage, error) {
+func (past) Usage(_ context.Context, _ []string, query facts.UsageQuery, now time.Time) (*facts.Usage, error) {
+	from, to := query.Period.Bounds(now)
+	by := query.By
 	usage := &facts.Usage{From: from, To: to, By: by, Gaps: []facts.UsageGaps{{Cluster: "lab", Observed: true}}}
 	for _, name := range map[facts.Grouping][]string{facts.ByUser: {"alice", "bob"}, facts.ByAccount: {"physics"}, facts.ByNode: {"hop01"}}[by] {
 		usage.Rows = append(usage.Rows, facts.UsageRow{Cluster: "lab", Name: name, CPUHours: 3})

@@ -40,7 +40,7 @@ func (d *Dispatcher) read(ctx context.Context, in chat.Incoming) []ownwords.Part
 		parts = read(d.Facts())
 	}
 	if parts[0].SearchedJobs && d.History != nil {
-		if given, failure := d.fetch(ctx, in, d.Clusters, facts.Needs{Ended: &facts.EndedQuery{Mine: true, Period: recalledJobs}}); failure == nil {
+		if given, failure := d.fetch(ctx, in, d.Clusters, facts.Needs{Ended: &facts.EndedQuery{Mine: true, Period: slurmstate.Last(recalledJobs)}}); failure == nil {
 			parts = read(given)
 		}
 	}

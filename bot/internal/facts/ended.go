@@ -6,9 +6,9 @@ import (
 	"slurmbot/slurmstate"
 )
 
-// EndedQuery asks recorded history for the jobs that ended within a period up to now. The parts that are set must all hold.
+// EndedQuery asks recorded history for the jobs that ended within a period. The parts that are set must all hold.
 type EndedQuery struct {
-	Period time.Duration
+	Period slurmstate.Period
 	// Mine is turned into Login, which differs from cluster to cluster, before history is asked.
 	Mine           bool
 	Login, Account string

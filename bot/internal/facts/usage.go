@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"strings"
 	"time"
+
+	"slurmbot/slurmstate"
 )
 
 // Grouping is what figures are added up by.
@@ -11,16 +13,23 @@ type Grouping string
 
 // The groupings.
 const (
-	ByUser    Grouping = "user"
-	ByAccount Grouping = "account"
-	ByNode    Grouping = "node"
-	ByType    Grouping = "type"
+	ByUser      Grouping = "user"
+	ByAccount   Grouping = "account"
+	ByNode      Grouping = "node"
+	ByType      Grouping = "type"
+	ByPartition Grouping = "partition"
+	ByQOS       Grouping = "qos"
 )
 
-// UsageQuery says which use to add up: that of the period which ends now.
+// UsageQuery says which use to add up. The parts that are set must all hold.
 type UsageQuery struct {
-	Period time.Duration
+	Period slurmstate.Period
 	By     Grouping
+	// Mine is turned into Login, which differs from cluster to cluster, before history is asked.
+	Mine  bool
+	Login string
+	// Accounts holds an account and those under it.
+	Accounts []string
 }
 
 // Usage is recorded use over a period.

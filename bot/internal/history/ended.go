@@ -14,7 +14,7 @@ const mostEnded = 5000
 
 // Ended returns the jobs that ended lately, and how far back that is known.
 func (r *Reader) Ended(ctx context.Context, cluster string, asked facts.EndedQuery, now time.Time) (*facts.Ended, error) {
-	from := now.Add(-asked.Period)
+	from, _ := asked.Period.Bounds(now)
 	var runs []store.Run
 	var observed observations
 	err := r.store.Read(ctx, func(tx *store.Tx) (err error) {

@@ -36,13 +36,13 @@ func TestEndedJobsAreListedByTheirLastRun(t *testing.T) {
 		}
 		return found, jobs
 	}
-	found, jobs := read(facts.EndedQuery{Period: day, Login: "alice"})
+	found, jobs := read(facts.EndedQuery{Period: slurmstate.Last(day), Login: "alice"})
 	r.equal([]string{"3 COMPLETED", "1 FAILED", "4 "}, jobs)
 	r.equal(true, found.Since.Equal(minute(1)))
 	r.equal(30*time.Minute, found.Unobserved)
-	_, jobs = read(facts.EndedQuery{Period: day, States: slurmstate.FailedStates()})
+	_, jobs = read(facts.EndedQuery{Period: slurmstate.Last(day), States: slurmstate.FailedStates()})
 	r.equal([]string{"2 FAILED", "1 FAILED"}, jobs)
-	found, jobs = read(facts.EndedQuery{Period: 43 * time.Minute, Word: "WRAP"})
+	found, jobs = read(facts.EndedQuery{Period: slurmstate.Last(43 * time.Minute), Word: "WRAP"})
 	r.equal([]string{"3 COMPLETED", "2 FAILED"}, jobs)
 	r.equal(true, found.Since.Equal(minute(7)))
 }
@@ -54,7 +54,7 @@ func BenchmarkFailuresOfOnePerson(b *testing.B) {
 	recordJobs(r, month)
 	defer reportCPU(b)()
 	for b.Loop() {
-		_, err := r.Ended(b.Context(), "lab", facts.EndedQuery{Period: 31 * day, Login: "user007", States: slurmstate.FailedStates()}, noon)
+		_, err := r.Ended(b.Context(), "lab", facts.EndedQuery{Period: slurmstate.Last(31 * day), Login: "user007", States: slurmstate.FailedStates()}, noon)
 		r.must(err)
 	}
 }

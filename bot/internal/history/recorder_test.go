@@ -274,7 +274,7 @@ func TestClustersAreRecordedApart(t *testing.T) {
 		})
 	}
 	group.Wait()
-	usage, err := r.Usage(t.Context(), []string{"c0", "c3"}, noon, minute(200), facts.ByUser)
+	usage, err := r.Usage(t.Context(), []string{"c0", "c3"}, facts.UsageQuery{Period: slurmstate.Between(noon, minute(200)), By: facts.ByUser}, minute(200))
 	r.must(err)
 	r.equal("[{c3 alice 52 16} {c0 alice 13 4}]", fmt.Sprint(usage.Rows))
 	r.equal(2, len(r.rows(ExportOptions{Cluster: "c1"})))

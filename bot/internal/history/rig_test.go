@@ -101,7 +101,7 @@ func (r *rig) outline(id string) []string {
 
 func (r *rig) usage(from, to time.Time, by facts.Grouping) *facts.Usage {
 	r.Helper()
-	usage, err := r.Usage(r.Context(), []string{"lab"}, from, to, by)
+	usage, err := r.Usage(r.Context(), []string{"lab"}, facts.UsageQuery{Period: slurmstate.Between(from, to), By: by}, to)
 	r.must(err)
 	return usage
 }

@@ -11,7 +11,9 @@ import (
 
 // Usage adds up the CPU and GPU hours within a period. Whole UTC days come from the daily sums; only the runs at the
 // period's two ends, and the open ones, are read one by one.
-func (r *Reader) Usage(ctx context.Context, clusters []string, from, to time.Time, by facts.Grouping) (*facts.Usage, error) {
+func (r *Reader) Usage(ctx context.Context, clusters []string, asked facts.UsageQuery, now time.Time) (*facts.Usage, error) {
+	from, to := asked.Period.Bounds(now)
+	by := asked.By
 	count := usageCount{Reader: r, from: from, to: to, by: by, clusters: map[string]*clusterCount{}}
 	for _, name := range clusters {
 		count.clusters[name] = &clusterCount{uses: map[facts.Grouping]map[string]store.Use{by: {}, byDoubt: {}}}

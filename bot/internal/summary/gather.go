@@ -13,6 +13,7 @@ import (
 	"slurmbot/bot/internal/question"
 	"slurmbot/bot/internal/store"
 	"slurmbot/config"
+	"slurmbot/slurmstate"
 )
 
 // material is all that a summary is made from, read once for all its audiences.
@@ -63,7 +64,7 @@ func gather(ctx context.Context, summary config.Summary, given facts.Facts, reco
 
 func (c *clusterMaterial) readHistory(ctx context.Context, recorded *history.Reader, since time.Time, withChart bool) (err error) {
 	names := []string{c.Clusters[0].Name}
-	if c.Usage, err = recorded.Usage(ctx, names, since, c.Now, facts.ByUser); err != nil || !withChart {
+	if c.Usage, err = recorded.Usage(ctx, names, facts.UsageQuery{Period: slurmstate.Between(since, c.Now), By: facts.ByUser}, c.Now); err != nil || !withChart {
 		return err
 	}
 	asked := facts.TrendQuery{Period: c.Now.Sub(since)}

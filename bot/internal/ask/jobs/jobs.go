@@ -89,7 +89,7 @@ func (q Jobs) Needs() facts.Needs {
 	if q.Ended == "" && !q.firstLook() {
 		return needs
 	}
-	needs.Ended = &facts.EndedQuery{Period: q.period(), Mine: q.Mine, Account: q.Account, Word: cmp.Or(q.Name, q.User)}
+	needs.Ended = &facts.EndedQuery{Period: slurmstate.Last(q.period()), Mine: q.Mine, Account: q.Account, Word: cmp.Or(q.Name, q.User)}
 	if q.Ended != Finished {
 		needs.Ended.States = append(cmp.Or(q.Ended, Failed).states(), "")
 	}
