@@ -143,6 +143,9 @@ func (d *Dispatcher) carryOut(ctx context.Context, in chat.Incoming, parsed ques
 		clusters = clusters[at : at+1]
 	}
 	needs := parsed.Request.Needs()
+	if needs.GPUUse && d.ReadSlurm != nil {
+		d.ReadSlurm(ctx, Reading{GPUUse: true, AwaitsGPUUse: needs.AwaitsGPUUse})
+	}
 	given, failure := d.fetch(ctx, in, clusters, needs)
 	viewer := d.Gate.Viewer(in.User, in.Private, d.Current())
 	if failure == nil && needs.Processes {

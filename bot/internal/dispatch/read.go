@@ -19,6 +19,8 @@ type Reading struct {
 	Queue bool
 	// LimitsOf holds the logins whose limits are needed.
 	LimitsOf []string
+	// GPUUse and AwaitsGPUUse are those of facts.Needs.
+	GPUUse, AwaitsGPUUse bool
 }
 
 // read finds the questions in a message, by the names that its audience may see.

@@ -36,6 +36,8 @@ type Needs struct {
 	Processes bool
 	// Limits is set where the answer follows the limits of the asker, or of the owner of Job.
 	Limits bool
+	// GPUUse is set where the answer draws on the GPUs' exporter, and AwaitsGPUUse where it is nothing without it.
+	GPUUse, AwaitsGPUUse bool
 	// Priority fetches Cluster.Priorities: for Job if it is set, or else for the asker's first waiting jobs.
 	Priority bool
 	// Login is someone else whose limits are asked about.
