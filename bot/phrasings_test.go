@@ -188,7 +188,7 @@ var phrasings = []struct {
 	{jobs.Top{By: facts.ByUser}, []string{"top", "who has the gpus", "who’s using the GPUs?", "top users"}},
 	{jobs.Top{By: facts.ByAccount, CPUs: true}, []string{"top accounts by cpus"}},
 	{jobs.Top{By: facts.ByUser, GPUType: "h100"}, []string{"who has the h100s"}},
-	{past.Usage{UsageQuery: facts.UsageQuery{Period: slurmstate.Last(7 * day), By: facts.ByUser}}, []string{"usage", "usage 7d by user", "gpu usage last week"}},
+	{past.Usage{UsageQuery: facts.UsageQuery{Period: slurmstate.Last(7 * day), By: facts.ByUser}}, []string{"usage", "usage 7d by user", "gpu usage past week"}},
 	{past.Usage{UsageQuery: facts.UsageQuery{Period: slurmstate.Last(30 * day), By: facts.ByType}}, []string{"usage 30d by type", "usage by gpu type for 30 days"}},
 	{past.Chart{TrendQuery: facts.TrendQuery{Period: day}}, []string{"chart gpus 24h", "chart", "plot gpu usage"}},
 	{past.Chart{TrendQuery: facts.TrendQuery{Period: 7 * day, CPUs: true}}, []string{"chart cpus 7d"}},

@@ -9,6 +9,8 @@ import (
 // EndedQuery asks recorded history for the jobs that ended within a period. The parts that are set must all hold.
 type EndedQuery struct {
 	Period slurmstate.Period
+	// Overlapping also takes the jobs that had started by the period's end, and ended after it.
+	Overlapping bool
 	// Mine is turned into Login, which differs from cluster to cluster, before history is asked.
 	Mine           bool
 	Login, Account string

@@ -32,7 +32,8 @@ func (s *Sentence) PartitionLikeKeyword() string {
 
 // Grouping takes the first of the allowed groupings that is named. The default is by user.
 func (s *Sentence) Grouping(allowed ...facts.Grouping) facts.Grouping {
-	words := map[facts.Grouping]Concept{facts.ByUser: User, facts.ByAccount: Account, facts.ByNode: Node, facts.ByType: Type}
+	words := map[facts.Grouping]Concept{facts.ByUser: User, facts.ByAccount: Account, facts.ByNode: Node, facts.ByType: Type,
+		facts.ByPartition: Partition, facts.ByQOS: QOS}
 	for _, by := range allowed {
 		if s.Take(words[by]) {
 			return by

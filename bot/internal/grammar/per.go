@@ -66,6 +66,10 @@ func isPlural(t *Token) bool { return strings.HasSuffix(strings.ToLower(t.Text),
 
 // refuseLookalikes fails on what would pass for a job's length, and is not.
 func (s *Sentence) refuseLookalikes() {
+	howLong := chat.Textf("For how long a job runs, say `for 2h`.")
+	if s.HasPeriod() {
+		s.Fail(chat.Textf("I judge a start now, and not at another time such as “%.40s”. %s", s.period.text, howLong))
+	}
 	for i, t := range s.Tokens {
 		next := append(slices.Clone(s.Tokens[i+1:min(i+2, len(s.Tokens))]), Token{})[0]
 		counts := next.After == "" && next.Text != "" && (Means(GPU, CPU, Node, Tasks)(&next) || named(s.Known.IsGPUType)(&next))
@@ -73,7 +77,7 @@ func (s *Sentence) refuseLookalikes() {
 		case t.Used:
 		case t.Kind == DurationToken && (strings.EqualFold(t.Text, "today") ||
 			slices.Contains([]string{"in", "within", "at", "by", "next", "this"}, t.After)):
-			s.Fail(chat.Textf("I judge a start now, and not at another time. For how long a job runs, say `for 2h`."))
+			s.Fail(chat.Textf("I judge a start now, and not at another time. %s", howLong))
 		case t.Kind == DurationToken && counts && strings.Contains(t.Text, "-") && !strings.Contains(t.Text, ":"):
 			s.Fail(chat.Textf("Give one number, and not the range %s.", t.Text))
 		}

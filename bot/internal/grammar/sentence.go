@@ -29,6 +29,8 @@ type Sentence struct {
 	ignored []chat.Text
 	// These labelled values mean the same in every command, so they are taken out first.
 	cluster, partition, jobName string
+	// period is one that was named by more than a bare length, or nil.
+	period *namedPeriod
 	// guessed holds the names that no cluster knows, and that have been placed.
 	guessed []string
 	// stranger is a word that has been placed as a login, though no job has it.
@@ -174,7 +176,10 @@ func (s *Sentence) JobID() slurmstate.JobID {
 
 // Duration takes a length of time.
 func (s *Sentence) Duration(fallback time.Duration) time.Duration {
-	total := time.Duration(0)
+	total := s.takePastLength()
+	if total > 0 {
+		return total
+	}
 	// 1d 12h is one duration; 8h 4h is two, and the second is left over.
 	for last := longestDuration + 1; ; {
 		t := s.TakeFirst(func(t *Token) bool { return t.Kind == DurationToken && isLowerUnit(t.duration, last) })

@@ -34,7 +34,7 @@ func (e *Error) Error() string {
 // well be a name.
 func Understand[T any](l *Lexicon, text string, known Vocabulary, read func(*Sentence) T) (T, error) {
 	var nothing T
-	sentence, err := l.prepare(text, known)
+	sentence, err := l.prepare(text, known, true)
 	if err != nil {
 		return nothing, err
 	}
@@ -62,7 +62,7 @@ var harmlessFillers = strings.Fields(`a an the is are there any in on at of for 
 // no word that could have a meaning.
 func Exactly[T any](l *Lexicon, text string, read func(*Sentence) T) (T, error) {
 	var nothing T
-	sentence, err := l.prepare(text, nil)
+	sentence, err := l.prepare(text, nil, false) // no rule is about the past
 	if err != nil {
 		return nothing, err
 	}
@@ -84,7 +84,7 @@ func Exactly[T any](l *Lexicon, text string, read func(*Sentence) T) (T, error) 
 }
 
 // prepare returns what makes a fresh sentence of the text, with typos corrected in words of so many letters.
-func (l *Lexicon) prepare(text string, known Vocabulary) (func(typosFrom int) *Sentence, error) {
+func (l *Lexicon) prepare(text string, known Vocabulary, periods bool) (func(typosFrom int) *Sentence, error) {
 	if len(text) > MaxPasted || len(l.Abridge(text, known)) > maxLength {
 		return nil, &Error{Problem: chat.Textf("That is too long for me: a question can have %d characters, and %d with a script.",
 			maxLength, MaxPasted), TooLong: true}
@@ -93,13 +93,17 @@ func (l *Lexicon) prepare(text string, known Vocabulary) (func(typosFrom int) *S
 	if err != nil {
 		return nil, err
 	}
-	words = pieces(l.quotePhrases(l.quoteJobName(words)), known)
+	var period *namedPeriod
+	if words = l.quoteJobName(words); periods {
+		words, period = setPeriodAside(words, known)
+	}
+	words = pieces(l.quotePhrases(words), known)
 	if len(slices.DeleteFunc(slices.Clone(words), func(w word) bool { return known.IsNodes(w.Text) })) > mostWords {
 		return nil, &Error{Problem: chat.Textf("That is too long for me: a question can have %d words.", mostWords)}
 	}
 	return func(typosFrom int) *Sentence {
 		s := &Sentence{Text: text, Tokens: l.tokenize(words, known, typosFrom), words: words, Known: known, options: options,
-			lexicon: l, typosFrom: typosFrom}
+			lexicon: l, typosFrom: typosFrom, period: period}
 		s.setJobNameAside()
 		s.takePlaces()
 		return s
@@ -242,6 +246,8 @@ func (s *Sentence) Finish(advice chat.Text) {
 		s.Reject(left.Text)
 	case s.partition != "":
 		s.Fail(chat.Textf("That question cannot be narrowed to partition %.40s.", s.partition))
+	case s.period != nil:
+		s.Fail(chat.Textf("That question takes no period such as “%.40s”.", s.period.text))
 	case s.jobName != "":
 		s.Fail(chat.Textf("That question cannot be narrowed to jobs named %.40s.", s.jobName))
 	case s.options != nil:

@@ -27,7 +27,7 @@ func (Usage) Kind() question.Kind {
 		Read: func(s *grammar.Sentence) question.Request {
 			s.Take(grammar.Usage, grammar.GPU, grammar.CPU, grammar.Summary)
 			s.TakeFirst(func(t *grammar.Token) bool { return strings.EqualFold(t.Text, "hours") })
-			return Usage{facts.UsageQuery{Period: slurmstate.Last(s.Duration(7 * 24 * time.Hour)), By: s.Grouping(facts.ByUser, facts.ByAccount, facts.ByNode, facts.ByType)}}
+			return Usage{facts.UsageQuery{Period: s.Period(slurmstate.Last(7 * 24 * time.Hour)), By: s.Grouping(facts.ByUser, facts.ByAccount, facts.ByNode, facts.ByType)}}
 		},
 	}
 }
