@@ -26,7 +26,7 @@ const (
 
 var rules = map[string]rule{
 	"cmd/slurmbot": {"bot config", true},
-	"bot": {asking + " ask/ platform/ config slurmstate/source access alert clock condition demo dispatch doctor health history link metrics outbox " +
+	"bot": {asking + " ask/ platform/ config slurmstate/source access alert clock condition demo dispatch doctor forecast health history link metrics outbox " +
 		"processes setup store summary", true},
 	"config": {"slurmstate", true},
 
@@ -41,13 +41,15 @@ var rules = map[string]rule{
 	"phrase":    {imports: worded},
 	"phrase/":   {imports: model},
 	"question":  {imports: worded},
-	"ask/":      {imports: asking},
+	"ask/":      {imports: asking + " chart"},
 	"ownwords":  {imports: asking + " paste ownwords/"},
 	"ownwords/": {},
 	"paste":     {imports: asking},
 	"access":    {imports: known + " config"},
 	"condition": {imports: asking + " access ask/capacity"},
 	"chart":     {imports: model},
+	"forecast":  {imports: known},
+	"forecast/": {imports: model},
 
 	"dispatch":  {imports: asking + " access clock ownwords store"},
 	"alert":     {imports: asking + " access clock condition config health store"},
@@ -61,7 +63,7 @@ var rules = map[string]rule{
 	"processes": {imports: known + " config slurmstate/source"},
 	"setup":     {model + " condition config", true},
 	"doctor":    {asking + " access alert condition config health store summary", true},
-	"demo":      {asking + " access alert config dispatch outbox platform/terminal slurmstate/source store", true},
+	"demo":      {asking + " access alert config dispatch forecast forecast/ outbox platform/terminal slurmstate/source store", true},
 	"platform/": {"chat platform/adapter", true},
 }
 

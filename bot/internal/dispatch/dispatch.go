@@ -40,6 +40,8 @@ type Options struct {
 	Gate       *access.Gate
 	Thresholds slurmstate.Thresholds
 	History    History
+	// Forecasters is nil where no history can be kept.
+	Forecasters Forecasters
 	// Buttons keeps the words of long buttons. Without it they are left off.
 	Buttons *store.Store
 	// Clock keeps a leap from expiring them.
@@ -155,8 +157,7 @@ func (d *Dispatcher) carryOut(ctx context.Context, in chat.Incoming, parsed ques
 		return question.Of(failure, 0)
 	}
 	if query, is := parsed.Request.(question.Query); is {
-		d.work(func() { answered = question.Ask(query, viewer.Redact(given), parsed.Page) })
-		return answered
+		return d.ask(ctx, query, given, viewer, parsed.Page)
 	}
 	d.work(func() { given = viewer.Redact(given) })
 	asker := question.Asker{Incoming: in, Cluster: parsed.Cluster, Redact: viewer.Redact}

@@ -62,6 +62,8 @@ type Cluster struct {
 	Login string
 	// Standings is set by redaction, for Standing and StandingOf. A question never reads a Policy.
 	Standings Standings
+	// Forecasts is nil where no history can be kept. A question calls Forecaster.
+	Forecasts Forecasts
 	// Redacted is set when the audience may see only its own jobs, or none.
 	Redacted bool
 	// Hidden is all that has been kept from the audience.

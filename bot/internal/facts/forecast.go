@@ -59,3 +59,11 @@ type PoolWaits struct {
 	Lately slurmstate.Optional[time.Duration]
 	Since  time.Time
 }
+
+// Forecaster is never nil.
+func (c Cluster) Forecaster() Forecaster {
+	if c.Forecasts == nil {
+		return NoHistory
+	}
+	return c.Forecasts()
+}
