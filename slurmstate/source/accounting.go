@@ -61,7 +61,7 @@ func latestRun(records []slurmstate.Job, id slurmstate.JobID) []slurmstate.Job {
 	var jobs []slurmstate.Job
 	seen := map[slurmstate.JobID]bool{}
 	for _, job := range slices.Backward(records) {
-		if !seen[job.ID] && sameSubmission(&job, &newest) && job.State.Ended() {
+		if !seen[job.ID] && job.SameSubmission(&newest) && job.State.Ended() {
 			jobs = append(jobs, job)
 		}
 		seen[job.ID] = true
@@ -71,14 +71,3 @@ func latestRun(records []slurmstate.Job, id slurmstate.JobID) []slurmstate.Job {
 }
 
 func bySubmission(a, b slurmstate.Job) int { return a.Submitted.Compare(b.Submitted) }
-
-// sameSubmission cannot go by the submit time, which Slurm resets for a task that it requeues.
-func sameSubmission(a, b *slurmstate.Job) bool {
-	form := func(j *slurmstate.Job) slurmstate.IDForm {
-		if len(j.Tasks) > 0 {
-			return slurmstate.ArrayTask
-		}
-		return j.ID.Form
-	}
-	return a.ID.Number == b.ID.Number && a.User == b.User && form(a) == form(b)
-}

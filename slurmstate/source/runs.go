@@ -1,10 +1,6 @@
 package source
 
-import (
-	"time"
-
-	"slurmbot/slurmstate"
-)
+import "slurmbot/slurmstate"
 
 // withEarlierRuns folds accounting's records of one requeued job into the last, which gives its state. The records are
 // in the order of their runs, and are changed in place.
@@ -15,7 +11,7 @@ func withEarlierRuns(records []slurmstate.Job) []slurmstate.Job {
 	for i := range records {
 		job := &records[i]
 		at, found := lastOver[job.Number]
-		if found && follows(&records[at], job) {
+		if found && job.Continues(&records[at]) {
 			before := &records[at]
 			job.EarlierRuns = before.EarlierRuns
 			if before.NodeList != "" {
@@ -28,7 +24,7 @@ func withEarlierRuns(records []slurmstate.Job) []slurmstate.Job {
 		} else {
 			at, kept = kept, kept+1
 		}
-		if delete(lastOver, job.Number); endsARun(job.State) {
+		if delete(lastOver, job.Number); job.State.MayGoOn() {
 			lastOver[job.Number] = at
 		}
 		if at != i {
@@ -36,19 +32,4 @@ func withEarlierRuns(records []slurmstate.Job) []slurmstate.Job {
 		}
 	}
 	return records[:kept]
-}
-
-// endsARun reports whether accounting leaves a run in that state when its job goes on.
-func endsARun(state slurmstate.JobState) bool {
-	return state == "REQUEUED" || state == "RESIZING" || state == slurmstate.JobNodeFail || state == slurmstate.JobPreempted
-}
-
-// follows tells a later run from the same record printed twice, and from another's job with the same number.
-func follows(before, job *slurmstate.Job) bool {
-	// A requeue sets the submit time. These two states can also be a job's last.
-	mayBeLast := before.State == slurmstate.JobNodeFail || before.State == slurmstate.JobPreempted
-	if mayBeLast && !before.Ends.IsZero() && job.Submitted.Sub(before.Ends) > 24*time.Hour {
-		return false
-	}
-	return sameSubmission(before, job) && (job.State != before.State || !job.Started.Equal(before.Started))
 }

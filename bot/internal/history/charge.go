@@ -30,6 +30,10 @@ func rates(run *store.Run, by facts.Grouping, charge func(name string, held rate
 		charge(run.User, whole)
 	case facts.ByAccount:
 		charge(run.Account, whole)
+	case facts.ByPartition:
+		charge(run.Partition, whole)
+	case facts.ByQOS:
+		charge(run.QOS, whole)
 	case facts.ByType:
 		for _, gpus := range run.Size.GPUs {
 			charge(gpus.Type, rate{gpus: gpus.Count})
@@ -82,7 +86,14 @@ func (r rate) over(seconds int64, before store.Use) store.Use {
 }
 
 // dailySums is what some runs add to the store's.
-type dailySums map[store.UsageKey]store.Use
+type dailySums struct {
+	usage   map[store.UsageKey]store.Use
+	charges map[store.ChargeKey]store.Charge
+}
+
+func newDailySums() dailySums {
+	return dailySums{map[store.UsageKey]store.Use{}, map[store.ChargeKey]store.Charge{}}
+}
 
 // add counts a closed run in, or with a sign of -1 takes it out again.
 func (sums dailySums) add(run *store.Run, sign int64) {
@@ -91,8 +102,57 @@ func (sums dailySums) add(run *store.Run, sign int64) {
 		for _, by := range []facts.Grouping{facts.ByUser, facts.ByAccount, facts.ByNode, facts.ByType, byDoubt} {
 			rates(run, by, func(name string, held rate) {
 				key := store.UsageKey{Grouping: string(by), Name: name, Partition: run.Partition, Day: midnight.Unix()}
-				sums[key] = held.over(seconds, sums[key])
+				sums.usage[key] = held.over(seconds, sums.usage[key])
 			})
 		}
+		key := store.ChargeKey{Payer: store.Payer{Login: run.User, Account: run.Account, QOS: run.QOS, Partition: run.Partition}, Day: midnight.Unix()}
+		charge := sums.charges[key]
+		charge.Use = rate{run.Size.CPUs, run.Size.TotalGPUs()}.over(seconds, charge.Use)
+		rates(run, byDoubt, func(doubt string, held rate) {
+			if doubt == endUnseen {
+				charge.EndUnseen += int64(held.cpus) * seconds
+			} else {
+				charge.GPUsUnknown += int64(held.cpus) * seconds
+			}
+		})
+		sums.charges[key] = charge
 	}
+}
+
+// rewrite puts what revise makes of each number's runs in their place, and keeps the daily sums in step. revise gets
+// them oldest first; it leaves those as they are, and returns them in their places with any new ones after.
+func rewrite(tx *store.Tx, cluster string, numbers []uint32, revise func(number uint32, stored []store.Run) []store.Run) error {
+	if len(numbers) == 0 {
+		return nil
+	}
+	all, err := tx.RunsNumbered(cluster, numbers)
+	if err != nil {
+		return err
+	}
+	stored := map[uint32][]store.Run{}
+	for _, run := range all {
+		stored[run.Number] = append(stored[run.Number], run)
+	}
+	changed := make([]store.Run, 0, len(numbers))
+	sums := newDailySums()
+	for _, number := range numbers {
+		before := stored[number]
+		for i, run := range revise(number, before) {
+			if i < len(before) {
+				if before[i].Same(&run) {
+					continue
+				}
+				sums.add(&before[i], -1)
+			}
+			sums.add(&run, +1)
+			changed = append(changed, run)
+		}
+	}
+	if err := tx.SaveRuns(changed); err != nil {
+		return err
+	}
+	if err := tx.AddDailyUsage(cluster, sums.usage); err != nil {
+		return err
+	}
+	return tx.AddDailyCharges(cluster, sums.charges)
 }

@@ -2,7 +2,6 @@ package history
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"slurmbot/bot/internal/facts"
@@ -12,17 +11,22 @@ import (
 // mostEnded bounds the jobs that one question reads of a cluster.
 const mostEnded = 5000
 
-// Ended returns the jobs that ended lately, and how far back that is known.
+// Ended returns the jobs that ended within a period, and how far back that is known.
 func (r *Reader) Ended(ctx context.Context, cluster string, asked facts.EndedQuery, now time.Time) (*facts.Ended, error) {
-	from, _ := asked.Period.Bounds(now)
+	from, to := asked.Period.Bounds(now)
+	before := to
+	if !to.Before(now) { // Slurm's clock may be ahead of this one
+		to, before = now, now.Add(lag)
+	}
 	var runs []store.Run
-	var observed observations
+	var covered coverage
 	err := r.store.Read(ctx, func(tx *store.Tx) (err error) {
-		if observed, err = jobObservations(tx, cluster); err != nil {
+		if covered, err = readCoverage(tx, cluster); err != nil {
 			return err
 		}
 		runs, err = tx.LastRuns(store.RunFilter{
-			Cluster: cluster, EndedSince: from, Login: asked.Login, Account: asked.Account, LoginOrName: asked.Word, States: asked.States,
+			Cluster: cluster, EndedSince: from, EndedBefore: before,
+			Login: asked.Login, Account: asked.Account, LoginOrName: asked.Word, States: asked.States,
 		}, mostEnded+1)
 		return err
 	})
@@ -36,9 +40,9 @@ func (r *Reader) Ended(ctx context.Context, cluster string, asked facts.EndedQue
 	for i := range runs {
 		ended.Jobs = append(ended.Jobs, jobOf(runs[i]))
 	}
-	if slices.ContainsFunc(observed, func(o store.Observation) bool { return !o.Until.Before(from) }) {
+	if observed := covered.of(asked.Login); len(observed.within(from, to)) > 0 {
 		ended.Since = latest(from, observed[0].Since)
-		ended.Unobserved = observed.missed(ended.Since, observed.caughtUp(now))
+		ended.Unobserved = observed.missed(ended.Since, observed.caughtUp(to))
 	}
 	return ended, nil
 }

@@ -57,6 +57,9 @@ func (r *jobRecorder) observe(ctx context.Context, snapshot *slurmstate.Snapshot
 }
 
 func (r *jobRecorder) record(ctx context.Context, queue *slurmstate.Queue, subject store.Subject) error {
+	if queue.At.Sub(r.lastRead) > lag {
+		r.doubtWritten()
+	}
 	if err := r.resume(ctx); err != nil {
 		return err
 	}
@@ -81,6 +84,15 @@ func (r *jobRecorder) record(ctx context.Context, queue *slurmstate.Queue, subje
 	}
 	r.remember(changes)
 	return nil
+}
+
+// doubtWritten has each running job looked at again, as an import closes the open runs of a recorder that has fallen silent.
+func (r *jobRecorder) doubtWritten() {
+	for number, was := range r.written {
+		if was.open {
+			r.written[number] = mark{open: true}
+		}
+	}
 }
 
 // resume takes up the runs that an earlier process left open.
@@ -111,7 +123,7 @@ func (r *jobRecorder) changes(queue *slurmstate.Queue) []change {
 	for i := range queue.Jobs {
 		job := &queue.Jobs[i]
 		was := r.written[job.Number]
-		if listed[job.Number] || !was.open && !hasRun(job) {
+		if listed[job.Number] || !was.open && !hasRun(job) && !neverStarted(job) {
 			continue
 		}
 		if listed[job.Number] = true; was.digest != r.digest(job) {
@@ -156,38 +168,9 @@ func (r *jobRecorder) digest(job *slurmstate.Job) uint64 {
 
 // write brings the runs of some jobs, and the daily sums, up to date.
 func (read queueRead) write(tx *store.Tx, changes []change) error {
-	if len(changes) == 0 {
-		return nil
-	}
-	numbers := make([]uint32, len(changes))
+	numbers, jobs := make([]uint32, len(changes)), make(map[uint32]*slurmstate.Job, len(changes))
 	for i, c := range changes {
-		numbers[i] = c.number
+		numbers[i], jobs[c.number] = c.number, c.job
 	}
-	all, err := tx.RunsNumbered(read.cluster, numbers)
-	if err != nil {
-		return err
-	}
-	stored := map[uint32][]store.Run{}
-	for _, run := range all {
-		stored[run.Number] = append(stored[run.Number], run)
-	}
-	var changed []store.Run
-	sums := dailySums{}
-	for _, c := range changes {
-		before := stored[c.number]
-		for i, run := range read.reconcile(before, c.job) {
-			if i < len(before) {
-				if before[i].Same(&run) {
-					continue
-				}
-				sums.add(&before[i], -1)
-			}
-			sums.add(&run, +1)
-			changed = append(changed, run)
-		}
-	}
-	if err := tx.SaveRuns(changed); err != nil {
-		return err
-	}
-	return tx.AddDailyUsage(read.cluster, sums)
+	return rewrite(tx, read.cluster, numbers, func(number uint32, stored []store.Run) []store.Run { return read.reconcile(stored, jobs[number]) })
 }

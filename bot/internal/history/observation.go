@@ -79,6 +79,46 @@ func jobObservations(tx *store.Tx, cluster string) (observations, error) {
 	return slices.DeleteFunc(all, func(o store.Observation) bool { return time.Until(o.Since) > day }), err
 }
 
+// coverage is when a cluster's jobs are on record.
+type coverage struct {
+	// polled is the daemon's own reads of the controller, and all has accounting's too.
+	polled, all observations
+}
+
+func readCoverage(tx *store.Tx, cluster string) (coverage, error) {
+	polled, err := jobObservations(tx, cluster)
+	if err != nil {
+		return coverage{}, err
+	}
+	imported, err := tx.Imports(cluster)
+	all := slices.Concat(polled, imported)
+	slices.SortStableFunc(all, func(a, b store.Observation) int { return a.Since.Compare(b.Since) })
+	return coverage{polled, all}, err
+}
+
+// of leaves out the imports from which that login's jobs, or with none anyone's, were hidden.
+func (c coverage) of(login string) observations {
+	return c.all.only(store.SubjectJobs, store.SubjectOwnJobs, store.SubjectImported(""), store.SubjectImported(login))
+}
+
+// hidden reports whether, for some of a period, all that was read may have lacked that login's jobs, or with none anyone's.
+func (c coverage) hidden(login string, from, to time.Time) bool {
+	whole := c.all.only(store.SubjectJobs, store.SubjectImported(""), store.SubjectImported(login))
+	return slices.ContainsFunc(c.all.within(from, to), func(o store.Observation) bool {
+		since, until := latest(o.Since, from), earliest(o.Until, to)
+		return len(whole.within(since, until)) == 0 || whole.missed(since, whole.caughtUp(until)) > 0
+	})
+}
+
+func (all observations) only(subjects ...store.Subject) observations {
+	return slices.DeleteFunc(slices.Clone(all), func(o store.Observation) bool { return !slices.Contains(subjects, o.Subject) })
+}
+
+// within keeps those that touch a period.
+func (all observations) within(from, to time.Time) observations {
+	return slices.DeleteFunc(slices.Clone(all), func(o store.Observation) bool { return o.Until.Before(from) || o.Since.After(to) })
+}
+
 // end is the time of the last read, or zero.
 func (all observations) end() time.Time {
 	var end time.Time

@@ -49,6 +49,8 @@ func (r *Reader) Runs(ctx context.Context, cluster string, id slurmstate.JobID) 
 	for _, run := range latestJob(runs) {
 		if run.Open() {
 			countUntil(&run, lastRead)
+		}
+		if run.State.Active() && run.State != stateResized {
 			run.State = stateUnseen
 		}
 		jobs = append(jobs, jobOf(run))
@@ -61,6 +63,9 @@ func (r *Reader) Runs(ctx context.Context, cluster string, id slurmstate.JobID) 
 
 // jobOf returns a closed run as a job whose RunTime leaves out its suspensions.
 func jobOf(run store.Run) slurmstate.Job {
+	if run.NodeList == "" {
+		run.Started = time.Time{}
+	}
 	if run.Suspended > 0 {
 		run.SuspendedAt, run.RanBefore = run.Ends, time.Duration(secondsRun(&run, run.Started, run.Ends))*time.Second
 	}
@@ -78,9 +83,10 @@ func latestJob(bySubmission []store.Run) []store.Run {
 	for i := range bySubmission {
 		run, origin := &bySubmission[i], &bySubmission[first]
 		before := previous[run.ID]
-		if run.User != origin.User || run.ID.Number != origin.ID.Number || run.ID.Form != origin.ID.Form ||
-			run.Restarts == 0 && run.Submitted.Sub(origin.Submitted) > submissionSpread ||
-			before != nil && run.Restarts <= before.Restarts && !run.Submitted.Equal(before.Submitted) {
+		resumed := before != nil && before.State == stateResized // accounting dates each part of a resized job anew
+		if !run.SameSubmission(&origin.Job) ||
+			!resumed && run.Restarts == 0 && run.Submitted.Sub(origin.Submitted) > submissionSpread ||
+			!resumed && before != nil && run.Restarts <= before.Restarts && !run.Submitted.Equal(before.Submitted) {
 			first = i
 			clear(previous)
 		}

@@ -31,6 +31,26 @@ func hasRun(job *slurmstate.Job) bool {
 	return job.State.Active() || !job.Ends.Before(job.Started)
 }
 
+// neverStarted reports whether a record is of a job, or of an array's tasks, that left the queue without starting.
+func neverStarted(job *slurmstate.Job) bool {
+	return job.Number != 0 && job.State.Ended() && !job.CleaningUp && job.NodeList == "" && len(job.Shares) == 0 && !job.Ends.IsZero()
+}
+
+// unstartedRun is how such a job is stored.
+func unstartedRun(cluster string, job *slurmstate.Job) store.Run {
+	run := store.Run{Cluster: cluster, Job: *job, EndedBy: job.Ends}
+	run.Started, run.Eligible, run.SuspendedAt = job.Ends, eligible(job), time.Time{}
+	return run
+}
+
+// eligible is zero for a job that ended before the time for which it was put off.
+func eligible(job *slurmstate.Job) time.Time {
+	if job.State.Ended() && job.Eligible.After(job.Ends) {
+		return time.Time{}
+	}
+	return job.Eligible
+}
+
 // reconcile returns the runs of one job number, given those stored and the record that has that number now, if any.
 // The stored runs keep their places, and new ones follow.
 func (read queueRead) reconcile(stored []store.Run, job *slurmstate.Job) []store.Run {
@@ -47,13 +67,21 @@ func (read queueRead) reconcile(stored []store.Run, job *slurmstate.Job) []store
 		}
 	}
 	switch {
+	case job != nil && neverStarted(job):
+		if !slices.ContainsFunc(runs, func(run store.Run) bool { return run.Submitted.Equal(job.Submitted) }) {
+			runs = append(runs, unstartedRun(read.cluster, job))
+		}
+		return runs
 	case job == nil || !hasRun(job):
 		return runs
 	case current < 0 && job.State == slurmstate.JobCompleting && job.Restarts > 0:
 		// While a requeued job's nodes clean up, Slurm shows the old ones with the new count of restarts and forecast times.
 		return runs
-	case current < 0:
+	case current < 0, runs[current].Accounted && runs[current].State == stateResized:
 		runs, current = append(runs, store.Run{Cluster: read.cluster}), len(runs)
+	case runs[current].Accounted && !runs[current].State.Active():
+		addSplit(&runs[current], job)
+		return runs
 	case resized(&runs[current], job):
 		read.loseSight(&runs[current], stateResized, read.at)
 		runs, current = append(runs, store.Run{Cluster: read.cluster}), len(runs)
@@ -68,8 +96,29 @@ func describes(job *slurmstate.Job, run *store.Run) bool {
 	if job.ID != run.ID || job.User != run.User {
 		return false
 	}
+	if run.Accounted {
+		// Accounting may not count restarts, and dates each part of a resized job anew.
+		return job.Submitted.Equal(run.Submitted) || run.NodeList != "" && !run.Started.Before(job.Started) && run.Submitted.Equal(run.Started) ||
+			job.State.Ended() && job.Started.Equal(run.Started)
+	}
 	return job.Restarts == run.Restarts && job.Submitted.Equal(run.Submitted) ||
 		job.Restarts == run.Restarts+1 && job.State.Ended() && job.Started.Equal(run.Started)
+}
+
+// addSplit gives a run that accounting has closed what only the controller knows.
+func addSplit(run *store.Run, job *slurmstate.Job) {
+	if !run.SplitSeen && !job.CleaningUp && sameNodes(run.NodeList, job.NodeList) {
+		run.Size, run.Shares, run.SplitSeen = sizeOf(job, run.Size), job.Shares, splitShown(job)
+	}
+}
+
+func sameNodes(a, b string) bool {
+	if a == b {
+		return true
+	}
+	these, errA := slurmstate.ExpandHostlist(a)
+	those, errB := slurmstate.ExpandHostlist(b)
+	return errA == nil && errB == nil && slices.Equal(slices.Sorted(slices.Values(these)), slices.Sorted(slices.Values(those)))
 }
 
 func resized(run *store.Run, job *slurmstate.Job) bool {
@@ -89,6 +138,7 @@ func (read queueRead) leave(run *store.Run, job *slurmstate.Job, last bool) {
 		if requeued && last && run.State == stateUnseen {
 			run.State = stateRequeued
 		}
+		run.Outlived = run.Outlived || requeued && run.Accounted && job.Continues(&run.Job)
 	case requeued && job.Submitted.After(latest(read.previous, run.Submitted)):
 		// Slurm submits the job anew once its nodes have cleaned up.
 		read.loseSight(run, stateRequeued, earliest(read.at, job.Submitted))
@@ -127,7 +177,10 @@ func update(run *store.Run, job *slurmstate.Job, earlier []store.Run) {
 		run.ID, run.Number, run.Restarts, run.Submitted = job.ID, job.Number, job.Restarts, job.Submitted
 	}
 	run.Name, run.User, run.Group, run.Account, run.QOS = job.Name, job.User, job.Group, job.Account, job.QOS
-	run.Partition, run.TimeLimit = job.Partition, job.TimeLimit
+	run.Partition, run.TimeLimit, run.Accounted = job.Partition, job.TimeLimit, false
+	if job.Restarts == run.Restarts || job.Submitted.Equal(run.Submitted) { // or else the times are those of the next wait
+		run.Eligible, run.Restarts = job.Eligible, job.Restarts
+	}
 	// A job that has ended has lost its GPUs, and one that is completing lists only the nodes that still clean up.
 	if seen := splitShown(job); seen || !run.SplitSeen && (run.Row == 0 || job.State.Active() || !job.CleaningUp) {
 		run.NodeList, run.Size, run.Shares, run.SplitSeen = job.NodeList, sizeOf(job, run.Size), job.Shares, seen

@@ -7,6 +7,7 @@ import (
 
 	"slurmbot/bot/internal/facts"
 	"slurmbot/bot/internal/store"
+	"slurmbot/slurmstate"
 )
 
 // Usage adds up the CPU and GPU hours within a period. Whole UTC days come from the daily sums; only the runs at the
@@ -14,7 +15,8 @@ import (
 func (r *Reader) Usage(ctx context.Context, clusters []string, asked facts.UsageQuery, now time.Time) (*facts.Usage, error) {
 	from, to := asked.Period.Bounds(now)
 	by := asked.By
-	count := usageCount{Reader: r, from: from, to: to, by: by, clusters: map[string]*clusterCount{}}
+	count := usageCount{Reader: r, from: from, to: to, by: by, clusters: map[string]*clusterCount{},
+		whose: store.Whose{Login: asked.Login, Accounts: asked.Accounts}}
 	for _, name := range clusters {
 		count.clusters[name] = &clusterCount{uses: map[facts.Grouping]map[string]store.Use{by: {}, byDoubt: {}}}
 	}
@@ -30,7 +32,7 @@ func (r *Reader) Usage(ctx context.Context, clusters []string, asked facts.Usage
 					CPUHours: hours(use.CPUSeconds), GPUHours: hours(use.GPUSeconds)})
 			}
 		}
-		usage.Gaps = append(usage.Gaps, c.gaps(name, from, to))
+		usage.Gaps = append(usage.Gaps, c.gaps(name, asked.Login, from, earliest(to, now)))
 	}
 	slices.SortFunc(usage.Rows, facts.CompareUsage)
 	return usage, nil
@@ -42,11 +44,12 @@ type usageCount struct {
 	*Reader
 	from, to time.Time
 	by       facts.Grouping
+	whose    store.Whose
 	clusters map[string]*clusterCount
 }
 
 type clusterCount struct {
-	observed observations
+	covered  coverage
 	lastRead time.Time
 	uses     map[facts.Grouping]map[string]store.Use
 }
@@ -61,6 +64,9 @@ func (u usageCount) read(tx *store.Tx) error {
 	}
 	if !lastEnd.After(u.to) { // as for any period up to now: the last day's sums hold nothing from after it
 		last = last.Add(day)
+	}
+	if u.byCharges() && (u.by == facts.ByNode || u.by == facts.ByType || !tx.HasDailyCharges()) {
+		first, last = u.to, u.to // no sums are kept of this
 	}
 	for name, c := range u.clusters {
 		if err := u.readDays(tx, name, c, first, last); err != nil {
@@ -77,11 +83,21 @@ func (u usageCount) read(tx *store.Tx) error {
 	return tx.ScanOpenRuns(u.scan(u.from, u.to))
 }
 
+// byCharges reports whether the sums that are kept for each grouping cannot answer.
+func (u usageCount) byCharges() bool {
+	return u.whose.Login != "" || len(u.whose.Accounts) > 0 || u.by == facts.ByQOS || u.by == facts.ByPartition
+}
+
 func (u usageCount) readDays(tx *store.Tx, name string, c *clusterCount, from, to time.Time) (err error) {
-	if c.observed, err = jobObservations(tx, name); err != nil {
+	if c.covered, err = readCoverage(tx, name); err != nil {
 		return err
 	}
-	c.lastRead = c.observed.end()
+	if c.lastRead = c.covered.polled.end(); !from.Before(to) {
+		return nil
+	}
+	if u.byCharges() {
+		return u.readCharges(tx, name, c, from, to)
+	}
 	for by, uses := range c.uses {
 		sums, err := tx.DailyUsage(name, string(by), u.partitions, from, to)
 		if err != nil {
@@ -94,8 +110,26 @@ func (u usageCount) readDays(tx *store.Tx, name string, c *clusterCount, from, t
 	return nil
 }
 
+func (u usageCount) readCharges(tx *store.Tx, name string, c *clusterCount, from, to time.Time) error {
+	charges, err := tx.DailyCharges(name, u.whose, from, to)
+	add := func(by facts.Grouping, name string, more store.Use) {
+		use := c.uses[by][name]
+		c.uses[by][name] = store.Use{CPUSeconds: use.CPUSeconds + more.CPUSeconds, GPUSeconds: use.GPUSeconds + more.GPUSeconds}
+	}
+	for _, charge := range charges {
+		if !u.covers(charge.Partition) {
+			continue
+		}
+		payer := store.Run{Job: slurmstate.Job{User: charge.Login, Account: charge.Account, QOS: charge.QOS, Partition: charge.Partition}}
+		rates(&payer, u.by, func(name string, _ rate) { add(u.by, name, charge.Use) })
+		add(byDoubt, endUnseen, store.Use{CPUSeconds: charge.EndUnseen})
+		add(byDoubt, gpusUnknown, store.Use{CPUSeconds: charge.GPUsUnknown})
+	}
+	return err
+}
+
 func (u usageCount) scan(from, to time.Time) store.UsageScan {
-	return store.UsageScan{Shares: u.by == facts.ByNode, Visit: func(run *store.Run) {
+	return store.UsageScan{Shares: u.by == facts.ByNode, Whose: u.whose, Visit: func(run *store.Run) {
 		c := u.clusters[run.Cluster]
 		if c == nil || !u.covers(run.Partition) {
 			return
@@ -112,18 +146,14 @@ func (u usageCount) scan(from, to time.Time) store.UsageScan {
 	}}
 }
 
-func (c *clusterCount) gaps(name string, from, to time.Time) facts.UsageGaps {
-	gaps := facts.UsageGaps{
+func (c *clusterCount) gaps(name, login string, from, to time.Time) facts.UsageGaps {
+	observed := c.covered.of(login)
+	return facts.UsageGaps{
 		Cluster:             name,
-		UnobservedSeconds:   int64(c.observed.missed(from, c.observed.caughtUp(to)) / time.Second),
+		Observed:            len(c.covered.all.within(from, to)) > 0,
+		UnobservedSeconds:   int64(observed.missed(from, observed.caughtUp(to)) / time.Second),
+		OwnJobsOnly:         c.covered.hidden(login, from, to),
 		EndUnseenCPUHours:   hours(c.uses[byDoubt][endUnseen].CPUSeconds),
 		GPUsUnknownCPUHours: hours(c.uses[byDoubt][gpusUnknown].CPUSeconds),
 	}
-	for _, o := range c.observed {
-		if !o.Until.Before(from) && !o.Since.After(to) {
-			gaps.Observed = true
-			gaps.OwnJobsOnly = gaps.OwnJobsOnly || o.Subject == store.SubjectOwnJobs
-		}
-	}
-	return gaps
 }

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"database/sql"
 	"strings"
 	"time"
 
@@ -9,8 +10,9 @@ import (
 
 // RunFilter picks closed runs. What is left empty does not narrow them.
 type RunFilter struct {
-	Cluster                     string
-	EndedSince                  time.Time
+	Cluster string
+	// The run ended at EndedSince or later, and before EndedBefore.
+	EndedSince, EndedBefore     time.Time
 	Login, Account, LoginOrName string
 	// States does not narrow the runs that have that name.
 	States []slurmstate.JobState
@@ -18,12 +20,32 @@ type RunFilter struct {
 
 // LastRuns returns at most so many of the runs with which their jobs ended, the latest first and without their shares.
 func (tx *Tx) LastRuns(f RunFilter, most int) ([]Run, error) {
-	columns := strings.TrimSuffix(runColumns, "shares") + `'[]'`
-	return collect(tx, scanRun, `SELECT `+columns+` FROM runs AS r WHERE ran_until >= ?1 AND cluster = ?2
-		AND ?3 IN ('', login) AND ?4 IN ('', account) AND (?5 IN ('', login) OR name = ?5 COLLATE NOCASE)
-		AND state NOT IN ('REQUEUED', 'RESIZING') AND (?6 OR name = ?5 COLLATE NOCASE OR state IN (SELECT value FROM json_each(?7)))
-		AND NOT EXISTS (SELECT 1 FROM runs WHERE number = r.number AND cluster = r.cluster AND login = r.login AND id > r.id
-			AND (restarts > r.restarts OR submitted = r.submitted))
+	whose := `?3 = '' AND ?4 = ''` // each in a form that its index can serve
+	if f.Login != "" {
+		whose = `login = ?3 AND ?4 IN ('', account)`
+	} else if f.Account != "" {
+		whose = `account = ?4`
+	}
+	// A number that is used again more than a day after a run's end is another job's.
+	return collect(tx, scanRun, `SELECT `+strings.Replace(runColumns, "shares", `'[]'`, 1)+` FROM `+tx.runs()+` AS r
+		WHERE ran_until >= ?1 AND ran_until < ?9 AND cluster = ?2 AND `+whose+` AND (?5 IN ('', login) OR name = ?5 COLLATE NOCASE)
+		AND (?6 OR name = ?5 COLLATE NOCASE OR state IN (SELECT value FROM json_each(?7)))
+		AND state NOT IN ('REQUEUED', 'RESIZING', 'RUNNING', 'SUSPENDED') AND NOT outlived
+		AND NOT EXISTS (SELECT 1 FROM runs INDEXED BY runs_by_number WHERE number = r.number AND cluster = r.cluster AND login = r.login
+			AND (restarts > r.restarts AND submitted BETWEEN r.submitted AND r.ran_until + 86400 OR submitted = r.submitted AND started > r.started))
 		ORDER BY ran_until DESC LIMIT ?8`,
-		f.EndedSince.Unix(), f.Cluster, f.Login, f.Account, f.LoginOrName, len(f.States) == 0, asJSON(&f.States), most)
+		f.EndedSince.Unix(), f.Cluster, f.Login, f.Account, f.LoginOrName, len(f.States) == 0, asJSON(&f.States), most, f.EndedBefore.Unix())
+}
+
+// RowsByEligible lists the runs that are open or ended at since or later, by when they became eligible.
+func (tx *Tx) RowsByEligible(cluster string, since time.Time) ([]int64, error) {
+	return collect(tx, func(rows *sql.Rows, row *int64) error { return rows.Scan(row) },
+		`SELECT id FROM `+tx.runs()+` WHERE (ran_until >= ? OR ran_until IS NULL) AND cluster = ? ORDER BY eligible, id`, since.Unix(), cluster)
+}
+
+// BareRuns returns the runs in those rows and in that order, without their shares and reports.
+func (tx *Tx) BareRuns(rows []int64) ([]Run, error) {
+	columns := strings.NewReplacer("shares", `'[]'`, "report", "NULL").Replace(runColumns)
+	return collect(tx, scanRun, `SELECT `+columns+` FROM (SELECT key, value FROM json_each(?)) CROSS JOIN `+tx.runs()+`
+		ON id = value ORDER BY key`, asJSON(&rows))
 }

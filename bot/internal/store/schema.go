@@ -16,8 +16,8 @@ var schemaFiles embed.FS
 // applicationID marks the file as slurmbot's. It spells "slbt".
 const applicationID = 0x736c6274
 
-// readsVersion1 is the last version whose queries, where they only read, also work on every older file.
-const readsVersion1 = 2
+// accountingVersion added to the runs, and brought the daily charges. Queries that only read do without both in an older file.
+const accountingVersion = 3
 
 // wholeCheckLimit is the size up to which every page is checked at the start. Only history grows past it.
 const wholeCheckLimit = 16 << 20
@@ -70,16 +70,22 @@ func (s *Store) missingVersions(schema fs.FS) (version int, scripts []string, er
 	return version, scripts[version:], nil
 }
 
-func (s *Store) requireCurrent(schema fs.FS) error {
-	switch version, missing, err := s.missingVersions(schema); {
-	case err != nil:
-		return err
-	case version == 0:
+// noteVersion lets a store that is only read be of any older version.
+func (s *Store) noteVersion(schema fs.FS) error {
+	version, _, err := s.missingVersions(schema)
+	if err == nil && version == 0 {
 		return s.explain(ErrNoStore)
-	case len(missing) > 0 && version+len(missing) > readsVersion1:
+	}
+	s.older = version < accountingVersion
+	return err
+}
+
+func (s *Store) requireCurrent(schema fs.FS) error {
+	_, missing, err := s.missingVersions(schema)
+	if err == nil && len(missing) > 0 {
 		return s.explain(ErrOlder)
 	}
-	return nil
+	return err
 }
 
 // migrate writes nothing to a file that is up to date, so the daemon also starts on a full disk.

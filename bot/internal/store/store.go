@@ -56,6 +56,10 @@ type Store struct {
 	turns    *semaphore.Weighted
 	enqueued chan struct{}
 	failed   chan error
+	// older is set where the file is only read, and is from before accountingVersion.
+	older bool
+	// guest is nil unless the store is shared with a daemon.
+	guest *guest
 	// held is closed last to first.
 	held []io.Closer
 }
@@ -79,7 +83,22 @@ func OpenReadOnly(dir string) (*Store, error) {
 	} else if err != nil {
 		return nil, fmt.Errorf("%w: run this as the user who runs `slurmbot serve`", err)
 	}
-	return s.start(s.connectReader, func() error { return s.requireCurrent(schemaFiles) })
+	return s.start(s.connectReader, func() error { return s.noteVersion(schemaFiles) })
+}
+
+// OpenShared opens the store in dir for writing beside a daemon, which may be running or may start later. Where none
+// runs, it first creates or upgrades the store.
+func OpenShared(dir string) (*Store, error) {
+	if own, err := Open(dir); err == nil {
+		if err := own.Close(); err != nil {
+			return nil, err
+		}
+	} else if !errors.Is(err, ErrLocked) {
+		return nil, err
+	}
+	s := newStore(filepath.Join(dir, FileName))
+	s.guest = &guest{}
+	return s.start(s.connectReader, func() error { return s.requireCurrent(schemaFiles) }, s.connectWriter)
 }
 
 // OpenMemory returns an empty store that lasts until it is closed.

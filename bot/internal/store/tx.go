@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"modernc.org/sqlite"
@@ -23,6 +24,7 @@ type Tx struct {
 	ctx      context.Context
 	sql      *sql.Tx
 	enqueued bool
+	older    bool
 }
 
 // Write runs change once, and keeps either all that it did or, on any error, none. It waits for readers for as long
@@ -31,6 +33,7 @@ func (s *Store) Write(ctx context.Context, change func(*Tx) error) error {
 	if s.ReadOnly() {
 		return fmt.Errorf("%s is open for reading only", s.path)
 	}
+	defer s.guest.standBack(time.Now())
 	for {
 		began := false
 		err := s.run(ctx, s.writer, maxReaders, nil, func(tx *Tx) error {
@@ -45,6 +48,19 @@ func (s *Store) Write(ctx context.Context, change func(*Tx) error) error {
 			return s.noteFailure(fmt.Errorf("%s: %w while another program was reading it", s.path, ctx.Err()))
 		case <-time.After(readersTurn):
 		}
+	}
+}
+
+// guestTurn is how long a guest may go on writing before it lets the daemon in.
+const guestTurn = 500 * time.Millisecond
+
+// guest is a writer in another process than the daemon. SQLite keeps no queue, so its run of writes would starve that.
+type guest struct{ held atomic.Int64 }
+
+func (g *guest) standBack(writingSince time.Time) {
+	if g != nil && g.held.Add(int64(time.Since(writingSince))) >= int64(guestTurn) {
+		g.held.Store(0)
+		time.Sleep(readersTurn)
 	}
 }
 
@@ -64,7 +80,7 @@ func (s *Store) run(ctx context.Context, db *sql.DB, turns int64, options *sql.T
 		return err
 	}
 	defer begun.Rollback() //nolint:errcheck // it fails only when the transaction is over already
-	tx := &Tx{ctx: ctx, sql: begun}
+	tx := &Tx{ctx: ctx, sql: begun, older: s.older}
 	if err := work(tx); err != nil {
 		return err
 	}
@@ -140,9 +156,9 @@ func (s *Store) explain(err error) error {
 	case errors.Is(err, ErrNewer):
 		return fmt.Errorf("%s: %w: run that release again, or set another state_dir", s.path, err)
 	case errors.Is(err, ErrOlder):
-		return fmt.Errorf("%s: %w: start this release's `slurmbot serve` once to upgrade it", s.path, err)
+		return fmt.Errorf("%s: %w: restart `slurmbot serve` with this release to upgrade it", s.path, err)
 	case errors.Is(err, ErrNoStore):
-		return fmt.Errorf("%s: %w: `slurmbot serve` creates the store", s.path, err)
+		return fmt.Errorf("%s: %w: `slurmbot serve` or `slurmbot import` creates the store", s.path, err)
 	case code != 0:
 		return fmt.Errorf("%s: %w: check the folder's permissions, quota and free space", s.path, err)
 	}

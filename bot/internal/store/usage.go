@@ -67,9 +67,7 @@ func (tx *Tx) SaveObservation(cluster string, o Observation) error {
 
 // Observations returns a cluster's observations of the subjects, by when they began.
 func (tx *Tx) Observations(cluster string, subjects ...Subject) ([]Observation, error) {
-	return collect(tx, func(rows *sql.Rows, o *Observation) error {
-		return rows.Scan(&o.Subject, (*unixColumn)(&o.Since), (*unixColumn)(&o.Until))
-	}, `SELECT subject, since, until FROM observations WHERE cluster = ? AND subject IN (SELECT value FROM json_each(?))
+	return collect(tx, scanObservation, `SELECT subject, since, until FROM observations WHERE cluster = ? AND subject IN (SELECT value FROM json_each(?))
 		ORDER BY since`, cluster, asJSON(&subjects))
 }
 
@@ -91,6 +89,7 @@ func (tx *Tx) ForgetFigures(before time.Time) error {
 		`DELETE FROM observations WHERE until < ?1`,
 		`UPDATE OR REPLACE observations SET since = ?1 WHERE since < ?1`,
 		`DELETE FROM daily_usage WHERE day < ?1`,
+		`DELETE FROM daily_charges WHERE day < ?1`,
 		// Each series keeps the level that held at that time.
 		`DELETE FROM levels WHERE (series, at) IN (SELECT old.series, old.at FROM series CROSS JOIN levels AS old
 			WHERE old.series = series.id AND old.at < (SELECT max(at) FROM levels WHERE series = series.id AND at <= ?1))`,
