@@ -25,7 +25,7 @@ func (r *Reader) Ended(ctx context.Context, cluster string, asked facts.EndedQue
 			return err
 		}
 		runs, err = tx.LastRuns(store.RunFilter{
-			Cluster: cluster, EndedSince: from, EndedBefore: before,
+			Cluster: cluster, EndedSince: from, EndedBefore: before, Overlapping: asked.Overlapping,
 			Login: asked.Login, Account: asked.Account, LoginOrName: asked.Word, States: asked.States,
 		}, mostEnded+1)
 		return err

@@ -12,7 +12,9 @@ import (
 type RunFilter struct {
 	Cluster string
 	// The run ended at EndedSince or later, and before EndedBefore.
-	EndedSince, EndedBefore     time.Time
+	EndedSince, EndedBefore time.Time
+	// Overlapping also takes those that started before EndedBefore and ended later.
+	Overlapping                 bool
 	Login, Account, LoginOrName string
 	// States does not narrow the runs that have that name.
 	States []slurmstate.JobState
@@ -26,9 +28,13 @@ func (tx *Tx) LastRuns(f RunFilter, most int) ([]Run, error) {
 	} else if f.Account != "" {
 		whose = `account = ?4`
 	}
+	bounded := `ran_until`
+	if f.Overlapping {
+		bounded = `started`
+	}
 	// A number that is used again more than a day after a run's end is another job's.
 	return collect(tx, scanRun, `SELECT `+strings.Replace(runColumns, "shares", `'[]'`, 1)+` FROM `+tx.runs()+` AS r
-		WHERE ran_until >= ?1 AND ran_until < ?9 AND cluster = ?2 AND `+whose+` AND (?5 IN ('', login) OR name = ?5 COLLATE NOCASE)
+		WHERE ran_until >= ?1 AND `+bounded+` < ?9 AND cluster = ?2 AND `+whose+` AND (?5 IN ('', login) OR name = ?5 COLLATE NOCASE)
 		AND (?6 OR name = ?5 COLLATE NOCASE OR state IN (SELECT value FROM json_each(?7)))
 		AND state NOT IN ('REQUEUED', 'RESIZING', 'RUNNING', 'SUSPENDED') AND NOT outlived
 		AND NOT EXISTS (SELECT 1 FROM runs INDEXED BY runs_by_number WHERE number = r.number AND cluster = r.cluster AND login = r.login
