@@ -38,6 +38,12 @@ func sourceOptions(c config.Cluster) source.Options {
 	if r := c.REST; r != nil {
 		options.REST = &source.REST{URL: r.URL, User: r.User, Token: r.Token.Reveal(), TokenFile: r.TokenFile, CAFile: r.CAFile, MaxJobs: r.MaxJobs}
 	}
+	if p := c.Prometheus; p != nil {
+		options.Prometheus = &source.Prometheus{
+			URL: p.URL, User: p.User, Token: p.Token.Reveal(), TokenFile: p.TokenFile, CAFile: p.CAFile, Selector: p.Selector,
+			IdleAfter: p.IdleAfter, Poll: p.Poll, Timeout: p.Timeout,
+		}
+	}
 	return options
 }
 
@@ -101,6 +107,9 @@ func (cs clusters) refresh(ctx context.Context, what dispatch.Reading) {
 		reads.Go(func() {
 			c.poller.Refresh(ctx, what.Queue)
 			c.poller.RefreshPolicy(ctx, what.LimitsOf)
+			if what.GPUUse {
+				c.poller.RefreshGPUUse(ctx, what.AwaitsGPUUse)
+			}
 		})
 	}
 	reads.Wait()

@@ -45,6 +45,19 @@ type Cluster struct {
 	GPUMemory map[string]slurmstate.MiB
 	// Processes is nil unless the `processes` question is allowed.
 	Processes *Processes
+	// Prometheus is nil unless the use of GPUs is read.
+	Prometheus *Prometheus
+}
+
+// Prometheus says where a GPU exporter's samples are kept. TokenFile is left unread, as the token in it may be rotated.
+type Prometheus struct {
+	URL, User         string
+	Token             Secret
+	TokenFile, CAFile string
+	// Selector is PromQL's matchers for this cluster's series, without braces.
+	Selector string
+	// Zero leaves each of these to the source.
+	IdleAfter, Poll, Timeout time.Duration
 }
 
 // REST says how to reach slurmrestd. TokenFile is left unread, as the token in it may be rotated.
@@ -179,6 +192,7 @@ const (
 	SectionCapacity    Section = "capacity"
 	SectionUsage       Section = "usage"
 	SectionTop         Section = "top"
+	SectionWasted      Section = "wasted"
 	SectionWaits       Section = "waits"
 	SectionStuck       Section = "stuck"
 	SectionProblems    Section = "problems"

@@ -58,6 +58,7 @@ func readCluster(s section) Cluster {
 		ShowHidden:     scalar(s, "show_hidden", false, boolean),
 		GPUMemory:      readGPUMemory(s),
 		Processes:      readProcesses(s.section("processes")),
+		Prometheus:     readPrometheus(s.section("prometheus")),
 	}
 	const remedy = "a cluster is read in one way, so keep one of ssh, rest and from"
 	switch {
@@ -147,7 +148,7 @@ func readAlerts(entries []section, cfg *Config) []Alert {
 func readSummaries(entries []section, cfg *Config) []Summary {
 	var summaries []Summary
 	taken := names{}
-	all := []Section{SectionCapacity, SectionUsage, SectionTop, SectionWaits, SectionStuck, SectionProblems, SectionMaintenance}
+	all := []Section{SectionCapacity, SectionUsage, SectionTop, SectionWasted, SectionWaits, SectionStuck, SectionProblems, SectionMaintenance}
 	for _, s := range entries {
 		summary := Summary{
 			Name:       cmp.Or(s.text("name"), s.text("at")),

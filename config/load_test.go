@@ -77,12 +77,19 @@ func TestEveryKeyIsRead(t *testing.T) {
 				OpenPartitions: []string{"owned", "scavenge"}, ShowHidden: true,
 				GPUMemory: map[string]slurmstate.MiB{"a100": 81920, "1g.10gb": 9728, "3090": 24576},
 				Processes: &Processes{User: "monitor", Jump: "login.example.org"},
+				Prometheus: &Prometheus{
+					URL: "https://prometheus.example.org", User: "bot", TokenFile: "/etc/slurmbot/prometheus", CAFile: "/etc/ssl/site.pem",
+					Selector: `cluster="lab", env!~"test|dev"`, IdleAfter: 2 * time.Hour, Poll: 5 * time.Minute, Timeout: time.Minute,
+				},
 			},
 			{Name: "far", Poll: 30 * time.Second, REST: &REST{
 				URL: "https://slurm.example.org:6820", User: "bot", TokenFile: dir + "/jwt", CAFile: "/etc/ssl/site.pem", MaxJobs: 2000,
 			}},
 			{Name: "socket", Poll: 30 * time.Second, REST: &REST{URL: "unix:///run/slurmrestd.sock", Token: "made-up-jwt"}},
-			{Name: "saved", Poll: 30 * time.Second, From: []string{dir + "/saved", "/srv/nodes.txt"}},
+			{
+				Name: "saved", Poll: 30 * time.Second, From: []string{dir + "/saved", "/srv/nodes.txt"},
+				Prometheus: &Prometheus{URL: "http://localhost:9090", Token: "made-up-bearer"},
+			},
 		},
 		Slack: &Slack{
 			BotToken: "xoxb-made-up", SigningSecret: "made-up-signing", Listen: "127.0.0.1:3000",
@@ -214,7 +221,7 @@ summaries:
 	want := mustLoad(t, tidy)
 	expect(t, want.Access.Links[0].Login, "007")
 	expect(t, want.Discord.Guilds, []string{"123456789012345679"})
-	expect(t, len(want.Summaries[0].Sections), 7)
+	expect(t, len(want.Summaries[0].Sections), 8)
 	for name, text := range map[string]string{
 		"CRLF":              strings.ReplaceAll(tidy, "\n", "\r\n"),
 		"BOM":               "\ufeff" + tidy,

@@ -40,7 +40,7 @@ func quoted(text string) string {
 	return strconv.Quote(credential.ReplaceAllString(text, mask))
 }
 
-// Given %s for a nested pointer that has no String method, fmt prints the fields raw, Secrets too. Hence these three.
+// Given %s for a nested pointer that has no String method, fmt prints the fields raw, Secrets too. Hence these four.
 
 // String describes the settings without their secrets.
 func (s *Slack) String() string { return fmt.Sprintf("%+v", *s) }
@@ -50,3 +50,6 @@ func (d *Discord) String() string { return fmt.Sprintf("%+v", *d) }
 
 // String describes the settings without their secret.
 func (r *REST) String() string { return fmt.Sprintf("%+v", *r) }
+
+// String describes the settings without their secret.
+func (p *Prometheus) String() string { return fmt.Sprintf("%+v", *p) }

@@ -2,6 +2,7 @@ package slurmstate
 
 import (
 	"cmp"
+	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -37,7 +38,7 @@ func (s *Snapshot) GPUMemory(node *Node, gpuType string) Optional[MiB] {
 	return s.GPUSize(node, gpuType).Exact()
 }
 
-// GPUSize goes by the site's word, the type's name, the node's features and the model, in that order.
+// GPUSize goes by the site's word, the exporter, the type's name, the node's features and the model, in that order.
 func (s *Snapshot) GPUSize(node *Node, gpuType string) GPUSize {
 	if gpuType == s.lens.feature {
 		gpuType = ""
@@ -59,17 +60,58 @@ const CommonLargestGPU MiB = 192 << 10
 
 // IsUsualGPUSize holds for the sizes in which most GPUs come. 64G and 128G are far more often a job's RAM.
 func IsUsualGPUSize(memory MiB) bool {
-	return memory%1024 == 0 && slices.Contains([]MiB{8, 10, 11, 12, 16, 20, 24, 32, 40, 48, 80, 94, 96, 141, 180, 192}, memory/1024)
+	return memory%1024 == 0 && slices.Contains(usualGiB, memory/1024)
+}
+
+var usualGiB = []MiB{8, 10, 11, 12, 16, 20, 24, 32, 40, 48, 80, 94, 96, 141, 180, 192}
+
+// sizeAsSold gives the size by which people know a GPU. It reports less: 79.6G of 80G, or with error correction 45G of 48G.
+func sizeAsSold(reported MiB) MiB {
+	for _, gib := range usualGiB {
+		if sold := gib << 10; reported <= sold+sold/200 && reported >= sold-sold/12 {
+			return sold
+		}
+	}
+	return (reported + 1023) >> 10 << 10
+}
+
+// measuredSize picks a type's size among those that the exporter gives for the node, which says nothing of types. With
+// several, the size must be the only one that fits the type's number and its name.
+func measuredSize(node *Node, gpus NodeGPUs, named GPUSize, measured []MiB) (GPUSize, bool) {
+	counts := map[MiB]int{}
+	for _, size := range measured {
+		counts[size]++
+	}
+	if len(counts) == 1 && (len(node.GPUs) == 1 || len(measured) == node.gpuCount()) {
+		return exactSize(measured[0]), true
+	}
+	maps.DeleteFunc(counts, func(size MiB, count int) bool { return count < gpus.Total || !named.allows(exactSize(size)) })
+	if len(counts) != 1 || len(measured) != node.gpuCount() {
+		return GPUSize{}, false
+	}
+	return exactSize(slices.Collect(maps.Keys(counts))[0]), true
+}
+
+func (n *Node) gpuCount() (count int) {
+	for _, gpus := range n.GPUs {
+		count += gpus.Total
+	}
+	return count
 }
 
 type gpusAt struct{ node, gpuType string }
 
 // sizeGPUs reads each name once, since thousands of nodes share a few.
-func sizeGPUs(nodes []Node, site map[string]MiB) func() map[gpusAt]GPUSize {
+func sizeGPUs(nodes []Node, site map[string]MiB, use *GPUUse) func() map[gpusAt]GPUSize {
 	return sync.OnceValue(func() map[gpusAt]GPUSize {
 		sizes, known := map[gpusAt]GPUSize{}, map[string]GPUSize{}
 		ofFeature := remembered(readSizeFeature)
 		ofType := remembered(func(gpuType string) GPUSize { return sizeOfType(gpuType, site) })
+		// The site's word is final, and a slice must never be given its card's memory.
+		settled := remembered(func(gpuType string) bool {
+			_, set := siteSize(gpuType, site)
+			return set || isSlice(gpuType)
+		})
 		for i := range nodes {
 			node := &nodes[i]
 			for _, gpus := range node.GPUs {
@@ -77,10 +119,15 @@ func sizeGPUs(nodes []Node, site map[string]MiB) func() map[gpusAt]GPUSize {
 				size, found := known[likeness]
 				if !found {
 					size = ofType(gpus.Type)
-					if _, set := siteSize(gpus.Type, site); !set && !isSlice(gpus.Type) {
+					if !settled(gpus.Type) {
 						size = sizeByFeatures(node, gpus.Type, size, site, ofFeature)
 					}
 					known[likeness] = size
+				}
+				if measured := use.on(node.Name).sizes; len(measured) > 0 && !settled(gpus.Type) {
+					if exact, found := measuredSize(node, gpus, size, measured); found {
+						size = exact
+					}
 				}
 				sizes[gpusAt{node.Name, gpus.Type}] = size
 			}

@@ -36,6 +36,8 @@ const (
 	ProblemOversubscribed ProblemKind = "oversubscribed"
 	// ProblemPartlyUsed, a multi-node job on a node with CPUs to spare, sets the allocated CPUs against the usable.
 	ProblemPartlyUsed ProblemKind = "partly_used"
+	// ProblemStrayGPUs counts the GPUs that work though Slurm has given them to nobody.
+	ProblemStrayGPUs ProblemKind = "unallocated_gpu_use"
 )
 
 // Problem is one finding about a node. One that is not Red is a warning.
@@ -44,6 +46,8 @@ type Problem struct {
 	Red      bool              `json:"red"`
 	Actual   Optional[float64] `json:"actual"`
 	Expected Optional[float64] `json:"expected"`
+	// GPUs lists the exporter's numbers for stray GPUs, as 0-1,3.
+	GPUs string `json:"gpus,omitempty"`
 }
 
 // OutOfService reports whether the node is down, drained, failing or in maintenance, rather than briefly busy,
@@ -71,7 +75,7 @@ func (s *Snapshot) Problems(node *Node, t Thresholds, now time.Time) []Problem {
 		overloaded := len(load) > 0 && load[0].Kind == ProblemHighLoad
 		problems = append(append(problems, load...), memoryProblems(node, t, overloaded)...)
 	}
-	return append(problems, s.placementProblems(node)...)
+	return append(append(problems, s.strayProblems(node)...), s.placementProblems(node)...)
 }
 
 // settling reports whether a job started on the node too recently for its load and memory to mean anything.
@@ -118,9 +122,9 @@ func loadProblems(node *Node, t Thresholds) []Problem {
 	}
 	switch load := node.Load.Value; {
 	case load-most > min(t.LoadWarning, t.LoadRed):
-		return []Problem{{ProblemHighLoad, load-most > t.LoadRed, node.Load, Some(most)}}
+		return []Problem{{Kind: ProblemHighLoad, Red: load-most > t.LoadRed, Actual: node.Load, Expected: Some(most)}}
 	case least-load > min(t.LoadWarning, t.LoadRed):
-		return []Problem{{ProblemLowLoad, least-load > t.LoadRed, node.Load, Some(least)}}
+		return []Problem{{Kind: ProblemLowLoad, Red: least-load > t.LoadRed, Actual: node.Load, Expected: Some(least)}}
 	}
 	return nil
 }
@@ -138,9 +142,9 @@ func memoryProblems(node *Node, t Thresholds, overloaded bool) []Problem {
 	free := 100 * float64(node.FreeMemory.Value) / float64(node.Memory)
 	switch {
 	case free < t.MemoryRed && (overloaded || node.AllocatedMemory.Value == 0):
-		return []Problem{{ProblemLowMemory, true, Some(free), Some(t.MemoryRed)}}
+		return []Problem{{Kind: ProblemLowMemory, Red: true, Actual: Some(free), Expected: Some(t.MemoryRed)}}
 	case free < max(t.MemoryWarning, t.MemoryRed):
-		return []Problem{{ProblemLowMemory, false, Some(free), Some(max(t.MemoryWarning, t.MemoryRed))}}
+		return []Problem{{Kind: ProblemLowMemory, Actual: Some(free), Expected: Some(max(t.MemoryWarning, t.MemoryRed))}}
 	}
 	return nil
 }
@@ -160,9 +164,9 @@ func (s *Snapshot) placementProblems(node *Node) []Problem {
 	allocated := Some(float64(node.AllocatedCPUs))
 	switch {
 	case running > node.AllocatedCPUs && (!s.jobsLag() || shareCPUs(tenants)):
-		return []Problem{{ProblemOversubscribed, true, Some(float64(running)), allocated}}
+		return []Problem{{Kind: ProblemOversubscribed, Red: true, Actual: Some(float64(running)), Expected: allocated}}
 	case spread && node.IdleCPUs() > 0:
-		return []Problem{{ProblemPartlyUsed, false, allocated, Some(float64(node.UsableCPUs))}}
+		return []Problem{{Kind: ProblemPartlyUsed, Actual: allocated, Expected: Some(float64(node.UsableCPUs))}}
 	}
 	return nil
 }

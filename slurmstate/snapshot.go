@@ -54,6 +54,8 @@ type Contents struct {
 	HasAccounting bool
 	// Policy is nil without accounting, and until it has been read.
 	Policy *Policy
+	// GPUUse is nil without Prometheus.
+	GPUUse *GPUUse
 }
 
 // Snapshot is a cluster at one moment. It is immutable, so any number of goroutines may read it.
@@ -87,7 +89,7 @@ func NewSnapshot(contents Contents) *Snapshot {
 		contents.dropHidden()
 	}
 	s := &Snapshot{Contents: contents, nodes: make(map[string]*Node, len(contents.Nodes)), survey: &survey{}, variants: &sync.Map{}}
-	s.hidden, s.gpuSizes = hidden, sizeGPUs(s.Nodes, s.Site.GPUMemory)
+	s.hidden, s.gpuSizes = hidden, sizeGPUs(s.Nodes, s.Site.GPUMemory, s.GPUUse)
 	for i := range s.Nodes {
 		node := &s.Nodes[i]
 		s.nodes[node.Name] = node

@@ -9,6 +9,15 @@ clusters:
     show_hidden: true
     gpu_memory: {A100: 80G, 1g.10gb: 9.5 GiB, 3090: 24576M}
     processes: {user: monitor, jump: login.example.org}
+    prometheus:
+      url: https://prometheus.example.org
+      user: bot
+      token_file: /etc/slurmbot/prometheus
+      ca_file: /etc/ssl/site.pem
+      selector: '{cluster="lab", env!~"test|dev"}'
+      idle_after: 2h
+      poll: 5m
+      timeout: 1m
   - name: far
     rest:
       url: https://slurm.example.org:6820
@@ -20,6 +29,7 @@ clusters:
     rest: {url: "unix:///run/slurmrestd.sock", token: made-up-jwt}
   - name: saved
     from: [./saved, /srv/nodes.txt]
+    prometheus: {url: "http://localhost:9090", token: made-up-bearer}
 slack:
   bot_token: xoxb-made-up
   signing_secret: made-up-signing

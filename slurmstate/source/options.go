@@ -26,6 +26,21 @@ type Options struct {
 	Site    slurmstate.Site
 	// ForOthers also reads slurmdbd's PrivateData, which matters only where others are shown what this account reads.
 	ForOthers bool
+	// Prometheus is nil unless the use of GPUs is to be read.
+	Prometheus *Prometheus
+}
+
+// Prometheus says where a GPU exporter's samples are kept. The durations have defaults.
+type Prometheus struct {
+	// URL is https://, http:// or unix:///path/to/socket.
+	URL string
+	// The token is User's password, or without a user a bearer token. TokenFile holds it instead, and is read anew.
+	User, Token, TokenFile string
+	CAFile                 string
+	// Selector is PromQL's matchers for this cluster's series, without braces.
+	Selector string
+	// IdleAfter is how long a GPU must do nothing to be wasted, Poll how often it is read, and Timeout how long that may take.
+	IdleAfter, Poll, Timeout time.Duration
 }
 
 // REST says how to reach slurmrestd.

@@ -37,10 +37,10 @@ type Poller struct {
 	// PolicyEvery, if it is set before Run, is how often limits are read. It has a default.
 	PolicyEvery time.Duration
 	// turn is held by Run or Refresh, so that polls never overlap. It guards the schedules.
-	turn                chan struct{}
-	nodes, jobs, policy schedule
-	policyParts         policyParts
-	policyChanged       atomic.Bool
+	turn                     chan struct{}
+	nodes, jobs, policy, use schedule
+	policyParts              policyParts
+	policyChanged            atomic.Bool
 	// jobsRest is the rest that the last good read of jobs earned.
 	jobsRest time.Duration
 	jobsCost cost
@@ -52,7 +52,7 @@ type Poller struct {
 
 // Stats counts a poller's reads.
 type Stats struct {
-	Nodes, Jobs, Policy ReadStats
+	Nodes, Jobs, Policy, GPUUse ReadStats
 	// SingleJobs counts the jobs that Slurm was asked for by their ids.
 	SingleJobs int64
 }
@@ -105,7 +105,7 @@ type jobsRead struct {
 }
 
 // Run polls until the context ends. It calls published after each poll, good or failed, and again when a slow read of
-// jobs or of limits ends between polls. The calls come one at a time, and polling waits for them.
+// jobs, limits or the use of GPUs ends between polls. The calls come one at a time, and polling waits for them.
 func (p *Poller) Run(ctx context.Context, published func(slurmstate.Cluster)) {
 	if !p.takeTurn(ctx) {
 		return
@@ -113,6 +113,7 @@ func (p *Poller) Run(ctx context.Context, published func(slurmstate.Cluster)) {
 	defer func() { <-p.turn }()
 	var reading chan jobsRead // nil unless jobs are being read
 	var readingPolicy chan policyRead
+	var readingUse chan useRead
 	next := p.Current()
 	for {
 		select {
@@ -121,6 +122,8 @@ func (p *Poller) Run(ctx context.Context, published func(slurmstate.Cluster)) {
 			next, reading = p.withJobs(ctx, next, read), nil
 		case read := <-readingPolicy:
 			next, readingPolicy = p.withPolicy(ctx, next, read), nil
+		case read := <-readingUse:
+			next, readingUse = p.withUse(ctx, next, read), nil
 		case <-time.After(time.Until(p.nodes.due)):
 			polled := time.Now()
 			next = p.pollNodes(ctx, next)
@@ -141,6 +144,9 @@ func (p *Poller) Run(ctx context.Context, published func(slurmstate.Cluster)) {
 		if readingPolicy == nil {
 			readingPolicy = p.startPolicy(ctx, next)
 		}
+		if readingUse == nil {
+			readingUse = p.startUse(ctx, next)
+		}
 		p.publish(next)
 		published(p.Current())
 	}
@@ -149,6 +155,9 @@ func (p *Poller) Run(ctx context.Context, published func(slurmstate.Cluster)) {
 	}
 	if readingPolicy != nil {
 		<-readingPolicy
+	}
+	if readingUse != nil {
+		<-readingUse
 	}
 }
 
@@ -211,12 +220,15 @@ func (p *Poller) pollNodes(ctx context.Context, last slurmstate.Cluster) slurmst
 		if last.Failure == nil {
 			last.FailingSince = began
 		}
+		if last.Snapshot != nil && snapshot != nil {
+			snapshot = snapshot.WithGPUUse(last.Snapshot.GPUUse)
+		}
 		last.Failure, last.Snapshot = err, betterOf(last.Snapshot, snapshot)
 		return last
 	}
 	var skippedBefore []slurmstate.Skip
 	if last.Snapshot != nil {
-		snapshot, skippedBefore = snapshot.WithQueue(last.Snapshot.Queue), last.Snapshot.Skipped
+		snapshot, skippedBefore = snapshot.WithQueue(last.Snapshot.Queue).WithGPUUse(last.Snapshot.GPUUse), last.Snapshot.Skipped
 		if p.source.hasPolicy() {
 			snapshot = snapshot.WithPolicy(last.Snapshot.Policy)
 		} else {

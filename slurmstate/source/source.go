@@ -21,6 +21,8 @@ const (
 type Source struct {
 	options Options
 	reader  reader
+	// prometheus is nil unless one is configured.
+	prometheus *promClient
 	// lifetime ends at Close. It bounds the requests that belong to no one caller.
 	lifetime context.Context
 	end      context.CancelFunc
@@ -39,7 +41,13 @@ func Open(options Options) (*Source, error) {
 	if err != nil {
 		return nil, err
 	}
-	return newSource(options, r), nil
+	s := newSource(options, r)
+	if options.Prometheus != nil {
+		if s.prometheus, err = newPromClient(*options.Prometheus); err != nil {
+			return nil, errors.Join(err, r.close())
+		}
+	}
+	return s, nil
 }
 
 func newSource(options Options, r reader) *Source {
@@ -79,7 +87,7 @@ func (s *Source) Name() string {
 	return cmp.Or(s.options.Name, s.options.LastName, Unnamed)
 }
 
-// Read reads the whole cluster now. If only the jobs or the limits cannot be read, their Failure says why.
+// Read reads the whole cluster now. If only the jobs, the limits or the use of GPUs cannot be read, their Failure says why.
 func (s *Source) Read(ctx context.Context) (*slurmstate.Snapshot, error) {
 	snapshot, err := s.readNodes(ctx)
 	if err != nil {
@@ -95,12 +103,17 @@ func (s *Source) Read(ctx context.Context) (*slurmstate.Snapshot, error) {
 			snapshot = snapshot.WithPolicy(policy)
 		}
 	}
-	return snapshot.WithQueue(queue), nil
+	if snapshot = snapshot.WithQueue(queue); s.prometheus != nil {
+		snapshot = snapshot.WithGPUUse(s.prometheus.readUse(ctx, snapshot, snapshot.GPUUse, s.prometheus.options.patience()))
+	}
+	return snapshot, nil
 }
 
 // Close ends any connection that the source keeps.
 func (s *Source) Close() error {
-	s.end()
+	if s.end(); s.prometheus != nil {
+		s.prometheus.http.CloseIdleConnections()
+	}
 	return s.reader.close()
 }
 
@@ -128,6 +141,9 @@ func (s *Source) readNodes(ctx context.Context) (*slurmstate.Snapshot, error) {
 	contents.Cluster, contents.Site = s.Name(), s.options.Site
 	if contents.NodesAt.IsZero() {
 		contents.NodesAt = began
+	}
+	if s.prometheus != nil {
+		contents.GPUUse = &slurmstate.GPUUse{IdleAfter: s.prometheus.options.idleAfter()}
 	}
 	s.lastRead.Store(&contents)
 	return slurmstate.NewSnapshot(contents), nil

@@ -20,6 +20,8 @@ var public = map[string]string{
 	"Thresholds":         "LoadWarning LoadRed MemoryWarning MemoryRed Grace",
 	"Cluster":            "Name Failure FailingSince Redacted Hidden",
 	"Contents":           "Cluster Live NodesAt HasNodes HasPartitions HasReservations JobsPrivate Fault ReservationsHidden HasLicenses HasAccounting",
+	"GPUUse":             "At IdleAfter Failure",
+	"ExporterMatch":      "Name Nodes Ambiguous",
 	"License":            "Name Total Used Free Reserved",
 	"Site":               "GPUMemory OpenPartitions ShowHidden",
 	"Settings":           "ClusterName Version SelectType SelectParameters DefaultCPUsPerGPU PreemptType PreemptMode PrivateData PrivateDataUnknown Accounting SlurmUser Scheduler Topology ChangesFeatures FiltersJobs Enforce EnforceUnknown PriorityFlags UsageHalfLife UsageReset",

@@ -84,6 +84,7 @@ func (v veil) overHardwareAndJobs(read *slurmstate.Snapshot) *slurmstate.Snapsho
 		contents.Nodes = redactEach(contents.Nodes, maskNode)
 		contents.Reservations = redactEach(contents.Reservations, maskHolders)
 		contents.Queue = contents.Queue.Masked(maskQueue)
+		contents.GPUUse = maskGPUUse(contents.GPUUse)
 	}
 	return slurmstate.NewSnapshot(contents)
 }
@@ -115,6 +116,16 @@ func maskNode(node *slurmstate.Node) {
 	if node.ReasonBy = ""; node.Reason != "" {
 		node.Reason = jobInReason.ReplaceAllString(node.Reason, "")
 	}
+}
+
+// maskGPUUse has little to take out, as a GPU's use is found only by its job's number and user, which maskJob withholds.
+func maskGPUUse(use *slurmstate.GPUUse) *slurmstate.GPUUse {
+	if use == nil {
+		return nil
+	}
+	masked := *use
+	masked.Exporters = redactEach(use.Exporters, func(m *slurmstate.ExporterMatch) { m.Stranger = "" })
+	return &masked
 }
 
 func maskHolders(r *slurmstate.Reservation) { r.Users, r.Accounts, r.Groups = nil, nil, nil }

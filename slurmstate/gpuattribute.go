@@ -1,0 +1,156 @@
+package slurmstate
+
+import (
+	"maps"
+	"slices"
+	"time"
+)
+
+// nodeInquiry decides which of a node's series are whose. Slurm's index is not always the exporter's, so a job's label is
+// trusted first, then a job that holds all the GPUs, and the index only while nothing contradicts it.
+type nodeInquiry struct {
+	node    *Node
+	view    *exportedNode
+	holders []*gpuHolder
+	window  GPUWindow
+	before  nodeUse
+
+	// held has the exporter's numbers of the GPUs that some job is known to hold. unplaced counts those that are held
+	// besides, and hidden those of them that belong to jobs that are not listed.
+	held             map[int]bool
+	unplaced, hidden int
+}
+
+// indicesIn lists the GPUs of which a share has all or a part.
+func indicesIn(share *Share) (indices []int) {
+	add := func(ranges Ranges) {
+		if ranges.Len() <= mostGPUsOnNode {
+			indices = append(indices, ranges.Ints()...)
+		}
+	}
+	for _, gpus := range share.GPUs {
+		add(gpus.Indices)
+	}
+	for _, gres := range share.GRES {
+		if SharesGPU(gres.Name) {
+			add(gres.Indices)
+		}
+	}
+	return indices
+}
+
+// labelled lists the GPUs whose series have named the job during its present run.
+func (n *nodeInquiry) labelled(job *Job) (indices []int) {
+	for index, gpu := range n.view.gpus {
+		for id, at := range gpu.jobs {
+			if (id == JobID{Number: job.Number} || id.Form != PlainID && id == job.ID) && !at.Before(job.Started) {
+				indices = append(indices, index)
+				break
+			}
+		}
+	}
+	return indices
+}
+
+func (n *nodeInquiry) attribute(wholeQueue bool) {
+	all, total := slices.Sorted(maps.Keys(n.view.gpus)), n.node.gpuCount()
+	sliced := slices.ContainsFunc(n.node.GPUs, func(g NodeGPUs) bool { return isSlice(g.Type) })
+	// Slurm numbers each slice, and none of the GPUs that it has not been told of.
+	byIndex := !sliced && all[len(all)-1] < total &&
+		(len(all) == total || !slices.ContainsFunc(all, func(index int) bool { return n.view.gpus[index].split }))
+	for _, h := range n.holders {
+		labelled, own := n.labelled(h.job), indicesIn(h.share)
+		if len(own) > 0 && slices.ContainsFunc(labelled, func(index int) bool { return !slices.Contains(own, index) }) {
+			byIndex = false
+		}
+		switch {
+		case len(h.gpus) == 0:
+		case len(labelled) == len(h.gpus):
+			h.exported, h.sure = labelled, true
+		case len(h.gpus) == total && len(all) <= total && !sliced:
+			h.exported, h.sure = all, true
+		}
+	}
+	n.held = map[int]bool{}
+	for _, h := range n.holders {
+		if own := indicesIn(h.share); !h.sure && byIndex && len(own) >= max(1, len(h.gpus)) {
+			h.exported = own
+		} else if !h.sure {
+			n.unplaced += max(1, len(h.gpus))
+		}
+		for _, index := range h.exported {
+			n.held[index] = true
+		}
+	}
+	n.countUnlisted(wholeQueue)
+}
+
+// countUnlisted allows for the GPUs that the node has in use beyond the listed jobs'. If the list is whole, they were
+// given out after it was read, and explain no work in the window.
+func (n *nodeInquiry) countUnlisted(wholeQueue bool) {
+	beyond := -len(n.held) - n.unplaced
+	for _, gpus := range n.node.GPUs {
+		if beyond += gpus.Used.Value; !gpus.Used.Known && !wholeQueue {
+			n.unplaced += gpus.Total
+		}
+	}
+	if n.unplaced += max(0, beyond); !wholeQueue {
+		n.hidden = max(0, beyond)
+	}
+}
+
+// judge enters the verdicts on the holders' GPUs. vacated is when a job last left the node.
+func (n *nodeInquiry) judge(vacated time.Time) (now nodeUse) {
+	now.held = slices.Sorted(maps.Keys(n.held))
+	settled := n.unplaced == 0 && !n.node.State.Has(NodeCompleting)
+	// Work on a GPU that no job holds may be that of a job whose index is wrong, as well as that of one that has ended.
+	unowned := 0
+	for _, index := range slices.Sorted(maps.Keys(n.view.gpus)) {
+		gpu := n.view.gpus[index]
+		if gpu.split {
+			continue
+		}
+		if gpu.size > 0 {
+			now.sizes = append(now.sizes, gpu.size)
+		}
+		stray := settled && !n.held[index] && !slices.Contains(n.before.held, index) && gpu.worksSince(vacated.Add(lingering))
+		if stray {
+			now.strays = append(now.strays, index)
+		}
+		mayHaveWorked := gpu.has(worked) || gpu.has(spoilt) && !gpu.sifted
+		unexplained := stray || mayHaveWorked && slices.Contains(n.before.unexplained, index)
+		if unexplained {
+			now.unexplained = append(now.unexplained, index)
+		}
+		if unexplained || mayHaveWorked && !n.held[index] {
+			unowned++
+		}
+	}
+	for _, h := range n.holders {
+		if h.sure || len(now.strays) == 0 {
+			n.judgeHolder(h, h.sure || unowned <= n.hidden)
+		}
+	}
+	return now
+}
+
+// judgeHolder keeps only the verdicts of work unless it is trusted, as those can wrong nobody.
+func (n *nodeInquiry) judgeHolder(h *gpuHolder, trusted bool) {
+	// A GPU goes by Slurm's index. Where the exporter's differ, they are paired in order.
+	spare := slices.DeleteFunc(slices.Sorted(slices.Values(h.exported)), func(index int) bool {
+		return slices.ContainsFunc(h.gpus, func(g HeldGPU) bool { return g.Index == Some(index) })
+	})
+	for i, gpu := range h.gpus {
+		index := gpu.Index.Value
+		if !gpu.Index.Known || !slices.Contains(h.exported, index) {
+			if len(spare) == 0 {
+				continue
+			}
+			index, spare = spare[0], spare[1:]
+			gpu.Index = Some(gpu.Index.Or(index))
+		}
+		if judged := n.view.gpus[index].judge(gpu, h.job, n.window); trusted || judged.State == GPUWorking {
+			h.gpus[i] = judged
+		}
+	}
+}
