@@ -24,6 +24,7 @@ func (v Viewer) Redact(given facts.Facts) facts.Facts {
 		}
 		c.Standings = standings(c.Snapshot, hidden, owner)
 		redactPriorities(c, owner)
+		redactForecasts(c, owner)
 		redactLookup(c, owner)
 		redactEnded(c, owner)
 		if needsVeil(c.Snapshot, hidden) {

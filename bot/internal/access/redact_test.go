@@ -18,7 +18,7 @@ var public = map[string]string{
 	"Facts":              "Now",
 	"Scope":              "Partitions GPUType",
 	"Thresholds":         "LoadWarning LoadRed MemoryWarning MemoryRed Grace",
-	"Cluster":            "Name Failure FailingSince Redacted Hidden",
+	"Cluster":            "Name Failure FailingSince Redacted Hidden Forecasts",
 	"Contents":           "Cluster Live NodesAt HasNodes HasPartitions HasReservations JobsPrivate Fault ReservationsHidden HasLicenses HasAccounting",
 	"GPUUse":             "At IdleAfter Failure",
 	"ExporterMatch":      "Name Nodes Ambiguous",
