@@ -13,6 +13,7 @@ import (
 
 // adapter connects the bot to one platform.
 type adapter interface {
+	chat.Editor
 	Run(ctx context.Context, handler chat.Handler) error
 	Send(ctx context.Context, message chat.Message) error
 	Check(ctx context.Context, destinations []chat.Destination) []chat.Check

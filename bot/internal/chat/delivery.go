@@ -1,6 +1,7 @@
 package chat
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -43,6 +44,18 @@ type Message struct {
 	To    Destination
 	Reply Reply
 }
+
+// Placed names a message that can be edited.
+type Placed struct{ Channel, ID string }
+
+// Editor keeps a message current. Each method tries once, leaves out files, and pings nobody.
+type Editor interface {
+	Place(ctx context.Context, message Message) (Placed, error)
+	Edit(ctx context.Context, placed Placed, reply Reply) error
+}
+
+// ErrGone is wrapped by the error of an edit whose message has been deleted.
+var ErrGone = errors.New("the message has been deleted")
 
 // DeliveryError is a failure that the platform explained. Any other error from sending is worth another try.
 type DeliveryError struct {

@@ -9,6 +9,8 @@ type Reply struct {
 	Footer  Text     `json:"footer,omitempty"`
 	Buttons []Button `json:"buttons,omitempty"`
 	Files   []File   `json:"files,omitempty"`
+	// Pings holds the ids, on the message's platform, of the people and groups to notify. Nothing else in a reply can.
+	Pings []string `json:"pings,omitempty"`
 	// More is set when a table goes on in the next page.
 	More bool `json:"-"`
 }

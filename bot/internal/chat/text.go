@@ -2,6 +2,7 @@ package chat
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"time"
 	"unicode"
@@ -18,6 +19,8 @@ const (
 	Foreign SpanKind = "foreign"
 	// Code is to be typed or pasted, and is as untrusted as Foreign.
 	Code SpanKind = "code"
+	// Link is a web address that an admin wrote in the config.
+	Link SpanKind = "link"
 	// Moment is a time, to be shown in the reader's zone.
 	Moment SpanKind = "moment"
 )
@@ -92,6 +95,18 @@ func Quote(foreign string) Text {
 		return nil
 	}
 	return Text{{Kind: Foreign, Text: Clean(foreign)}}
+}
+
+// webAddress leaves out a sentence's last mark, and all that could close a platform's own markup for a link.
+var webAddress = regexp.MustCompile(`https?://[\w.~:/?#@!$&+,;=%-]*[\w/#=-]`)
+
+// Linked is Quote for an admin's own words, whose web addresses are to stay links.
+func Linked(words string) (text Text) {
+	from := 0
+	for _, at := range webAddress.FindAllStringIndex(words, -1) {
+		text, from = append(append(text, Quote(words[from:at[0]])...), Span{Kind: Link, Text: words[at[0]:at[1]]}), at[1]
+	}
+	return append(text, Quote(words[from:])...)
 }
 
 // Join joins the parts that are not empty.

@@ -34,13 +34,13 @@ func breakUp(live *regexp.Regexp, text string) string {
 }
 
 // Runs prepares a line for a renderer. It joins neighbouring spans, so that markup cannot be assembled from harmless
-// halves, and trims the line. Only Foreign, Code and Moment remain, and Code is never blank.
+// halves, and trims the line. Only Foreign, Code, Link and Moment remain, and Code is never blank.
 func Runs(line chat.Text, clock chat.Clock) chat.Text {
 	var runs chat.Text
 	for _, span := range line {
 		span.Text = chat.Clean(span.Text)
 		switch {
-		case span.Kind == chat.Moment && span.At.Unix() > 0:
+		case span.Kind == chat.Moment && span.At.Unix() > 0, span.Kind == chat.Link:
 			runs = append(runs, span)
 			continue
 		case span.Kind == chat.Code && strings.TrimSpace(span.Text) != "":

@@ -57,6 +57,7 @@ type Adapter struct {
 	lanes             adapter.Lanes
 	members           *adapter.Cache[bool]
 	parents, dms      *adapter.Cache[string]
+	roles             *adapter.Cache[[]string]
 }
 
 // New makes an adapter without touching the network.
@@ -77,6 +78,7 @@ func New(options Options) *Adapter {
 		requests:  rate.NewLimiter(requestsPerSecond, requestBurst),
 		members:   adapter.NewCache[bool](membershipMemory),
 		parents:   adapter.NewCache[string](channelMemory),
+		roles:     adapter.NewCache[[]string](channelMemory),
 		dms:       adapter.NewCache[string](channelMemory),
 	}
 }
@@ -95,5 +97,5 @@ func (a *Adapter) logOutage(err error) {
 }
 
 func (a *Adapter) markup() markdown {
-	return markdown{chat.Clock{Now: time.Now().In(a.options.Location)}}
+	return markdown{clock: chat.Clock{Now: time.Now().In(a.options.Location)}}
 }

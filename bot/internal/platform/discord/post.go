@@ -50,7 +50,11 @@ func (a *Adapter) postReply(ctx context.Context, asked incomingMessage, reply ch
 
 // postWithOrWithoutFiles does not let an upload that is refused, or keeps failing, hold back the text.
 func (a *Adapter) postWithOrWithoutFiles(ctx context.Context, channel string, reply chat.Reply, body post) error {
-	if body.message = a.markup().message(reply); len(body.files) == 0 {
+	markup := a.markup()
+	if len(reply.Pings) > 0 {
+		markup.roles = a.knownRoles(ctx)
+	}
+	if body.message = markup.message(reply); len(body.files) == 0 {
 		return a.post(ctx, channel, body)
 	}
 	bounded, cancel := context.WithTimeout(ctx, adapter.FilePatience)
@@ -65,7 +69,7 @@ func (a *Adapter) postWithOrWithoutFiles(ctx context.Context, channel string, re
 	if err == nil {
 		return last
 	}
-	body.message = a.markup().withoutFiles(reply)
+	body.message = markup.withoutFiles(reply)
 	if last = a.post(ctx, channel, body); last == nil {
 		a.log.Warn("a message went without its files", "channel", channel, "error", err)
 	}
@@ -83,6 +87,28 @@ func (a *Adapter) post(ctx context.Context, channel string, body post) error {
 	return a.do(ctx, call{
 		purpose: "posting", method: http.MethodPost, path: "/channels/" + channel + "/messages", body: body, files: body.files,
 	}, nil)
+}
+
+// knownRoles tells roles from users, whose ids look alike. An alert is not held back for want of them. It leaves out
+// @everyone, whose id is its server's.
+func (a *Adapter) knownRoles(ctx context.Context) (all []string) {
+	for _, id := range a.options.Guilds {
+		roles, err := a.roles.Load(id, func() (roles []string, err error) {
+			var guild struct{ Roles []struct{ ID string } }
+			err = a.get(ctx, "reading the server's roles", "/guilds/"+id, &guild)
+			for _, role := range guild.Roles {
+				if role.ID != id {
+					roles = append(roles, role.ID)
+				}
+			}
+			return roles, err
+		})
+		if err != nil {
+			a.log.Warn("a role may go without its ping", "error", err)
+		}
+		all = append(all, roles...)
+	}
+	return all
 }
 
 func (a *Adapter) openDM(ctx context.Context, user string) (string, error) {

@@ -43,7 +43,11 @@ type attachment struct {
 }
 
 // markdown renders replies in Discord's markup.
-type markdown struct{ clock chat.Clock }
+type markdown struct {
+	clock chat.Clock
+	// roles holds those of a reply's pings that are not users.
+	roles []string
+}
 
 func (m markdown) message(reply chat.Reply) message {
 	return m.render(adapter.Fit(reply, m.clock, m.fits))
@@ -63,14 +67,36 @@ func (m markdown) render(reply chat.Reply) message {
 		Attachments: []attachment{}, files: reply.Files,
 		AllowedMentions: discordgo.MessageAllowedMentions{Parse: []discordgo.AllowedMentionType{}},
 	}
+	content.AllowedMentions.Users, content.AllowedMentions.Roles = m.pinged(reply)
 	for i, file := range reply.Files {
 		content.Attachments = append(content.Attachments, attachment{strconv.Itoa(i), file.Name})
 	}
 	return content
 }
 
+var snowflake = regexp.MustCompile(`^[0-9]+$`)
+
+func (m markdown) pinged(reply chat.Reply) (users, roles []string) {
+	for _, id := range reply.Pings {
+		if slices.Contains(m.roles, id) {
+			roles = append(roles, id)
+		} else if snowflake.MatchString(id) {
+			users = append(users, id)
+		}
+	}
+	return users, roles
+}
+
 func (m markdown) content(reply chat.Reply) string {
-	texts := append([]string{"**" + m.Line(reply.Headline) + "**"}, adapter.Pack(reply.Blocks, m, m.clock, utf8.UTFMax*maxContent)...)
+	users, roles := m.pinged(reply)
+	pings := ""
+	for _, id := range users {
+		pings += "<@" + id + "> "
+	}
+	for _, id := range roles {
+		pings += "<@&" + id + "> "
+	}
+	texts := append([]string{pings + "**" + m.Line(reply.Headline) + "**"}, adapter.Pack(reply.Blocks, m, m.clock, utf8.UTFMax*maxContent)...)
 	if footer := m.Line(reply.Footer); footer != "" {
 		texts = append(texts, "-# "+footer)
 	}
@@ -122,6 +148,8 @@ func (m markdown) Line(text chat.Text) string {
 				style = "t" // the time of day is enough
 			}
 			fmt.Fprintf(&line, "<t:%d:%s>", run.At.Unix(), style)
+		case chat.Link:
+			line.WriteString("<" + run.Text + ">") // which shows no preview
 		case chat.Code:
 			// Discord looks for the end of bold text before it looks for code.
 			line.WriteString("`" + strings.ReplaceAll(m.Row(run.Text), "**", "*"+adapter.Gap+"*"+adapter.Gap) + "`")

@@ -148,6 +148,8 @@ func (a *Adapter) explain(c call, last *lastResponse, err error) error {
 	switch remedy := remedyFor(refused.code); {
 	case refused.status == http.StatusTooManyRequests || refused.code == discordgo.ErrCodeOpeningDirectMessagesTooFast:
 		return &chat.DeliveryError{Err: failure, RetryAfter: max(last.retryAfter, time.Second), Limit: last.reach()}
+	case refused.code == codeOldMessageEdits:
+		return &chat.DeliveryError{Err: failure, RetryAfter: max(last.retryAfter, time.Minute), Limit: chat.OneDestination}
 	case passes(refused.code):
 		return &chat.DeliveryError{Err: failure}
 	case remedy != "":
@@ -162,6 +164,7 @@ func (a *Adapter) explain(c call, last *lastResponse, err error) error {
 
 // From "JSON Error Codes" in Discord's documentation, where discordgo's list lacks them.
 const (
+	codeOldMessageEdits  = 30046
 	codeForumNeedsThread = 40058
 	codeNoSharedGuild    = 50278
 	codeNoHistory        = 160002

@@ -23,7 +23,10 @@ func (a *Adapter) Send(ctx context.Context, outgoing chat.Message) error {
 	return a.deliver(ctx, outgoing.Reply, &route{
 		filePatience: adapter.FilePatience,
 		try:          func(_ context.Context, call func() error) error { return call() },
-		post:         func(content message) (string, error) { return a.postMessage(ctx, outgoing.To.ID, "", content) },
+		post: func(content message) (string, error) {
+			posted, err := a.postMessage(ctx, outgoing.To.ID, "", content)
+			return posted.Channel, err
+		},
 	})
 }
 
@@ -32,11 +35,11 @@ func (a *Adapter) postReply(ctx context.Context, channel, thread string, reply c
 	way := &route{thread: thread, try: func(ctx context.Context, call func() error) error { return a.lanes.Retry(ctx, channel, call) }}
 	way.post = func(content message) (string, error) {
 		posted, err := a.postMessage(ctx, channel, way.thread, content)
-		if way.thread == "" || !errors.Is(err, errNoThread) {
-			return posted, err
+		if way.thread != "" && errors.Is(err, errNoThread) {
+			way.thread = ""
+			posted, err = a.postMessage(ctx, channel, "", content)
 		}
-		way.thread = ""
-		return a.postMessage(ctx, channel, "", content)
+		return posted.Channel, err
 	}
 	return a.deliver(ctx, reply, way)
 }
@@ -58,12 +61,12 @@ func (a *Adapter) postEphemeral(ctx context.Context, in chat.Incoming, thread st
 }
 
 // postMessage returns the id of the channel, which for a DM is not the id that it was given.
-func (a *Adapter) postMessage(ctx context.Context, to, thread string, content message) (channel string, err error) {
+func (a *Adapter) postMessage(ctx context.Context, to, thread string, content message) (chat.Placed, error) {
 	channel, stamp, err := a.api.PostMessageContext(ctx, to, content.options(thread)...)
 	if err == nil && stamp == "" {
 		err = errUnconfirmed
 	}
-	return channel, a.explain("chat.postMessage", err)
+	return chat.Placed{Channel: channel, ID: stamp}, a.explain("chat.postMessage", err)
 }
 
 // response is what a response_url takes. slack-go's senders either ignore its answer or cannot turn unfurling off.

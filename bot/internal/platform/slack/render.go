@@ -35,7 +35,23 @@ type message struct {
 
 func (m mrkdwn) message(reply chat.Reply) message {
 	headline := adapter.Clip(chat.Clean(reply.Headline.Plain(m.clock)), maxNotification)
-	return message{Text: m.Line(chat.Quote(headline)), Blocks: m.blocks(reply)}
+	return message{Text: pings(reply) + m.Line(chat.Quote(headline)), Blocks: m.blocks(reply)}
+}
+
+var pingable = regexp.MustCompile(`^[UWS][A-Z0-9]+$`)
+
+// pings ends in a space, unless it is empty. A user group's id begins with S.
+func pings(reply chat.Reply) (markup string) {
+	for _, id := range reply.Pings {
+		switch {
+		case !pingable.MatchString(id):
+		case id[0] == 'S':
+			markup += "<!subteam^" + id + "> "
+		default:
+			markup += "<@" + id + "> "
+		}
+	}
+	return markup
 }
 
 func (m mrkdwn) blocks(reply chat.Reply) []slackapi.Block {
@@ -63,7 +79,7 @@ func verbatim(text string) *slackapi.TextBlockObject {
 }
 
 func (m mrkdwn) sections(reply chat.Reply) []string {
-	return append([]string{"*" + m.Line(reply.Headline) + "*"}, adapter.Pack(reply.Blocks, m, m.clock, maxSection)...)
+	return append([]string{pings(reply) + "*" + m.Line(reply.Headline) + "*"}, adapter.Pack(reply.Blocks, m, m.clock, maxSection)...)
 }
 
 func (m mrkdwn) fits(reply chat.Reply) bool {
@@ -82,6 +98,8 @@ func (m mrkdwn) Line(text chat.Text) string {
 		switch run.Kind {
 		case chat.Moment:
 			fmt.Fprintf(&line, "<!date^%d^{date_short_pretty} {time}|%s>", run.At.Unix(), m.clock.Format(run.At))
+		case chat.Link:
+			line.WriteString("<" + slackutilsx.EscapeMessage(run.Text) + ">")
 		case chat.Code:
 			// Slack sees no markup that starts inside a word.
 			if last, _ := utf8.DecodeLastRuneInString(line.String()); unicode.IsLetter(last) || unicode.IsDigit(last) {

@@ -66,18 +66,25 @@ func (q *Question) Reply() (reply Message) {
 func (s *Service) Show(key string, message Message) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for _, mark := range message.Marks {
-		if mark.Kind == Ping {
-			s.pinged = append(s.pinged, mark.Text)
-			s.Violation("%s was pinged by: %s", mark.Text, message.Text)
-		}
-	}
+	s.notePings(message)
 	s.messages = append(s.messages, &message)
 	if questions := s.waiting[key]; len(questions) > 0 {
 		message.Asked, questions[0].reply = true, &message
 		close(questions[0].answered)
 		if s.waiting[key] = questions[1:]; len(questions) == 1 {
 			delete(s.waiting, key)
+		}
+	}
+}
+
+func (s *Service) notePings(message Message) {
+	before := len(s.pinged)
+	for _, mark := range message.Marks {
+		if mark.Kind != Ping || slices.Contains(s.pinged[before:], mark.Text) {
+			continue
+		}
+		if s.pinged = append(s.pinged, mark.Text); !slices.Contains(s.mayPing, mark.Text) {
+			s.Violation("%s was pinged by: %s", mark.Text, message.Text)
 		}
 	}
 }

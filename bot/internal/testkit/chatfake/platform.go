@@ -1,5 +1,5 @@
 // Package chatfake is the common part of the fakes of Slack and Discord, and the interface through which one test
-// drives either. A fake fails the test for whatever the real service would refuse, and for any ping.
+// drives either. A fake fails the test for whatever the real service would refuse, and for any ping that it was not told to expect.
 package chatfake
 
 import (
@@ -51,7 +51,15 @@ type Platform interface {
 	Messages() []Message
 	// Payloads lists the body of every request from the bot, with forms decoded.
 	Payloads() []string
+	// Pinged lists the ids of those who were notified, once for each message. AllowPings names those who may be.
 	Pinged() []string
+	AllowPings(ids ...string)
+	// Group returns the id of the nth user group or role, from 0 to 9.
+	Group(n int) string
+	// Delete removes a message, as a moderator might.
+	Delete(Message)
+	// EditsRefused counts the edits that went over the platform's rate limit.
+	EditsRefused() int
 
 	SetFaults(Faults)
 	// AnswerNext gives a canned answer to the next request whose path contains pathPart.
@@ -102,6 +110,8 @@ type Message struct {
 	Private, Ephemeral, OnHome bool
 	// Replaced is set if it took the place of the message that was clicked.
 	Replaced bool
+	// Edits holds the times at which it was rewritten.
+	Edits []time.Time
 	// Asked is set on a reply, and Acked is how long its question waited to be acknowledged.
 	Asked bool
 	Acked time.Duration

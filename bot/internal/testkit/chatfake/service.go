@@ -34,18 +34,20 @@ type Service struct {
 	sound context.Context
 	spoil context.CancelFunc
 
-	mu          Lock
-	publicURL   string
-	ackDeadline time.Duration
-	secrets     []string
-	payloads    []string
-	pinged      []string
-	messages    []*Message
-	waiting     map[string][]*Question
-	dead        map[string]bool
-	faults      Faults
-	dice        *rand.Rand
-	canned      []cannedFor
+	mu           Lock
+	publicURL    string
+	ackDeadline  time.Duration
+	secrets      []string
+	payloads     []string
+	pinged       []string
+	mayPing      []string
+	editsRefused int
+	messages     []*Message
+	waiting      map[string][]*Question
+	dead         map[string]bool
+	faults       Faults
+	dice         *rand.Rand
+	canned       []cannedFor
 }
 
 // Faults makes a share of the requests to the API fail.
@@ -71,9 +73,11 @@ type cannedFor struct {
 type API struct {
 	Name chat.Platform
 	// ID makes the nth id with a prefix. The prefix tells channels, and people of each standing, apart.
-	ID            func(prefix string, n int) string
-	ChannelPrefix string
-	UserPrefixes  map[chat.Standing]string
+	ID                         func(prefix string, n int) string
+	ChannelPrefix, GroupPrefix string
+	// Edits is the platform's limit on them.
+	Edits        EditLimit
+	UserPrefixes map[chat.Standing]string
 	// Routes is given requests whose body has arrived whole.
 	Routes http.Handler
 	// RateLimited is the platform's 429.
@@ -261,6 +265,14 @@ func (s *Service) Payloads() []string { return slices.Clone(Load(&s.mu, &s.paylo
 
 // Pinged implements Platform.
 func (s *Service) Pinged() []string { return slices.Clone(Load(&s.mu, &s.pinged)) }
+
+// AllowPings implements Platform.
+func (s *Service) AllowPings(ids ...string) {
+	s.mu.Do(func() { s.mayPing = append(s.mayPing, ids...) })
+}
+
+// Group implements Platform.
+func (s *Service) Group(n int) string { return s.api.ID(s.api.GroupPrefix, n) }
 
 // SetFaults implements Platform.
 func (s *Service) SetFaults(faults Faults) {

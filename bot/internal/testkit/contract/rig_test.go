@@ -21,6 +21,7 @@ import (
 )
 
 type bot interface {
+	chat.Editor
 	Run(context.Context, chat.Handler) error
 	Send(context.Context, chat.Message) error
 	Check(context.Context, []chat.Destination) []chat.Check

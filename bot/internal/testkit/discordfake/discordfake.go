@@ -30,6 +30,7 @@ const (
 	strangerPrefix = "40"
 	messagePrefix  = "50"
 	categoryPrefix = "60"
+	rolePrefix     = "71"
 	forumPrefix    = "80"
 	dmPrefix       = "9"
 )
@@ -74,7 +75,7 @@ func Start(t testing.TB) *Fake {
 		denied: map[string]int64{}, nonces: map[string]string{}, interactions: map[string]*interaction{},
 	}
 	f.Service = chatfake.Start(t, chatfake.API{
-		Name: chat.Discord, ID: snowflake, ChannelPrefix: channelPrefix,
+		Name: chat.Discord, ID: snowflake, ChannelPrefix: channelPrefix, GroupPrefix: rolePrefix, Edits: editLimit,
 		UserPrefixes: map[chat.Standing]string{chat.Member: memberPrefix, chat.Stranger: strangerPrefix},
 		Routes:       f.routes(), RateLimited: rateLimited(false), DMOf: dmOf, Secrets: []string{Token},
 	})

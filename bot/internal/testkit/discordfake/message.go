@@ -74,9 +74,18 @@ func (r *reading) message(c content, channel string) {
 	r.Require(c.Content != "" || len(c.Embeds) > 0 || len(r.Files) > 0, "an empty message")
 	r.Length("the content", c.Content, 0, 2000)
 	allowed := c.AllowedMentions
-	silent := allowed != nil && allowed.Parse != nil && len(slices.Concat(allowed.Parse, allowed.Users, allowed.Roles)) == 0
-	r.Require(silent && !allowed.RepliedUser, "allowed_mentions does not forbid every ping")
+	listed := allowed != nil && allowed.Parse != nil && len(allowed.Parse) == 0 && !allowed.RepliedUser
+	r.Require(listed, "allowed_mentions lets the text decide who is pinged")
 	r.AddLine(r.Read(c.Content, markup))
+	for i, mark := range r.Marks {
+		id, isRole := strings.CutPrefix(strings.TrimPrefix(mark.Text, "@"), "&")
+		if !listed || mark.Kind != chatfake.Mention || isRole != strings.HasPrefix(id, rolePrefix) {
+			continue
+		}
+		if isRole && slices.Contains(allowed.Roles, id) || !isRole && slices.Contains(allowed.Users, id) {
+			r.Marks[i] = chatfake.Mark{Kind: chatfake.Ping, Text: id}
+		}
+	}
 	r.Require(len(c.Embeds) == 0, "embeds, which are hidden from readers who have turned link previews off")
 	r.buttons(c)
 	r.Require(len(r.Files) <= 10 && (c.Attachments == nil || len(c.Attachments) == len(r.Files)),
@@ -100,8 +109,8 @@ func (r *reading) buttons(c content) {
 	}
 }
 
-// markup follows "Message Formatting" in Discord's documentation and its help page on Markdown. Nothing here is a
-// ping, as a message that allows any is refused.
+// markup follows "Message Formatting" in Discord's documentation and its help page on Markdown. A mention pings
+// only where allowed_mentions lists it.
 var markup = []chatfake.Rule{
 	// Of an escape, a fence, code and a tag, whichever starts first hides the others.
 	chatfake.NewRule("(?s)\\\\([^0-9A-Za-z\\s])|```\n?(.+?)\n?```|(`+)(.*?[^`])\\3(?!`)|<t:(\\d+)(?::[tTdDfFR])?>|<((?:[@#/:]|a:|\\w+:)[^>\n]+)>", readLiteral),

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"regexp"
 	"strings"
+	"time"
 
 	"slurmbot/bot/internal/testkit/chatfake"
 )
@@ -24,15 +25,16 @@ type answer = chatfake.Canned
 func (f *Fake) routes() http.Handler {
 	routes := http.NewServeMux()
 	for pattern, serve := range map[string]chatfake.Handler{
-		"GET /gateway/bot":                   f.describeGateway,
-		"GET /users/@me":                     func(*http.Request) answer { return ok(object{"id": Bot, "username": "slurmbot"}) },
-		"GET /applications/@me":              f.describeApplication,
-		"GET /guilds/{guild}":                describeGuild,
-		"GET /guilds/{guild}/members/{user}": f.describeMember,
-		"GET /channels/{channel}":            f.getChannel,
-		"POST /users/@me/channels":           f.openDM,
-		"POST /channels/{channel}/messages":  f.createMessage,
-		"PUT /applications/{app}/commands":   f.register,
+		"GET /gateway/bot":                             f.describeGateway,
+		"GET /users/@me":                               func(*http.Request) answer { return ok(object{"id": Bot, "username": "slurmbot"}) },
+		"GET /applications/@me":                        f.describeApplication,
+		"GET /guilds/{guild}":                          describeGuild,
+		"GET /guilds/{guild}/members/{user}":           f.describeMember,
+		"GET /channels/{channel}":                      f.getChannel,
+		"POST /users/@me/channels":                     f.openDM,
+		"POST /channels/{channel}/messages":            f.createMessage,
+		"PATCH /channels/{channel}/messages/{message}": f.editMessage,
+		"PUT /applications/{app}/commands":             f.register,
 	} {
 		routes.Handle(strings.Replace(pattern, " ", " /api/{version}", 1), f.authorised(serve))
 	}
@@ -95,7 +97,11 @@ func describeGuild(r *http.Request) answer {
 	if r.PathValue("guild") != Guild {
 		return refusal(http.StatusNotFound, 10004)
 	}
-	return ok(object{"id": Guild, "name": "Fake server", "roles": []object{{"id": Guild, "permissions": fmt.Sprint(granted)}}})
+	roles := []object{{"id": Guild, "permissions": fmt.Sprint(granted)}}
+	for n := range 10 {
+		roles = append(roles, object{"id": snowflake(rolePrefix, n), "permissions": "0", "mentionable": true})
+	}
+	return ok(object{"id": Guild, "name": "Fake server", "roles": roles})
 }
 
 func (f *Fake) describeMember(r *http.Request) answer {
@@ -185,6 +191,29 @@ func (f *Fake) createMessage(r *http.Request) answer {
 	f.nonces[request.Nonce] = message.ID
 	f.Show(request.ReplyTo.ID, message)
 	return ok(object{"id": message.ID, "channel_id": channel})
+}
+
+// editLimit is what others have seen in the headers, as Discord publishes none for a route.
+var editLimit = chatfake.EditLimit{Count: 5, Within: 5 * time.Second, EachChannel: true}
+
+func (f *Fake) editMessage(r *http.Request) answer {
+	channel := r.PathValue("channel")
+	if f.Dead(channel) {
+		return refusal(http.StatusNotFound, 10003)
+	}
+	var request content
+	reading := f.read(r, "PATCH /channels/{channel_id}/messages/{message_id}", &request)
+	if reading.message(request, channel); len(reading.Problems) > 0 {
+		return f.invalidBody(reading.Problems)
+	}
+	reading.ID = r.PathValue("message")
+	switch found, wait := f.Rewrite(reading.Message); {
+	case wait > 0:
+		return chatfake.JSON(http.StatusTooManyRequests, object{"message": "You are being rate limited.", "retry_after": wait.Seconds(), "global": false})
+	case !found:
+		return refusal(http.StatusNotFound, 10008)
+	}
+	return ok(object{"id": reading.ID, "channel_id": channel})
 }
 
 func (f *Fake) register(r *http.Request) answer {

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -23,7 +24,12 @@ func (f *Fake) violation(code string, detail any) object {
 }
 
 func (f *Fake) serveMethod(r *http.Request) chatfake.Canned {
-	answer := chatfake.JSON(http.StatusOK, f.call(r))
+	body := f.call(r)
+	answer := chatfake.JSON(http.StatusOK, body)
+	if wait, limited := body["retry_after"].(int); limited {
+		answer = chatfake.JSON(http.StatusTooManyRequests, refusal("ratelimited"))
+		answer.Header.Set("Retry-After", strconv.Itoa(wait))
+	}
 	answer.Header.Set("X-OAuth-Scopes", strings.Join(f.scopes, ","))
 	return answer
 }
@@ -38,6 +44,7 @@ func (f *Fake) call(r *http.Request) object {
 		"apps.connections.open":        {"", f.openConnection},
 		"chat.postMessage":             {"chat:write", f.postMessage},
 		"chat.postEphemeral":           {"chat:write", f.postEphemeral},
+		"chat.update":                  {"chat:write", f.updateMessage},
 		"views.publish":                {"", f.publishView},
 		"conversations.open":           {"im:write", f.openConversation},
 		"conversations.info":           {"channels:read", f.describeConversation},
@@ -104,6 +111,24 @@ func (f *Fake) postMessage(r *http.Request) object {
 	}
 	f.Show(channel+message.Thread, message)
 	return object{"ok": true, "channel": channel, "ts": message.ID}
+}
+
+// editLimit is chat.update's Tier 3, for the whole workspace.
+var editLimit = chatfake.EditLimit{Count: 50, Within: time.Minute}
+
+func (f *Fake) updateMessage(r *http.Request) object {
+	message, refused := f.readPost(r, r.FormValue("channel"))
+	if refused != nil {
+		return refused
+	}
+	message.ID = r.FormValue("ts")
+	switch found, wait := f.Rewrite(message); {
+	case wait > 0:
+		return object{"retry_after": int(wait/time.Second) + 1}
+	case !found:
+		return refusal("message_not_found")
+	}
+	return object{"ok": true, "channel": message.Channel, "ts": message.ID}
 }
 
 func (f *Fake) postEphemeral(r *http.Request) object {

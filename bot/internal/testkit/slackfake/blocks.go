@@ -148,7 +148,8 @@ var (
 		chatfake.Marking(chatfake.Bold, `(?<![A-Za-z0-9])\*(?=\S)(.+?)(?<=\S)\*`),
 		chatfake.NewRule(`&(?:amp|lt|gt);`, func(_ *chatfake.Reading, groups []string) string { return unescape(groups[0]) }),
 	}
-	date = regexp.MustCompile(`^!date\^(\d+)\^(?:\{[a-z_]+\}| )+\|[^|]+$`)
+	personOrGroup = regexp.MustCompile(`^(?:@([UW]\w+)|!subteam\^(S\w+))$`)
+	date          = regexp.MustCompile(`^!date\^(\d+)\^(?:\{[a-z_]+\}| )+\|[^|]+$`)
 )
 
 func unescape(text string) string {
@@ -164,6 +165,10 @@ func readBrackets(r *chatfake.Reading, groups []string) string {
 	if parts := date.FindStringSubmatch(inside); parts != nil {
 		return r.MarkTime(parts[1])
 	}
+	if id := personOrGroup.FindStringSubmatch(inside); id != nil {
+		return r.Hold("@" + r.Mark(chatfake.Ping, id[1]+id[2]))
+	}
+	inside = unescape(inside)
 	kind := chatfake.Link
 	switch inside[0] {
 	case '@', '!':

@@ -73,7 +73,7 @@ func Start(t testing.TB) *Fake {
 	limited := chatfake.JSON(http.StatusTooManyRequests, refusal("ratelimited"))
 	limited.Header.Set("Retry-After", "1")
 	f.Service = chatfake.Start(t, chatfake.API{
-		Name: chat.Slack, ID: numbered, ChannelPrefix: "C0",
+		Name: chat.Slack, ID: numbered, ChannelPrefix: "C0", GroupPrefix: "S0", Edits: editLimit,
 		UserPrefixes: map[chat.Standing]string{chat.Member: "U1", chat.Guest: "W2", chat.Stranger: "U3"},
 		Routes:       routes, RateLimited: limited, DMOf: dmOf, Secrets: []string{BotToken, AppToken, SigningSecret},
 	})
