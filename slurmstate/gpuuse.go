@@ -98,6 +98,14 @@ type HeldGPU struct {
 // Read reports whether Prometheus is configured, and has answered at least once.
 func (u *GPUUse) Read() bool { return u != nil && !u.At.IsZero() }
 
+// MatchedNodes counts a node once for each exporter that reports for it.
+func (u *GPUUse) MatchedNodes() (count int) {
+	for _, exporter := range u.Exporters {
+		count += exporter.Nodes
+	}
+	return count
+}
+
 // Failed returns the same use, marked with why it could not be read anew.
 func (u *GPUUse) Failed(why error) *GPUUse {
 	failed := *u

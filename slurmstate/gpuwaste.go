@@ -31,6 +31,14 @@ func (u *GPUUse) IdleFor(gpus []HeldGPU) time.Duration {
 	return u.At.Sub(slices.MaxFunc(gpus, func(a, b HeldGPU) int { return a.IdleSince.Compare(b.IdleSince) }).IdleSince)
 }
 
+// HoursIdle adds up how long each has been.
+func (u *GPUUse) HoursIdle(gpus []HeldGPU) (hours float64) {
+	for _, gpu := range gpus {
+		hours += u.At.Sub(gpu.IdleSince).Hours()
+	}
+	return hours
+}
+
 // WasteOf has no GPUs where the job wastes none.
 func (u *GPUUse) WasteOf(job *Job) WastefulJob { return u.tally(&Waste{}, job, "") }
 
@@ -50,9 +58,10 @@ func (u *GPUUse) tally(w *Waste, job *Job, gpuType string) WastefulJob {
 			w.Parked++
 			fallthrough
 		case GPUIdle:
-			own.GPUs, own.Hours = append(own.GPUs, gpu), own.Hours+u.At.Sub(gpu.IdleSince).Hours()
+			own.GPUs = append(own.GPUs, gpu)
 		}
 	}
+	own.Hours = u.HoursIdle(own.GPUs)
 	w.Held, w.Wasted, w.Hours = w.Held+own.Held, w.Wasted+len(own.GPUs), w.Hours+own.Hours
 	return own
 }

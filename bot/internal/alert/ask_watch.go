@@ -248,6 +248,9 @@ func planMyJobs(cluster string, given facts.Facts) (plan, question.Result) {
 		if c.Login == "" {
 			continue
 		}
+		if c.Snapshot != nil && c.Snapshot.GPUUse != nil {
+			p.promise = chat.Textf("I will message you when any of your jobs starts, leaves GPUs idle, nears its time limit or ends")
+		}
 		r := newRoll(c.Snapshot, given.Now)
 		if r.queue.Coverage != slurmstate.AllJobs && len(r.jobsOf(c.Login)) == 0 {
 			p.notes = append(p.notes, phrase.JobsCaveat(c))

@@ -43,6 +43,9 @@ type followed struct {
 	// Stuck is set while its owner knows that it can never start.
 	Stuck bool `json:"stuck,omitempty"`
 
+	// ToldIdle is set once its owner knows that GPUs of this run, or of any of an array's tasks, are idle.
+	ToldIdle bool `json:"told_idle,omitempty"`
+
 	// Tasks lists every task seen of an array, and Outcomes those that have ended, since Slurm forgets the first
 	// tasks long before the last has run.
 	Tasks    string                         `json:"tasks,omitempty"`
@@ -96,7 +99,7 @@ func follow(f followed, id slurmstate.JobID, records []*slurmstate.Job, whole bo
 	}
 	requeued := job.Restarts > f.Restarts
 	if requeued {
-		f.Restarts, f.Started, f.Over = job.Restarts, false, false
+		f.Restarts, f.Started, f.Over, f.ToldIdle = job.Restarts, false, false, false
 	}
 	switch {
 	case f.Over || job.Restarts < f.Restarts && !ended: // accounting may not count restarts

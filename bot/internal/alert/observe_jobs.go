@@ -75,24 +75,30 @@ func (e *Engine) observeJobs(ctx context.Context, s *condition.Survey) error {
 			continue
 		}
 		next, events := seen.advance(w.jobsState)
-		t := turn{watch: w.Watch, state: encode(next)}
+		t := turn{watch: w.Watch}
 		if len(events) > 0 {
-			if t, err = e.withJobNews(ctx, s, t, events); err != nil {
-				lastErr = err
-				continue
-			}
-			if len(seen.accountedFor(w)) > 0 && len(t.message.Discloses) > 0 {
+			t.state, t.over = encode(next), w.Kind == store.WatchJob && events[0].event == jobEnded
+			t, err = e.withJobNews(ctx, s, t, events[0].job.User, describeJobs(events, s.Now))
+			if err == nil && len(seen.accountedFor(w)) > 0 && len(t.message.Discloses) > 0 {
 				t.message.Discloses[0].Of = facts.HiddenJobs | facts.HiddenPastJobs
 			}
+		} else { // a turn has one message, and idle GPUs can wait for the next
+			idle := noteIdle(s.Snapshot, seen, next)
+			if t.state = encode(next); len(idle) > 0 {
+				t, err = e.withJobNews(ctx, s, t, idle[0].Job.User, describeIdle(s.Snapshot.GPUUse, idle))
+			}
+		}
+		if err != nil {
+			lastErr = err
+			continue
 		}
 		turns = append(turns, t)
 	}
 	return errors.Join(lastErr, e.storeTurns(ctx, s, turns))
 }
 
-// withJobNews adds the message to a turn, if the watch's owner may still see those jobs.
-func (e *Engine) withJobNews(ctx context.Context, s *condition.Survey, t turn, events []jobNews) (turn, error) {
-	login := events[0].job.User
+// withJobNews adds the message to a turn, if the watch's owner may still see that login's jobs.
+func (e *Engine) withJobNews(ctx context.Context, s *condition.Survey, t turn, login string, news chat.Reply) (turn, error) {
 	viewer, err := e.options.Viewer(ctx, t.watch.Owner)
 	switch {
 	case err != nil:
@@ -104,9 +110,8 @@ func (e *Engine) withJobNews(ctx context.Context, s *condition.Survey, t turn, e
 	case !viewer.Sees(s.Name, login), t.watch.Kind == store.WatchMyJobs && viewer.Logins[s.Name] != login:
 		return farewell(t.watch, chat.Textf("You are no longer linked to that login on %s. Say `i am LOGIN`, then watch again.", s.Name)), nil
 	}
-	t.over = t.watch.Kind == store.WatchJob && events[0].event == jobEnded
 	t.message = &store.Outgoing{
-		To: t.watch.Owner, Reply: describeJobs(events, s.Now), Discloses: []store.Disclosure{{Cluster: s.Name, Login: login}},
+		To: t.watch.Owner, Reply: news, Discloses: []store.Disclosure{{Cluster: s.Name, Login: login}},
 	}
 	return t, nil
 }

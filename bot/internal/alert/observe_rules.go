@@ -176,7 +176,7 @@ func (e *Engine) ruleMessage(ctx context.Context, s *condition.Survey, rule Rule
 	return message
 }
 
-// announce words news for an audience. Only the longest wait names a job, and only to those who may know of it.
+// announce words news for an audience. Only the longest wait and wasted GPUs name jobs, and only to those who may know of them.
 func (e *Engine) announce(ctx context.Context, s *condition.Survey, c condition.Condition, to chat.Destination, n condition.News) store.Outgoing {
 	message := store.Outgoing{To: to, At: s.Now, Reply: s.Describe(c, n)}
 	if n.Kind == condition.Recovered {
@@ -190,6 +190,9 @@ func (e *Engine) announce(ctx context.Context, s *condition.Survey, c condition.
 			message.Reply.Add(whyWaiting(job))
 			message.Discloses = []store.Disclosure{{Cluster: s.Name, Login: job.User}}
 		}
+	}
+	if c.Subject == condition.WastedGPUCount {
+		e.addWasteful(ctx, s, c, &message)
 	}
 	return message
 }

@@ -82,7 +82,7 @@ func (e *Engine) conditionTurns(ctx context.Context, s *condition.Survey, watche
 		t := turn{watch: w, state: next.stored(p)}
 		if n.Kind != condition.NoNews {
 			message := e.announce(ctx, s, c, w.Owner, n)
-			message.Discloses = []store.Disclosure{{Cluster: s.Name, Of: facts.HiddenNodes}}
+			message.Discloses = append(message.Discloses, store.Disclosure{Cluster: s.Name, Of: facts.HiddenNodes})
 			if asker != "" {
 				message.Premise.Login = asker
 				message.Discloses = append(message.Discloses, store.Disclosure{Cluster: s.Name, Login: asker, Of: facts.HiddenLimits})

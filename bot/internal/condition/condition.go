@@ -19,6 +19,7 @@ import (
 // subjects lists them all. The first that matches a sentence reads it.
 var subjects = []*Subject{
 	Unreachable,
+	WastedGPUCount,
 	RequestFits,
 	MaintenanceAhead,
 	LongestWait,

@@ -148,6 +148,9 @@ func (s *Survey) measureAnew(c Condition) reading {
 	case needs >= someNodes && len(s.Snapshot.Nodes) == 0:
 		return reading{blind: chat.Textf("Slurm lists no nodes")}
 	}
+	if c.Subject.needs == someNodes && s.awaitsSizes(c) {
+		return s.withoutSizes(c)
+	}
 	return c.Subject.measure(s, c)
 }
 

@@ -47,6 +47,7 @@ func (o Options) checkCluster(ctx context.Context, r *report, cluster config.Clu
 	o.checkAccounting(ctx, r, cluster, snapshot)
 	checkLimits(r, snapshot)
 	checkGPUs(r, snapshot)
+	checkGPUUse(r, cluster, snapshot)
 	checkQueue(r, snapshot.Queue)
 	checkPrivacy(r, o.Config.Privacy, snapshot)
 	for _, name := range cluster.OpenPartitions {

@@ -25,6 +25,9 @@ func collectHealth(in scope, cluster slurmstate.Cluster, stats source.Stats, now
 	if stats.Policy.Reads > 0 {
 		parts["limits"] = stats.Policy
 	}
+	if stats.GPUUse.Reads > 0 {
+		parts["gpu_use"] = stats.GPUUse
+	}
 	for part, reads := range parts {
 		polls(float64(reads.Reads), part)
 		failures(float64(reads.Failures), part)

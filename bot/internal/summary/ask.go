@@ -29,7 +29,7 @@ func (q Summary) Kind() question.Kind {
 // askedPeriod is the use that a summary covers when someone asks for one.
 const askedPeriod = 24 * time.Hour
 
-func (Summary) Needs() facts.Needs { return facts.Needs{Nodes: true, Queue: true} }
+func (Summary) Needs() facts.Needs { return facts.Needs{Nodes: true, Queue: true, GPUUse: true} }
 
 // Do implements question.Action, with every section.
 func (q Summary) Do(ctx context.Context, asker question.Asker, given facts.Facts) question.Result {

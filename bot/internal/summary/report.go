@@ -30,6 +30,7 @@ type clusterReport struct {
 	Usage       *past.UsageResult `json:"usage"`
 	Trend       *facts.Trend      `json:"trend"`
 	Top         question.Result   `json:"top"`
+	Wasted      question.Result   `json:"wasted"`
 	Waits       []waitingJob      `json:"waits"`
 	Stuck       []waitingJob      `json:"stuck"`
 	Problems    question.Result   `json:"problems"`
@@ -60,6 +61,7 @@ func (m material) report(redact func(facts.Facts) facts.Facts) *report {
 			{config.SectionCapacity, true, section.addCapacity},
 			{config.SectionUsage, false, section.addUsage},
 			{config.SectionTop, false, section.addTop},
+			{config.SectionWasted, true, section.addWasted},
 			{config.SectionWaits, true, section.addWaits},
 			{config.SectionStuck, true, section.addStuck},
 			{config.SectionProblems, true, section.addProblems},

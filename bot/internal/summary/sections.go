@@ -7,6 +7,7 @@ import (
 	"slurmbot/bot/internal/ask/past"
 	"slurmbot/bot/internal/chat"
 	"slurmbot/bot/internal/facts"
+	"slurmbot/bot/internal/phrase"
 	"slurmbot/bot/internal/question"
 )
 
@@ -52,6 +53,23 @@ func (r *clusterReport) addTop(c clusterMaterial) {
 		top := question.Ask(jobs.Top{By: facts.ByUser}, c.Facts, 0)
 		r.Top = top.Result
 		r.add(top.Reply.Headline)
+	}
+}
+
+// addWasted is silent without Prometheus.
+func (r *clusterReport) addWasted(c clusterMaterial) {
+	use := c.Clusters[0].Snapshot.GPUUse
+	if use == nil {
+		return
+	}
+	r.Wasted = question.Ask(jobs.Wasted{}, c.Facts, 0).Result
+	if waste, known := r.Wasted.(*jobs.WasteReport); known {
+		r.add(waste.Brief()...)
+		for i := range min(waste.Listed(), r.examples) {
+			r.add(chat.Textf("• %s", waste.Line(i)))
+		}
+	} else if !use.Read() {
+		r.add(phrase.GPUUseAge(use, c.Now))
 	}
 }
 

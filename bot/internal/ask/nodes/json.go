@@ -57,6 +57,7 @@ type tenantJSON struct {
 	Started slurmstate.Optional[time.Time] `json:"started"`
 	EndsBy  slurmstate.Optional[time.Time] `json:"ends_by"`
 	phrase.ShareJSON
+	GPUUse []phrase.GPUUseJSON `json:"gpu_use,omitzero"`
 }
 
 func (p pickedNodes) MarshalJSON() ([]byte, error) {
@@ -99,6 +100,7 @@ func (n pickedNode) json() nodeJSON {
 			slurmstate.UnlessZero(job.Label()), slurmstate.UnlessZero(job.Name), slurmstate.UnlessZero(job.User),
 			slurmstate.UnlessZero(job.Account), job.State,
 			slurmstate.UnlessZero(job.Started), slurmstate.UnlessZero(job.Deadline()), phrase.NewShareJSON(t.Held(), t.Share != nil, t.Share != nil),
+			phrase.NewGPUUseJSON(n.cluster.Snapshot.GPUUse, job, n.Name),
 		})
 	}
 	return j

@@ -4,6 +4,7 @@ package nodes
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"slurmbot/bot/internal/chat"
 	"slurmbot/bot/internal/facts"
@@ -47,7 +48,7 @@ func readNode(s *grammar.Sentence) question.Request {
 	return q
 }
 
-func (Node) Needs() facts.Needs { return facts.Needs{Nodes: true, Queue: true} }
+func (Node) Needs() facts.Needs { return facts.Needs{Nodes: true, Queue: true, GPUUse: true} }
 
 func (q Node) Answer(given facts.Facts) question.Result {
 	filter := Filter{Names: q.Names}
@@ -58,7 +59,7 @@ func (q Node) Answer(given facts.Facts) question.Result {
 	case len(picked.nodes) > mostDescribed || len(picked.nodes) == 0:
 		return listOf(picked, q.asList(filter))
 	}
-	return nodeDescriptions{picked, q}
+	return nodeDescriptions{picked, q, given.Now}
 }
 
 func (q Node) asList(filter Filter) Nodes {
@@ -79,6 +80,8 @@ const mostDescribed = 3
 type nodeDescriptions struct {
 	pickedNodes
 	asked Node
+	// askedAt is the present, also for saved output.
+	askedAt time.Time
 }
 
 func (d nodeDescriptions) Reply(page chat.Page) chat.Reply {
@@ -131,6 +134,9 @@ func (d nodeDescriptions) describe(n pickedNode, page chat.Page) chat.Reply {
 		}
 		return cells
 	})
+	if len(about) == 0 || slices.Contains(about, AboutGPUs) || slices.Contains(about, AboutJobs) {
+		n.addGPUUse(&reply, d.askedAt, page)
+	}
 	if slices.Contains(about, AboutJobs) {
 		reply.Add(endWords(tenants))
 	}

@@ -99,7 +99,7 @@ func takeSubject(s *grammar.Sentence) Aspect {
 	return ""
 }
 
-func (Nodes) Needs() facts.Needs { return facts.Needs{Nodes: true, Queue: true} }
+func (Nodes) Needs() facts.Needs { return facts.Needs{Nodes: true, Queue: true, GPUUse: true} }
 
 func (q Nodes) Answer(given facts.Facts) question.Result {
 	picked, failure := pickNodes(q.Filter, given)

@@ -35,7 +35,9 @@ func (Problems) Kind() question.Kind {
 	}
 }
 
-func (Problems) Needs() facts.Needs { return facts.Needs{Nodes: true, Queue: true} }
+func (q Problems) Needs() facts.Needs {
+	return facts.Needs{Nodes: true, Queue: true, GPUUse: !q.OutOfService || q.Filter.GPUMemory > 0}
+}
 
 func (q Problems) Answer(given facts.Facts) question.Result {
 	filter := q.Filter
@@ -58,6 +60,9 @@ func (q Problems) Answer(given facts.Facts) question.Result {
 		}
 	}
 	picked.nodes = slices.Concat(out, red, warned)
+	if !q.OutOfService {
+		picked.Caveats = append(picked.Caveats, strayCaveats(given)...)
+	}
 	return problemList{picked, q, checked}
 }
 
