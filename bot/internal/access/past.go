@@ -14,11 +14,15 @@ const PastJobs = facts.HiddenJobs | facts.HiddenPastJobs
 // redactEnded leaves only the owner's jobs, without so much as a count of the others.
 func redactEnded(c *facts.Cluster, owner string) {
 	switch {
-	case c.Ended == nil || !c.Hidden.Any(PastJobs):
+	case c.Ended == nil:
+	case !c.Hidden.Any(PastJobs):
+		c.Ended = new(*c.Ended)
+		c.Ended.UnknownAccount = c.Ended.UnknownAccount && !c.Hidden.Any(AccountsUse)
 	case owner == "":
 		c.Ended = nil
 	default:
 		c.Ended = new(*c.Ended)
+		c.Ended.UnknownAccount = false
 		c.Ended.Jobs = slices.DeleteFunc(slices.Clone(c.Ended.Jobs), func(job slurmstate.Job) bool { return job.User != owner })
 	}
 }
@@ -64,15 +68,38 @@ func atController(c *facts.Cluster, job slurmstate.Job) bool {
 	})
 }
 
-// redactUsage merges the rows of other people, and of all accounts, into one for each private cluster.
+// AccountsUse is all that keeps an audience from seeing what an account has used.
+const AccountsUse = facts.HiddenUsage | facts.HiddenGroupUse
+
+// SeesUsageOf reports whether the audience may see a person's or an account's use, divided as usage is.
+func (v Viewer) SeesUsageOf(subject facts.UsageSubject, usage *facts.Usage) bool {
+	needed := facts.HiddenUsage
+	if len(subject.Accounts) > 0 {
+		needed |= AccountsUse
+	}
+	// sreport gives the hours of users and accounts. Only their jobs tell where and how they ran.
+	if usage.By != facts.ByUser && usage.By != facts.ByAccount || usage.Partition != "" {
+		needed |= PastJobs
+	}
+	return v.May(subject.Cluster, needed, subject.Login)
+}
+
+// redactUsage takes out the people and accounts that are not the audience's to ask about, and merges the rows that it may
+// not see into one for each cluster.
 func (v Viewer) redactUsage(usage facts.Usage) *facts.Usage {
-	if usage.By != facts.ByUser && usage.By != facts.ByAccount && usage.By != facts.ByNode {
-		return &usage
+	logins := map[string]string{}
+	usage.Subjects = slices.Clone(usage.Subjects)
+	for i, subject := range usage.Subjects {
+		if logins[subject.Cluster] = subject.Login; !v.SeesUsageOf(subject, &usage) {
+			usage.Subjects[i] = facts.UsageSubject{Cluster: subject.Cluster, Withheld: true}
+			usage.Rows = slices.DeleteFunc(slices.Clone(usage.Rows), func(row facts.UsageRow) bool { return row.Cluster == subject.Cluster })
+			usage.Gaps = slices.DeleteFunc(slices.Clone(usage.Gaps), func(gaps facts.UsageGaps) bool { return gaps.Cluster == subject.Cluster })
+		}
 	}
 	var rows []facts.UsageRow
 	merged := map[string]int{}
 	for _, row := range usage.Rows {
-		if v.seesRow(usage.By, row) {
+		if v.seesRow(usage.By, row, logins[row.Cluster]) {
 			rows = append(rows, row)
 			continue
 		}
@@ -88,12 +115,19 @@ func (v Viewer) redactUsage(usage facts.Usage) *facts.Usage {
 	return &usage
 }
 
-func (v Viewer) seesRow(by facts.Grouping, row facts.UsageRow) bool {
+// seesRow takes the login that all the use is of, or "".
+func (v Viewer) seesRow(by facts.Grouping, row facts.UsageRow, login string) bool {
 	switch by {
+	case facts.ByType:
+		return true
 	case facts.ByNode:
 		return v.May(row.Cluster, facts.HiddenNodes, "")
+	case facts.ByPartition:
+		return v.May(row.Cluster, facts.HiddenPartitions, "")
 	case facts.ByUser:
 		return v.May(row.Cluster, facts.HiddenUsage, row.Name)
+	case facts.ByQOS: // many a QOS is one account's
+		return v.May(row.Cluster, AccountsUse, login)
 	}
-	return v.May(row.Cluster, facts.HiddenUsage, "")
+	return v.May(row.Cluster, facts.HiddenUsage, login)
 }

@@ -79,22 +79,18 @@ func (d *Dispatcher) fetch(ctx context.Context, in chat.Incoming, clusters []Clu
 	if d.History == nil {
 		return given, nil
 	}
+	var err error
 	if needs.Ended != nil {
 		viewer := d.Gate.Viewer(in.User, in.Private, d.Current())
 		for i, c := range given.Clusters {
-			given.Clusters[i].Ended = d.ended(ctx, c.Name, *needs.Ended, viewer, given.Now)
+			given.Clusters[i].Ended = d.ended(ctx, c, *needs.Ended, viewer, given.Now)
 		}
 	}
-	var names []string
-	for _, c := range given.Clusters {
-		names = append(names, c.Name)
-	}
-	var err error
-	if q := needs.Usage; q != nil {
-		given.Usage, err = d.History.Usage(ctx, names, *q, given.Now)
+	if needs.Usage != nil {
+		given.Usage, err = d.usage(ctx, given, *needs.Usage, d.Gate.Viewer(in.User, in.Private, d.Current()))
 	}
 	if needs.Trend != nil && err == nil {
-		given.Trend, err = d.History.Trend(ctx, names, *needs.Trend, given.Now)
+		given.Trend, err = d.History.Trend(ctx, clusterNames(given), *needs.Trend, given.Now)
 	}
 	if err != nil {
 		return given, question.Fail(question.Unreadable, chat.Textf("I cannot read the recorded history: %s", err))
@@ -104,7 +100,8 @@ func (d *Dispatcher) fetch(ctx context.Context, in chat.Incoming, clusters []Clu
 
 // ended reads only what the viewer may see, lest others' jobs use up the bound on how many are read. A list of jobs
 // is still an answer without it.
-func (d *Dispatcher) ended(ctx context.Context, cluster string, query facts.EndedQuery, viewer access.Viewer, now time.Time) *facts.Ended {
+func (d *Dispatcher) ended(ctx context.Context, c facts.Cluster, query facts.EndedQuery, viewer access.Viewer, now time.Time) *facts.Ended {
+	cluster := c.Name
 	if query.Mine || !viewer.May(cluster, access.PastJobs, "") {
 		if query.Login = viewer.Logins[cluster]; query.Login == "" || !viewer.May(cluster, access.PastJobs, query.Login) {
 			return nil
@@ -114,6 +111,10 @@ func (d *Dispatcher) ended(ctx context.Context, cluster string, query facts.Ende
 	if err != nil {
 		d.Log.Warn("cannot read the jobs that have ended", "cluster", cluster, "error", err)
 		return &facts.Ended{Unreadable: true}
+	}
+	if query.Account != "" && len(ended.Jobs) == 0 {
+		found, err := subjectSearch{d.History, c, viewer, now}.account(ctx, query.Account)
+		ended.UnknownAccount = err == nil && found != query.Account
 	}
 	return ended
 }
@@ -132,7 +133,9 @@ func (d *Dispatcher) lookUp(ctx context.Context, source Source, cluster string, 
 		viewer.Logins[cluster] != "" {
 		found.Failure = cmp.Or(found.Failure, d.misses.failure(slurmCtx, source, cluster))
 	}
-	hasPast := func(job slurmstate.Job) bool { return job.Restarts > 0 || !job.State.Waiting() && !job.State.Active() }
+	hasPast := func(job slurmstate.Job) bool {
+		return job.Restarts > 0 || !job.State.Waiting() && !job.State.Active() || inArray(job, id)
+	}
 	if d.History == nil || len(found.Jobs) > 0 && !slices.ContainsFunc(found.Jobs, hasPast) {
 		return found
 	}
@@ -142,8 +145,35 @@ func (d *Dispatcher) lookUp(ctx context.Context, source Source, cluster string, 
 	}
 	if len(found.Jobs) == 0 {
 		found.Jobs, found.Forgotten = lastRuns(found.Runs), len(found.Runs) > 0
+	} else if inArray(found.Jobs[0], id) {
+		found.Jobs = withRecordedTasks(found.Jobs, lastRuns(found.Runs))
 	}
 	return found
+}
+
+// inArray reports whether the id names a whole array, and the job is of it.
+func inArray(job slurmstate.Job, id slurmstate.JobID) bool {
+	return id.Form == slurmstate.PlainID && job.ID.Number == id.Number && (job.ID.Form == slurmstate.ArrayTask || len(job.Tasks) > 0)
+}
+
+// withRecordedTasks adds the ended tasks that Slurm has forgotten, as it does long before an array's last one ends.
+func withRecordedTasks(listed, recorded []slurmstate.Job) []slurmstate.Job {
+	have := map[int]bool{}
+	first := &listed[0]
+	for i := range listed {
+		for _, task := range listed[i].TaskIndices() {
+			have[task] = true
+		}
+		if listed[i].Submitted.Before(first.Submitted) {
+			first = &listed[i]
+		}
+	}
+	forgotten := slices.DeleteFunc(recorded, func(task slurmstate.Job) bool {
+		// An earlier array may have had the same id.
+		sameArray := task.User == first.User && task.ID.Number == first.ID.Number && !task.Submitted.Before(first.Submitted)
+		return !sameArray || task.ID.Form != slurmstate.ArrayTask || have[int(task.ID.Index)] || !task.State.Ended()
+	})
+	return slices.Concat(listed, forgotten)
 }
 
 // lastRuns keeps the last run of each task or component.

@@ -30,6 +30,8 @@ type Ended struct {
 	Unobserved time.Duration
 	// Cut is set if there were too many jobs to read.
 	Cut bool
+	// UnknownAccount is set if the cluster has no trace of the query's account, and the audience may know that.
+	UnknownAccount bool
 	// Unreadable is set if the records could not be read.
 	Unreadable bool
 }

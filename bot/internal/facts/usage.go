@@ -25,11 +25,20 @@ const (
 type UsageQuery struct {
 	Period slurmstate.Period
 	By     Grouping
-	// Mine is turned into Login, which differs from cluster to cluster, before history is asked.
-	Mine  bool
-	Login string
+	// Partition narrows it to the runs there.
+	Partition string
+	Login     string
 	// Accounts holds an account and those under it.
 	Accounts []string
+	// These are turned into Login and Accounts, which differ from cluster to cluster, before history is asked. Name is a
+	// login or, failing that, an account.
+	Mine          bool
+	Account, Name string
+}
+
+// Narrowed reports whether the query is about a person or an account.
+func (q UsageQuery) Narrowed() bool {
+	return q.Mine || q.Login != "" || q.Account != "" || q.Name != ""
 }
 
 // Usage is recorded use over a period.
@@ -40,9 +49,25 @@ type Usage struct {
 	Rows []UsageRow
 	// Gaps has an entry for each cluster.
 	Gaps []UsageGaps
+	// Partition is the query's.
+	Partition string
+	// Subjects has an entry for each cluster if the query was Narrowed. One that is Unknown or Withheld has no Rows or Gaps.
+	Subjects []UsageSubject
 }
 
-// UsageRow is the use by one user, account, node or GPU type.
+// UsageSubject is the person or the account whose use was asked for, on one cluster.
+type UsageSubject struct {
+	Cluster, Login string
+	// Accounts holds an account and then those under it. TreeUnknown is set if there may be more of those.
+	Accounts    []string
+	TreeUnknown bool
+	// Unknown is set if the cluster has no trace of the account or, without one, of the login.
+	Unknown bool
+	// Withheld is set, and nothing else, if the audience may not see that use.
+	Withheld bool
+}
+
+// UsageRow is the use by one user, account, node, GPU type, partition or QOS.
 type UsageRow struct {
 	Cluster, Name      string
 	CPUHours, GPUHours float64

@@ -30,14 +30,26 @@ func (s *Sentence) PartitionLikeKeyword() string {
 	return s.TakeFirst(func(t *Token) bool { return t.Concept != All && s.Known.IsPartition(t.Text) }).Text
 }
 
+var groupingWords = map[facts.Grouping]Concept{
+	facts.ByUser: User, facts.ByAccount: Account, facts.ByNode: Node, facts.ByType: Type, facts.ByPartition: Partition, facts.ByQOS: QOS,
+}
+
 // Grouping takes the first of the allowed groupings that is named. The default is by user.
 func (s *Sentence) Grouping(allowed ...facts.Grouping) facts.Grouping {
-	words := map[facts.Grouping]Concept{facts.ByUser: User, facts.ByAccount: Account, facts.ByNode: Node, facts.ByType: Type,
-		facts.ByPartition: Partition, facts.ByQOS: QOS}
 	for _, by := range allowed {
-		if s.Take(words[by]) {
+		if s.Take(groupingWords[by]) {
 			return by
 		}
 	}
 	return facts.ByUser
+}
+
+// GroupingAfterBy takes only one that follows "by" or "per", and so is no label. It is "" if there is none.
+func (s *Sentence) GroupingAfterBy(allowed ...facts.Grouping) facts.Grouping {
+	for _, by := range allowed {
+		if s.TakeFirst(func(t *Token) bool { return Means(groupingWords[by])(t) && among(t.After, "by per each") }).Used {
+			return by
+		}
+	}
+	return ""
 }

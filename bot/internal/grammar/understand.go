@@ -159,7 +159,9 @@ func (s *Sentence) takePlaces() {
 	_, partition := s.Pair(func(t *Token) bool { return strings.EqualFold(t.Text, "partition") }, follows(isPartition))
 	if !partition.Used { // the gpu partition
 		partition, _ = s.Pair(func(t *Token) bool { return isPartition(t.Text) || t.Kind == NameToken && t.After == "in" },
-			func(t *Token) bool { return strings.EqualFold(t.Text, "partition") })
+			func(t *Token) bool {
+				return strings.EqualFold(t.Text, "partition") && t.After != "by" && t.After != "per"
+			})
 	}
 	if !cluster.Used {
 		cluster = s.TakeFirst(func(t *Token) bool {

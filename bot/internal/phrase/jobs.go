@@ -23,13 +23,50 @@ func JobAndOwner(job *slurmstate.Job) chat.Text {
 
 // JobOutcome says how a job ended, or else what it is doing, to follow its id: "failed with exit code 3".
 func JobOutcome(job *slurmstate.Job) chat.Text {
-	if job.State == slurmstate.JobFailed {
+	report := job.Reported()
+	switch outcome := job.Outcome(); {
+	case outcome == slurmstate.JobFailed:
 		return chat.Join([]chat.Text{chat.Textf("failed"), exitWords(job.Exit.Value)}, " ")
-	}
-	if job.CancelledInVain() {
+	case job.HidesFailure() && report.BadStep.Known:
+		return chat.Textf("finished, but its %s", stepOutcome(report.BadStep.Value))
+	case job.HidesFailure():
+		return chat.Textf("finished, but one of its steps failed %s", exitWords(report.DerivedExit.Value))
+	case job.CancelledInVain():
 		return chat.Textf("was cancelled, as its dependency could never be met")
+	case outcome == slurmstate.JobCancelled && report.CancelledBy.Known:
+		return chat.Textf("was cancelled by %s", canceller(report.CancelledBy.Value))
+	case outcome == slurmstate.JobNodeFail && report.FailedNode != "":
+		return chat.Textf("ended when node %.80s failed", report.FailedNode)
+	case outcome == slurmstate.JobNodeFail && job.Size.Nodes == 1 && job.NodeList != "":
+		return chat.Textf("ended when node %.80s failed", job.NodeList)
+	default:
+		return outcomes[outcome].Or(chat.Textf("is %s", JobStateWord(outcome)))
 	}
-	return outcomes[job.State].Or(chat.Textf("is %s", JobStateWord(job.State)))
+}
+
+// BriefOutcome is JobOutcome for a row of a list.
+func BriefOutcome(job *slurmstate.Job) chat.Text {
+	switch {
+	case job.HidesFailure() && job.Reported().BadStep.Value.KilledForMemory:
+		return chat.Textf("finished, but a step ran out of memory")
+	case job.HidesFailure():
+		return chat.Textf("finished, but a step failed")
+	case job.FailedToLaunch():
+		return chat.Textf("failed to launch")
+	}
+	return JobOutcome(job)
+}
+
+func canceller(by slurmstate.Canceller) chat.Text {
+	switch {
+	case by.Owner:
+		return chat.Textf("its owner")
+	case by.UID == 0:
+		return chat.Textf("root (an admin, or Slurm itself)")
+	case by.Login != "":
+		return chat.Quote(by.Login)
+	}
+	return chat.Textf("someone else (uid %d)", by.UID)
 }
 
 var outcomes = map[slurmstate.JobState]chat.Text{
@@ -58,8 +95,7 @@ func exitWords(exit slurmstate.Exit) chat.Text {
 
 // exitCodeWords gives the shell's conventions, which a program is free to ignore.
 func exitCodeWords(code int16) chat.Text {
-	const signalBase = 128
-	switch signal := signals[code-signalBase]; {
+	switch signal := signals[code-slurmstate.SignalExitBase]; {
 	case code == 126:
 		return chat.Textf("usually a command that cannot be run")
 	case code == 127:
@@ -106,13 +142,18 @@ var stateWords = map[slurmstate.JobState]chat.Text{
 	"":                        chat.Textf("ended"),
 }
 
+// withFailedStep is no state of Slurm's. It keeps those jobs apart from the completed ones in a count.
+const withFailedStep slurmstate.JobState = "WITH_A_FAILED_STEP"
+
 // ArrayCounts counts an array's tasks or a job's components by state, the commonest first: "7 waiting, 2 running".
 func ArrayCounts(jobs []slurmstate.Job) chat.Text {
 	counts := map[slurmstate.JobState]int{}
 	for i := range jobs {
-		state := jobs[i].State
+		state := jobs[i].Outcome()
 		if state.Waiting() {
 			state = slurmstate.JobPending
+		} else if jobs[i].HidesFailure() {
+			state = withFailedStep
 		}
 		counts[state] += jobs[i].Count()
 	}

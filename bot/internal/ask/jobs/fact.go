@@ -15,14 +15,16 @@ type Fact string
 
 // The facts.
 const (
-	End     Fact = "end"
-	Elapsed Fact = "elapsed"
-	Limit   Fact = "limit"
-	Owner   Fact = "owner"
-	Start   Fact = "start"
-	GPUs    Fact = "gpus"
-	CPUs    Fact = "cpus"
-	Memory  Fact = "memory"
+	End        Fact = "end"
+	Elapsed    Fact = "elapsed"
+	Limit      Fact = "limit"
+	Owner      Fact = "owner"
+	Start      Fact = "start"
+	GPUs       Fact = "gpus"
+	CPUs       Fact = "cpus"
+	Memory     Fact = "memory"
+	Efficiency Fact = "efficiency"
+	Log        Fact = "log"
 )
 
 // lead puts the fact in the headline, in place of one job's state, which the fact tells too, or above an array's counts.
@@ -34,6 +36,7 @@ func (f foundJob) lead(fact Fact, reply chat.Reply) chat.Reply {
 		reply.Blocks = slices.Insert(reply.Blocks, 0, chat.Block{Line: reply.Headline})
 	}
 	reply.Headline = f.answer(fact)
+	f.dropRepeated(fact, &reply)
 	return reply
 }
 
@@ -50,6 +53,10 @@ func (f foundJob) fact(fact Fact) chat.Text {
 		words = elapsedWords(job, f.now)
 	case Start:
 		words = f.startWords(job)
+	case Efficiency:
+		return f.efficiencyWords()
+	case Log:
+		return f.logWords()
 	case Limit:
 		return f.andState(limitWords(job, f.now))
 	case Owner:

@@ -3,7 +3,6 @@ package jobs
 
 import (
 	"encoding/json"
-	"slices"
 	"time"
 
 	"slurmbot/bot/internal/chat"
@@ -23,8 +22,9 @@ type Job struct {
 
 func (Job) Kind() question.Kind {
 	return question.Kind{
-		Name: "job", Usage: "job ID [end | elapsed | limit | owner]", Summary: "How a job is doing, or how it ended", Examples: []string{"job {job}", "job {job} end"},
-		Menu: question.Menu("job", "job", question.JobOption),
+		Name: "job", Usage: "job ID [end | elapsed | limit | owner | efficiency | log]", Summary: "How a job is doing, or how it ended", Examples: []string{"job {job}", "job {job} end", "job {job} log"},
+		Words: grammar.Words{"efficiency": "efficiency,seff", "log": "log,logs,logfile,log file,output file,stdout,stderr"},
+		Menu:  question.Menu("job", "job", question.JobOption),
 		Match: func(s *grammar.Sentence) bool {
 			return s.HasJobID() && !s.Has(grammar.Node) && (s.Has(grammar.Job) || s.SaysWord("left") || !s.Has(grammar.Free, grammar.GPU, grammar.Top))
 		},
@@ -39,6 +39,11 @@ func (Job) Kind() question.Kind {
 
 func readFact(s *grammar.Sentence) Fact {
 	switch {
+	case s.Take("efficiency"):
+		s.Take(grammar.CPU, grammar.Memory)
+		return Efficiency
+	case s.Take("log"):
+		return Log
 	case s.Take(grammar.Elapsed):
 		return Elapsed
 	case s.Take(grammar.Limit):
@@ -71,7 +76,8 @@ func (r jobResult) MarshalJSON() ([]byte, error) {
 	return json.Marshal(struct {
 		Jobs   []placedJobJSON             `json:"jobs"`
 		Counts map[slurmstate.JobState]int `json:"counts"`
-	}{jobs, counts})
+		Arrays []arrayJSON                 `json:"arrays,omitempty"`
+	}{jobs, counts, r.arrays()})
 }
 
 func (r jobResult) Reply(page chat.Page) chat.Reply {
@@ -92,6 +98,7 @@ func (f foundJob) status(page chat.Page) chat.Reply {
 		}
 		f.addFailures(&reply, 0)
 		f.addPlacements(&reply, placements, page)
+		f.addPartsEnds(&reply)
 	default:
 		reply = f.arrayStatus(page)
 	}
@@ -112,18 +119,13 @@ func (f foundJob) singleStatus(job *slurmstate.Job, page chat.Page) chat.Reply {
 			reply.Add(w.verdict())
 		}
 	}
-	reply.Add(jobTimes(job, f.now), jobSubmission(job))
+	reply.Add(phrase.Remedy(job), jobTimes(job, f.now), jobSubmission(job))
 	placements := f.placements()
 	if latest := placements[0].latest; len(latest.shares) > 1 && (!latest.gpusKnown || !latest.shares[0].CPUs.Known) {
 		reply.Addf("In all, on %s: %s.", chat.Count(len(latest.shares), "node"), phrase.JobHolding(job.Size))
 	}
 	f.addPlacements(&reply, placements, page)
-	switch job.State {
-	case slurmstate.JobTimeout:
-		reply.Addf("Submit it with a longer `--time`, or have it save its work as it goes.")
-	case slurmstate.JobOutOfMemory:
-		reply.Addf("Submit it with a larger `--mem`.")
-	}
+	reply.Add(phrase.UseLine(job), phrase.AdviceLine(job.Advice()), phrase.LogLine(job))
 	return reply
 }
 
@@ -133,57 +135,6 @@ func jobSubmission(job *slurmstate.Job) chat.Text {
 	}
 	account, qos := chat.If(job.Account != "", chat.Textf("account %s", job.Account)), chat.If(job.QOS != "", chat.Textf("QOS %s", job.QOS))
 	return chat.Textf("%s.", phrase.WithAside(chat.Textf("Submitted at %s to partition %s", job.Submitted, job.Partition), account, qos))
-}
-
-func (f foundJob) arrayStatus(page chat.Page) chat.Reply {
-	reply := chat.Reply{Headline: chat.Textf("%s: %s", f.subject(), phrase.ArrayCounts(f.Lookup.Jobs))}
-	first := &f.Lookup.Jobs[0]
-	reply.Addf("Each task takes %s. %s", phrase.JobRequest(first.Size), jobSubmission(first))
-	if at := slices.IndexFunc(f.Lookup.Jobs, func(j slurmstate.Job) bool { return j.State.Waiting() }); at >= 0 {
-		reply.Addf("The next task waits because %s.", phrase.ReasonOf(&f.Lookup.Jobs[at]).Meaning)
-	}
-	f.addFailures(&reply, page)
-	if f.has(func(s slurmstate.JobState) bool { return !s.Ended() }) {
-		reply.Addf("Tasks that ended more than a few minutes ago may be missing from the counts.")
-	}
-	return reply
-}
-
-// addFailures lists the tasks or components that ended badly, by how.
-func (f foundJob) addFailures(reply *chat.Reply, page chat.Page) {
-	type ending struct {
-		state slurmstate.JobState
-		exit  slurmstate.Exit
-	}
-	var firsts []*slurmstate.Job
-	var indices [][]int
-	seen := map[ending]int{}
-	for i := range f.Lookup.Jobs {
-		job := &f.Lookup.Jobs[i]
-		if !job.State.Ended() || job.State == slurmstate.JobCompleted {
-			continue
-		}
-		how := ending{state: job.State}
-		if job.State == slurmstate.JobFailed {
-			how.exit = job.Exit.Value
-		}
-		if _, known := seen[how]; !known {
-			seen[how], firsts, indices = len(firsts), append(firsts, job), append(indices, nil)
-		}
-		these := job.Tasks.Ints()
-		if len(these) == 0 {
-			these = []int{int(job.ID.Index)}
-		}
-		indices[seen[how]] = append(indices[seen[how]], these...)
-	}
-	reply.AddLines(len(firsts), page, func(i int) chat.Text {
-		slices.Sort(indices[i])
-		noun := chat.Plural(len(indices[i]), "Task", "Each of tasks")
-		if f.heterogeneous() {
-			noun = chat.Plural(len(indices[i]), "Part", "Each of parts")
-		}
-		return chat.Textf("%s %s %s.", noun, phrase.Shortened(slurmstate.RangesOf(indices[i]).String(), 60), phrase.JobOutcome(firsts[i]))
-	})
 }
 
 // jobTimes says how far a job that has left the queue has got, or when it ran.

@@ -8,6 +8,7 @@ import (
 	"slurmbot/bot/internal/chat"
 	"slurmbot/bot/internal/facts"
 	"slurmbot/bot/internal/grammar"
+	"slurmbot/bot/internal/phrase"
 	"slurmbot/bot/internal/question"
 	"slurmbot/slurmstate"
 )
@@ -20,8 +21,8 @@ type Jobs struct {
 	WithGPUs                       bool
 	Waiting, Running, Held         bool
 	Ended                          Ending
-	// Period is how far back ended jobs are looked for, if not lately.
-	Period time.Duration
+	// Period is where ended jobs are looked for, if not lately.
+	Period slurmstate.Period
 	Except Exceptions
 	// ByEnd lists the running jobs by when they must end.
 	ByEnd bool
@@ -30,11 +31,12 @@ type Jobs struct {
 // Ending picks jobs by how they ended. It is also the word for them.
 type Ending string
 
-// The endings. Finished is any outcome.
+// The endings. Finished is any outcome. Ran also takes the jobs that outlasted the period, or still run.
 const (
 	Failed    Ending = "failed"
 	Cancelled Ending = "cancelled"
 	Finished  Ending = "finished"
+	Ran       Ending = "ran"
 )
 
 func (e Ending) states() []slurmstate.JobState {
@@ -64,8 +66,8 @@ const lately = 24 * time.Hour
 func (Jobs) Kind() question.Kind {
 	return question.Kind{
 		Name:    "jobs",
-		Usage:   "[my] [running | pending | held | failed | finished] jobs [USER] [account NAME] | queue [PARTITION]",
-		Summary: "Jobs, with what needs action first", Examples: []string{"my jobs", "my failed jobs", "jobs bob", "queue", "pending"},
+		Usage:   "[my] [running | pending | held | failed | finished] jobs [USER] [account NAME] [PERIOD] | queue [PARTITION]",
+		Summary: "Jobs, with what needs action first", Examples: []string{"my jobs", "my failed jobs", "jobs bob", "jobs bob yesterday", "queue", "pending"},
 		Common: 6, Menu: question.Menu("jobs", "jobs", chat.Option{Name: "user", Description: "A login", Prefix: "user "}, question.PartitionOption),
 		Match: func(s *grammar.Sentence) bool {
 			return s.Has(grammar.Job, grammar.Queue, grammar.Pending, grammar.Running) || len(s.Tokens) == 1 && s.Has(grammar.Mine) ||
@@ -82,21 +84,24 @@ func (q Jobs) anyState() bool { return q.Waiting == q.Running && !q.Held && q.En
 // firstLook holds for the lists that also tell of failures, and put first what needs action.
 func (q Jobs) firstLook() bool { return q.anyState() && (q.oneUser() || q.Name != "") }
 
-func (q Jobs) period() time.Duration { return cmp.Or(q.Period, lately) }
+func (q Jobs) period() slurmstate.Period { return cmp.Or(q.Period, slurmstate.Last(lately)) }
 
 func (q Jobs) Needs() facts.Needs {
 	needs := facts.Needs{Queue: true, People: q.oneUser() || q.Name != "", Partition: q.Partition, GPUType: q.GPUType}
 	if q.Ended == "" && !q.firstLook() {
 		return needs
 	}
-	needs.Ended = &facts.EndedQuery{Period: slurmstate.Last(q.period()), Mine: q.Mine, Account: q.Account, Word: cmp.Or(q.Name, q.User)}
-	if q.Ended != Finished {
+	needs.Ended = &facts.EndedQuery{Period: q.period(), Overlapping: q.Ended == Ran, Mine: q.Mine, Account: q.Account, Word: cmp.Or(q.Name, q.User)}
+	if q.Ended != Finished && q.Ended != Ran {
 		needs.Ended.States = append(cmp.Or(q.Ended, Failed).states(), "")
 	}
 	return needs
 }
 
 func (q Jobs) Answer(given facts.Facts) question.Result {
+	if fault := phrase.PeriodFault(q.period(), given.Now); fault != nil {
+		return question.Fail(question.NotUnderstood, fault)
+	}
 	var strange stranger
 	if q.User != "" {
 		if strange = strangerIn(q.User, given); strange.isJobName && q.Name == "" {
@@ -115,6 +120,9 @@ func (q Jobs) Answer(given facts.Facts) question.Result {
 	}
 	list := newJobList(q, sight, given)
 	list.unknownUser = strange.unknown
+	if list.total() == 0 && !slices.ContainsFunc(given.Clusters, func(c facts.Cluster) bool { return c.Ended == nil || !c.Ended.UnknownAccount }) {
+		return question.Fail(question.NotFound, chat.Textf("I know no account %.40s.", q.Account), chat.Textf("`usage by account` lists those that have run jobs."))
+	}
 	if q.Name != "" && q.firstLook() && len(list.rows)+len(list.failed) == 0 { // it may have ended well
 		q.Ended = Finished
 		if ended := newJobList(q, sight, given); len(ended.rows) > 0 {

@@ -8,6 +8,7 @@ import (
 	"slurmbot/bot/internal/chat"
 	"slurmbot/bot/internal/grammar"
 	"slurmbot/bot/internal/question"
+	"slurmbot/slurmstate"
 )
 
 func readJobs(s *grammar.Sentence) question.Request {
@@ -48,13 +49,24 @@ func readJobs(s *grammar.Sentence) question.Request {
 	if queue && q.Partition == "" {
 		q.Partition = s.StrangeName()
 	}
-	if q.Ended != "" || q.firstLook() {
-		q.Period = s.Duration(0)
+	q.readPeriod(s)
+	return q
+}
+
+// readPeriod makes a list of the queue one of the jobs that ran then. A length after a first look only widens its failures.
+func (q *Jobs) readPeriod(s *grammar.Sentence) {
+	if q.Ended != "" || !q.Waiting && !q.Held && !q.ByEnd && (s.HasPeriod() || s.SaysWord("ran") || !q.Running) {
+		q.Period = s.Period(slurmstate.Period{})
 	}
-	if q.Ended == "" && q.Period == 0 && (s.SaysFiller("last") || s.SaysFiller("past")) {
+	switch named := q.Period != (slurmstate.Period{}); {
+	case q.Ended != "":
+	case named && (q.Period.IsCalendar() || !q.firstLook()):
+		q.Ended, q.Running = Ran, false
+	case s.HasPeriod():
+		s.Fail(chat.Textf("I list waiting jobs only as they are now."))
+	case !named && (s.SaysFiller("last") || s.SaysFiller("past")):
 		s.Fail(chat.Textf("That lists the jobs that are in the queue. `my finished jobs` lists those that have ended."))
 	}
-	return q
 }
 
 // endings holds the spellings of grammar.End that speak of the past.
@@ -135,7 +147,7 @@ func (q Jobs) words() string {
 	add(&words, q.WithGPUs, "with gpus")
 	add(&words, q.Partition != "", "in "+grammar.PartitionWord(q.Partition))
 	add(&words, q.ByEnd, "by end")
-	add(&words, q.Period != 0, grammar.DurationWord(q.Period))
+	add(&words, q.Period != slurmstate.Period{}, grammar.PeriodWords(q.Period))
 	add(&excepted, q.Except.Mine, "mine")
 	for _, kind := range q.Except.kinds() {
 		for _, name := range kind.names {

@@ -1,6 +1,8 @@
 package jobs
 
 import (
+	"cmp"
+	"strconv"
 	"time"
 
 	"slurmbot/slurmstate"
@@ -34,6 +36,29 @@ type jobJSON struct {
 	CPUs      slurmstate.Optional[int]            `json:"cpus"`
 	Memory    slurmstate.Optional[slurmstate.MiB] `json:"memory_mib"`
 	GPUs      []slurmstate.GPUCount               `json:"gpus"`
+
+	// Efficiency is null until the job has ended.
+	Efficiency slurmstate.Optional[slurmstate.Efficiency] `json:"efficiency"`
+	Log        slurmstate.Optional[string]                `json:"log"`
+	// These are left out where there is nothing to tell.
+	ErrorLog    string `json:"error_log,omitempty"`
+	LogGuessed  bool   `json:"log_guessed,omitempty"`
+	OutOfMemory bool   `json:"out_of_memory,omitempty"`
+	FailedStep  string `json:"failed_step,omitempty"`
+	FailedNode  string `json:"failed_node,omitempty"`
+	CancelledBy string `json:"cancelled_by,omitempty"`
+}
+
+func (j *jobJSON) addReport(job *slurmstate.Job) {
+	logs, report, step := job.Logs(), job.Reported(), job.StepAtFault().Value
+	j.Efficiency = slurmstate.KnownIf(job.Efficiency(), job.State.Ended() || job.State == "")
+	j.Log, j.ErrorLog, j.LogGuessed = slurmstate.UnlessZero(logs.Out), logs.Err, logs.Guessed
+	j.OutOfMemory, j.FailedStep, j.FailedNode = job.Outcome() == slurmstate.JobOutOfMemory || step.KilledForMemory, step.ID, report.FailedNode
+	if by := report.CancelledBy; by.Known && by.Value.Owner {
+		j.CancelledBy = job.User
+	} else if by.Known {
+		j.CancelledBy = cmp.Or(by.Value.Login, strconv.FormatUint(uint64(by.Value.UID), 10))
+	}
 }
 
 func newJobJSON(cluster string, job *slurmstate.Job, now time.Time) jobJSON {
@@ -62,5 +87,6 @@ func newJobJSON(cluster string, job *slurmstate.Job, now time.Time) jobJSON {
 			j.ExitCode, j.Signal = slurmstate.Some(job.Exit.Value.Code), slurmstate.Some(job.Exit.Value.Signal)
 		}
 	}
+	j.addReport(job)
 	return j
 }

@@ -112,7 +112,7 @@ func newJobList(q Jobs, sight question.Sight, given facts.Facts) *jobList {
 			case q.WithGPUs && job.Size.TotalGPUs() == 0 && !job.Size.GPUsUnknown && !sharesGPU(job):
 			case gpus.HasJob(job):
 				l.add(listedJob{cluster: c, Job: job}, deadEnds)
-			case (q.lists(job) || l.endedAs(q.Ended, c, job)) && slices.ContainsFunc(job.Size.GPUs, func(g slurmstate.GPUCount) bool { return g.Type == "" }):
+			case (q.lists(job) || l.stillRuns(c, job) || l.endedAs(q.Ended, c, job)) && slices.ContainsFunc(job.Size.GPUs, func(g slurmstate.GPUCount) bool { return g.Type == "" }):
 				l.anyType += job.Count()
 			}
 		}
@@ -129,7 +129,9 @@ func newJobList(q Jobs, sight question.Sight, given facts.Facts) *jobList {
 	return l
 }
 
-func (l *jobList) now(c *facts.Cluster) time.Time { return c.Snapshot.AsOf(l.given.Now) }
+func (l *jobList) now(c *facts.Cluster) time.Time {
+	return c.Snapshot.AsOf(l.given.Now).In(l.given.Now.Location())
+}
 
 // lists reports whether a job of the queue is in a state that was asked for.
 func (q Jobs) lists(job *slurmstate.Job) bool {
@@ -147,8 +149,24 @@ func (q Jobs) lists(job *slurmstate.Job) bool {
 }
 
 func (l *jobList) endedAs(ending Ending, c *facts.Cluster, job *slurmstate.Job) bool {
-	over := job.State.Ended() || job.State == ""
-	return ending != "" && over && l.now(c).Sub(job.Ends) <= l.asked.period() && (ending == Finished || slices.Contains(ending.states(), job.State))
+	from, to := l.asked.period().Bounds(l.now(c))
+	toNow := !to.Before(l.now(c)) // the cluster's clock may be ahead of ours
+	switch {
+	case ending == "" || !job.State.Ended() && job.State != "" || job.Ends.Before(from):
+		return false
+	case job.Ends.Before(to) || toNow:
+		return ending == Finished || ending == Ran || slices.Contains(ending.states(), job.State)
+	}
+	return ending == Ran && job.RunTime(job.Ends).Known && job.Started.Before(to)
+}
+
+// stillRuns reports whether a job that has not ended is among those that ran in the period.
+func (l *jobList) stillRuns(c *facts.Cluster, job *slurmstate.Job) bool {
+	if l.asked.Ended != Ran || !job.State.Active() && job.State != slurmstate.JobCompleting {
+		return false
+	}
+	_, to := l.asked.period().Bounds(l.now(c))
+	return job.Started.Before(to) || !to.Before(l.now(c))
 }
 
 func (l *jobList) add(row listedJob, deadEnds slurmstate.DeadEnds) {
@@ -162,7 +180,7 @@ func (l *jobList) add(row listedJob, deadEnds slurmstate.DeadEnds) {
 	case job.State == "":
 		l.unseen++
 		return
-	case !q.lists(job):
+	case !q.lists(job) && !l.stillRuns(row.cluster, job):
 		return
 	case job.State.Waiting():
 		l.waiting += job.Count()
@@ -224,6 +242,10 @@ func (l *jobList) MarshalJSON() ([]byte, error) {
 	if l.asked.firstLook() {
 		failed = l.rowsJSON(l.failed)
 	}
+	var from, to time.Time
+	if l.asked.firstLook() || l.asked.Ended != "" {
+		from, to = l.bounds()
+	}
 	return json.Marshal(struct {
 		Jobs       []listedJSON                   `json:"jobs"`
 		Running    int                            `json:"running"`
@@ -237,8 +259,11 @@ func (l *jobList) MarshalJSON() ([]byte, error) {
 		HeldGPUs   slurmstate.Optional[int]       `json:"held_gpus"`
 		Failed     []listedJSON                   `json:"failed"`
 		EndedSince slurmstate.Optional[time.Time] `json:"recorded_since"`
+		From       slurmstate.Optional[time.Time] `json:"from"`
+		To         slurmstate.Optional[time.Time] `json:"to"`
 	}{
 		l.rowsJSON(l.rows), l.running, l.suspended, l.cleaning, l.waiting, l.ended, l.withheld, !l.Partial,
 		l.held.cpus, slurmstate.KnownIf(l.held.gpus, !l.held.gpusUnknown), failed, slurmstate.UnlessZero(l.recordedSince()),
+		slurmstate.UnlessZero(from), slurmstate.UnlessZero(to),
 	})
 }

@@ -69,7 +69,7 @@ func sizeCell(job *slurmstate.Job) chat.Text {
 func (row listedJob) stateCell(now time.Time, cause bool) chat.Text {
 	switch end := row.Deadline(); {
 	case row.over():
-		return chat.Textf("%s, %s ago", phrase.JobOutcome(row.Job), roughly(now, row.Ends))
+		return chat.Textf("%s, %s ago", phrase.BriefOutcome(row.Job), roughly(now, row.Ends))
 	case row.behind != nil:
 		return chat.Textf("stuck behind %s", row.behind.ID)
 	case row.State.Waiting() && row.need != noNeed:

@@ -19,6 +19,8 @@ type foundJob struct {
 	now time.Time
 	// several is set when the question covers more than one cluster.
 	several bool
+	// private is set where only the asker reads the answer.
+	private bool
 }
 
 // jobSearch is the part that the results of all questions about one job share.
@@ -33,7 +35,7 @@ func withJob(id slurmstate.JobID, given facts.Facts, answer func(jobSearch) ques
 	var search jobSearch
 	for _, c := range given.Clusters {
 		if len(c.Lookup.Jobs) > 0 {
-			search.found = append(search.found, foundJob{c, id, c.Snapshot.AsOf(given.Now), len(given.Clusters) > 1})
+			search.found = append(search.found, foundJob{c, id, c.Snapshot.AsOf(given.Now), len(given.Clusters) > 1, given.Private})
 		}
 		if c.Lookup.Failure != nil {
 			search.failures = append(search.failures, chat.Textf("Asking %s about it failed: %s", c.Name, c.Lookup.Failure))

@@ -24,7 +24,7 @@ func (Where) Kind() question.Kind {
 		Name: "where", Usage: "where is job ID [gpus | cpus | memory]", Summary: "A job's CPUs, RAM and GPUs on each node",
 		Examples: []string{"where is job {job}"}, Common: 3, Menu: question.Menu("where", "where", question.JobOption),
 		Match: func(s *grammar.Sentence) bool {
-			return s.HasJobID() && (s.Has(grammar.Where) || s.Has(grammar.GPU, grammar.CPU, grammar.Memory) && !s.Has(grammar.Node, grammar.Free)) ||
+			return s.HasJobID() && !s.Has("efficiency", "log") && (s.Has(grammar.Where) || s.Has(grammar.GPU, grammar.CPU, grammar.Memory) && !s.Has(grammar.Node, grammar.Free)) ||
 				s.Has(grammar.Where) && s.SaysWord("job") || len(s.Tokens) == 1 && s.Has(grammar.Where)
 		},
 		Read: func(s *grammar.Sentence) question.Request {

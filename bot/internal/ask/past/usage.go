@@ -4,7 +4,6 @@ package past
 import (
 	"cmp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -21,207 +20,114 @@ type Usage struct{ facts.UsageQuery }
 
 func (Usage) Kind() question.Kind {
 	return question.Kind{
-		Name: "usage", Usage: "usage [TIME] [by user | account | node | type]", Summary: "Recorded CPU and GPU hours",
-		Examples: []string{"usage 7d by user", "usage 30d by type"},
+		Name: "usage", Summary: "Recorded CPU and GPU hours",
+		Usage:    "[my] usage [USER] [account NAME] [in PARTITION] [PERIOD] [by user | account | partition | qos | node | type]",
+		Examples: []string{"usage 7d by user", "my usage last month", "usage account physics", "usage 30d by type"},
 		Match:    grammar.Says(grammar.Usage),
-		Read: func(s *grammar.Sentence) question.Request {
-			s.Take(grammar.Usage, grammar.GPU, grammar.CPU, grammar.Summary)
-			s.TakeFirst(func(t *grammar.Token) bool { return strings.EqualFold(t.Text, "hours") })
-			return Usage{facts.UsageQuery{Period: s.Period(slurmstate.Last(7 * 24 * time.Hour)), By: s.Grouping(facts.ByUser, facts.ByAccount, facts.ByNode, facts.ByType)}}
-		},
+		Read:     readUsage,
 	}
 }
 
-func (q Usage) Needs() facts.Needs { return facts.Needs{Usage: &q.UsageQuery} }
+func readUsage(s *grammar.Sentence) question.Request {
+	groupings := []facts.Grouping{facts.ByUser, facts.ByAccount, facts.ByNode, facts.ByType, facts.ByPartition, facts.ByQOS}
+	s.TakeFirst(func(t *grammar.Token) bool { return strings.EqualFold(t.Text, "hours") })
+	q := facts.UsageQuery{Period: s.Period(slurmstate.Last(7 * 24 * time.Hour)), By: s.GroupingAfterBy(groupings...)}
+	q.Account, q.Mine = s.Labelled(grammar.Account), s.Take(grammar.Mine)
+	if !q.Mine {
+		q.Login = s.User(false)
+	}
+	s.Take(grammar.Usage, grammar.GPU, grammar.CPU, grammar.Summary)
+	q.Partition = s.TakePartition()
+	if q.Account == "" {
+		q.Account = s.Name(s.Known.IsAccount)
+	}
+	if misgrouped := s.Find(func(t *grammar.Token) bool { return t.After == "by" || t.After == "per" }); !q.Mine && q.Login == "" && misgrouped == nil {
+		q.Name = s.User(true)
+	}
+	if q.Mine && s.Has(grammar.Account) {
+		s.Fail(chat.Textf("For an account's use, name it: `usage account NAME`. For your own in each, say `my usage by account`."))
+	}
+	if q.By == "" {
+		q.By = s.Grouping(groupings...)
+	}
+	return Usage{q}
+}
 
-func (Usage) Answer(given facts.Facts) question.Result {
+func (q Usage) Needs() facts.Needs {
+	login := cmp.Or(q.Login, q.Name)
+	return facts.Needs{Usage: &q.UsageQuery, Limits: login != "" || q.Account != "", Login: login}
+}
+
+func (q Usage) Answer(given facts.Facts) question.Result {
+	if fault := phrase.PeriodFault(q.Period, given.Now); fault != nil {
+		return question.Fail(question.NotUnderstood, fault)
+	}
 	if given.Usage == nil {
-		return noHistory()
+		return noHistory().Adding(importAdvice(given.Clusters))
+	}
+	if len(given.Usage.Rows) == 0 && len(given.Readable()) == len(given.Clusters) {
+		if missing := question.Missing(given, "", q.Partition, nil); missing != nil {
+			return missing
+		}
 	}
 	result := UsageOf(given.Usage)
-	for _, c := range given.Clusters {
-		if c.Hidden.Any(facts.Presumed) && (result.By == facts.ByUser || result.By == facts.ByAccount) {
-			result.presumed = append(result.presumed, c.Name)
+	result.calendar, result.now = q.Period.IsCalendar(), given.Now
+	var failure question.Result
+	for i, c := range given.Clusters {
+		if c.Hidden.Any(facts.Presumed) && !q.Narrowed() && slices.ContainsFunc(result.Rows, func(row UsageEntry) bool { return row.Name == facts.Withheld }) {
+			result.notes = append(result.notes, chat.Textf("I name nobody else on %s until its slurmdbd has told me whether usage is private.", c.Name))
+		}
+		if i >= len(given.Usage.Subjects) {
+			continue
+		}
+		subject := given.Usage.Subjects[i]
+		if lack, lacking := q.lack(c, subject); lacking {
+			failure, result.notes = lack, append(result.notes, lack.Reply(0).Headline)
+		} else {
+			result.narrowTo(subject, q.Mine)
 		}
 	}
+	if failure != nil && len(result.Clusters) == 0 {
+		return failure
+	}
+	result.importAdvice = importAdvice(slices.DeleteFunc(slices.Clone(given.Clusters), func(c facts.Cluster) bool {
+		return !slices.ContainsFunc(result.Clusters, func(total UsageTotal) bool { return total.Cluster == c.Name && total.unobserved() >= notableGap })
+	}))
 	return result
 }
 
-// UsageResult answers `usage`.
-type UsageResult struct {
-	From     time.Time      `json:"from"`
-	To       time.Time      `json:"to"`
-	By       facts.Grouping `json:"by"`
-	Clusters []UsageTotal   `json:"clusters"`
-	Rows     []UsageEntry   `json:"usage"`
-
-	// presumed names the clusters whose rows are withheld only because their privacy is not known.
-	presumed []string
-}
-
-// UsageTotal is all the use of one cluster, which is unknown if nothing of the period was recorded.
-type UsageTotal struct {
-	facts.UsageGaps
-	CPUHours slurmstate.Optional[float64] `json:"cpu_hours"`
-	GPUHours slurmstate.Optional[float64] `json:"gpu_hours"`
-}
-
-// UsageEntry is a row of the result. GPU types have no CPU hours.
-type UsageEntry struct {
-	Cluster  string                       `json:"cluster"`
-	Name     string                       `json:"name"`
-	CPUHours slurmstate.Optional[float64] `json:"cpu_hours"`
-	GPUHours float64                      `json:"gpu_hours"`
-}
-
-// UsageOf ranks and totals recorded use, which must have been redacted.
-func UsageOf(usage *facts.Usage) UsageResult {
-	result := UsageResult{From: usage.From, To: usage.To, By: usage.By, Clusters: []UsageTotal{}, Rows: []UsageEntry{}}
-	for _, gaps := range usage.Gaps {
-		total := UsageTotal{UsageGaps: gaps}
-		total.CPUHours.Known, total.GPUHours.Known = gaps.Observed, gaps.Observed
-		for _, row := range usage.Rows {
-			if row.Cluster == gaps.Cluster {
-				total.CPUHours = slurmstate.Some(total.CPUHours.Value + row.CPUHours)
-				total.GPUHours = slurmstate.Some(total.GPUHours.Value + row.GPUHours)
-			}
-		}
-		result.Clusters = append(result.Clusters, total)
-	}
-	for _, row := range slices.SortedFunc(slices.Values(usage.Rows), facts.CompareUsage) {
-		switch {
-		case usage.By != facts.ByType:
-			result.Rows = append(result.Rows, UsageEntry{row.Cluster, row.Name, slurmstate.Some(row.CPUHours), row.GPUHours})
-		case row.Name != facts.NoGPUType:
-			result.Rows = append(result.Rows, UsageEntry{Cluster: row.Cluster, Name: row.Name, GPUHours: row.GPUHours})
-		}
-	}
-	return result
-}
-
-// Reply implements Result.
-func (u UsageResult) Reply(page chat.Page) chat.Reply {
-	reply := chat.Reply{Headline: u.Headline()}
-	u.addTable(&reply, page)
-	if slices.ContainsFunc(u.Rows, func(row UsageEntry) bool { return u.By == facts.ByNode && row.Name == facts.NodeNotSeen }) {
-		reply.Addf("%s is use whose split over nodes Slurm had dropped before I read it.", facts.NodeNotSeen)
-	}
-	for _, name := range u.presumed {
-		reply.Addf("I name nobody else on %s until its slurmdbd has told me whether usage is private.", name)
-	}
-	reply.Add(u.Caveats()...)
-	reply.Addf("Hours are allocated, not busy, time. Jobs that came and went between two reads are missing.")
-	return reply
-}
-
-// Headline gives each cluster's total.
-func (u UsageResult) Headline() chat.Text {
-	totals := make([]chat.Text, len(u.Clusters))
-	for i, total := range u.Clusters {
-		switch {
-		case !total.CPUHours.Known:
-			totals[i] = chat.Textf("nothing recorded")
-		case total.GPUHours.Value > 0:
-			totals[i] = chat.Textf("%s GPU hours and %s CPU hours", roundFigure(total.GPUHours.Value), roundFigure(total.CPUHours.Value))
-		default:
-			totals[i] = chat.Textf("%s CPU hours", roundFigure(total.CPUHours.Value))
-		}
-		if len(u.Clusters) > 1 {
-			totals[i] = chat.Textf("%s on %s", totals[i], total.Cluster)
-		}
-	}
-	period := max(time.Minute, u.To.Sub(u.From).Round(time.Minute))
-	return chat.Textf("Use in the last %s: %s", period, chat.Join(totals, "; "))
-}
-
-// Leaders names the first few rows in one line, with the hours that they are ranked by. There must be a row.
-func (u UsageResult) Leaders(count int) chat.Text {
-	byGPUs := u.Rows[0].GPUHours > 0
-	var leaders []chat.Text
-	for _, row := range u.Rows[:min(count, len(u.Rows))] {
-		if !byGPUs {
-			leaders = append(leaders, chat.Textf("%s %s", row.Name, roundFigure(row.CPUHours.Value)))
-		} else if row.GPUHours > 0 {
-			leaders = append(leaders, chat.Textf("%s %s", row.Name, roundFigure(row.GPUHours)))
-		}
-	}
-	if byGPUs {
-		return chat.Textf("Most GPU hours: %s", chat.Join(leaders, ", "))
-	}
-	return chat.Textf("Most CPU hours: %s", chat.Join(leaders, ", "))
-}
-
-func (u UsageResult) addTable(reply *chat.Reply, page chat.Page) {
-	columns := []chat.Column{{MaxWidth: 10}, {Title: string(u.By), MaxWidth: 16}, {Right: true}, {Right: true}}
-	withGPUs := slices.ContainsFunc(u.Rows, func(row UsageEntry) bool { return row.GPUHours > 0 })
-	if withGPUs {
-		columns[2].Title = "GPU h"
-	}
-	if u.By != facts.ByType {
-		columns[3].Title = "CPU h"
-	}
-	if len(u.Clusters) == 1 {
-		columns[1].MaxWidth = 26
-	}
-	reply.AddTable(columns, len(u.Rows), page, func(i int) []chat.Text {
-		row, cells := u.Rows[i], make([]chat.Text, len(columns))
-		if len(u.Clusters) > 1 {
-			cells[0] = chat.Quote(row.Cluster)
-		}
-		cells[1] = chat.Quote(cmp.Or(row.Name, "(none)"))
-		if u.By == facts.ByType {
-			cells[1] = chat.Quote(phrase.GPUName(row.Name))
-		}
-		if withGPUs {
-			cells[2] = roundFigure(row.GPUHours)
-		}
-		if row.CPUHours.Known {
-			cells[3] = roundFigure(row.CPUHours.Value)
-		}
-		return cells
-	})
-}
-
-// notableGap is the least unobserved time that replies mention.
-const notableGap = time.Minute
-
-// Caveats says what the figures lack.
-func (u UsageResult) Caveats() []chat.Text {
-	var lines []chat.Text
-	for _, c := range u.Clusters {
-		if gap := time.Duration(c.UnobservedSeconds) * time.Second; gap >= notableGap {
-			lines = append(lines, chat.Textf("I did not observe %s for %s of that time, so jobs from then may be missing.", c.Cluster, gap))
-		}
-		if c.OwnJobsOnly {
-			lines = append(lines, chat.Textf("%s hid other people's jobs from this account (PrivateData), so they are missing.", c.Cluster))
-		}
-		if c.EndUnseenCPUHours > 0 {
-			lines = append(lines, chat.Textf("%s CPU hours on %s are from runs whose end I did not see; they count until last seen.",
-				roundFigure(c.EndUnseenCPUHours), c.Cluster))
-		}
-		if c.GPUsUnknownCPUHours > 0 {
-			lines = append(lines, chat.Textf("%s CPU hours on %s are from runs whose GPUs are unknown, and not counted.",
-				roundFigure(c.GPUsUnknownCPUHours), c.Cluster))
-		}
-	}
-	return lines
-}
-
-// roundFigure writes 0, <0.1, 2.5, 314, 27k or 1.2M.
-func roundFigure(figure float64) chat.Text {
-	unit := ""
+// lack says why a cluster has no figures for the person or the account.
+func (q Usage) lack(c facts.Cluster, subject facts.UsageSubject) (failure question.Failure, lacking bool) {
+	inPrivate := chat.Textf("To see your own, ask me `my usage` in private. If you have not yet linked and proved your login, say `i am LOGIN` first.")
 	switch {
-	case figure >= 999_500:
-		figure, unit = figure/1e6, "M"
-	case figure >= 10_000:
-		figure, unit = figure/1e3, "k"
-	case figure > 0 && figure < 0.05:
-		return chat.Quote("<0.1")
+	case subject.Withheld && c.Hidden.Any(facts.Presumed):
+		failure = question.Fail(question.Refused,
+			chat.Textf("I show people only their own use of %s until its slurmdbd has told me whether usage is private.", c.Name), inPrivate)
+	case subject.Withheld && q.Mine:
+		failure = question.Fail(question.Refused, chat.Textf("I cannot show your use of %s here.", c.Name), inPrivate)
+	case subject.Withheld:
+		failure = question.Fail(question.Refused, chat.Textf("That use of %s is private.", c.Name), inPrivate)
+	case !subject.Unknown:
+		return failure, false
+	case q.Mine && subject.Login == "":
+		failure = question.Fail(question.Refused, chat.Textf("I do not know your login on %s.", c.Name),
+			chat.Textf("Tell me with `i am LOGIN`, or ask for `usage LOGIN`."))
+	case q.Name != "" && q.Account == "" && !c.Hidden.Any(facts.HiddenGroupUse):
+		failure = question.Fail(question.NotFound, chat.Textf("I know no user or account %.40s on %s.", q.Name, c.Name))
+	case len(subject.Accounts) > 0:
+		failure = question.Fail(question.NotFound, chat.Textf("I know no account %.40s on %s.", q.Account, c.Name),
+			chat.Textf("`usage by account` lists those that have run jobs."))
+	default:
+		failure = question.Fail(question.NotFound, chat.Textf("I know no user %.40s on %s.", subject.Login, c.Name))
 	}
-	if figure >= 10 {
-		return chat.Textf("%.0f%s", figure, unit)
+	return failure, true
+}
+
+func importAdvice(clusters []facts.Cluster) (advice chat.Text) {
+	for _, c := range clusters {
+		advice = advice.Or(phrase.ImportAdvice(c))
 	}
-	return chat.Quote(strings.TrimSuffix(strconv.FormatFloat(figure, 'f', 1, 64), ".0") + unit)
+	return advice
 }
 
 func noHistory() question.Failure {
