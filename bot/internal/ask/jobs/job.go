@@ -56,16 +56,19 @@ func readFact(s *grammar.Sentence) Fact {
 	return ""
 }
 
-func (q Job) Needs() facts.Needs { return facts.Needs{Job: q.Job, Queue: true, People: true} }
+func (q Job) Needs() facts.Needs {
+	return facts.Needs{Job: q.Job, Queue: true, People: true, GPUUse: true}
+}
 
 func (q Job) Answer(given facts.Facts) question.Result {
-	return withJob(q.Job, given, func(search jobSearch) question.Result { return jobResult{search, q.Fact} })
+	return withJob(q.Job, given, func(search jobSearch) question.Result { return jobResult{search, q.Fact, given.Now} })
 }
 
 // jobResult answers "job 73".
 type jobResult struct {
 	jobSearch
-	fact Fact
+	fact    Fact
+	askedAt time.Time
 }
 
 func (r jobResult) MarshalJSON() ([]byte, error) {
@@ -81,7 +84,11 @@ func (r jobResult) MarshalJSON() ([]byte, error) {
 }
 
 func (r jobResult) Reply(page chat.Page) chat.Reply {
-	return r.reply(func(f foundJob) chat.Reply { return f.lead(r.fact, f.status(page)) })
+	return r.reply(func(f foundJob) chat.Reply {
+		reply := f.status(page)
+		f.addGPUUse(&reply, r.askedAt, page)
+		return f.lead(r.fact, reply)
+	})
 }
 
 func (f foundJob) status(page chat.Page) chat.Reply {

@@ -87,7 +87,7 @@ func (q Jobs) firstLook() bool { return q.anyState() && (q.oneUser() || q.Name !
 func (q Jobs) period() slurmstate.Period { return cmp.Or(q.Period, slurmstate.Last(lately)) }
 
 func (q Jobs) Needs() facts.Needs {
-	needs := facts.Needs{Queue: true, People: q.oneUser() || q.Name != "", Partition: q.Partition, GPUType: q.GPUType}
+	needs := facts.Needs{Queue: true, People: q.oneUser() || q.Name != "", Partition: q.Partition, GPUType: q.GPUType, GPUUse: q.showsGPUUse()}
 	if q.Ended == "" && !q.firstLook() {
 		return needs
 	}

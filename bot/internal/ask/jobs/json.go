@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"time"
 
+	"slurmbot/bot/internal/phrase"
 	"slurmbot/slurmstate"
 )
 
@@ -37,6 +38,8 @@ type jobJSON struct {
 	Memory    slurmstate.Optional[slurmstate.MiB] `json:"memory_mib"`
 	GPUs      []slurmstate.GPUCount               `json:"gpus"`
 
+	GPUUse []phrase.GPUUseJSON `json:"gpu_use,omitzero"`
+
 	// Efficiency is null until the job has ended.
 	Efficiency slurmstate.Optional[slurmstate.Efficiency] `json:"efficiency"`
 	Log        slurmstate.Optional[string]                `json:"log"`
@@ -59,6 +62,11 @@ func (j *jobJSON) addReport(job *slurmstate.Job) {
 	} else if by.Known {
 		j.CancelledBy = cmp.Or(by.Value.Login, strconv.FormatUint(uint64(by.Value.UID), 10))
 	}
+}
+
+func (j jobJSON) withGPUUse(s *slurmstate.Snapshot, job *slurmstate.Job) jobJSON {
+	j.GPUUse = phrase.NewGPUUseJSON(s.GPUUse, job, "")
+	return j
 }
 
 func newJobJSON(cluster string, job *slurmstate.Job, now time.Time) jobJSON {

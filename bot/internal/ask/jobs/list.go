@@ -232,7 +232,7 @@ type listedJSON struct {
 func (l *jobList) rowsJSON(rows []listedJob) []listedJSON {
 	jobs := make([]listedJSON, len(rows))
 	for i, row := range rows {
-		jobs[i] = listedJSON{newJobJSON(row.cluster.Name, row.Job, l.now(row.cluster)), slurmstate.UnlessZero(needs[row.need].key)}
+		jobs[i] = listedJSON{newJobJSON(row.cluster.Name, row.Job, l.now(row.cluster)).withGPUUse(row.cluster.Snapshot, row.Job), slurmstate.UnlessZero(needs[row.need].key)}
 	}
 	return jobs
 }

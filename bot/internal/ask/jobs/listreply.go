@@ -17,6 +17,7 @@ func (l *jobList) Reply(page chat.Page) chat.Reply {
 		reply.Add(l.line.words())
 	}
 	l.addRows(&reply, rows, page)
+	l.addGPUUse(&reply, page)
 	if row, found := l.worthAsking(); found {
 		words := "why " + row.ID.String() + grammar.OnCluster(phrase.ClusterLabel(*row.cluster, l.given))
 		reply.Addf("For the cause, ask: `%s`", words)

@@ -93,7 +93,7 @@ func (s jobSearch) placedJobs() []placedJobJSON {
 }
 
 func (f foundJob) json(job *slurmstate.Job) jobJSON {
-	j := newJobJSON(f.Name, job, f.now)
+	j := newJobJSON(f.Name, job, f.now).withGPUUse(f.Snapshot, job)
 	if f.only() != nil {
 		j.ID, j.Count = slurmstate.Some(f.label(job)), 1
 	}
