@@ -34,6 +34,7 @@ func Questions(k Keepers) question.List {
 		alert.Watches{Keeper: k.Alerts},
 		alert.Watch{Keeper: k.Alerts},
 		alert.Alerts{Keeper: k.Alerts},
+		jobs.Wasted{},
 		standing.Limits{},
 		standing.Priority{},
 		jobs.Processes{},

@@ -104,6 +104,8 @@ func ProblemWords(node *slurmstate.Node, p slurmstate.Problem) chat.Text {
 		return chat.Textf("only %.0f%% of its RAM is unused (%s), though the rest may be file cache", actual, node.FreeMemory.Value)
 	case slurmstate.ProblemOversubscribed:
 		return chat.Textf("%.0f jobs share %s", actual, chat.Count(node.AllocatedCPUs, "allocated CPU"))
+	case slurmstate.ProblemStrayGPUs:
+		return StrayGPUWords(node, p)
 	case slurmstate.ProblemPartlyUsed:
 		return chat.Textf("it runs part of a multi-node job, with only %.0f of %.0f CPUs allocated", actual, expected)
 	}

@@ -40,7 +40,7 @@ func (FreeGPUs) Kind() question.Kind {
 }
 
 func (q FreeGPUs) Needs() facts.Needs {
-	return facts.Needs{Nodes: true, Queue: true, Limits: true, Partition: q.Partition}
+	return facts.Needs{Nodes: true, Queue: true, Limits: true, Partition: q.Partition, GPUUse: q.Sizes || q.Filter.GPUMemory > 0}
 }
 
 func (q FreeGPUs) Answer(given facts.Facts) question.Result {

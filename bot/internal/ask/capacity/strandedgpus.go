@@ -29,7 +29,7 @@ func (StrandedGPUs) Kind() question.Kind {
 }
 
 func (q StrandedGPUs) Needs() facts.Needs {
-	return facts.Needs{Nodes: true, Queue: true, Partition: q.Partition}
+	return facts.Needs{Nodes: true, Queue: true, Partition: q.Partition, GPUUse: q.Filter.GPUMemory > 0}
 }
 
 func (q StrandedGPUs) Answer(given facts.Facts) question.Result {
