@@ -116,9 +116,12 @@ func (w Where) load() (*config.Config, error) {
 	cfg, err := loadConfig(w.Config)
 	if err == nil && len(w.From) > 0 {
 		// What is stored is about the configured clusters, not this one.
-		sizes := agreedGPUMemory(cfg.Clusters)
+		sizes, configured := agreedGPUMemory(cfg.Clusters), cfg.Clusters
 		cfg.Clusters, cfg.StateDir, cfg.Alerts = config.Default().Clusters, "", nil
 		cfg.Clusters[0].From, cfg.Clusters[0].GPUMemory = w.From, sizes
+		if len(configured) == 1 {
+			cfg.Clusters[0].Prometheus = configured[0].Prometheus
+		}
 	}
 	return cfg, err
 }
