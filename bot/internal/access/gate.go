@@ -158,6 +158,7 @@ func (g *Gate) Prepare(cluster slurmstate.Cluster) {
 // Viewer returns the audience of a reply to user: that person if it is private, and otherwise a channel.
 func (g *Gate) Viewer(user chat.User, private bool, clusters []slurmstate.Cluster) Viewer {
 	v := Viewer{Private: private, Open: map[string]bool{}, Hidden: map[string]facts.Hidden{}, Logins: map[string]string{}, Unproved: map[string]bool{}}
+	v.Terminal = user.Platform == chat.Terminal
 	// A watch can outlive its owner's place on the list.
 	barred := private && user.Platform != chat.Terminal && !g.policy.Load().admitsUser(user)
 	for _, cluster := range clusters {

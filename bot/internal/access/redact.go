@@ -27,6 +27,7 @@ func (v Viewer) Redact(given facts.Facts) facts.Facts {
 		redactForecasts(c, owner)
 		redactLookup(c, owner)
 		redactEnded(c, owner)
+		v.redactLogs(c)
 		if needsVeil(c.Snapshot, hidden) {
 			veil := newVeil(c.Snapshot.AsRead(), hidden, owner)
 			c.Snapshot = veil.over(c.Snapshot).Unmasking(owner)

@@ -41,7 +41,7 @@ var public = map[string]string{
 	"Share":              "Node CPUs Memory",
 	"HeldGPUs":           "Type Count",
 	"HeldGRES":           "Name Type Count",
-	"Usage":              "From To",
+	"Usage":              "From To Partition",
 	"UsageRow":           "Cluster CPUHours GPUHours",
 	"UsageGaps":          "Cluster Observed UnobservedSeconds OwnJobsOnly EndUnseenCPUHours GPUsUnknownCPUHours",
 	"Trend":              "From To Resource PNG",
@@ -111,7 +111,7 @@ func findFilled(v reflect.Value, path string, found map[string]bool) {
 func TestOnlyPublicFieldsOutliveRedaction(t *testing.T) {
 	var given facts.Facts
 	fill(reflect.ValueOf(&given).Elem())
-	given.Usage.By = facts.ByUser
+	given.Usage.By, given.Usage.Subjects = facts.ByUser, nil // past_test.go has those
 	contents := given.Clusters[0].Snapshot.Contents
 	contents.Queue = slurmstate.NewQueue(contents.Queue.QueueContents)
 	given.Clusters[0].Snapshot = slurmstate.NewSnapshot(contents)

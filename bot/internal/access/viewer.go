@@ -11,6 +11,8 @@ import (
 type Viewer struct {
 	// Private is set for a person who has asked in private.
 	Private bool
+	// Terminal is set there, where nothing is hidden that the Unix user can read.
+	Terminal bool
 	// Open holds the clusters on which the audience may see everyone's jobs.
 	Open map[string]bool
 	// Hidden holds what else it may not see on each.
