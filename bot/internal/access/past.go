@@ -42,6 +42,13 @@ func redactLookup(c *facts.Cluster, owner string) {
 	}
 	found.Jobs = slices.DeleteFunc(slices.Clone(found.Jobs), hidden)
 	found.Runs = slices.DeleteFunc(slices.Clone(found.Runs), hidden)
+	for _, jobs := range [][]slurmstate.Job{found.Jobs, found.Runs} {
+		for i := range jobs {
+			if job := &jobs[i]; job.User != owner { // what the controller shows of it is public, and what accounting adds is not
+				job.Report, job.EarlierRuns = nil, nil
+			}
+		}
+	}
 	if len(found.Jobs) == 0 {
 		// Whether Slurm had to be asked, and so when it answered, would tell the two apart as well.
 		found, c.Processes = facts.Lookup{Failure: found.Failure}, nil

@@ -15,7 +15,12 @@ import (
 func describeJobs(events []jobNews, now time.Time) chat.Reply {
 	if n := events[0]; len(events) == 1 {
 		reply := chat.Reply{Headline: n.headline(now)}
-		reply.Add(append(n.details(), n.dependentsLine())...)
+		reply.Add(n.details()...)
+		if n.isArray() && n.event == jobEnded {
+			phrase.AddRerun(&reply, n.tasks(), 0)
+			reply.Add(phrase.TaskLogLine(n.tasks()))
+		}
+		reply.Add(n.dependentsLine())
 		return reply
 	}
 	events = slices.SortedFunc(slices.Values(events), func(a, b jobNews) int {
@@ -27,7 +32,7 @@ func describeJobs(events []jobNews, now time.Time) chat.Reply {
 		lines[i] = n.headline(now)
 	}
 	reply := chat.Reply{Headline: chat.Textf("Of your jobs, %s", phrase.CountedParts(counts,
-		chat.Textf("failed"), chat.Textf("can never start"), chat.Plural(counts[cancelled], "was cancelled", "were cancelled"),
+		chat.Textf("failed"), chat.Textf("finished with a failed step"), chat.Textf("can never start"), chat.Plural(counts[cancelled], "was cancelled", "were cancelled"),
 		chat.Plural(counts[preempted], "was preempted", "were preempted"), chat.Textf("ended with an unknown outcome"), chat.Textf("finished"),
 		chat.Textf("neared the time limit"), chat.Textf("went back in the queue"), chat.Textf("started")))}
 	phrase.AddCapped(&reply, lines)
@@ -39,6 +44,7 @@ type tally uint8
 
 const (
 	failed tally = iota
+	stepFailed
 	stuck
 	cancelled
 	preempted
@@ -62,6 +68,8 @@ func (n jobNews) tally() tally {
 		return finished
 	case slices.ContainsFunc(states, slurmstate.JobState.Failed):
 		return failed
+	case slices.ContainsFunc(n.records, (*slurmstate.Job).HidesFailure):
+		return stepFailed
 	case slices.Contains(states, slurmstate.JobCancelled):
 		return cancelled
 	case slices.Contains(states, slurmstate.JobPreempted):
@@ -74,15 +82,15 @@ func (n jobNews) isArray() bool { return n.job.Tasks != "" }
 
 // telling is the record that speaks for a heterogeneous job: the first that went wrong, or else the first.
 func (n jobNews) telling() *slurmstate.Job {
-	wrong := slices.IndexFunc(n.records, func(job *slurmstate.Job) bool { return job.State.Ended() && job.State != slurmstate.JobCompleted })
+	wrong := slices.IndexFunc(n.records, func(job *slurmstate.Job) bool { return job.State.Ended() && !job.Succeeded() })
 	return n.records[max(0, wrong)]
 }
 
 func (n jobNews) succeeded() bool {
 	if n.isArray() {
-		return n.job.Outcomes[slurmstate.JobCompleted] == n.job.Tasks
+		return n.job.Outcomes[slurmstate.JobCompleted] == n.job.Tasks && !slices.ContainsFunc(n.records, (*slurmstate.Job).HidesFailure)
 	}
-	return len(n.records) > 0 && n.telling().State == slurmstate.JobCompleted
+	return len(n.records) > 0 && n.telling().Succeeded()
 }
 
 func (n jobNews) title() chat.Text {
@@ -123,7 +131,7 @@ func (n jobNews) details() []chat.Text {
 	case n.event == jobStuck:
 		return []chat.Text{n.stuckAdvice()}
 	case n.isArray() && n.event == jobEnded:
-		return n.unsuccessfulTasks()
+		return slices.Concat(n.unsuccessfulTasks(), n.arrayFigures())
 	case n.isArray():
 		return nil
 	case len(n.records) == 0:
@@ -135,7 +143,7 @@ func (n jobNews) details() []chat.Text {
 	case jobNearLimit:
 		return []chat.Text{chat.Textf("Slurm stops it then. Only an administrator can raise the limit of %s.", job.TimeLimit.Value)}
 	case jobEnded:
-		return []chat.Text{epitaph(job)}
+		return []chat.Text{epitaph(job), phrase.Remedy(job), phrase.UseLine(job), phrase.AdviceLine(job.Advice()), phrase.LogLine(n.records[0])}
 	}
 	return nil
 }
@@ -168,17 +176,31 @@ func epitaph(job *slurmstate.Job) chat.Text {
 	return chat.Join(parts, ", ")
 }
 
-// outcomes has a record for each way in which an array's tasks ended.
-func (n jobNews) outcomes() []slurmstate.Job {
-	var groups []slurmstate.Job
-	for _, outcome := range slices.Sorted(maps.Keys(n.job.Outcomes)) {
-		groups = append(groups, slurmstate.Job{State: outcome, Tasks: storedRanges(n.job.Outcomes[outcome])})
+// tasks has a record for each of an array's ended tasks that Slurm still tells of, and one for the rest of each outcome.
+func (n jobNews) tasks() []slurmstate.Job {
+	var tasks []slurmstate.Job
+	states := n.job.taskStates()
+	for _, job := range slices.Backward(n.records) { // the newer come last
+		if index := int(job.ID.Index); job.ID.Form == slurmstate.ArrayTask && job.State.Ended() && states[index] == job.State {
+			tasks = append(tasks, *job)
+			delete(states, index)
+		}
 	}
-	return groups
+	slices.SortFunc(tasks, func(a, b slurmstate.Job) int { return cmp.Compare(a.ID.Index, b.ID.Index) })
+	rest := map[slurmstate.JobState][]int{}
+	for index, state := range states {
+		rest[state] = append(rest[state], index)
+	}
+	for _, state := range slices.Sorted(maps.Keys(rest)) {
+		if state != "" {
+			tasks = append(tasks, slurmstate.Job{State: state, Tasks: slurmstate.TaskRanges(rest[state])})
+		}
+	}
+	return tasks
 }
 
 func (n jobNews) arrayCounts() chat.Text {
-	counts := phrase.ArrayCounts(n.outcomes())
+	counts := phrase.ArrayCounts(n.tasks())
 	if unknown := len(n.job.unaccounted()); unknown > 0 {
 		return chat.Join([]chat.Text{counts, chat.Textf("%d with outcome unknown", unknown)}, ", ")
 	}
@@ -186,20 +208,28 @@ func (n jobNews) arrayCounts() chat.Text {
 }
 
 func (n jobNews) unsuccessfulTasks() []chat.Text {
-	var lines []chat.Text
-	for _, group := range n.outcomes() {
-		if group.State != slurmstate.JobCompleted {
-			lines = append(lines, chat.Textf("%s: %s", phrase.ArrayCounts([]slurmstate.Job{group}), taskList(group.Tasks)))
+	groups := map[slurmstate.JobState][]slurmstate.Job{}
+	for _, task := range n.tasks() {
+		if !task.Succeeded() {
+			groups[task.Outcome()] = append(groups[task.Outcome()], task)
 		}
+	}
+	var lines []chat.Text
+	for _, outcome := range slices.Sorted(maps.Keys(groups)) {
+		var indices []int
+		for i := range groups[outcome] {
+			indices = append(indices, groups[outcome][i].TaskIndices()...)
+		}
+		lines = append(lines, chat.Textf("%s: %s", phrase.ArrayCounts(groups[outcome]), phrase.Tasks(slurmstate.TaskRanges(indices))))
 	}
 	return lines
 }
 
-func taskList(tasks slurmstate.Ranges) chat.Text {
-	const maxRanges = 12
-	noun := chat.Plural(tasks.Len(), "task", "tasks")
-	if len(tasks) > maxRanges {
-		return chat.Textf("%s %s and %d more", noun, tasks[:maxRanges], tasks[maxRanges:].Len())
+// arrayFigures is empty if some tasks that ran have left no record, as the range of the rest would mislead.
+func (n jobNews) arrayFigures() []chat.Text {
+	tasks := n.tasks()
+	if slices.ContainsFunc(tasks, func(task slurmstate.Job) bool { return len(task.Tasks) > 0 && task.State != slurmstate.JobCancelled }) {
+		return nil
 	}
-	return chat.Textf("%s %s", noun, tasks)
+	return phrase.ArrayFigures(tasks)
 }

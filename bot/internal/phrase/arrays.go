@@ -70,6 +70,9 @@ func TellingTask(tasks []slurmstate.Job) *slurmstate.Job {
 
 // TaskLogLine names one task's log, from which the others' can be told.
 func TaskLogLine(tasks []slurmstate.Job) chat.Text {
+	if len(tasks) == 0 {
+		return nil
+	}
 	task := TellingTask(tasks)
 	names := LogNames(task)
 	return chat.If(len(names) > 0, chat.Textf("Log of %s: %s", Shortened(task.Label(), 40), names))
