@@ -3,7 +3,6 @@ package ownwords
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"slurmbot/bot/internal/chat"
 	"slurmbot/bot/internal/facts"
@@ -80,7 +79,7 @@ func freeCPUs(d *draft) proposal {
 		return oneNode(d)
 	case d.has(number, size):
 		return fit(d)
-	case d.has(feature):
+	case d.has(feature) || d.hasPhrase("gpu nodes,gpu node,gpu machines") && !d.denies(grammar.GPU) && !d.names(partition):
 		kind, rest := d.takeNodeFilter()
 		return d.inEachPartition(sentence("What is free on the nodes", aside(rest)), kind, "nodes", rest)
 	case d.meansCPUNodes():
@@ -136,6 +135,9 @@ func partitions(d *draft) proposal {
 		return oneNode(d)
 	}
 	d.tolerate(duration, number, size, user, account)
+	if d.hasPhrase("which jobs,what jobs,any jobs,whose jobs") {
+		d.silentOn(jobs)
+	}
 	gpus := led("type", d.takeOne(gpuType))
 	limit := onlyIf(d.says(grammar.Limit) || d.has(duration) || d.hasPhrase("how long,max time,maximum time"), "limit")
 	name := ""
@@ -194,7 +196,7 @@ func top(d *draft) proposal {
 		return d.endingSoonest()
 	case d.says(grammar.Pending) && d.has(gpuType), d.names(jobName):
 		return queue(d)
-	case d.says(earlier) || d.period() != "" && !d.hasWord("today"):
+	case d.says(earlier) || d.period() != "" && !d.hasWord("today tonight morning afternoon evening"):
 		return usage(d)
 	}
 	d.tolerate(user, account)
@@ -265,47 +267,4 @@ func (d *draft) hasGPUs(partition string) bool {
 		}
 		return false
 	})
-}
-
-// period takes a stretch of the past, as a command writes it, or is "".
-func (d *draft) period() string {
-	for i, t := range d.terms {
-		if t.role == duration {
-			d.placed[i] = true
-			return grammar.DurationWord(t.Length())
-		}
-	}
-	for _, named := range []struct{ words, length string }{
-		{"year", "365d"}, {"month monthly", "30d"}, {"week weekly", "7d"}, {"today day daily", "24h"}, {"yesterday", "48h"},
-	} {
-		if d.hasWord(named.words) {
-			return named.length
-		}
-	}
-	return ""
-}
-
-func usage(d *draft) proposal {
-	by, period := "user", d.period()
-	switch {
-	case d.says(grammar.Account) || d.has(account):
-		by = "account"
-	case d.says(grammar.Type) || d.has(gpuType):
-		by = "type"
-	case d.says(grammar.Node, nodes) || d.has(node):
-		by = "node"
-	}
-	d.tolerate(user, account, gpuType, node, number)
-	return asking(sentence("How many hours were used", led("in", period), "by", by)+"?", "usage", period, "by", by)
-}
-
-func chart(d *draft) proposal {
-	what := "gpus"
-	if named := d.takeOne(gpuType); named != "" {
-		what = named
-	} else if d.says(grammar.CPU) && !d.says(grammar.GPU) {
-		what = "cpus"
-	}
-	period := d.period()
-	return asking(sentence("Chart the use of", strings.ToUpper(what[:len(what)-1])+what[len(what)-1:], led("over", period)), "chart", what, period)
 }

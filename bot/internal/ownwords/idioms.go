@@ -40,7 +40,7 @@ var idioms = indexIdioms(map[string]string{
 	"notify": "let me know when,let me know once,let me know as,lmk when,lmk once,lmk if,tell me once,tell me as soon as,keep an eye on," +
 		"keep me posted,keep me updated",
 	"across":    "spread over,split over,spread across,split across",
-	"yesterday": "last night,overnight,over night",
+	"overnight": "last night,over night",
 	"inuse":     "in use,being used",
 	"held":      "on hold",
 	"failed":    "timed out,out of memory",

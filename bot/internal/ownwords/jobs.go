@@ -30,6 +30,7 @@ func (d *draft) stateAsked() string {
 	add(d.says(failed) && !d.hasPhrase(eitherEnd), "failed")
 	add(d.says(failed) && d.hasPhrase(eitherEnd), "finished")
 	add(d.says(held), "held")
+	add(d.hasWord("cancelled canceled") && !d.says(failed), "cancelled") //nolint:misspell // people write both
 	// "Are my jobs done" is best told by what is left of them.
 	add((d.hasWord("finished completed ended done") || d.hasPhrase("did any,did anything") && d.says(finished)) && !d.denies(finished) && !d.says(failed) &&
 		(d.says(earlier, latest) || d.hasWord("which ones") || !d.hasWord("yet are have all is")), "finished")
@@ -40,12 +41,15 @@ func (d *draft) stateAsked() string {
 }
 
 func myJobs(d *draft) proposal {
+	if d.speaksOfOwnGroup() {
+		return queue(d)
+	}
 	namesOther := d.names(user) && d.known.IsUser(d.firstNamed(user)) && d.firstNamed(user) != d.login()
 	if namesOther || !d.speaksOfSelf() || d.denies(grammar.Mine, me) && d.says(except) {
 		return queue(d)
 	}
 	d.takeIf(func(t *term) bool { return t.role == user && t.Text == d.login() })
-	p := d.jobList("my", "", "")
+	p := d.jobList(whose{mine: true})
 	p.doubtful = d.any(func(t *term) bool {
 		return !t.background && t.among("anyone anybody anyones anybodys everyone everyones everybody who")
 	}) || d.hasPhrase("not only,not just")
@@ -59,9 +63,39 @@ func (d *draft) speaksOfSelf() bool {
 	})
 }
 
+func (d *draft) speaksOfOwnGroup() bool {
+	for i, t := range d.terms {
+		group := t.among("group groups lab labs team teams labmates teammates colleagues students")
+		if group && !t.background && !t.negated && d.before(i, "research whole entire").among("my our") && !d.has(account, user, jobID, jobName) {
+			return true
+		}
+	}
+	return false
+}
+
+// inOwnGroup asks the same of each account that the asker uses, and is only offered where none is known.
+func (d *draft) inOwnGroup(propose func(account string) proposal) (all proposal) {
+	accounts, before := d.ownAccounts(), d.placed
+	for _, name := range accounts {
+		d.placed = slices.Clone(before)
+		all.asks = append(all.asks, propose(d.known.NameWord(name)).asks...)
+	}
+	if len(accounts) == 0 {
+		all = propose("")
+		all.doubtful = true
+	}
+	return all
+}
+
 func queue(d *draft) proposal {
+	if d.speaksOfOwnGroup() {
+		return d.inOwnGroup(func(account string) proposal { return d.jobList(whose{account: account}) })
+	}
 	excepted := d.takeExcepted(user).written(", ")
 	if d.denies(grammar.Mine, me) {
+		if d.hasPhrase("and {user},or {user},nor {user}") { // all but mine and bob's
+			excepted = d.take(user).written(", ") + " and mine"
+		}
 		excepted = cmp.Or(excepted, "mine")
 	}
 	if d.hasWord("longest oldest") && !d.has(user, gpuType, partition) && !d.says(grammar.Limit) {
@@ -72,7 +106,7 @@ func queue(d *draft) proposal {
 	before := d.placed
 	return d.forEach(user, func(name string) proposal {
 		d.placed = slices.Clone(before)
-		return d.jobList("", name, excepted)
+		return d.jobList(whose{user: name, excepted: excepted})
 	})
 }
 
@@ -108,7 +142,14 @@ func (d *draft) neighbours(p proposal) proposal {
 	return p
 }
 
-func (d *draft) jobList(my, owner, excepted string) proposal {
+// whose says whose jobs a list has. Its names are written for a command.
+type whose struct {
+	mine                    bool
+	user, account, excepted string
+}
+
+func (d *draft) jobList(of whose) proposal {
+	my, owner, excepted := onlyIf(of.mine, "my"), of.user, of.excepted
 	switch {
 	case d.names(jobID), my != "" && d.names(jobName) && !d.says(called) && !d.isWholeName(d.firstNamed(jobName)):
 		return job(d)
@@ -116,13 +157,14 @@ func (d *draft) jobList(my, owner, excepted string) proposal {
 		return oneNode(d)
 	}
 	state, period := d.stateAsked(), ""
-	ofThePast := state == "" && my+owner != "" && (d.says(earlier) || d.hasWord("recent week") || d.hasPhrase("did i,have i run"))
+	asksOfThen := d.namesPeriod() && !d.hasWord("now rn currently still are is am") || d.hasPhrase("did i,have i run,did {user},did {account}")
+	ofThePast := state == "" && (my+owner != "" && (d.says(earlier) || d.hasWord("recent week")) || asksOfThen && (my+owner+of.account != "" || d.hasWord("ran did")))
 	switch {
-	case state == "failed" || state == "finished":
+	case state == "failed" || state == "finished" || state == "cancelled":
 		period = d.period()
 	case ofThePast:
 		period = cmp.Or(d.period(), "24h")
-	case d.says(finished) && !d.denies(finished) && d.hasWord("soon soonest next about first when") && state != "pending":
+	case (d.says(finished) && !d.denies(finished) || d.says(grammar.Limit)) && d.hasWord("soon soonest next about first when before close near") && state != "pending":
 		state, period = "running", "by end"
 	}
 	d.tolerateUncounted()
@@ -148,10 +190,14 @@ func (d *draft) jobList(my, owner, excepted string) proposal {
 	if d.hasPhrase("cpu only,cpu jobs") && !d.names(partition) || d.denies(grammar.GPU) {
 		d.silentOn(grammar.CPU, grammar.GPU)
 	}
-	narrowed := sentence(gpus, led("named", name), led("account", d.takeOne(account)), period)
+	narrowed := sentence(gpus, led("named", name), led("account", cmp.Or(of.account, d.takeOne(account))), period)
 	excepted = led("except", sentence(excepted, d.takeExcepted(partition, gpuType, account).written(" ")))
-	label := sentence("Which", state, "jobs", cmp.Or(onlyIf(my != "", "do I have"), led("has", strings.Trim(owner, `"`)), "are there"), aside(sentence(narrowed, excepted)))
-	return d.inEachPartition(label, my, state, "jobs", led("user", owner), narrowed, excepted)
+	have := cmp.Or(onlyIf(my != "", "do I have"), led("has", strings.Trim(owner, `"`)), "are there")
+	if ofThePast {
+		have = cmp.Or(onlyIf(my != "", "did I run"), onlyIf(owner != "", "did "+strings.Trim(owner, `"`)+" run"), "ran")
+	}
+	label := sentence("Which", state, "jobs", have, aside(sentence(narrowed, excepted)))
+	return d.inEachPartition(label, my, state, onlyIf(ofThePast, "ran"), "jobs", led("user", owner), narrowed, excepted)
 }
 
 func job(d *draft) proposal {
@@ -171,7 +217,7 @@ func jobFact(d *draft) proposal {
 		return d.aboutJob(jobQuestion{"When does job %s end?", "job", "end", isRunning})
 	case d.hasPhrase(eitherEnd) || d.hasWord("anymore disappeared vanished gone"):
 		return d.aboutJob(jobQuestion{"How did job %s end?", "job", "", hasEnded})
-	case d.says(failed) || d.hasPhrase("exit code,went wrong"):
+	case d.says(failed) || d.hasPhrase("exit code,went wrong") || d.hasWord("cancelled"):
 		return d.aboutJob(jobQuestion{"How did job %s end?", "job", "", hasFailed})
 	case ends:
 		return d.aboutJob(jobQuestion{"When does job %s end?", "job", "end", isRunning})

@@ -26,7 +26,11 @@ type finder struct {
 
 func (f *finder) terms(text string) terms {
 	var ts terms
-	for _, t := range split(text, f.known) {
+	all := split(text, f.known)
+	if !f.learning {
+		all = f.markPeriod(all)
+	}
+	for _, t := range all {
 		ts = append(ts, f.parted(t)...)
 	}
 	ts = f.joinBigMemory(f.joinNodeNames(f.joinJobNames(ts)))
@@ -52,7 +56,7 @@ var partsApart = strings.NewReplacer("-", " ", "/", " ", "+", " ", "~", " ", "@"
 // parted splits non-v100, 8-hour and a100/h100, and leaves whole what is or could be one name.
 func (f *finder) parted(t term) terms {
 	apart := partsApart.Replace(t.Text)
-	if t.role != "" || t.Quoted() || apart == t.Text || f.listedRole(t.Text) != "" || f.isJobName(t.Text) {
+	if t.role != "" || t.period != "" || t.Quoted() || apart == t.Text || f.listedRole(t.Text) != "" || f.isJobName(t.Text) {
 		return terms{t}
 	}
 	parts := split(apart, f.known)

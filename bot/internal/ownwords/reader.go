@@ -65,6 +65,9 @@ func (r *reader) read(text string) []Part {
 	if typed.err != nil && typed.err.TooLong {
 		return []Part{{Instead: typed.refusal(), Final: true}}
 	}
+	if line := explained(text); line != nil && !grammar.HasDigit(text) {
+		return []Part{{Instead: remarking(line).instead, Final: true}}
+	}
 	if r.stands(typed) {
 		return []Part{typed.Part}
 	}
@@ -86,6 +89,9 @@ func (r *reader) read(text string) []Part {
 func (r *reader) weigh(m *message) verdict {
 	v := r.language().weigh(m)
 	r.searchedJobs = r.searchedJobs || m.searchedJobs
+	if best := v.ranked[0]; best.instead == nil && len(best.asks) > 0 {
+		v.twist, v.twistedBy = r.twisted(m.terms, best.asks[0].Command)
+	}
 	return v
 }
 
@@ -113,7 +119,7 @@ func (r *reader) message(prose, pasted string) *message {
 // decide chooses between the sentence's best meaning, the command that its words also make, and a question back.
 func (r *reader) decide(v verdict, typed attempt) []Part {
 	best := v.ranked[0]
-	if typed.err == nil && r.keepsCommand(v, typed) {
+	if typed.err == nil && (v.twist == nil || typed.changes()) && r.keepsCommand(v, typed) {
 		return []Part{typed.Part}
 	}
 	if stray := typed.strayWord(); stray != "" && v.unknowns > 0 && typed.Terse && !r.isMisplaced(typed) {

@@ -35,7 +35,7 @@ func TestAnEverydayWordIsNoName(t *testing.T) {
 		"will 72 ever run":              "why 72",
 		"who's sharing c-0-03":          "node c-0-03 jobs",
 		"which nodes have a100s":        "a100 nodes",
-		"are any gpus free on weekdays": "free gpus",
+		"are any gpus free on weekdays": "~not how it usually is",
 		"free gpus banana":              "~I cannot place “banana”",
 		// These are shaped like names, or plainly given as one, so the answer says that there is none.
 		"any b200s available?":    "free gpus b200",
@@ -63,7 +63,7 @@ func TestAWordThatNarrowsIsNeverDropped(t *testing.T) {
 		"would 1 h100 start in the deadline reservation": "fit 1 h100 reservation deadline",
 		"61 62 63 status":                                "job 61 ; job 62 ; job 63",
 		"everything except my jobs":                      "jobs except mine",
-		"any failed jobs since yesterday?":               "failed jobs 48h",
+		"any failed jobs since yesterday?":               "failed jobs since yesterday",
 		"who else is on the same node as my h100 job":    "node hop01 jobs",
 		"how long is bob going to be on plain01":         "node plain01 jobs",
 		"is the cfd job still running":                   "~There are 2 jobs",
@@ -276,5 +276,57 @@ func TestLimitsInOwnWords(t *testing.T) {
 		"whats my fairshare":                "my priority",
 		"are there any matlab licenses":     "licenses matlab",
 		"who in my group is using the cpus": "top cpus account physics ; top cpus account biology",
+	})
+}
+
+func TestATwistIsNotAnsweredAsIfItWereNotThere(t *testing.T) {
+	alice(t).expect(map[string]string{
+		"how many gpus were free yesterday":         "~not for the past",
+		"who was on hop01 last week":                "~not for the past",
+		"how busy is it usually on mondays":         "~not how it usually is",
+		"how many gpus will be free at 5pm":         "~not at another time",
+		"would 79 start if it asked for fewer gpus": "~what a change would do",
+		"who uses the least":                        "~how “least” comes into it",
+		"who has the most pending jobs":             "~Do you mean one of these?",
+		"what depends on 61":                        "~[Which jobs wait?: pending jobs]",
+		"jobs submitted today":                      "~Do you mean one of these?",
+		"i need 2 h100 and 2 a100 together":         "~Do you mean one of these?",
+		// The same words, where they change nothing.
+		"hop02 was down yesterday, is it back": "node hop02",
+		"do you know if 79 will start":         "why 79",
+		"what does 69 depend on":               "why 69",
+		"is slurm scheduling normally":         "status",
+	})
+}
+
+func TestSlurmsWordsAreExplained(t *testing.T) {
+	alice(t).expect(map[string]string{
+		"what does CG mean":           "~CG is completing",
+		"what does PD mean in squeue": "~PD is pending",
+		"what is a partition?":        "~A partition is a set of nodes",
+		"whats my qos":                "my limits accounts",
+	})
+}
+
+func TestThePastInOwnWords(t *testing.T) {
+	alice(t).expect(map[string]string{
+		"what did bob run yesterday":                     "ran jobs user bob yesterday",
+		"which of my jobs crashed on 3 november 2025":    "my failed jobs 2025-11-03",
+		"how many gpu hours did i burn last month":       "my usage last month",
+		"how much did bob use last week":                 "usage user bob last week",
+		"who used the most gpu hours this year":          "usage this year by user",
+		"how do the hours split across the partitions":   "usage by partition",
+		"where did 73 write its output":                  "job 73 log",
+		"print the last lines of the log of 73":          "~I never open one. I can tell where it is. [Where is job 73's log?: job 73 log]",
+		"did 73 really need all the memory it asked for": "job 73 efficiency",
+	})
+}
+
+func TestIdleGPUsInOwnWords(t *testing.T) {
+	alice(t).expect(map[string]string{
+		"is somebody holding h100s without using them": "wasted gpus h100",
+		"have i left a gpu doing nothing":              "my wasted gpus",
+		"is 61 really using its gpus":                  "job 61",
+		"are there any idle gpus just now":             "free gpus",
 	})
 }

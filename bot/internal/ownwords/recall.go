@@ -73,7 +73,7 @@ func (m *message) recall(l *language) {
 func (l *language) isAboutOneThing(ts terms, subject role) bool {
 	const least, short = 0.35, 5
 	chances, sum := l.chances(ts), 0.0
-	for _, name := range strings.Fields("job why where processes my-priority node down vague follow-up change watch unwatch") {
+	for _, name := range strings.Fields("job why where processes log efficiency gpu-use my-priority node down vague follow-up change watch unwatch") {
 		sum += chances[meaningCalled(name)]
 	}
 	return sum >= least || subject == node && chances[meaningCalled("outside")] < least && (len(ts) <= short || ts.hasPhrase("on it,it have,it has"))
@@ -124,8 +124,8 @@ func (d *draft) amend(last recalledCommand) (words string, fits bool) {
 			parts[gpus] = t.written
 		case t.role == partition && narrowable:
 			parts = append(parts, "in", t.written)
-		case parts[0] == "fit" && (t.role == duration || t.role == number && unit != "gpu"):
-			parts = slices.Insert(parts, 1, sentence(t.written, onlyIf(t.role == number, unit+"s")))
+		case (parts[0] == "fit" || parts[0] == "how") && (t.role == duration || t.role == number && unit != "gpu"):
+			parts = slices.Insert(parts, max(1, slices.Index(parts, "for")+1), sentence(t.written, onlyIf(t.role == number, unit+"s")))
 			return strings.Join(parts, " "), d.placeLast(i)
 		default:
 			return "", false

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"slurmbot/bot/internal/chat"
 	"slurmbot/bot/internal/grammar"
@@ -169,7 +170,8 @@ func (d *draft) addCount(r *request, i int) bool {
 	case thing.means(grammar.Node, nodes) || d.after(i, "gpu").means(nodes) || d.at(i+1).is(gpuType) && d.after(i+1, "gpu").means(nodes):
 		return once(&r.nodes)
 	case thing.is(gpuType) || thing.means(grammar.GPU):
-		return per != "per task" && !thing.negated && once(&r.gpus)
+		anotherType := thing.is(gpuType) && d.before(i, "").among("and plus + &") && r.gpus > 0 // which one request cannot have beside the first
+		return per != "per task" && !thing.negated && !anotherType && once(&r.gpus)
 	case per == "per node" && thing.means(grammar.CPU):
 		r.amounts = append(r.amounts, fmt.Sprint(n, " cpus"))
 	default:
@@ -193,7 +195,11 @@ func (r *request) addSize(text string, whose grammar.Concept, per string) {
 }
 
 func fit(d *draft) proposal {
-	if !d.has(number, size, duration, options, qos, reservation, license, account) && !d.wantsWholeNodes() {
+	amounts := d.has(number, size, duration, options, qos, reservation, license, account) || d.wantsWholeNodes()
+	if !amounts && d.asksHowLong() && !d.says(grammar.GPU) && !d.has(gpuType) {
+		return d.askedLately()
+	}
+	if !amounts && !d.asksHowLong() {
 		if d.says(grammar.CPU, grammar.Memory, ram) && !d.says(grammar.GPU) && !d.has(gpuType) {
 			return freeCPUs(d)
 		}
@@ -212,7 +218,11 @@ func fit(d *draft) proposal {
 	ask := func(doubtfulIs grammar.Concept) (asks []question.Choice) {
 		for _, place := range places {
 			words := sentence(r.words(doubtfulIs), place)
-			asks = append(asks, question.Choice{Label: "Could " + cmp.Or(words, "that") + " start now?", Command: sentence("fit", words) + d.pasted})
+			label, command := "Could %s start now?", "fit"
+			if d.asksHowLong() {
+				label, command = "How long would %s wait?", "how long for"
+			}
+			asks = append(asks, question.Choice{Label: fmt.Sprintf(label, cmp.Or(words, "that")), Command: sentence(command, words) + d.pasted})
 		}
 		return asks
 	}
@@ -230,5 +240,25 @@ func fit(d *draft) proposal {
 			question.Choice{Label: r.doubtful + " on each GPU", Command: ask(vram)[0].Command},
 			question.Choice{Label: r.doubtful + " of RAM", Command: p.asks[0].Command})
 	}
+	if d.asksHowLong() {
+		return p
+	}
 	return d.onlyNow(p)
+}
+
+// asksHowLong tells "how long would I wait for 4 gpus" from "can I get 4 gpus without waiting".
+func (d *draft) asksHowLong() bool {
+	return !d.denies(grammar.Pending) && (d.hasWord("eta estimate forecast predict sooner quickest") ||
+		d.hasPhrase("how long,how soon,how quickly,how fast,when would,when could,when can,when will,when does,the wait,wait time,waiting time,queue time,"+
+			"wait for,wait long,to wait,must wait,expected wait,time to,what wait,much time"))
+}
+
+// askedLately answers "and how long would that wait" for the request that was last tried.
+func (d *draft) askedLately() proposal {
+	for _, last := range d.recent() {
+		if request, tried := strings.CutPrefix(last.words, "fit "); tried {
+			return asking("How long would that wait?", "how long for", request)
+		}
+	}
+	return d.inEachPartition("How long are the waits", "waits")
 }

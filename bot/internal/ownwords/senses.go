@@ -73,7 +73,7 @@ var senses = indexSenses(grammar.Words{
 	latest:    "last,latest,newest,recent,previous,new",
 	earliest:  "first,oldest",
 	later:     "tomorrow,tonight,weekend,later,monday,tuesday,wednesday,thursday,friday,saturday,sunday",
-	earlier:   "yesterday,ago,earlier,recently,history,past",
+	earlier:   "yesterday,overnight,ago,earlier,recently,history,past",
 	spread:    "across,spread,total,altogether,distributed,split,scattered,multinode,combined",
 	each:      "each,per,apiece",
 	me:        "i,im,ive,me,id",

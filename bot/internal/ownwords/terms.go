@@ -56,6 +56,8 @@ type term struct {
 	family bool
 	// strange is set on a word that the examples seldom or never have.
 	strange bool
+	// period is set on the words that name one, as a command writes it.
+	period string
 	// ends is the punctuation that follows: a question mark, a full stop, a comma, or 0.
 	ends byte
 }

@@ -71,7 +71,7 @@ func (r *reader) isMisplaced(typed attempt) bool {
 	noName := func(word string) bool {
 		lower := strings.ToLower(word)
 		return r.meansOtherwise(word) && (!typed.labels(word) || !r.language().isRare(lower)) ||
-			kind != "jobs" && r.finder().isSureTypo(lower) // many logins are a letter off some word
+			!hasWord("jobs usage", kind) && r.finder().isSureTypo(lower) // many logins are a letter off some word
 	}
 	return len(typed.Guessed) > 0 && len(typed.Corrected) > 0 || slices.ContainsFunc(typed.Corrected, r.meansOtherwise) ||
 		slices.ContainsFunc(typed.Guessed, noName)
@@ -88,7 +88,7 @@ func (a attempt) labels(name string) bool {
 func (a attempt) strayWord() string {
 	for _, word := range a.Guessed {
 		shaped := strings.ContainsAny(word, "0123456789_-") || slurmstate.LooksLikeGPUModel(word)
-		if !a.labels(word) && !shaped && a.Request.Kind().Name != "jobs" {
+		if !a.labels(word) && !shaped && !hasWord("jobs usage", a.Request.Kind().Name) {
 			return word
 		}
 	}

@@ -32,7 +32,7 @@ const (
 )
 
 // narrowMeanings are those that nobody asks without a word of their own, whatever the rest of a sentence suggests.
-var narrowMeanings = strings.Fields("reservations maintenance stranded summary usage chart processes licenses my-priority alerts watches down")
+var narrowMeanings = strings.Fields("reservations maintenance stranded summary usage chart processes log waits licenses my-priority alerts watches down")
 
 // weighed is a proposal with the weight of all the meanings that come to it.
 type weighed struct {
@@ -57,6 +57,9 @@ type verdict struct {
 	unknowns, words int
 	// mayNameJob is set where it could be about a job, whose name only the queue knows.
 	mayNameJob bool
+	// twist is set where the best one would answer something else.
+	twist     *twist
+	twistedBy *term
 }
 
 func (l *language) weigh(m *message) (v verdict) {
@@ -68,7 +71,10 @@ func (l *language) weigh(m *message) (v verdict) {
 		d := newDraft(m)
 		w := weighed{proposal: meanings[at].propose(d), chance: chance, weight: chance}
 		w.leftOver = d.leftOver()
-		if slices.Contains(narrowMeanings, meanings[at].name) && !m.any(func(t *term) bool { return l.hallmarks[at][stem(t.key())] }) {
+		isSign := func(t *term) bool {
+			return l.hallmarks[at][stem(t.key())] || t.period != "" && meanings[at].name == "usage"
+		}
+		if slices.Contains(narrowMeanings, meanings[at].name) && !m.any(isSign) {
 			w.weight *= unplacedCost
 			w.doubtful = true
 		}
@@ -141,7 +147,7 @@ func (v verdict) isSure() bool {
 		least = likely
 	}
 	switch {
-	case v.unknowns == v.words || best.doubtful || v.share < least || best.chance < plausible || len(best.leftOver) > 0:
+	case v.unknowns == v.words || best.doubtful || v.twist != nil || v.share < least || best.chance < plausible || len(best.leftOver) > 0:
 		return false
 	case best.instead != nil:
 		return true
@@ -169,6 +175,9 @@ func (v verdict) choices(least int, usable func(question.Choice) bool) (choices 
 		if v.unknowns < v.words && (least > 0 || w.chance > worthOffering) {
 			add(w.asks, mostChoices)
 		}
+		if v.twist != nil {
+			add(v.twist.nearer, mostChoices)
+		}
 	}
 	add(usualQuestions, least)
 	return choices
@@ -179,10 +188,12 @@ func (v verdict) doubt() chat.Text {
 	switch best := v.ranked[0]; {
 	case len(best.asks) > mostAnswers:
 		return chat.Textf("I answer %d questions at a time. Which first?", mostAnswers)
+	case v.twist != nil:
+		return v.twist.says(v.twistedBy.Text)
 	case len(best.leftOver) > 0 && best.leftOver[0].negated:
 		return chat.Textf("I cannot leave out “%.40s” there. Do you mean one of these?", best.leftOver[0].Text)
 	case len(best.leftOver) > 0 && best.leftOver[0].role != options:
-		return chat.Textf("I am not sure how “%.40s” comes into it. Do you mean one of these?", best.leftOver[0].Text)
+		return unplaced(best.leftOver[0].Text)
 	case slices.ContainsFunc(v.ranked, func(w weighed) bool { return w.family == declined && w.chance >= plausible }):
 		return chat.Textf("I only read Slurm's GPUs, nodes and jobs, and change nothing. Do you mean one of these?")
 	}

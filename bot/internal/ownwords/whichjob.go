@@ -53,6 +53,8 @@ func (d *draft) aboutJob(q jobQuestion) proposal {
 		return d.neighbours(p)
 	case ofOthers && d.hasPhrase("waiting on,waiting for,depend on,depending on,depends on,blocked by") && !d.says(grammar.Why):
 		p.doubtful = true // which jobs wait for it is not told
+	case d.hasWord("anybody anybodys anyone anyones everyone everyones") && !d.has(jobID, jobName) && p.family == "":
+		p.doubtful = true // only the asker's were searched
 	}
 	return p
 }
@@ -95,7 +97,7 @@ func (d *draft) firstNamed(r role) string {
 
 func (d *draft) findJob(q jobQuestion) proposal {
 	if d.says(jobs) && !d.says(grammar.Job) && !d.speaksOfSelf() && !d.has(jobName, oddName, user) && q.implied != isUnderWay {
-		return d.jobList("", "", "")
+		return d.jobList(whose{})
 	}
 	d.searchedJobs = true
 	s := search{name: cmp.Or(d.firstNamed(jobName), d.firstNamed(oddName))}

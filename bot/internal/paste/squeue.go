@@ -105,6 +105,8 @@ func (c *command) emitJobs(ids []string) {
 			commands = append(commands, "my jobs")
 		case c.has("start"):
 			commands = append(commands, "why "+id.String()+" start")
+		case c.tool == "seff":
+			commands = append(commands, "job "+id.String()+" efficiency")
 		case c.tool == "sprio":
 			commands = append(commands, "priority "+id.String())
 		default:
@@ -217,30 +219,49 @@ func (c *command) narrowJobs(q *jobQuery, pattern string) bool {
 	return true
 }
 
-// period gives how far back sacct is to look, in whole hours.
+// period writes sacct's window.
 func (c *command) period(lists []string) string {
-	if end := c.options["endtime"]; end != "now" {
-		c.refuse("endtime")
-	}
-	start, now := strings.ToLower(c.options["starttime"]), c.given.Now
+	start, end := strings.ToLower(c.options["starttime"]), strings.ToLower(c.options["endtime"])
 	if start == "" || start == "now" || slices.Contains(lists, "running") || slices.Contains(lists, "pending") {
-		return ""
-	}
-	var back time.Duration
-	if ago := timeAgo.FindStringSubmatch(start); ago != nil {
-		count, _ := strconv.Atoi(ago[1]) // the pattern admits only digits
-		back = time.Duration(count) * slurmstate.TimeUnit(ago[2])
-	} else if start == "today" || start == "midnight" {
-		start = now.Format(time.DateOnly)
-	}
-	for _, layout := range []string{time.DateOnly, "2006-01-02t15:04", "2006-01-02t15:04:05"} {
-		if from, err := time.ParseInLocation(layout, start, now.Location()); err == nil {
-			back = now.Sub(from)
+		if end != "now" {
+			c.refuse("endtime")
 		}
-	}
-	if back <= 0 || back > 10*365*24*time.Hour {
-		c.refuse("starttime")
 		return ""
 	}
-	return grammar.DurationWord((back + time.Hour - 1).Truncate(time.Hour))
+	from, to := c.moment(start), c.moment(cmp.Or(end, "now"))
+	switch now := c.given.Now; {
+	case from.IsZero() || !from.Before(now):
+		c.refuse("starttime")
+	case !to.After(from):
+		c.refuse("endtime")
+	case to.Before(now):
+		return "from " + from.Format(toTheMinute) + " to " + to.Format(toTheMinute)
+	case strings.HasPrefix(start, "now"):
+		return grammar.DurationWord(now.Sub(from))
+	default:
+		return "since " + from.Format(toTheMinute)
+	}
+	return ""
+}
+
+const toTheMinute = "2006-01-02T15:04"
+
+// moment reads a time as sacct takes it, in lower case. It is zero for any other text.
+func (c *command) moment(text string) time.Time {
+	now := c.given.Now
+	if ago := timeAgo.FindStringSubmatch(text); ago != nil {
+		count, _ := strconv.Atoi(ago[1]) // the pattern admits only digits
+		return now.Add(-time.Duration(count) * slurmstate.TimeUnit(ago[2]))
+	}
+	switch text {
+	case "now":
+		return now
+	case "today", "midnight":
+		text = now.Format(time.DateOnly)
+	}
+	if !strings.Contains(text, "-") {
+		return time.Time{}
+	}
+	moment, _ := slurmstate.ParseMoment(strings.ToUpper(text), now)
+	return moment
 }
