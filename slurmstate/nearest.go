@@ -76,14 +76,23 @@ func (w *Want) giveWay(a *ask, short Shortage) bool {
 	return short.Lack != LacksNothing && w.concede(short) && (w.GPUType != "" || a.want.GPUType == "" || !a.limitsType())
 }
 
-// spread lets a request that left the number of nodes open have several. It returns nil unless there is room for that.
-func (s *Snapshot) spread(st *Standing, want Want, now time.Time) *Want {
-	divisible := want.GPUs > 1 || want.GPUs == 0 && want.CPUs > 1
+// SpreadOut lets a request that left the number of nodes open have several.
+func (s *Snapshot) SpreadOut(want Want) (_ Want, divisible bool) {
+	divisible = want.GPUs > 1 || want.GPUs == 0 && want.CPUs > 1
 	if !divisible || want.Spreads() || want.Nodes+want.TasksPerNode+len(want.RequiredNodes) > 0 || !s.Counting(want.GPUType).CountsGPUs() {
-		return nil
+		return want, false
 	}
 	want.TotalGPUs, want.GPUs, want.Unjudged = want.GPUs, 0, nil
 	want.SpreadCPUs()
+	return want, true
+}
+
+// spread is SpreadOut where there is room for that, and otherwise nil.
+func (s *Snapshot) spread(st *Standing, want Want, now time.Time) *Want {
+	want, divisible := s.SpreadOut(want)
+	if !divisible {
+		return nil
+	}
 	if a, doubts := surestFit(s.asks(st, &want, now)); a == nil || doubts&mayBeOver != 0 {
 		return nil
 	}

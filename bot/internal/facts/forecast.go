@@ -12,9 +12,9 @@ type Forecasts func() Forecaster
 // Forecaster tells of a cluster's waits from what it has learnt. It does no I/O, and knows nothing of obstacles.
 type Forecaster interface {
 	// Wait is the time from now for a job that does not start at once, and has been free to start since its Eligible.
-	// With no Eligible, it is one that would be submitted now.
+	// With no Eligible, it is one that would be submitted now. With one yet to come, it may start at once then.
 	Wait(job *slurmstate.Job, now time.Time) Forecast
-	// Pool sums up the waits there now, and those that have ended since a time.
+	// Pool sums up the waits there that have ended since a time.
 	Pool(pool Pool, since time.Time) PoolWaits
 }
 
@@ -53,8 +53,6 @@ type Pool struct {
 
 // PoolWaits is a pool's waits. It names nobody.
 type PoolWaits struct {
-	// Waiting counts the jobs that are free to start.
-	Waiting slurmstate.Optional[int]
 	// Lately is the wait within which 4 in 5 of those began that started from Since on. It is unknown if few did.
 	Lately slurmstate.Optional[time.Duration]
 	Since  time.Time

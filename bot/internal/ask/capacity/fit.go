@@ -26,6 +26,8 @@ type Fit struct {
 	MayBeRAM bool
 	// ForNobody leaves limits aside, as an alert rule has no asker.
 	ForNobody bool
+	// AsksWait puts the forecast first.
+	AsksWait bool
 }
 
 func (Fit) Kind() question.Kind {
@@ -72,6 +74,7 @@ func (q Fit) Answer(given facts.Facts) question.Result {
 		return cmp.Or(falseFirst(!a.Fits.Value, !b.Fits.Value), falseFirst(!a.placed(), !b.placed()),
 			falseFirst(a.Fits.Known, b.Fits.Known), falseFirst(a.Never, b.Never), falseFirst(a.verdict.Hopeless(), b.verdict.Hopeless()),
 			falseFirst(!a.hasRoom(), !b.hasRoom()),
+			falseFirst(!a.wait.Known(), !b.wait.Known()), cmp.Compare(a.bound(), b.bound()),
 			falseFirst(a.FreedBy == nil, b.FreedBy == nil), a.verdict.FreedBy.Compare(b.verdict.FreedBy),
 			cmp.Compare(b.verdict.Shortage.Lack, a.verdict.Shortage.Lack))
 	})
@@ -128,6 +131,7 @@ type clusterFit struct {
 	GPUType string `json:"gpu_type"`
 	// SpreadArgs asks for the same over several nodes, where there is room for that and not on one.
 	SpreadArgs []string `json:"spread_sbatch_args"`
+	phrase.WaitJSON
 
 	verdict       slurmstate.Verdict
 	label         string
@@ -135,6 +139,7 @@ type clusterFit struct {
 	caveats       []chat.Text
 	nearestIsSure bool
 	stop          fitStop
+	wait          phrase.Wait
 	switchLine    chat.Text
 	// spread is the verdict on verdict.Spread.
 	spread slurmstate.Verdict
@@ -165,6 +170,10 @@ func fitOn(c facts.Cluster, st *slurmstate.Standing, want slurmstate.Want, scrip
 		HardwareFree: v.HardwareFree, SwitchArgs: []string{}, NearestArgs: []string{}, scripts: scripts,
 	}
 	f.addLimits(c, st, want, given.Now)
+	if len(scripts) == 0 {
+		f.wait = waitFor(c, st, want, &f.verdict, given.Now)
+	}
+	f.WaitJSON = f.wait.JSON()
 	f.Doubts = doubtsIn(&v, phrase.LimitsUnknown(c, st))
 	if f.placed() && want.Partition == "" {
 		f.addPartition, f.defaultIsShut = addPartitionWords(c.Snapshot, st, v.Partition)

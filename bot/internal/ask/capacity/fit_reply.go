@@ -1,7 +1,6 @@
 package capacity
 
 import (
-	"slices"
 	"strings"
 
 	"slurmbot/bot/internal/chat"
@@ -14,6 +13,10 @@ import (
 
 func (r *fitResult) Reply(chat.Page) chat.Reply {
 	reply := chat.Reply{Headline: r.headline()}
+	if r.asked.AsksWait && r.wait.Known() {
+		reply.Headline = chat.Textf("%s: %s", grammar.FitPhrase(r.asked.Want), r.boundWords())
+		reply.Add(chat.If(r.verdict.Stopped(), limits.Sentence(r.stop.obstacle)))
+	}
 	reply.Add(chat.If(r.asked.Pasted || r.defaultIsShut, r.addPartition))
 	if len(r.scripts) > 0 {
 		reply.Addf("#SBATCH lines in %.60s could change that; paste the script and I will judge them too.", strings.Join(r.scripts, " "))
@@ -22,7 +25,7 @@ func (r *fitResult) Reply(chat.Page) chat.Reply {
 	switch {
 	case r.placed():
 		reply.Add(r.whereWords())
-		reply.Addf("`sbatch %s`", strings.Join(shellWords(slices.Concat(r.SbatchArgs, r.Unjudged)), " "))
+		reply.Addf("`sbatch %s`", phrase.ShellWords(r.SbatchArgs, r.Unjudged))
 	case r.verdict.Stopped() && !r.Never:
 		r.addStop(&reply)
 	default:
@@ -38,11 +41,14 @@ func (r *fitResult) Reply(chat.Page) chat.Reply {
 	}
 	for i := range r.Others {
 		other := &r.Others[i]
-		switch options := strings.Join(shellWords(other.SbatchArgs), " "); {
+		switch options := phrase.ShellWords(other.SbatchArgs); {
 		case other.verdict.Stopped() && !other.Never:
 			reply.Add(phrase.Labelled(other.Cluster, limits.Sentence(other.stop.obstacle)))
 		case !other.placed():
 			reply.Add(phrase.Labelled(other.Cluster, other.shortage))
+			if other.wait.Known() {
+				reply.Addf("There, %s.", other.wait.Bound())
+			}
 		case len(other.Doubts) > 0:
 			reply.Addf("Perhaps on %s: `sbatch %s`", other.Cluster, options)
 		default:
@@ -75,7 +81,7 @@ func (r *fitResult) headline() chat.Text {
 	case r.verdict.Stopped() && !r.Never:
 		return r.stoppedHeadline(request, where)
 	case r.placed() && r.verdict.Fits.Known:
-		return chat.Textf("Yes: %s fits now%s", request, where)
+		return chat.Textf("%s: %s fits now%s", chat.If(r.asked.AsksWait, chat.Textf("No wait")).Or(chat.Textf("Yes")), request, where)
 	case r.verdict.Doubts&slurmstate.DoubtGPUMemory != 0:
 		return chat.Textf("I cannot tell whether %s fits%s", request, where)
 	case r.placed() && r.verdict.Doubts == slurmstate.DoubtAskerLimits:
@@ -130,9 +136,11 @@ func (r *fitResult) addRefusal(reply *chat.Reply) {
 	default:
 		reply.Addf("Running jobs will have freed it by %s at the latest; waiting jobs may take it first.", *r.FreedBy)
 	}
-	if r.nearestIsSure {
+	switch r.addWait(reply); {
+	case r.hasSooner():
+	case r.nearestIsSure:
 		reply.Addf("The nearest that fits now: `fit %s`", r.Nearest)
-	} else if r.Nearest != "" {
+	case r.Nearest != "":
 		reply.Addf("The nearest for which the hardware is free: `fit %s`", r.Nearest)
 	}
 	if !r.Never && !r.verdict.OnlyUnsized && len(r.Unjudged) == 0 && r.verdict.Doubts&slurmstate.DoubtUse == 0 {
@@ -159,20 +167,11 @@ func (r *fitResult) addSpread(reply *chat.Reply) {
 		return
 	}
 	outlook := startWords(r.spread.Fits.Value && len(r.asked.Want.Unjudged) == 0)
-	reply.Addf("Spread over %s, %s%s: `sbatch %s`", chat.Count(r.spread.NodeCount, "node"), outlook,
-		chat.If(r.asked.Want.Memory.PerNode > 0, chat.Textf(", with that RAM on each")), strings.Join(shellWords(slices.Concat(r.SpreadArgs, r.Unjudged)), " "))
-	reply.Offer("On any nodes", "fit "+grammar.FitWords(*r.verdict.Spread))
-}
-
-// shellWords quotes the options that a shell would take apart, since people paste them.
-func shellWords(args []string) []string {
-	words := slices.Clone(args)
-	for i, arg := range words {
-		if strings.Trim(strings.ToLower(arg), "abcdefghijklmnopqrstuvwxyz0123456789-_=:.,") != "" {
-			words[i] = "'" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
-		}
+	if !r.hasSooner() {
+		reply.Addf("Spread over %s, %s%s: `sbatch %s`", chat.Count(r.spread.NodeCount, "node"), outlook,
+			chat.If(r.asked.Want.Memory.PerNode > 0, chat.Textf(", with that RAM on each")), phrase.ShellWords(r.SpreadArgs, r.Unjudged))
 	}
-	return words
+	reply.Offer("On any nodes", "fit "+grammar.FitWords(*r.verdict.Spread))
 }
 
 // Qualify gives the ignored lines to those who read only JSON.

@@ -77,7 +77,7 @@ func (f *clusterFit) addLimits(c facts.Cluster, st *slurmstate.Standing, want sl
 		chat.If(!strings.EqualFold(switched.Account, v.Account), chat.Textf("account %s", switched.Account)),
 		chat.If(!strings.EqualFold(switched.QOS, v.QOS), chat.Textf("QOS %s%s", switched.QOS, longestUnder(st, &switched))),
 	}, " and "), startWords(switched.Fits.Value && len(want.Unjudged) == 0),
-		strings.Join(shellWords(slices.Concat(f.SwitchArgs, want.Unjudged, f.scripts)), " "))
+		phrase.ShellWords(f.SwitchArgs, want.Unjudged, f.scripts))
 }
 
 // longestUnder reads " (up to 4h)", which is the usual price of a QOS that allows more.
@@ -108,13 +108,14 @@ func (r *fitResult) addStop(reply *chat.Reply) {
 	if !r.hasRoom() && len(r.shortage) > 0 {
 		reply.Addf("The hardware is not free either. %s%s", r.shortage, chat.If(r.FreedBy != nil && !r.verdict.Hopeless(), chat.Textf(" That is freed by %s at the latest.", r.verdict.FreedBy)))
 	}
-	reply.Add(r.switchLine)
-	if len(r.NearestArgs) > 0 {
+	reply.Add(chat.If(!r.hasSooner(), r.switchLine))
+	if len(r.NearestArgs) > 0 && !r.hasSooner() {
 		could := chat.If(r.nearestIsSure && len(r.asked.Want.Unjudged) == 0, chat.Textf("could")).Or(chat.Textf("might"))
 		reply.Addf("As %s, it %s start now: `sbatch %s`", grammar.FitPhrase(*r.verdict.Nearest), could,
-			strings.Join(shellWords(slices.Concat(r.NearestArgs, r.Unjudged)), " "))
+			phrase.ShellWords(r.NearestArgs, r.Unjudged))
 	}
 	reply.Add(r.stop.outlook)
+	r.addWait(reply)
 	if !r.verdict.Hopeless() && len(r.Unjudged) == 0 {
 		reply.Offer("Tell me when I can", "watch "+grammar.FitWords(r.asked.Want))
 	}

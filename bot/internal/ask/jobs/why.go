@@ -77,6 +77,9 @@ type wait struct {
 	// breach is the limit that holds it, where that is known. outlook then says whether waiting helps.
 	breach  *slurmstate.Breach
 	outlook chat.Text
+	// ahead is the forecast, and boundTold is set where the headline gives it.
+	ahead     phrase.Wait
+	boundTold bool
 }
 
 // waits explains the first record that waits for each reason.
@@ -85,7 +88,8 @@ func (f foundJob) waits() []*wait {
 	for i := range f.Lookup.Jobs {
 		job := &f.Lookup.Jobs[i]
 		if job.State.Waiting() && !slices.ContainsFunc(waits, func(w *wait) bool { return w.job.Reason == job.Reason }) {
-			waits = append(waits, f.explain(job))
+			w := f.explain(job)
+			w.ahead, waits = w.forecast(), append(waits, w)
 		}
 	}
 	return waits
@@ -160,6 +164,7 @@ func (w *wait) reply() chat.Reply {
 	} else {
 		reply.Add(w.verdict())
 	}
+	w.addForecast(&reply)
 	return reply
 }
 
@@ -170,14 +175,20 @@ func (r whyResult) Reply(page chat.Page) chat.Reply {
 			return f.lead(r.fact, f.status(page))
 		}
 		var replies []chat.Reply
+		forecastLeads := r.fact == Start && f.only() != nil && waits[0].ahead.Known()
 		for _, w := range waits[:min(len(waits), mostWaitsTold)] {
+			w.boundTold = forecastLeads
 			replies = append(replies, w.reply())
 		}
 		if r.fact != "" {
 			if f.only() != nil {
 				replies[0].Headline = chat.Textf("It %s.", waits[0].lead)
 			}
-			replies = slices.Insert(replies, 0, chat.Reply{Headline: f.answer(r.fact)})
+			answer := f.answer(r.fact)
+			if forecastLeads {
+				answer = chat.Textf("%s: from now, %s", f.subject(), waits[0].ahead.Bound())
+			}
+			replies = slices.Insert(replies, 0, chat.Reply{Headline: answer})
 		}
 		reply := phrase.StackReplies(replies)
 		if untold := len(waits) - mostWaitsTold; untold > 0 {
@@ -203,6 +214,7 @@ type waitJSON struct {
 	Place          slurmstate.Optional[int]       `json:"place_in_queue"`
 	EstimatedStart slurmstate.Optional[time.Time] `json:"estimated_start"`
 	Limit          *limits.JSON                   `json:"limit"`
+	phrase.WaitJSON
 }
 
 func (r whyResult) MarshalJSON() ([]byte, error) {
@@ -215,7 +227,7 @@ func (r whyResult) MarshalJSON() ([]byte, error) {
 			}
 			waits = append(waits, waitJSON{
 				f.Name, f.label(w.job), slurmstate.UnlessZero(w.Code), w.Outlook, w.reply().Plain(chat.Clock{Now: f.now}),
-				blockers, w.place, slurmstate.UnlessZero(w.estimate), limits.NewJSON(w.breach),
+				blockers, w.place, slurmstate.UnlessZero(w.estimate), limits.NewJSON(w.breach), w.ahead.JSON(),
 			})
 		}
 	}

@@ -1,0 +1,35 @@
+package jobs
+
+import (
+	"slurmbot/bot/internal/chat"
+	"slurmbot/bot/internal/phrase"
+	"slurmbot/bot/internal/phrase/pending"
+	"slurmbot/slurmstate"
+)
+
+// forecast is for a job that nothing but time keeps from starting.
+func (w *wait) forecast() phrase.Wait {
+	found, job := phrase.Wait{Now: w.Snapshot.AsOf(w.now)}, w.job
+	forRoom := w.Class == slurmstate.WaitsForRoom || w.Class == slurmstate.WaitsForMaintenance
+	timed := w.Code == "BeginTime" || w.breach != nil && !w.breach.FreedBy.IsZero()
+	if w.Outlook != pending.Clears || !forRoom && !timed || job.Dependency != "" || job.Eligible.IsZero() {
+		return found
+	}
+	st := w.StandingOf(job.User)
+	if st == nil {
+		st = w.Snapshot.Standing("")
+	}
+	if found.Outlook = w.Soonest(w.Snapshot.JobProspects(st, job, w.now), w.now); found.Known() && forRoom && len(job.Tasks) == 0 {
+		found.Sooner = w.Sooner(st, found.Outlook, w.now)
+	}
+	return found
+}
+
+func (w *wait) addForecast(reply *chat.Reply) {
+	if w.ahead.Known() {
+		next := chat.If(len(w.job.Tasks) > 0, chat.Textf(" That is for its next task."))
+		reply.Add(chat.If(!w.boundTold, chat.Textf("From now, %s.%s", w.ahead.Bound(), next)), w.ahead.Obstacle())
+		reply.Add(w.ahead.SoonerLines()...)
+	}
+	reply.Add(w.ahead.Record(), w.ahead.Missing())
+}

@@ -1,0 +1,67 @@
+package forecast
+
+import "math"
+
+// share is how many forecasts are meant to hold.
+const share = 0.8
+
+// kind is what is known of a job when it is forecast.
+type kind uint8
+
+const (
+	// arriving is any job as it becomes eligible.
+	arriving kind = iota
+	// blocked is such a job, given that it does not start within atOnce.
+	blocked
+	// waiting is one that has waited longer than that.
+	waiting
+	kinds
+)
+
+// atOnce is the seconds that a scheduler can take over a job for which there is room.
+const atOnce = 60
+
+// lately is how many forecasts of a kind make up its record.
+const lately = 1000
+
+const (
+	// aim is a little above share, so that a record which wanders still says 4 in 5.
+	aim = 0.81
+	// correctionStep is small enough that chance moves the correction little, and mostCorrection bounds it where no
+	// bound can hold just 4 times in 5, as when nearly all jobs start at once.
+	correctionStep = 0.003
+	mostCorrection = 1.75
+)
+
+// gauge keeps one kind of forecast true to its word, and keeps its record.
+type gauge struct {
+	// correction is added to the log-odds of the share that is asked of the network. It rises at a miss and falls at a
+	// hit (adaptive conformal inference).
+	correction   float64
+	latest       [lately]bool
+	judged, held int
+}
+
+// bound is in seconds.
+func (g *gauge) bound(k kind, s *spread, w *waiter) int64 {
+	least, fewest := -10.0, 0.0
+	if k == blocked {
+		least, fewest = ln1p(atOnce), atOnce
+	}
+	wait := s.quantile(logistic(math.Log(share/(1-share))+g.correction), least)
+	// A burst's jobs hold or miss together, so the network has seen few true cases, and is too sure of them.
+	wait += 0.3 * ln1p(w.groups[sameUserAndRequest].waiting.ahead(w.Job)/burst)
+	return int64(max(fewest, math.Round(math.Expm1(min(longest, wait)))))
+}
+
+func (g *gauge) judge(held bool) {
+	slot := &g.latest[g.judged%lately]
+	if *slot {
+		g.held--
+	}
+	*slot, g.judged = held, g.judged+1
+	if g.correction += correctionStep * aim; held {
+		g.held, g.correction = g.held+1, g.correction-correctionStep
+	}
+	g.correction = min(mostCorrection, max(-mostCorrection, g.correction))
+}
