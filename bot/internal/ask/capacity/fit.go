@@ -48,7 +48,9 @@ func (Fit) Kind() question.Kind {
 	}
 }
 
-func (Fit) Needs() facts.Needs { return facts.Needs{Nodes: true, Queue: true, Limits: true} }
+func (q Fit) Needs() facts.Needs {
+	return facts.Needs{Nodes: true, Queue: true, Limits: true, GPUUse: q.Want.Filter.GPUMemory > 0}
+}
 
 func (q Fit) Answer(given facts.Facts) question.Result {
 	unjudged, isOption := append([]string{}, q.Want.Unjudged...), func(word string) bool { return strings.HasPrefix(word, "-") }
