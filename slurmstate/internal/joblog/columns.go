@@ -96,7 +96,7 @@ func splitLine(line, separator string) []string {
 	return strings.Split(line, separator)
 }
 
-// split passes over steps, repeated headers, and lines that are no rows, such as a rule or a shell's prompt.
+// split passes over repeated headers, and lines that are no rows, such as a rule or a shell's prompt.
 func (h *header) split(number int, line string) (r row, isJob bool, err error) {
 	fields := splitLine(line, h.separator)
 	for i := range fields {
@@ -124,5 +124,5 @@ func (h *header) split(number int, line string) (r row, isJob bool, err error) {
 	for c, at := range h.at {
 		r.cells[c] = fields[at]
 	}
-	return r, !strings.Contains(r.cells[jobID], ".") && !strings.EqualFold(r.cells[state], columnNames[state]), nil
+	return r, !strings.EqualFold(r.cells[state], columnNames[state]), nil
 }

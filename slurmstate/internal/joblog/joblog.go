@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -50,6 +51,8 @@ func Read(text io.Reader, zone *time.Location, visit func(*slurmstate.Job)) erro
 		return r.noHeader()
 	case r.rows == 0:
 		return errors.New("it has a header and no jobs")
+	case !r.sized:
+		return fmt.Errorf("the column %s is empty in every row", columnNames[tres])
 	case len(r.undated) > 0:
 		return fmt.Errorf("line %d: %q could have the day or the month first; save the dates as 2026-12-29T21:56:42", r.undated[0].line, r.dates.doubtful)
 	}
@@ -62,6 +65,8 @@ type reader struct {
 	nearest *header
 	dates   dates
 	rows    int
+	lastID  string
+	sized   bool
 	// undated holds rows until a later one shows whether the day or the month comes first.
 	undated []row
 	visit   func(*slurmstate.Job)
@@ -81,9 +86,10 @@ func (r *reader) take(number int, line string) error {
 		return nil
 	}
 	next, isJob, err := r.header.split(number, line)
-	if err != nil || !isJob {
+	if err != nil || !isJob || r.isStep(&next.cells) {
 		return err
 	}
+	r.lastID, r.sized = next.cells[jobID], r.sized || next.cells[tres] != ""
 	if r.rows++; r.rows > MostJobs {
 		return fmt.Errorf("it has more than the limit of %d jobs; give sacct a later --starttime", MostJobs)
 	}
@@ -100,6 +106,13 @@ func (r *reader) take(number int, line string) error {
 	}
 	r.undated = r.undated[:0]
 	return nil
+}
+
+// isStep tells step 70.0 from job 70 as a data frame writes it, and mends the latter.
+func (r *reader) isStep(c *cells) bool {
+	id, step, dotted := strings.Cut(c[jobID], ".")
+	c[jobID] = id
+	return dotted && (step != "0" || id == r.lastID || c[user] == "")
 }
 
 func (r *reader) noHeader() error {
@@ -124,7 +137,7 @@ func (r *reader) job(cells cells) (*slurmstate.Job, error) {
 	word, _, _ := strings.Cut(strings.ToUpper(cells[state]), " ") // CANCELLED by 1001
 	job := &slurmstate.Job{
 		ID: id, Number: id.Number, User: cells[user], Partition: cells[partition], QOS: cells[qos], State: slurmstate.JobState(word),
-		TimeLimit: scontrol.Duration(strings.ToUpper(cells[timeLimit])), Size: gres.Size(cells[tres]),
+		TimeLimit: scontrol.Duration(strings.ToUpper(cells[timeLimit])),
 	}
 	if tasks != "" {
 		job.Tasks, _ = slurmstate.ParseRanges(strings.FieldsFunc(tasks+"]0", func(r rune) bool { return r == '%' || r == ']' })[0]) // sacct cuts a long list
@@ -132,14 +145,27 @@ func (r *reader) job(cells cells) (*slurmstate.Job, error) {
 	if limit := strings.ToLower(cells[timeLimit]); !job.TimeLimit.Known && !slices.Contains([]string{"", "partition_limit", "invalid"}, limit) {
 		return nil, fmt.Errorf("%s is %.40q, and not a length such as 1-12:00:00", columnNames[timeLimit], cells[timeLimit])
 	}
-	if cells[tres] != "" && !strings.Contains(cells[tres], "=") {
+	var ok bool
+	if job.Size, ok = readSize(cells[tres]); !ok {
 		return nil, fmt.Errorf("%s is %.40q, and not a list such as cpu=4,node=1", columnNames[tres], cells[tres])
 	}
 	for i, into := range []*time.Time{&job.Eligible, &job.Started, &job.Ends} {
-		var ok bool
 		if *into, ok = r.dates.read(cells[eligible+column(i)]); !ok {
 			return nil, fmt.Errorf("%s is %.40q, and not a time such as 2026-12-29T21:56:42", columnNames[eligible+column(i)], cells[eligible+column(i)])
 		}
 	}
 	return job, nil
+}
+
+var tresItem = regexp.MustCompile(`^[\w/:.@+-]+=\d+(\.\d+)?[KMGTP]?$`)
+
+func readSize(list string) (size slurmstate.JobSize, ok bool) {
+	items := strings.FieldsFunc(list, func(r rune) bool { return r == ',' || r == ' ' })
+	for i, item := range items {
+		name, amount, _ := strings.Cut(item, "=")
+		if items[i] = strings.ToLower(name) + "=" + strings.ToUpper(amount); !tresItem.MatchString(items[i]) {
+			return size, false
+		}
+	}
+	return gres.Size(strings.Join(items, ",")), true
 }
