@@ -146,6 +146,9 @@ func withDispatcher(console Console, where Where, use func(*dispatch.Dispatcher)
 	defer opened.close()
 	options := opened.dispatchOptions(cfg, access.NewGate(access.Policy{}, nil), keepers, slog.Default())
 	options.ReadSlurm, options.Patient = opened.refresh, true
+	if cfg.StateDir != "" {
+		options.Forecasters = forecastsOnDemand(keepers.History)
+	}
 	return use(dispatch.New(options))
 }
 

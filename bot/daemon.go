@@ -34,6 +34,7 @@ type daemon struct {
 	links      *link.Book
 	alerts     *alert.Engine
 	recorder   *history.Recorder
+	forecasts  *forecasts
 	summaries  *summary.Scheduler
 	dispatcher *dispatch.Dispatcher
 	deliverer  *outbox.Deliverer
@@ -65,7 +66,8 @@ func newDaemon(ctx context.Context, cfg *config.Config, set settings, opened clu
 	if err != nil {
 		return nil, err
 	}
-	options.Buttons, options.Clock = kept, d.clock
+	d.forecasts = &forecasts{past: past}
+	options.Buttons, options.Clock, options.Forecasters = kept, d.clock, d.forecasts.of
 	d.dispatcher = dispatch.New(options)
 	d.summaries = summary.New(summary.Options{
 		Store: kept, History: past, Schedules: set.schedules, Facts: d.dispatcher.Facts, Viewer: d.audience, Log: log,

@@ -60,6 +60,9 @@ func (d *daemon) run(ctx context.Context, cfg *config.Config, reload <-chan os.S
 	}
 	for _, c := range d.clusters {
 		start(func() { d.followJobs(ctx, c) })
+		if len(d.adapters) > 0 { // or nobody can ask
+			start(func() { d.forecasts.follow(ctx, c.poller.Current, d.log) })
+		}
 		start(func() {
 			c.poller.Run(ctx, collectingOldQueues(func(polled slurmstate.Cluster) { d.observe(ctx, polled) }))
 		})

@@ -265,14 +265,7 @@ func surestFit(asks []ask) (best *ask, doubts Doubts) {
 }
 
 func (t *trial) placed() Verdict {
-	want := *t.want
-	if t.terms.namesAccount {
-		want.Account = t.terms.Account
-	}
-	if t.terms.namesQOS {
-		want.QOS = t.terms.QOS
-	}
-	v := Verdict{Fits: Some(true), HardwareFree: Some(true), Partition: t.pool.Name, SbatchArgs: want.sbatchArgs(t.pool.Name, t.gres, t.minNodes)}
+	v := Verdict{Fits: Some(true), HardwareFree: Some(true), Partition: t.pool.Name, SbatchArgs: t.sbatchArgs()}
 	v.NodeCount, _ = t.gather(&t.tally)
 	v.Nodes = make([]string, 0, t.tally.nodes)
 	awake := 0

@@ -63,6 +63,7 @@ func rootCommand() *cobra.Command {
 		askCommand(),
 		chatCommand(),
 		exportCommand(),
+		backtestCommand(),
 		serveCommand(),
 		demoCommand(),
 		captureCommand(),

@@ -41,7 +41,7 @@ func Run(ctx context.Context, questions question.List, in io.Reader, out io.Writ
 	screen := terminal.Screen{Out: out, Now: player.now}
 	dispatcher := dispatch.New(dispatch.Options{
 		Clusters: []dispatch.Cluster{{Source: player}}, Gate: access.NewGate(access.Policy{}, nil), Now: player.now, Log: slog.Default(),
-		Questions: questions,
+		Questions: questions, Forecasters: player.forecasters(ctx),
 	})
 	ask := func(text string, private bool) chat.Reply {
 		return dispatcher.Ask(ctx, chat.Incoming{User: chat.User{Platform: chat.Terminal, ID: "alice"}, Private: private, Direct: true, Text: text})
