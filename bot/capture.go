@@ -4,10 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
 
-	"slurmbot/config"
 	"slurmbot/slurmstate/source"
 )
 
@@ -17,6 +14,8 @@ type CaptureOptions struct {
 	// Cluster is needed only if the config has several.
 	Cluster   string
 	Anonymize bool
+	// NoPast spares accounting, as a capture that is made every few minutes should.
+	NoPast bool
 }
 
 // Capture saves what Where.From reads.
@@ -25,21 +24,19 @@ func Capture(ctx context.Context, console Console, options CaptureOptions) error
 	if err != nil {
 		return err
 	}
-	at := slices.IndexFunc(cfg.Clusters, func(c config.Cluster) bool {
-		return strings.EqualFold(c.Name, options.Cluster) || options.Cluster == "" && len(cfg.Clusters) == 1
-	})
-	if at < 0 {
-		var names []string
-		for _, c := range cfg.Clusters {
-			names = append(names, c.Name)
-		}
-		return fmt.Errorf("--cluster must be one of the config's clusters: %q", names)
+	chosen, err := clusterNamed(cfg, options.Cluster)
+	if err != nil {
+		return err
 	}
-	src, err := source.Open(sourceOptions(cfg.Clusters[at]))
+	src, err := source.Open(sourceOptions(chosen))
 	if err != nil {
 		return inConfig(cfg, err)
 	}
-	if err := errors.Join(source.Capture(ctx, src, options.Dir, options.Anonymize), src.Close()); err != nil {
+	err = source.Capture(ctx, src, options.Dir, source.CaptureOptions{Anonymize: options.Anonymize, Past: !options.NoPast})
+	if errors.Is(err, source.ErrPastNotSaved) {
+		_, err = fmt.Fprintln(console.Err, "slurmbot:", err)
+	}
+	if err := errors.Join(err, src.Close()); err != nil {
 		return err
 	}
 	_, err = fmt.Fprintf(console.Out, "Saved. Try: slurmbot ask --from %s free gpus\n", options.Dir)

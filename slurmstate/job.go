@@ -251,5 +251,12 @@ func (j *Job) RunTime(now time.Time) Optional[time.Duration] {
 	return Some(max(j.RanBefore, end.Sub(j.Started)-j.TimeSuspended()))
 }
 
+// SetSuspended takes in what accounting tells of a run: how long it ran, and how long it was suspended besides.
+func (j *Job) SetSuspended(ran, suspended time.Duration) {
+	if suspended > 0 && suspended != Unlimited && !j.Started.IsZero() {
+		j.SuspendedAt, j.RanBefore = j.Started.Add(ran).Add(suspended), ran
+	}
+}
+
 // TimeSuspended is how long the job had been suspended in all by SuspendedAt.
 func (j *Job) TimeSuspended() time.Duration { return j.SuspendedAt.Sub(j.Started) - j.RanBefore }

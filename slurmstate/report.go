@@ -1,6 +1,10 @@
 package slurmstate
 
-import "time"
+import (
+	"math"
+	"slices"
+	"time"
+)
 
 // Report is what Slurm tells of one run beyond the queue's columns. All but Logs comes from accounting.
 type Report struct {
@@ -24,6 +28,7 @@ type Report struct {
 
 // Canceller is who cancelled a job.
 type Canceller struct {
+	// UID is NoUID where only the name is known.
 	UID   uint32
 	Owner bool
 	// Login is "" where the uid has no known name.
@@ -46,4 +51,36 @@ type Logs struct {
 	Out, Err string
 	// Guessed is set where Slurm kept only the working folder, and Out is the default name there.
 	Guessed bool
+}
+
+// NoUID stands for the uid of a canceller who is known only by name.
+const NoUID = math.MaxUint32
+
+// AwaitsReport reports whether the job has ended, and its record lacks what accounting could tell of that.
+func (j *Job) AwaitsReport() bool {
+	return j.State.Ended() && (j.Report == nil || !j.Report.DerivedExit.Known && !j.Report.CPUTime.Known)
+}
+
+// WithReports returns a copy of jobs, in which each has the report of the record in told that is of the same run. Logs
+// that a job names already are kept, unless they are a guess.
+func WithReports(jobs, told []Job) []Job {
+	byNumber := make(map[uint32]*Job, len(told))
+	for i := range told {
+		byNumber[told[i].Number] = &told[i]
+	}
+	jobs = slices.Clone(jobs)
+	for i := range jobs {
+		job, other := &jobs[i], byNumber[jobs[i].Number]
+		// Accounting dates the parts of a resized job anew.
+		if other == nil || other.Report == nil || other.User != job.User ||
+			!other.Submitted.Equal(job.Submitted) && (!job.State.Ended() || !other.Ends.Equal(job.Ends)) {
+			continue
+		}
+		report := *other.Report
+		if own := job.Report; own != nil && own.Logs != (Logs{}) && !own.Logs.Guessed {
+			report.Logs = own.Logs
+		}
+		job.Report = &report
+	}
+	return jobs
 }

@@ -29,7 +29,7 @@ func TestAFailureOfSacctIsReported(t *testing.T) {
 		"Slurm accounting storage is disabled":                        "",
 	} {
 		c := commands{runner: runFunc(func(c call) (string, error) {
-			if args := strings.Join(c.args, " "); !strings.Contains(args, "AllocTRES") || strings.Contains(args, "GRES") {
+			if args := strings.Join(c.args, " "); args != "--helpformat" && !strings.Contains(args, "AllocTRES") || strings.Contains(args, "GRES") {
 				t.Errorf("asked for %s", args)
 			}
 			return "", &exitError{program: c.program, code: 1, stderr: stderr}

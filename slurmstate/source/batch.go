@@ -121,7 +121,7 @@ func (c *commands) presentJobs(ctx context.Context, last *slurmstate.Snapshot, i
 	for _, id := range ids {
 		fmt.Fprintf(&input, "show job %s\n", id)
 	}
-	show.input = input.String()
+	show.input, show.logs = input.String(), true
 	read, err := c.verifiedJobs(ctx, last, show)
 	if err != nil || len(read.Skipped) > 0 { // it could be a task of any array
 		return Records{}, err

@@ -33,6 +33,8 @@ func TestManyFinishedJobsTakeOneCallToAccounting(t *testing.T) {
 	calls := 0
 	slurm := runFunc(func(c call) (string, error) {
 		switch what := c.args[len(c.args)-1]; {
+		case c.args[0] == "--helpformat":
+			return "JobID JobIDRaw\n", nil
 		case c.program == "sacct":
 			if calls++; !slices.Contains(c.args, "--local") {
 				t.Errorf("a federation's other clusters are asked too: %q", c.args)

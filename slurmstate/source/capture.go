@@ -20,12 +20,22 @@ import (
 	"slurmbot/slurmstate/internal/anonymous"
 )
 
+// CaptureOptions says what a capture holds.
+type CaptureOptions struct {
+	// Anonymize gives people, their groups and accounts, jobs and reservations stand-in names, and leaves free text out.
+	Anonymize bool
+	// Past adds the last day of accounting, where sacct can be run. Only that is lacking after ErrPastNotSaved.
+	Past bool
+}
+
+// ErrPastNotSaved marks the failure of a capture's accounting.
+var ErrPastNotSaved = errors.New("the last day of accounting is not saved")
+
 // Capture saves the cluster as it is now in dir, for Options.From to read. It makes dir if need be, and overwrites
-// nothing. With anonymize, people, their groups and accounts, jobs and reservations get stand-in names, and free text
-// is left out. If a part of the cluster cannot be read, it saves the rest and says so.
-func Capture(ctx context.Context, src *Source, dir string, anonymize bool) error {
-	c := capture{at: time.Now(), files: map[string][]byte{}}
-	if anonymize {
+// nothing. If a part of the cluster cannot be read, it saves the rest and says so.
+func Capture(ctx context.Context, src *Source, dir string, options CaptureOptions) error {
+	c := capture{CaptureOptions: options, at: time.Now(), files: map[string][]byte{}}
+	if options.Anonymize {
 		c.names = &anonymous.Names{}
 	}
 	var readErr error
@@ -46,12 +56,14 @@ func Capture(ctx context.Context, src *Source, dir string, anonymize bool) error
 	if readErr != nil {
 		return fmt.Errorf("only a part of the cluster is saved in %s: %w", dir, readErr)
 	}
-	return nil
+	return c.pastFailure
 }
 
 // capture gathers the files to write.
 type capture struct {
-	at time.Time
+	CaptureOptions
+	at          time.Time
+	pastFailure error
 	// names is nil unless they are to be replaced.
 	names *anonymous.Names
 	files map[string][]byte

@@ -51,7 +51,7 @@ func replayedScontrol(t *testing.T) *Source {
 func captureAndRead(t *testing.T, src *Source, anonymize bool) (saved *slurmstate.Snapshot, content string) {
 	t.Helper()
 	dir := filepath.Join(t.TempDir(), "new")
-	if err := Capture(t.Context(), src, dir, anonymize); err != nil {
+	if err := Capture(t.Context(), src, dir, CaptureOptions{Anonymize: anonymize}); err != nil {
 		t.Fatal(err)
 	}
 	files, _ := filepath.Glob(filepath.Join(dir, "*"))
@@ -103,7 +103,7 @@ func TestACaptureReadsAsTheLiveClusterDid(t *testing.T) {
 func TestACaptureOverwritesNothing(t *testing.T) {
 	dir := t.TempDir()
 	mine := saveFile(t, filepath.Join(dir, "nodes.txt"), "mine")
-	err := Capture(t.Context(), replayedScontrol(t), dir, false)
+	err := Capture(t.Context(), replayedScontrol(t), dir, CaptureOptions{})
 	content, _ := os.ReadFile(mine)
 	files, _ := os.ReadDir(dir)
 	if err == nil || !strings.Contains(err.Error(), "name a new folder") || string(content) != "mine" || len(files) != 1 {
@@ -115,7 +115,7 @@ func TestACaptureWithoutJobsSaysSo(t *testing.T) {
 	dir := t.TempDir()
 	server := newSlurmrestd(t, "24.11", 42)
 	server.replies["/slurm/v0.0.42/diag"] = `{"statistics":{"jobs_pending":2000,"jobs_running":1}}`
-	err := Capture(t.Context(), openREST(t, REST{URL: serveHTTP(t, server)}), dir, false)
+	err := Capture(t.Context(), openREST(t, REST{URL: serveHTTP(t, server)}), dir, CaptureOptions{})
 	if err == nil || !strings.Contains(err.Error(), "rest.max_jobs") {
 		t.Errorf("got %v", err)
 	}

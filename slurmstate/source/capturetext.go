@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 	"strconv"
@@ -75,6 +76,11 @@ func (c *capture) fromCommands(ctx context.Context, options Options, live *comma
 		return snapshot.Queue.Failure
 	case snapshot.Queue.Unverified:
 		return errors.New("scontrol ignores SLURM_TIME_FORMAT, so real jobs cannot be told from forged ones: use one without a wrapper")
+	}
+	if c.Past {
+		if err := c.addPast(ctx, &commands{runner: live.runner, known: recorded.known}, snapshot); err != nil {
+			c.pastFailure = fmt.Errorf("%w: %w", ErrPastNotSaved, err)
+		}
 	}
 	return cmp.Or(c.addJobs(ctx, recorder, snapshot.Queue), policyFailure(snapshot))
 }

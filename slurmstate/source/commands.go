@@ -24,7 +24,8 @@ type commands struct {
 	// noLicenses is set while the cluster is known to have none.
 	noLicenses atomic.Bool
 	// accounting is nil where nothing depends on slurmdbd's settings.
-	accounting *accountingSettings
+	accounting  *accountingSettings
+	sacctFields atomic.Pointer[knownFields]
 
 	mu        sync.Mutex
 	known     settingsAndAccount
@@ -35,6 +36,8 @@ type commands struct {
 type settingsAndAccount struct {
 	settings *slurmstate.Settings
 	account  account
+	// tracksGPUs is set where accounting records them.
+	tracksGPUs bool
 }
 
 const (
@@ -89,7 +92,7 @@ func (c *commands) refreshSettings(ctx context.Context) settingsAndAccount {
 	output, err := parseOutput(ctx, c.runner, call{program: "scontrol", args: []string{"show", "config"}}, text.Read)
 	wait := settingsRetryEvery
 	if settings := output.Settings; err == nil && settings != nil {
-		known, wait = settingsAndAccount{settings: settings}, settingsEvery
+		known, wait = settingsAndAccount{settings: settings, tracksGPUs: output.TracksGPUs}, settingsEvery
 		c.noLicenses.Store(output.NoLicenses)
 		if slices.ContainsFunc([]string{"jobs", "partitions", "reservations"}, settings.Hides) {
 			known.account = c.whoAmI(ctx, settings)
@@ -120,7 +123,9 @@ func (c *commands) jobs(ctx context.Context, last *slurmstate.Snapshot) (slurmst
 }
 
 func (c *commands) job(ctx context.Context, last *slurmstate.Snapshot, id slurmstate.JobID) ([]slurmstate.Job, error) {
-	read, err := c.verifiedJobs(ctx, last, scontrolShow("job", id.String()))
+	show := scontrolShow("job", id.String())
+	show.logs = true
+	read, err := c.verifiedJobs(ctx, last, show)
 	if isNoSuchJob(err) {
 		return nil, nil
 	}

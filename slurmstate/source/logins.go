@@ -34,22 +34,29 @@ func (s *Source) Logins(ctx context.Context) []string {
 	list.mu.Lock()
 	defer list.mu.Unlock()
 	if time.Since(list.at) >= loginsFresh {
-		users := call{program: "scontrol", args: []string{"-o", "show", "assoc_mgr", "flags=users"}}
-		logins, err := parseOutput(ctx, live.runner, users, readLogins)
-		if list.at, list.logins = time.Now(), logins; err != nil {
-			list.logins = nil // a part of the list would refuse the rest
+		users, err := parseOutput(ctx, live.runner, listUsers(), readUsers)
+		list.at, list.logins = time.Now(), nil
+		for i := 0; i < len(users) && err == nil; i++ { // a part of the list would refuse the rest
+			list.logins = append(list.logins, users[i].login)
 		}
 	}
 	return list.logins
 }
 
-func readLogins(output io.Reader) (logins []string, err error) {
+func listUsers() call {
+	return call{program: "scontrol", args: []string{"-o", "show", "assoc_mgr", "flags=users"}}
+}
+
+type listedUser struct{ login, uid string }
+
+func readUsers(output io.Reader) (users []listedUser, err error) {
 	lines := bufio.NewScanner(output)
 	for lines.Scan() {
 		if record, isUser := strings.CutPrefix(lines.Text(), "UserName="); isUser {
-			login, _, _ := strings.Cut(record, "(")
-			logins = append(logins, strings.Clone(login))
+			record, _, _ = strings.Cut(record, ")")
+			login, uid, _ := strings.Cut(strings.Clone(record), "(")
+			users = append(users, listedUser{login, uid})
 		}
 	}
-	return logins, lines.Err()
+	return users, lines.Err()
 }

@@ -22,13 +22,13 @@ type account struct {
 
 // whoAmI takes an account that it cannot learn about for an ordinary one.
 func (c *commands) whoAmI(ctx context.Context, settings *slurmstate.Settings) account {
-	a := account{name: strings.TrimSpace(c.shortOutput(ctx, call{program: "id", args: []string{"-un"}}))}
+	a := account{name: strings.TrimSpace(shortOutput(ctx, c.runner, call{program: "id", args: []string{"-un"}}))}
 	switch {
 	case a.name == "":
 	case a.name == "root", a.name == settings.SlurmUser:
 		a.privileged = true
 	case settings.Accounting:
-		record := c.shortOutput(ctx, call{program: "scontrol", args: []string{"-o", "show", "assoc_mgr", "flags=users", "users=" + a.name}})
+		record := shortOutput(ctx, c.runner, call{program: "scontrol", args: []string{"-o", "show", "assoc_mgr", "flags=users", "users=" + a.name}})
 		for line := range strings.Lines(record) {
 			if strings.HasPrefix(line, "UserName="+a.name+"(") {
 				a.privileged = strings.Contains(line, " AdminLevel=Operator") || strings.Contains(line, " AdminLevel=Administrator")
@@ -39,8 +39,8 @@ func (c *commands) whoAmI(ctx context.Context, settings *slurmstate.Settings) ac
 }
 
 // shortOutput is empty if the command fails.
-func (c *commands) shortOutput(ctx context.Context, command call) string {
-	output, err := parseOutput(ctx, c.runner, command, func(r io.Reader) ([]byte, error) {
+func shortOutput(ctx context.Context, on runner, command call) string {
+	output, err := parseOutput(ctx, on, command, func(r io.Reader) ([]byte, error) {
 		return io.ReadAll(io.LimitReader(r, 64<<10))
 	})
 	if err != nil {

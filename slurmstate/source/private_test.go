@@ -85,7 +85,7 @@ func TestSlurmdbdsSettingsHoldUpNoPoll(t *testing.T) {
 func TestACaptureKeepsSlurmdbdsPrivacy(t *testing.T) {
 	dir := t.TempDir()
 	played := &playedAccounting{playedSlurm: playedSlurm{t: t, jobs: []playedJob{{number: 1, user: "bob"}}}}
-	if err := Capture(t.Context(), accountingSource(played), dir, true); err != nil {
+	if err := Capture(t.Context(), accountingSource(played), dir, CaptureOptions{Anonymize: true}); err != nil {
 		t.Fatal(err)
 	}
 	if s := mustRead(t, savedSource(dir)).Settings; !s.AccountingHides("jobs") || s.Hides("jobs") {

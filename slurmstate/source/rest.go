@@ -92,6 +92,8 @@ type query struct {
 	has     func(*restjson.Document) bool
 	cluster *slurmstate.Snapshot
 	timeout time.Duration
+	// logs is set where jobs are to name their logs.
+	logs bool
 }
 
 func (s restServer) path(endpoint string) string {
@@ -103,7 +105,7 @@ func hasJobs(doc *restjson.Document) bool { return doc.HasJobs }
 // ask goes by the errors in a reply rather than by its status, which can be 200 for a failure and 500 for "no such job".
 func (r *rest) ask(ctx context.Context, q query) (doc restjson.Document, err error) {
 	err = r.client.get(ctx, q.path, max(r.timeout, q.timeout), func(body io.Reader) (err error) {
-		if doc, err = restjson.Read(body, q.cluster); err != nil {
+		if doc, err = jsonReader(q.logs)(body, q.cluster); err != nil {
 			return fmt.Errorf("slurmrestd: %w", err)
 		}
 		if failure := doc.Failure(); failure != nil {
@@ -288,7 +290,7 @@ func (r *rest) finishedJob(ctx context.Context, last *slurmstate.Snapshot, id sl
 }
 
 func (r *rest) records(ctx context.Context, last *slurmstate.Snapshot, path string) ([]slurmstate.Job, error) {
-	doc, err := r.ask(ctx, query{path: path, cluster: last, has: func(doc *restjson.Document) bool {
+	doc, err := r.ask(ctx, query{path: path, cluster: last, logs: true, has: func(doc *restjson.Document) bool {
 		return doc.HasJobs || len(doc.Problems) > 0
 	}})
 	if err == nil && len(doc.Jobs) == 0 && len(doc.SkippedJobs) > 0 {

@@ -27,6 +27,10 @@ type call struct {
 	input string
 	// timeout replaces the runner's, if it is longer.
 	timeout time.Duration
+	// failsWith lists phrases that make an error message a failure, even if the program exits with 0.
+	failsWith []string
+	// logs is set where the jobs that it prints are to name their logs.
+	logs bool
 }
 
 // runner runs Slurm's commands somewhere, and hands their output to read as it comes.
@@ -78,7 +82,8 @@ func (w *wholeLines) Read(p []byte) (int, error) {
 type local struct{ timeout time.Duration }
 
 func (l local) run(ctx context.Context, c call, read func(io.Reader) error) error {
-	p := process{name: c.program, argv: append([]string{c.program}, c.args...), env: c.environment(), stdin: strings.NewReader(c.input)}
+	p := process{name: c.program, argv: append([]string{c.program}, c.args...), env: c.environment(), stdin: strings.NewReader(c.input),
+		failsWith: c.failsWith}
 	err := p.run(ctx, max(l.timeout, c.timeout), read)
 	if errors.Is(err, exec.ErrNotFound) {
 		return fmt.Errorf("%s is not on PATH: run slurmbot where Slurm's commands work, or set ssh, rest or from for the cluster", c.program)
@@ -115,6 +120,7 @@ type process struct {
 	name      string
 	argv, env []string
 	stdin     io.Reader
+	failsWith []string
 }
 
 func (p process) run(parent context.Context, timeout time.Duration, read func(io.Reader) error) error {
@@ -152,6 +158,8 @@ func (p process) run(parent context.Context, timeout time.Duration, read func(io
 		return &exitError{program: p.name, code: exit.ExitCode(), stderr: cmp.Or(stderr.lastLine(), stdoutEnd.lastLine())}
 	case readErr != nil:
 		return fmt.Errorf("%s: %w", p.name, readErr)
+	case hasFailure(string(stderr.kept), p.failsWith):
+		return &exitError{program: p.name, stderr: stderr.lastLine()}
 	}
 	return nil
 }
@@ -185,6 +193,7 @@ func (e *exitError) Error() string {
 		{"Socket timed out", "the Slurm controller is too busy to answer (try scontrol ping)"},
 		{"Could not establish a configuration source", "Slurm's commands find no slurm.conf (set SLURM_CONF)"},
 		{"PersistInit", "slurmdbd cannot be reached (try sacctmgr show cluster)"},
+		{"Problem talking to the database", "slurmdbd cannot be reached (try sacctmgr show cluster)"},
 		{"uthentication", "Slurm did not accept the bot's credentials (check munge and the clock)"},
 		{"Access/permission denied", "PrivateData in slurm.conf hides this from the bot's account (make it a Slurm operator)"},
 	} {
@@ -219,4 +228,14 @@ func (l *limited) Read(p []byte) (int, error) {
 		return 0, errLongOutput
 	}
 	return l.LimitedReader.Read(p)
+}
+
+// hasFailure reports whether a program's messages hold an error that names one of the phrases.
+func hasFailure(stderr string, phrases []string) bool {
+	for line := range strings.Lines(stderr) {
+		if strings.Contains(line, "error:") && slices.ContainsFunc(phrases, func(p string) bool { return strings.Contains(line, p) }) {
+			return true
+		}
+	}
+	return false
 }

@@ -80,10 +80,13 @@ func (s *saved) cluster(ctx context.Context) (slurmstate.Contents, error) {
 // once, unless it turns out to hold more.
 func (s *saved) readAll(ctx context.Context, files []savedFile, hopeful bool) (read savedRead, err error) {
 	read.outputs = make([]savedOutput, len(files))
-	putOff := func(file savedFile) bool { return hopeful && file.secret == "" && file.startsWithJob() }
+	putOff := func(file savedFile) bool {
+		return hopeful && file.secret == "" && !file.isPast() && file.startsWithJob()
+	}
 	for i, file := range files {
 		output := &read.outputs[i]
-		if output.savedFile = file; putOff(file) {
+		output.cluster.Found = file.isPast() // it is read when a job is asked for
+		if output.savedFile = file; putOff(file) || file.isPast() {
 			continue
 		}
 		if err := s.read(ctx, file.path, func(file savedFile, r *bufio.Reader) (err error) {
@@ -106,7 +109,7 @@ func (s *saved) readAll(ctx context.Context, files []savedFile, hopeful bool) (r
 		}
 		if err := s.read(ctx, file.path, func(file savedFile, r *bufio.Reader) (err error) {
 			output.savedFile = file
-			output.jobs, err = readSavedJobs(file, r, read.indexed.WithQueue(&slurmstate.Queue{QueueContents: s.queue}))
+			output.jobs, err = readSavedJobs(file, r, read.indexed.WithQueue(&slurmstate.Queue{QueueContents: s.queue}), false)
 			return err
 		}); err != nil {
 			return read, err
@@ -230,12 +233,8 @@ func (s *saved) jobs(context.Context, *slurmstate.Snapshot) (slurmstate.QueueCon
 	return s.queue, nil
 }
 
-// job and finishedJob have nobody to ask: the queue holds all that was saved.
+// job has nobody to ask: the queue holds all that was saved.
 func (*saved) job(context.Context, *slurmstate.Snapshot, slurmstate.JobID) ([]slurmstate.Job, error) {
-	return nil, nil
-}
-
-func (*saved) finishedJob(context.Context, *slurmstate.Snapshot, slurmstate.JobID) ([]slurmstate.Job, error) {
 	return nil, nil
 }
 

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"cmp"
 	"fmt"
+	"io"
 	"slices"
 
 	"golang.org/x/text/runes"
@@ -15,14 +16,14 @@ import (
 )
 
 // readJSON reads a saved file if it is JSON, and otherwise leaves it unread.
-func readJSON(r *bufio.Reader, cluster *slurmstate.Snapshot) (doc restjson.Document, isJSON bool, err error) {
+func readJSON(r *bufio.Reader, cluster *slurmstate.Snapshot, logs bool) (doc restjson.Document, isJSON bool, err error) {
 	head, _ := r.Peek(headSize) // an error shows again when the file is read
 	offset, isJSON := restjson.Find(head)
 	if !isJSON {
 		return doc, false, nil
 	}
 	if _, err = r.Discard(offset); err == nil {
-		doc, err = restjson.Read(transform.NewReader(r, runes.Remove(runes.Predicate(isByteOrderMark))), cluster)
+		doc, err = jsonReader(logs)(transform.NewReader(r, runes.Remove(runes.Predicate(isByteOrderMark))), cluster)
 	}
 	if err != nil {
 		return doc, true, fmt.Errorf("%w: %s", err, howToSave)
@@ -40,19 +41,26 @@ func readJSON(r *bufio.Reader, cluster *slurmstate.Snapshot) (doc restjson.Docum
 	return doc, true, nil
 }
 
+func jsonReader(logs bool) func(io.Reader, *slurmstate.Snapshot) (restjson.Document, error) {
+	if logs {
+		return restjson.ReadWithLogs
+	}
+	return restjson.Read
+}
+
 func isByteOrderMark(r rune) bool { return r == '\uFEFF' }
 
 // readSavedJobs reads the jobs in a file of either form.
-func readSavedJobs(file savedFile, r *bufio.Reader, cluster *slurmstate.Snapshot) (scontrol.Jobs, error) {
-	if doc, isJSON, err := readJSON(r, cluster); isJSON {
+func readSavedJobs(file savedFile, r *bufio.Reader, cluster *slurmstate.Snapshot, logs bool) (scontrol.Jobs, error) {
+	if doc, isJSON, err := readJSON(r, cluster, logs); isJSON {
 		return scontrol.Jobs{Found: doc.HasJobs, Jobs: doc.Jobs, Skipped: doc.SkippedJobs}, err
 	}
-	return scontrol.ReadJobs(r, scontrol.JobOptions{Secret: file.secret, Cluster: cluster, Bytes: file.size})
+	return scontrol.ReadJobs(r, scontrol.JobOptions{Secret: file.secret, Cluster: cluster, Bytes: file.size, Logs: logs})
 }
 
 // readSavedCluster reads all but the jobs in a file of either form.
 func readSavedCluster(file savedFile, r *bufio.Reader, text *scontrol.Cluster) (scontrol.Output, error) {
-	if doc, isJSON, err := readJSON(r, nil); isJSON {
+	if doc, isJSON, err := readJSON(r, nil, false); isJSON {
 		doc.HasAccounting = doc.Accounting.Value
 		found := doc.HasNodes || doc.HasPartitions || doc.HasReservations || doc.HasLicenses || doc.Settings != nil
 		return scontrol.Output{Contents: doc.Contents, Found: found, HasJobs: doc.HasJobs || len(doc.SkippedJobs) > 0}, err

@@ -39,7 +39,7 @@ func (f savedFile) limitsParser() (parse func(io.Reader) (*scontrol.Limits, erro
 // readSavedLimits returns nil for a file of another kind, and leaves it unread. One that is damaged costs only the limits.
 func readSavedLimits(file savedFile, r *bufio.Reader) *savedLimits {
 	if isJSON, held := restjson.StartsWithLimits([]byte(file.head)); isJSON {
-		doc, _, err := readJSON(r, nil)
+		doc, _, err := readJSON(r, nil, false)
 		if err = cmp.Or(err, doc.Failure()); err != nil {
 			return &savedLimits{policyPart{err: fileError(file.path, err)}, held}
 		}

@@ -30,10 +30,25 @@ var errTooManySingles = errors.New("too many jobs are being looked up; try again
 
 // singles holds the fetches about single jobs that are under way or still fresh.
 type singles[T any] struct {
-	limiter *rate.Limiter
-	mu      sync.Mutex
-	fetches map[slurmstate.JobID]*fetch[T]
+	// Each kind has its own rate, so that reports never keep a job from being found.
+	limiters [fetchKinds]*rate.Limiter
+	mu       sync.Mutex
+	fetches  map[fetchKey]*fetch[T]
 }
+
+type fetchKey struct {
+	id   slurmstate.JobID
+	kind fetchKind
+}
+
+type fetchKind int
+
+const (
+	fetchRecords fetchKind = iota
+	fetchLogs
+	fetchReport
+	fetchKinds
+)
 
 // fetch is one request to Slurm, shared by all who ask meanwhile. Its outcome may be read once done is closed.
 type fetch[T any] struct {
@@ -46,21 +61,37 @@ type fetch[T any] struct {
 }
 
 func newSingles[T any]() *singles[T] {
-	return &singles[T]{limiter: rate.NewLimiter(singlesPerSecond, singlesBurst), fetches: map[slurmstate.JobID]*fetch[T]{}}
+	s := &singles[T]{fetches: map[fetchKey]*fetch[T]{}}
+	for kind := range s.limiters {
+		s.limiters[kind] = rate.NewLimiter(singlesPerSecond, singlesBurst)
+	}
+	return s
 }
 
 // Job finds the records that id means, and says when they were read: in the queue if that is fresh, or else singly from
 // the controller, or else from accounting. No record and no error means that Slurm shows no such job. With an error
-// come the queue's older records, if it has any. The records must not be changed.
-func (p *Poller) Job(ctx context.Context, id slurmstate.JobID) (jobs []slurmstate.Job, at time.Time, err error) {
+// come the queue's older records, if it has any. The records have their reports, as far as Slurm gives them in time, and
+// must not be changed.
+func (p *Poller) Job(ctx context.Context, id slurmstate.JobID) ([]slurmstate.Job, time.Time, error) {
 	current := p.Current()
+	jobs, at, err := p.records(ctx, current, id)
+	if err == nil && current.Failure == nil {
+		jobs = p.withReports(ctx, current.Snapshot, id, jobs)
+	}
+	return jobs, at, err
+}
+
+func (p *Poller) records(ctx context.Context, current slurmstate.Cluster, id slurmstate.JobID) (jobs []slurmstate.Job, at time.Time, err error) {
 	last := current.Snapshot
 	if last == nil {
 		return nil, time.Time{}, cmp.Or(current.Failure, errors.New("the cluster has not been read yet"))
 	}
 	jobs, at = slurmstate.Copies(last.Queue.Find(id)), last.Queue.At
 	if !last.Live {
-		return jobs, at, last.Queue.Failure
+		if len(jobs) == 0 {
+			jobs, err = p.source.reader.finishedJob(ctx, last, id)
+		}
+		return jobs, at, cmp.Or(last.Queue.Failure, err)
 	}
 	fresh := min(p.interval, maxFresh)
 	switch {
@@ -90,7 +121,11 @@ func (p *Poller) fetchJob(ctx context.Context, last *slurmstate.Snapshot, id slu
 
 // get waits for what ask finds, or found for another a moment ago.
 func (s *singles[T]) get(ctx context.Context, id slurmstate.JobID, fresh time.Duration, ask func() ([]T, error)) ([]T, time.Time, error) {
-	f, err := s.join(id, fresh, ask)
+	return s.fetch(ctx, fetchKey{id, fetchRecords}, fresh, ask)
+}
+
+func (s *singles[T]) fetch(ctx context.Context, key fetchKey, fresh time.Duration, ask func() ([]T, error)) ([]T, time.Time, error) {
+	f, err := s.join(key, fresh, ask)
 	if err != nil {
 		return nil, time.Time{}, err
 	}
@@ -102,22 +137,22 @@ func (s *singles[T]) get(ctx context.Context, id slurmstate.JobID, fresh time.Du
 	}
 }
 
-// join returns the fetch for an id, and starts one if there is none and the rate allows.
-func (s *singles[T]) join(id slurmstate.JobID, fresh time.Duration, get func() ([]T, error)) (*fetch[T], error) {
+// join returns the fetch for a key, and starts one if there is none and the rate allows.
+func (s *singles[T]) join(key fetchKey, fresh time.Duration, get func() ([]T, error)) (*fetch[T], error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	now := time.Now()
-	maps.DeleteFunc(s.fetches, func(_ slurmstate.JobID, f *fetch[T]) bool { return !f.expires.IsZero() && !now.Before(f.expires) })
-	if f := s.fetches[id]; f != nil {
+	maps.DeleteFunc(s.fetches, func(_ fetchKey, f *fetch[T]) bool { return !f.expires.IsZero() && !now.Before(f.expires) })
+	if f := s.fetches[key]; f != nil {
 		return f, nil
 	}
-	turn := s.limiter.ReserveN(now, 1)
+	turn := s.limiters[key.kind].ReserveN(now, 1)
 	if turn.DelayFrom(now) > maxSingleWait {
 		turn.CancelAt(now)
 		return nil, errTooManySingles
 	}
 	f := &fetch[T]{done: make(chan struct{})}
-	s.fetches[id] = f
+	s.fetches[key] = f
 	go func() {
 		defer close(f.done)
 		time.Sleep(turn.DelayFrom(now))

@@ -63,7 +63,7 @@ func (s *ssh) run(ctx context.Context, c call, read func(io.Reader) error) error
 			"-o", "ConnectTimeout=15", "-o", "ServerAliveInterval=15",
 		}, s.options, []string{"--", s.destination, "sh -s"}),
 		env:   []string{"SSH_ASKPASS_REQUIRE=never"},
-		stdin: strings.NewReader(script(c)),
+		stdin: strings.NewReader(script(c)), failsWith: c.failsWith,
 	}
 	err := p.run(ctx, max(s.timeout, c.timeout), func(r io.Reader) error {
 		output := bufio.NewReader(r)

@@ -40,7 +40,7 @@ func (c *commands) verifiedJobs(ctx context.Context, last *slurmstate.Snapshot, 
 		settled = v.match(identities)
 	}
 	for _, number := range slices.Sorted(maps.Keys(v.open)) {
-		job, err := c.reread(ctx, last, number)
+		job, err := c.reread(ctx, last, number, show.logs)
 		if err != nil && !isNoSuchJob(err) {
 			return scontrol.Jobs{}, err
 		}
@@ -50,7 +50,7 @@ func (c *commands) verifiedJobs(ctx context.Context, last *slurmstate.Snapshot, 
 }
 
 func (c *commands) readJobs(ctx context.Context, last *slurmstate.Snapshot, show call) (scontrol.Jobs, error) {
-	options := scontrol.JobOptions{Cluster: last}
+	options := scontrol.JobOptions{Cluster: last, Logs: show.logs}
 	if until := c.noSecretUntil.Load(); until == nil || time.Now().After(*until) {
 		options.Secret = newSecret()
 	}
@@ -80,9 +80,11 @@ func (c *commands) readJobs(ctx context.Context, last *slurmstate.Snapshot, show
 }
 
 // reread asks for one job, whose record then comes first, where nothing can precede its real JobId.
-func (c *commands) reread(ctx context.Context, last *slurmstate.Snapshot, number uint32) ([]slurmstate.Job, error) {
+func (c *commands) reread(ctx context.Context, last *slurmstate.Snapshot, number uint32, logs bool) ([]slurmstate.Job, error) {
 	id := strconv.FormatUint(uint64(number), 10)
-	read, err := c.readJobs(ctx, last, scontrolShow("job", id))
+	show := scontrolShow("job", id)
+	show.logs = logs
+	read, err := c.readJobs(ctx, last, show)
 	if err != nil || len(read.Jobs) == 0 {
 		return nil, err
 	}

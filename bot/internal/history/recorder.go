@@ -84,7 +84,7 @@ const pruneBatches = 50
 
 // prune drops whole UTC days, so that the daily sums and the runs keep agreeing.
 func (r *Recorder) prune(ctx context.Context, now time.Time) error {
-	cutoff := now.Add(-r.retention).Truncate(day)
+	cutoff := KeptSince(r.retention, now)
 	if r.retention <= 0 || r.prunedTo.Swap(cutoff.Unix()) == cutoff.Unix() {
 		return nil
 	}

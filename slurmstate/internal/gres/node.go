@@ -111,10 +111,10 @@ func (n Node) findUse(s *stock, stocks []stock, usage []entry) {
 		s.used = slurmstate.Some(min(own, s.total))
 	case mentioned:
 		s.used = partOf(unplaced, total, s.total)
-	case s.kind != "" && tresCount(n.CfgTRES, key+":"+s.kind).Known:
-		s.used = slurmstate.Some(min(tresCount(n.AllocTRES, key+":"+s.kind).Or(0), s.total))
-	case tresCount(n.CfgTRES, key).Known:
-		s.used = partOf(tresCount(n.AllocTRES, key).Or(0), total, s.total)
+	case s.kind != "" && Count(n.CfgTRES, key+":"+s.kind).Known:
+		s.used = slurmstate.Some(min(Count(n.AllocTRES, key+":"+s.kind).Or(0), s.total))
+	case Count(n.CfgTRES, key).Known:
+		s.used = partOf(Count(n.AllocTRES, key).Or(0), total, s.total)
 	case n.UsedPrinted && n.Idle:
 		s.used = slurmstate.Some[int64](0)
 	}

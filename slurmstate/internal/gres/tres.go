@@ -69,13 +69,39 @@ func MayBeUntracked(job *slurmstate.Job, cluster *slurmstate.Snapshot) bool {
 	})
 }
 
+// TypedByNodes returns a job's GPUs. Accounting often drops their type, which is known all the same where the job's
+// nodes have only one.
+func TypedByNodes(job *slurmstate.Job, cluster *slurmstate.Snapshot) []slurmstate.GPUCount {
+	gpus := job.Size.GPUs
+	if len(gpus) != 1 || gpus[0].Type != "" {
+		return gpus
+	}
+	names, _ := slurmstate.ExpandHostlist(job.NodeList) // a list that does not expand names no node
+	types := map[string]bool{}
+	only := ""
+	for _, name := range names {
+		node := cluster.Node(name)
+		if node == nil {
+			return gpus
+		}
+		for _, stock := range node.GPUs {
+			only, types[stock.Type] = stock.Type, true
+		}
+	}
+	if len(types) != 1 {
+		return gpus
+	}
+	return []slurmstate.GPUCount{{Type: only, Count: gpus[0].Count}}
+}
+
 // tresNumber reads a count, which sacct may write as 1.50K.
 func tresNumber(text string) int {
 	n, _ := scaled(text, 1)
 	return int(min(math.Round(n), math.MaxInt32))
 }
 
-func tresCount(tres, key string) slurmstate.Optional[int64] {
+// Count reads one figure of a list of TRES.
+func Count(tres, key string) slurmstate.Optional[int64] {
 	for item := range strings.SplitSeq(tres, ",") {
 		if name, value, _ := strings.Cut(item, "="); name == key {
 			n, ok := scaled(value, 1)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/big"
 	"strings"
+	"time"
 
 	"slurmbot/slurmstate"
 	"slurmbot/slurmstate/internal/gres"
@@ -25,9 +26,10 @@ type accountedJob struct {
 		Number number `json:"job_id"`
 		Offset number `json:"job_offset"`
 	}
-	Time        struct{ Submission, Eligible, Start, End, Limit number }
+	Time        struct{ Submission, Eligible, Start, End, Limit, Elapsed, Suspended number }
 	Reservation struct{ Name words } // the number 0 in v0.0.38
 	TRES        struct{ Allocated, Requested []tresRecord }
+	accountedReport
 }
 
 type tresRecord struct {
@@ -40,6 +42,7 @@ func (r *accountedJob) fill(job *slurmstate.Job, cluster *slurmstate.Snapshot) e
 	job.State, _ = jobState(r.State.Current)
 	job.Submitted, job.Eligible = r.Time.Submission.time(), r.Time.Eligible.time()
 	job.Started, job.Ends, job.TimeLimit = r.Time.Start.time(), r.Time.End.time(), r.Time.Limit.minutes()
+	job.SetSuspended(time.Duration(r.Time.Elapsed.count())*time.Second, time.Duration(r.Time.Suspended.count())*time.Second)
 	if job.State.Waiting() { // otherwise it is why the job once waited
 		job.Reason = r.State.Reason
 	}

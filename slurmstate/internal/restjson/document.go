@@ -35,6 +35,8 @@ type Document struct {
 	Accounting slurmstate.Optional[bool]
 	// Problems is what Slurm says went wrong. It can do so under any HTTP status.
 	Problems []Problem
+
+	withLogs bool
 }
 
 // Problem is an entry of a reply's errors.
@@ -79,10 +81,18 @@ func Find(head []byte) (offset int, found bool) {
 // Read reads a reply, or several in a row, a record at a time. Where cluster is not nil, jobs take from it what their
 // records lack: the threads of a node's cores and a partition's time limit.
 func Read(r io.Reader, cluster *slurmstate.Snapshot) (Document, error) {
+	return read(r, cluster, Document{})
+}
+
+// ReadWithLogs also gives the controller's jobs a Report that names their logs, for which a whole queue has no room.
+func ReadWithLogs(r io.Reader, cluster *slurmstate.Snapshot) (Document, error) {
+	return read(r, cluster, Document{withLogs: true})
+}
+
+func read(r io.Reader, cluster *slurmstate.Snapshot, doc Document) (Document, error) {
 	if cluster == nil {
 		cluster = slurmstate.NewSnapshot(slurmstate.Contents{})
 	}
-	var doc Document
 	var about meta
 	decoder := newDecoder(r)
 	for more := true; more; more = objectFollows(decoder) {
@@ -114,6 +124,9 @@ func (doc *Document) readSection(decoder *json.Decoder, key string, cluster *slu
 	case "jobs":
 		err = readRecords(decoder, &doc.Jobs, &doc.SkippedJobs, func(r *jobRecord) (slurmstate.Job, error) {
 			job, err := r.job(cluster)
+			if doc.withLogs && job.Report == nil {
+				job.Report = r.logs(&job)
+			}
 			if err == nil {
 				doc.JobClusters = append(doc.JobClusters, r.Cluster)
 			}

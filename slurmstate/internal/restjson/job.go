@@ -21,6 +21,7 @@ type jobRecord struct {
 	Restarts                             number   `json:"restart_cnt"`
 	Exit                                 exitCode `json:"exit_code"`
 	queuedJob
+	queuedPaths
 	accountedJob
 }
 
@@ -101,6 +102,7 @@ func (r *jobRecord) job(cluster *slurmstate.Snapshot) (slurmstate.Job, error) {
 		err = r.queuedJob.fill(&job, cluster)
 	case job.Number > 0 && len(r.State.Current) > 0:
 		err = r.accountedJob.fill(&job, cluster)
+		job.Report = r.report(&job)
 	default:
 		err = errors.New("it lacks an id or a state")
 	}

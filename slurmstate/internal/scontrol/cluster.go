@@ -37,6 +37,10 @@ type Output struct {
 	NoLicenses bool
 	// NextJob is the number that slurm.conf's NEXT_JOB_ID gives, or 0.
 	NextJob uint32
+	// TracksGPUs is set where AccountingStorageTRES lists them, so that a job whose TRES has none had none.
+	TracksGPUs bool
+	// PurgeJobAfter is slurmdbd's setting, as PurgedBefore reads it.
+	PurgeJobAfter string
 }
 
 // record holds the first value of each key. Its strings hold on to whole lines, so they go through a pool.
@@ -175,6 +179,10 @@ func (s *clusterScan) keylessLine(text string) {
 	switch key, value = strings.TrimSpace(key), strings.TrimSpace(value); {
 	case ok && slices.Contains(settingKeys, key):
 		s.config[key] = value
+	case key == "AccountingStorageTRES":
+		s.TracksGPUs = slices.Contains(strings.Split(value, ","), "gres/gpu")
+	case key == "PurgeJobAfter":
+		s.PurgeJobAfter = value
 	case key == "NEXT_JOB_ID":
 		s.NextJob = uint32(number(value).Value)
 	}

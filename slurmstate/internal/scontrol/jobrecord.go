@@ -1,5 +1,7 @@
 package scontrol
 
+import "slurmbot/slurmstate/internal/report"
+
 // A job's record has three parts. Its owner can put any text, newlines included, into each of them.
 //
 //	head   JobId to RunTime: id, name, owner and account, then the state
@@ -40,6 +42,7 @@ type jobRecord struct {
 	head
 	body
 	tail
+	paths report.Paths
 	// numbers holds the JobIds that the job may have, if the record is in doubt.
 	numbers []uint32
 	// nodeLists counts the NodeList lines up to the next body.
@@ -92,6 +95,25 @@ func (b *body) lateLine(text, key string) {
 	case "Nodes":
 		b.placement = append(b.placement, text)
 	}
+}
+
+// pathLine lets the last of each line stand, as the real ones follow the comment and the command.
+func (r *jobRecord) pathLine(text, key string) {
+	switch value := text[min(len(key)+1, len(text)):]; key {
+	case "WorkDir":
+		r.paths = report.Paths{WorkDir: value, Filled: true}
+	case "StdOut":
+		r.paths.Out = emptyIfNothing(value)
+	case "StdErr":
+		r.paths.Err = emptyIfNothing(value)
+	}
+}
+
+func emptyIfNothing(value string) string {
+	if isNothing(value) {
+		return ""
+	}
+	return value
 }
 
 func (t *tail) tailLine(text, key string) {

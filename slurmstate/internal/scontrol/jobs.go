@@ -19,6 +19,8 @@ type JobOptions struct {
 	Cluster *slurmstate.Snapshot
 	// Bytes is about how long the output is, or 0.
 	Bytes int64
+	// Logs gives each job a Report that names its logs, for which a whole queue has no room.
+	Logs bool
 }
 
 // Jobs is what one output holds.
@@ -185,6 +187,9 @@ func (s *jobScan) part(line []byte) {
 		s.headLine(text, key)
 	case key != "":
 		s.open.tailLine(text, key)
+		if s.Logs {
+			s.open.pathLine(text, key)
+		}
 	case strings.TrimSpace(text) == noJobs:
 		s.result.Found = true
 	}
@@ -280,6 +285,9 @@ func (s *jobScan) finish() {
 	if err != nil && (s.Secret == "" || r.numbers == nil) {
 		s.skip(&r.head, err)
 		return
+	}
+	if s.Logs {
+		job.Report = &slurmstate.Report{Logs: r.paths.Logs(&job)}
 	}
 	s.progress = max(s.progress, r.progress)
 	if s.Secret == "" {

@@ -3,6 +3,7 @@ package scontrol
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"slurmbot/slurmstate"
 )
@@ -17,6 +18,21 @@ func SlurmdbdText(settings *slurmstate.AccountingSettings) string {
 		list = "none"
 	}
 	return slurmdbdHeading + "\nPrivateData = " + list + "\n"
+}
+
+// PurgedBefore reads a setting such as "12 months" or "30 days*", and says before when records may be gone. It is zero for NONE.
+func PurgedBefore(after string, now time.Time) time.Time {
+	amount, unit, _ := strings.Cut(after, " ")
+	switch n := number(amount); {
+	case !n.Known:
+		return time.Time{}
+	case strings.HasPrefix(unit, "hour"):
+		return now.Add(-time.Duration(n.Value) * time.Hour)
+	case strings.HasPrefix(unit, "day"):
+		return now.AddDate(0, 0, -n.Value)
+	default:
+		return now.AddDate(0, -n.Value, 0)
+	}
 }
 
 // privacy gathers the PrivateData of slurm.conf and of slurmdbd.conf. What any output hides stays hidden.

@@ -1,6 +1,7 @@
 package scontrol
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"testing"
@@ -14,8 +15,14 @@ const accounted = "80¦80¦alice¦alice¦physics¦normal¦gpu¦¦FAILED¦7:0¦17
 	"83_[2-4,7]¦83¦bob¦bob¦physics¦normal¦cpu¦¦CANCELLED by 1001¦0:0¦1798204862¦Unknown¦None¦1798204862¦UNLIMITED¦None assigned¦" +
 	"¦cpu=4,node=1¦dropped¦\n"
 
-func readAccounted(text string) ([]slurmstate.Job, error) {
-	return ReadAccounted(strings.NewReader(strings.ReplaceAll(text, "¦", "|SECRET|")), "SECRET", nil)
+func readAccounted(text string) (jobs []slurmstate.Job, err error) {
+	form := Accounting{Secret: "SECRET", Fields: strings.Split("JobID,JobIDRaw,User,Group,Account,QOS,Partition,Reservation,State,ExitCode,"+
+		"Submit,Eligible,Start,End,Timelimit,NodeList,AllocTRES,ReqTRES,JobName", ",")}
+	read, err := form.Read(strings.NewReader(strings.ReplaceAll(text, "¦", form.Delimiter())), nil, func(job slurmstate.Job) error {
+		jobs = append(jobs, job)
+		return nil
+	})
+	return jobs, cmp.Or(err, read.Unread)
 }
 
 func TestAJobsNameCannotAddARowToAccounting(t *testing.T) {
