@@ -5,11 +5,9 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
-	"crypto/x509"
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"net/url"
 	"os"
@@ -37,47 +35,11 @@ type restClient struct {
 }
 
 func newRESTClient(options REST) (*restClient, error) {
-	base, err := url.Parse(options.URL)
-	if err != nil || base.User != nil || base.RawQuery != "" {
-		// It is not quoted, as it may hold a password.
-		return nil, errors.New("rest.url must be a plain address such as https://slurm.example.org:6820")
-	}
-	// With no proxy: one from the environment is meant for the chat platforms, and would see the token.
-	transport := &http.Transport{IdleConnTimeout: time.Minute}
-	switch {
-	case base.Scheme == "unix" && base.Host == "" && base.Path != "":
-		socket := base.Path
-		transport.DialContext = func(ctx context.Context, _, _ string) (net.Conn, error) {
-			return new(net.Dialer).DialContext(ctx, "unix", socket)
-		}
-		base = &url.URL{Scheme: "http", Host: "localhost"}
-	case base.Scheme != "http" && base.Scheme != "https", base.Host == "":
-		return nil, errors.New("rest.url must start with https://, http:// or unix:///")
-	}
-	if transport.TLSClientConfig, err = trusting(options.CAFile); err != nil {
+	client, base, err := newHTTPClient("rest", options.URL, options.CAFile, "https://slurm.example.org:6820")
+	if err != nil {
 		return nil, err
 	}
-	// Go would carry the token's header along to any host.
-	noRedirects := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	return &restClient{options: options, base: base, http: &http.Client{Transport: transport, CheckRedirect: noRedirects}}, nil
-}
-
-func trusting(caFile string) (*tls.Config, error) {
-	if caFile == "" {
-		return &tls.Config{}, nil
-	}
-	certificates, err := os.ReadFile(caFile)
-	if err != nil {
-		return nil, fmt.Errorf("rest.ca_file: %w", err)
-	}
-	pool, err := x509.SystemCertPool()
-	if err != nil {
-		pool = x509.NewCertPool()
-	}
-	if !pool.AppendCertsFromPEM(certificates) {
-		return nil, fmt.Errorf("rest.ca_file: %s holds no certificate in PEM form", caFile)
-	}
-	return &tls.Config{RootCAs: pool}, nil
+	return &restClient{options: options, base: base, http: client}, nil
 }
 
 // token is read for each request, so that it can be rotated. The file may be the output of "scontrol token" as it is.
