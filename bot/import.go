@@ -140,7 +140,7 @@ func (r *importRun) cluster(ctx context.Context, c config.Cluster) error {
 		return fmt.Errorf("%w\nWhat could be read is kept, and `slurmbot import` goes on from there", err)
 	}
 	r.say("%s: jobs are on record from %s. Read %s of accounting, in which %s ended.", im.Cluster, r.date(since),
-		chat.Count(len(windows), "day"), chat.Count(runs, "run"))
+		chat.Count(len(windows), "day").Plain(chat.Clock{}), chat.Count(runs, "run").Plain(chat.Clock{}))
 	if login := past.Scope().OnlyOf; login != "" {
 		r.say("Those are only %s's own jobs: PrivateData in slurmdbd.conf hides the others. Make %[1]s a Slurm operator, and import again.", login)
 	}

@@ -98,6 +98,16 @@ func (f savedFile) remark(key string) string {
 
 func (f savedFile) isPast() bool { return f.remark("sacct") != "" }
 
+// HasSavedPast reports whether the source is saved output with a capture of accounting in it.
+func (s *Source) HasSavedPast(ctx context.Context) bool {
+	r, isSaved := s.reader.(*saved)
+	if !isSaved {
+		return false
+	}
+	files, _ := r.list(ctx) // the read of the cluster says what fails
+	return slices.ContainsFunc(files, savedFile.isPast)
+}
+
 // past reads the newest capture of accounting.
 func (s *saved) past(ctx context.Context, cluster *slurmstate.Snapshot) (*Past, error) {
 	files, err := s.list(ctx)

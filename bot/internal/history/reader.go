@@ -11,15 +11,20 @@ import (
 	"slurmbot/slurmstate"
 )
 
+// Records is a store that can be read.
+type Records interface {
+	Read(ctx context.Context, look func(*store.Tx) error) error
+}
+
 // Reader answers from the record. It never writes, so it also works beside a running daemon.
 type Reader struct {
-	store      *store.Store
+	store      Records
 	zone       *time.Location
 	partitions []string
 }
 
 // NewReader writes times in charts and exports in the zone.
-func NewReader(s *store.Store, zone *time.Location) *Reader { return &Reader{store: s, zone: zone} }
+func NewReader(s Records, zone *time.Location) *Reader { return &Reader{store: s, zone: zone} }
 
 // In returns a reader whose Usage and Trend cover only the partitions or, with none, whole clusters.
 func (r *Reader) In(partitions []string) *Reader { return &Reader{r.store, r.zone, partitions} }
