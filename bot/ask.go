@@ -144,6 +144,9 @@ func withDispatcher(console Console, where Where, use func(*dispatch.Dispatcher)
 		return err
 	}
 	defer opened.close()
+	if len(where.From) > 0 {
+		keepers.History = savedReader(opened[0].source, cfg.Timezone)
+	}
 	options := opened.dispatchOptions(cfg, access.NewGate(access.Policy{}, nil), keepers, slog.Default())
 	options.ReadSlurm, options.Patient = opened.refresh, true
 	if cfg.StateDir != "" {

@@ -63,6 +63,7 @@ func (d *daemon) run(ctx context.Context, cfg *config.Config, reload <-chan os.S
 		if len(d.adapters) > 0 { // or nobody can ask
 			start(func() { d.forecasts.follow(ctx, c.poller.Current, d.log) })
 		}
+		start(func() { d.catchUp(ctx, c, cfg.History.Retention) })
 		start(func() {
 			c.poller.Run(ctx, collectingOldQueues(func(polled slurmstate.Cluster) { d.observe(ctx, polled) }))
 		})

@@ -22,5 +22,6 @@ func captureCommand() *cobra.Command {
 	configFlag(cmd, &options.Config)
 	cmd.Flags().StringVar(&options.Cluster, "cluster", "", "which of several configured clusters to save, by `NAME`")
 	cmd.Flags().BoolVar(&options.Anonymize, "anonymize", false, "replace users, accounts, job names and paths")
+	cmd.Flags().BoolVar(&options.NoPast, "no-past", false, "leave out the last day of accounting, as a capture from cron should")
 	return cmd
 }

@@ -58,6 +58,7 @@ func rootCommand() *cobra.Command {
 	}
 	root.AddCommand(
 		initCommand(),
+		importCommand(),
 		doctorCommand(),
 		versionCommand(),
 		askCommand(),

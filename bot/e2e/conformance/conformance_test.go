@@ -66,7 +66,7 @@ func ssh(shell string) route {
 func captured(live route) route {
 	return func(t *testing.T, cluster *lab.Cluster) *source.Source {
 		dir := t.TempDir()
-		if err := source.Capture(t.Context(), live(t, cluster), dir, false); err != nil {
+		if err := source.Capture(t.Context(), live(t, cluster), dir, source.CaptureOptions{Past: true}); err != nil {
 			t.Fatal(err)
 		}
 		return open(t, source.Options{From: []string{dir}})
