@@ -101,10 +101,10 @@ func (n *nodeInquiry) countUnlisted(wholeQueue bool) {
 
 // judge enters the verdicts on the holders' GPUs. vacated is when a job last left the node.
 func (n *nodeInquiry) judge(vacated time.Time) (now nodeUse) {
-	now.held = slices.Sorted(maps.Keys(n.held))
+	now.tenures = n.tenures()
 	settled := n.unplaced == 0 && !n.node.State.Has(NodeCompleting)
-	// Work on a GPU that no job holds may be that of a job whose index is wrong, as well as that of one that has ended.
-	unowned := 0
+	// Work on a GPU that no job is known to have held may be an ended job's, or that of one whose index is wrong.
+	var unowned []time.Time
 	for _, index := range slices.Sorted(maps.Keys(n.view.gpus)) {
 		gpu := n.view.gpus[index]
 		if gpu.split {
@@ -113,25 +113,50 @@ func (n *nodeInquiry) judge(vacated time.Time) (now nodeUse) {
 		if gpu.size > 0 {
 			now.sizes = append(now.sizes, gpu.size)
 		}
-		stray := settled && !n.held[index] && !slices.Contains(n.before.held, index) && gpu.worksSince(vacated.Add(lingering))
+		tenures, freed := slices.DeleteFunc(slices.Clone(now.tenures), func(t tenure) bool { return t.index != index }), vacated
+		for _, t := range tenures {
+			freed = later(freed, t.to)
+		}
+		stray := settled && !n.held[index] && gpu.worksSince(freed.Add(lingering))
 		if stray {
 			now.strays = append(now.strays, index)
 		}
-		mayHaveWorked := gpu.has(worked) || gpu.has(spoilt) && !gpu.sifted
-		unexplained := stray || mayHaveWorked && slices.Contains(n.before.unexplained, index)
-		if unexplained {
-			now.unexplained = append(now.unexplained, index)
-		}
-		if unexplained || mayHaveWorked && !n.held[index] {
-			unowned++
+		if stray || slices.Contains(n.before.unexplained, index) && !gpu.lastWorkOutside(nil, n.window).IsZero() {
+			now.unexplained, unowned = append(now.unexplained, index), append(unowned, n.window.End)
+		} else if at := gpu.lastWorkOutside(tenures, n.window); !at.IsZero() {
+			unowned = append(unowned, at)
 		}
 	}
 	for _, h := range n.holders {
 		if h.sure || len(now.strays) == 0 {
-			n.judgeHolder(h, h.sure || unowned <= n.hidden)
+			inItsTime := slices.DeleteFunc(slices.Clone(unowned), h.job.Started.After)
+			n.judgeHolder(h, h.sure || len(inItsTime) <= n.hidden)
 		}
 	}
 	return now
+}
+
+// tenures adds the present ones to those that earlier reads saw. One that was open then has ended since, or is among these.
+func (n *nodeInquiry) tenures() (all []tenure) {
+	end := n.window.End
+	for _, h := range n.holders {
+		for _, index := range h.exported {
+			all = append(all, tenure{index, h.job.Started, end, true})
+		}
+	}
+	present := len(all)
+	for _, t := range n.before.tenures {
+		if slices.ContainsFunc(all[:present], func(p tenure) bool { return p.index == t.index && p.from.Equal(t.from) }) {
+			continue
+		}
+		if t.open {
+			t.to, t.open = t.to.Add(min(end.Sub(t.to), slowestScrape)), false
+		}
+		if t.to.Add(lingering).After(n.window.Start()) {
+			all = append(all, t)
+		}
+	}
+	return all
 }
 
 // judgeHolder keeps only the verdicts of work unless it is trusted, as those can wrong nobody.

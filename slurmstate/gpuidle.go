@@ -65,6 +65,20 @@ func (g *exportedGPU) workedSince(since time.Time, w GPUWindow) bool {
 	return since.Before(w.End) && slices.ContainsFunc(g.steps[max(0, first+1):], func(marks stepMarks) bool { return marks&worked != 0 })
 }
 
+// lastWorkOutside is the end of the latest step that may have had work and that none of the tenures touches, or zero.
+func (g *exportedGPU) lastWorkOutside(tenures []tenure, w GPUWindow) time.Time {
+	for step, marks := range slices.Backward(g.steps) {
+		if marks&worked == 0 && (marks&spoilt == 0 || g.sifted) {
+			continue
+		}
+		begin := w.Start().Add(time.Duration(step) * w.Step)
+		if !slices.ContainsFunc(tenures, func(t tenure) bool { return !t.from.After(begin.Add(w.Step)) && t.to.Add(lingering).After(begin) }) {
+			return begin.Add(w.Step)
+		}
+	}
+	return time.Time{}
+}
+
 // covers reports whether the samples leave no gap in the window. One missed scrape is none, and the newest may be late.
 func (g *exportedGPU) covers(w GPUWindow) bool {
 	var gaps []time.Duration
@@ -98,10 +112,7 @@ func (g *exportedGPU) quietSince(running time.Time, w GPUWindow) time.Time {
 		}
 		since = peak.At.Add(-g.traceStep)
 	}
-	if since.Before(running) {
-		return running
-	}
-	return since
+	return later(since, running)
 }
 
 // worksSince reports whether the GPU works now, and has done so in earnest since a time.

@@ -20,7 +20,7 @@ func (e *GPUEvidence) Judge(last *GPUUse) *GPUUse {
 	for i := range e.snapshot.Nodes {
 		node := &e.snapshot.Nodes[i]
 		before := last.on(node.Name)
-		now := nodeUse{unexplained: before.unexplained}
+		now := nodeUse{unexplained: before.unexplained, tenures: before.tenures}
 		if view := use.choose(e.nodes[node]); view != nil {
 			n := nodeInquiry{node: node, view: view, holders: holders[node.Name], window: e.Window, before: before}
 			n.attribute(e.snapshot.Queue.Whole())
@@ -78,9 +78,7 @@ func (e *GPUEvidence) holders(use *GPUUse) (holders map[string][]*gpuHolder, vac
 			}
 			names, _ := ExpandHostlist(job.NodeList) // a list that does not expand names no node
 			for _, name := range names {
-				if left.After(vacated[name]) {
-					vacated[name] = left
-				}
+				vacated[name] = later(vacated[name], left)
 			}
 		}
 	}

@@ -82,11 +82,17 @@ func measuredSize(node *Node, gpus NodeGPUs, named GPUSize, measured []MiB) (GPU
 	for _, size := range measured {
 		counts[size]++
 	}
-	if len(counts) == 1 && (len(node.GPUs) == 1 || len(measured) == node.gpuCount()) {
+	whole := gpus.Total
+	for _, other := range node.GPUs {
+		if other.Type != gpus.Type && !isSlice(other.Type) {
+			whole += other.Total
+		}
+	}
+	if len(counts) == 1 && (whole == gpus.Total || len(measured) == whole) {
 		return exactSize(measured[0]), true
 	}
 	maps.DeleteFunc(counts, func(size MiB, count int) bool { return count < gpus.Total || !named.allows(exactSize(size)) })
-	if len(counts) != 1 || len(measured) != node.gpuCount() {
+	if len(counts) != 1 || len(measured) != whole {
 		return GPUSize{}, false
 	}
 	return exactSize(slices.Collect(maps.Keys(counts))[0]), true

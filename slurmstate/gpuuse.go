@@ -55,7 +55,15 @@ type nodeUse struct {
 	sizes []MiB
 	// strays work though Slurm has given them to nobody. unexplained has done so, and has not rested since.
 	strays, unexplained []int
-	held                []int
+	// tenures has the times within the window in which GPUs are known to have been held.
+	tenures []tenure
+}
+
+// tenure is a time in which some job held a GPU, by the exporter's number. An open one may go on.
+type tenure struct {
+	index    int
+	from, to time.Time
+	open     bool
 }
 
 // GPUState is the verdict on a held GPU.

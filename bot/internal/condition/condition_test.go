@@ -70,7 +70,7 @@ func TestConditionSurvivesItsWords(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		when := condition.Condition{Cluster: place.Draw(t, "cluster"), Subject: rapid.SampledFrom([]*condition.Subject{condition.FreeGPUCount, condition.FreeCPUCount,
 			condition.StrandedGPUCount, condition.PendingCount, condition.LongestWait, condition.RequestFits, condition.NodesDown, condition.NodesDrained, condition.NodesFlagged,
-			condition.MaintenanceAhead, condition.Unreachable}).Draw(t, "subject")}
+			condition.MaintenanceAhead, condition.Unreachable, condition.WastedGPUCount}).Draw(t, "subject")}
 		switch when.Subject {
 		case condition.Unreachable:
 		case condition.RequestFits:
@@ -92,7 +92,9 @@ func TestConditionSurvivesItsWords(t *testing.T) {
 		default:
 			when.Count, when.Partition = count.Draw(t, "count"), place.Draw(t, "partition")
 			when.AtMost = when.Count == 0 || rapid.Bool().Draw(t, "at most")
-			if when.Subject != condition.PendingCount {
+			if when.Subject == condition.WastedGPUCount {
+				when.GPUType = name.Draw(t, "type")
+			} else if when.Subject != condition.PendingCount {
 				when.Nodes = hosts.Draw(t, "nodes")
 			}
 		}

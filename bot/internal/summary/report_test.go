@@ -132,3 +132,12 @@ func TestSectionsClusterAndPartitions(t *testing.T) {
 func summarise(ctx context.Context, given facts.Facts, viewer access.Viewer, recorded *history.Reader) question.Answer {
 	return question.Of(Summary{History: recorded}.Do(ctx, question.Asker{Redact: viewer.Redact}, viewer.Redact(given)), 0)
 }
+
+func TestWastedGPUHours(t *testing.T) {
+	aged := fixture.Aged(fixture.Lab(t, "24.11"), 3*time.Hour)
+	cluster := slurmstate.Cluster{Name: "lab", Snapshot: aged.WithGPUUse(fixture.GPUUse(aged, fixture.HalfIdle()))}
+	given := facts.Facts{Now: aged.NodesAt, Clusters: []facts.Cluster{{Cluster: cluster}}}
+	has(t, plain(summarise(t.Context(), given, open, nil).Reply, given.Now), "15 GPU hours wasted since they last worked, by jobs that still run", "• Job 61 (alice)")
+	private := summarise(t.Context(), given, access.Viewer{}, nil)
+	has(t, plain(private.Reply, given.Now)+asJSON(t, private.Result), "15 GPU hours wasted", `"wasted":[]`, "NOT alice", "NOT has left")
+}

@@ -99,7 +99,9 @@ func takeSubject(s *grammar.Sentence) Aspect {
 	return ""
 }
 
-func (Nodes) Needs() facts.Needs { return facts.Needs{Nodes: true, Queue: true, GPUUse: true} }
+func (q Nodes) Needs() facts.Needs {
+	return facts.Needs{Nodes: true, Queue: true, GPUUse: q.Filter.Flagged || q.Filter.GPUMemory > 0 || len(q.Filter.Names) > 0}
+}
 
 func (q Nodes) Answer(given facts.Facts) question.Result {
 	picked, failure := pickNodes(q.Filter, given)
