@@ -21,7 +21,9 @@ const (
 type roll struct {
 	queue *slurmstate.Queue
 	live  bool
-	now   time.Time
+	// accounting is set where the cluster keeps any.
+	accounting bool
+	now        time.Time
 	// present is from the controller and finished from accounting, unless that failed.
 	present, finished map[slurmstate.JobID][]slurmstate.Job
 	accountingFailed  bool
@@ -32,7 +34,8 @@ type roll struct {
 }
 
 func newRoll(snapshot *slurmstate.Snapshot, now time.Time) *roll {
-	return &roll{queue: snapshot.Queue, live: snapshot.Live, now: now, deadEnds: map[string]slurmstate.DeadEnds{}}
+	accounting := snapshot.Live && snapshot.Settings != nil && snapshot.Settings.Accounting
+	return &roll{queue: snapshot.Queue, live: snapshot.Live, accounting: accounting, now: now, deadEnds: map[string]slurmstate.DeadEnds{}}
 }
 
 // jobNews is an event, with the records that it was seen in. A job that vanished has none.
@@ -76,7 +79,7 @@ func (r *roll) sight(id slurmstate.JobID, f followed) sighting {
 }
 
 // ask puts one question to the controller, about the jobs of which the queue is too old to tell, and one to accounting,
-// about those that have gone.
+// about those that have ended or gone.
 func (r *roll) ask(ctx context.Context, source JobSource, watches []jobWatch) {
 	ctx, cancel := context.WithTimeout(ctx, lookupTimeout)
 	defer cancel()
@@ -98,7 +101,7 @@ func (r *roll) ask(ctx context.Context, source JobSource, watches []jobWatch) {
 		}))
 	}
 	var err error
-	r.finished, err = source.FinishedJobs(ctx, unfinished(lacksOutcomes))
+	r.finished, err = source.FinishedJobs(ctx, unfinished(r.needsAccounting))
 	r.accountingFailed = err != nil
 }
 
@@ -132,6 +135,7 @@ func (r *roll) advanceJob(id slurmstate.JobID, f followed) (n jobNews, keep bool
 	case len(n.records) > 0:
 		n.job, n.event = follow(n.job, id, n.records, seen.whole, r.now)
 		r.judgeStart(&n)
+		n = r.withReports(n, f)
 	case !seen.whole:
 		return n, !f.Over || r.queue.Listed()
 	case f.Over:

@@ -1,0 +1,61 @@
+package alert
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"slurmbot/slurmstate"
+)
+
+// reportPatience is how long the news of an end waits for accounting, which hears of it a little after the controller.
+const reportPatience = 2 * FollowEvery
+
+// needsAccounting holds for a job whose outcome the controller has forgotten, and for one that has just ended: only
+// accounting knows of its steps and what it used.
+func (r *roll) needsAccounting(id slurmstate.JobID, f followed, seen sighting) bool {
+	if lacksOutcomes(id, f, seen) {
+		return true
+	}
+	if !r.accounting || len(seen.records) == 0 {
+		return false
+	}
+	_, event := follow(f, id, seen.records, seen.whole, seen.at)
+	return event == jobEnded
+}
+
+// withReports gives an ended job's records what accounting tells of them. While that is still to come, it takes the news
+// back and leaves the job as it was before.
+func (r *roll) withReports(n jobNews, before followed) jobNews {
+	if n.event != jobEnded || !r.accounting || r.accountingFailed {
+		return n
+	}
+	accounted := map[slurmstate.JobID]*slurmstate.Job{}
+	for _, job := range n.job.own(pointers(r.finished[n.id])) {
+		accounted[job.ID] = job
+	}
+	records, lacking := slices.Clone(n.records), false
+	for i, job := range records {
+		switch past := accounted[job.ID]; {
+		case past != nil && (past.State == job.State || past.Ends.Equal(job.Ends)):
+			records[i] = new(*job)
+			records[i].Report = past.Report
+		case len(job.Tasks) == 0:
+			lacking = true
+		}
+	}
+	if before.MissingSince == 0 {
+		before.MissingSince = r.now.Unix()
+	}
+	if lacking && r.now.Sub(time.Unix(before.MissingSince, 0)) < reportPatience {
+		return jobNews{id: n.id, job: before}
+	}
+	for _, job := range n.records {
+		delete(accounted, job.ID)
+	}
+	if n.isArray() { // the tasks that the controller has forgotten
+		records = slices.AppendSeq(records, maps.Values(accounted))
+	}
+	n.records = records
+	return n
+}
