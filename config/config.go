@@ -15,6 +15,7 @@ type Config struct {
 	Slack     *Slack
 	Discord   *Discord
 	Access    Access
+	Channels  Channels
 	Privacy   Privacy
 	Alerts    []Alert
 	Watches   Watches
@@ -106,7 +107,10 @@ func (a Address) String() string { return a.Platform + ":" + a.ID }
 type Access struct {
 	Channels, Users []Address
 	Admins          []Address
-	Links           []Link
+	// Operators see every job in private, and may mute.
+	Operators []Address
+	// Links takes in those of the links file.
+	Links []Link
 	// QuestionsPerMinute is for each user.
 	QuestionsPerMinute int
 }
@@ -155,6 +159,9 @@ type Alert struct {
 	Recovery bool
 	Quiet    *QuietHours
 	To       []Address
+	// Mention is pinged, and Note is added, when the rule fires or repeats.
+	Mention []Address
+	Note    string
 }
 
 // QuietHours is a time of day in Timezone, written 22:00-07:00, as offsets from midnight.
@@ -182,6 +189,8 @@ type Summary struct {
 	Sections   []Section
 	Cluster    string
 	Partitions []string
+	// Accounts takes in those under them.
+	Accounts []string
 }
 
 // Section is a part of a summary.

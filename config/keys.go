@@ -25,6 +25,7 @@ func readConfig(s section) *Config {
 	}
 	// These name the clusters and platforms above.
 	cfg.Access = readAccess(s.section("access"), cfg)
+	cfg.Channels = readChannels(s.sections("channels"), cfg)
 	cfg.Alerts = readAlerts(s.sections("alerts"), cfg)
 	cfg.Summaries = readSummaries(s.sections("summaries"), cfg)
 	return cfg
@@ -98,25 +99,14 @@ func readAccess(s section, cfg *Config) Access {
 		Channels:           list(s, "channels", channelAddress().in(cfg)),
 		Users:              list(s, "users", userAddress().in(cfg)),
 		Admins:             list(s, "admins", userAddress().in(cfg)),
+		Operators:          list(s, "operators", userAddress().in(cfg)),
+		Links:              readLinks(s, cfg),
 		QuestionsPerMinute: scalar(s, "questions_per_minute", 30, count(1)),
 	}
 	for name, entries := range map[string]int{"channels": len(access.Channels), "users": len(access.Users)} {
 		if key := join(s.key, name); entries == 0 && (s.doc.written(key) || s.doc.isVariable(key)) && !s.doc.reportedUnder(key) {
 			s.report(name, "is empty, which would admit nobody; list at least one, or remove it to set no limit")
 		}
-	}
-	for _, entry := range s.sections("links") {
-		link := Link{
-			User:    scalar(entry, "user", Address{}, userAddress().in(cfg)),
-			Login:   scalar(entry, "login", "", word),
-			Cluster: scalar(entry, "cluster", "", clusterIn(cfg)),
-		}
-		entry.require("user", link.User.ID != "", `give the chat user, such as "slack:U0123456789"`)
-		entry.require("login", link.Login != "", "give that user's login on the cluster")
-		if slices.ContainsFunc(access.Links, func(l Link) bool { return l.User == link.User && l.Cluster == link.Cluster }) {
-			entry.report("user", "is linked twice; keep one link, or give each its cluster")
-		}
-		access.Links = append(access.Links, link)
 	}
 	return access
 }
@@ -135,6 +125,13 @@ func readAlerts(entries []section, cfg *Config) []Alert {
 			Recovery: scalar(s, "recovery", false, boolean),
 			Quiet:    scalar(s, "quiet", nil, quietHours),
 			To:       readDestinations(s, cfg),
+			Mention:  list(s, "mention", mentionAddress().in(cfg)),
+			Note:     scalar(s, "note", "", note),
+		}
+		for _, who := range alert.Mention {
+			if len(alert.To) > 0 && !slices.ContainsFunc(alert.To, func(to Address) bool { return to.Platform == who.Platform }) {
+				s.report("mention", "%s would never be pinged, as the rule posts nowhere on %s", who, who.Platform)
+			}
 		}
 		alert.Rearm = scalar(s, "rearm", alert.For, duration(0))
 		s.require("name", alert.Name != "", "give the rule a one-word name, which `mute` takes")
@@ -158,6 +155,7 @@ func readSummaries(entries []section, cfg *Config) []Summary {
 			Sections:   list(s, "sections", oneOf(all...)),
 			Cluster:    scalar(s, "cluster", "", clusterIn(cfg)),
 			Partitions: list(s, "partitions", word),
+			Accounts:   list(s, "accounts", account),
 		}
 		if len(summary.Sections) == 0 {
 			summary.Sections = slices.Clone(all)
@@ -219,6 +217,9 @@ type names map[string]string
 
 func (n names) claim(s section, name string) {
 	folded := strings.ToLower(name)
+	if number, is := strings.CutPrefix(folded, "chat-"); is && isIndex(number) && parent(s.key) != "clusters" {
+		s.report("name", "%s is a name that is kept for what is made in chat; choose another", quoted(name))
+	}
 	if other, taken := n[folded]; taken && name != "" {
 		s.report("name", "%s is also the name of %s; give each its own", quoted(name), displayKey(other))
 		return

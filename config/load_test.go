@@ -98,18 +98,19 @@ func TestEveryKeyIsRead(t *testing.T) {
 		Discord: &Discord{Token: "made-up-discord", Guilds: []string{"123456789012345678"}, APIURL: "http://127.0.0.1:2/api/", Prefix: "!"},
 		Access: Access{
 			Channels: []Address{channel}, Users: []Address{user, {"discord", "345678901234567890"}}, Admins: []Address{user},
-			Links: []Link{{User: user, Login: "alice", Cluster: "lab"}}, QuestionsPerMinute: 5,
+			Links: []Link{{User: user, Login: "alice", Cluster: "lab"}}, QuestionsPerMinute: 5, Operators: []Address{user},
 		},
-		Privacy: PrivacyOwn,
+		Channels: Channels{{ID: channel, Account: "physics", Partition: "gpu", Cluster: "lab"}},
+		Privacy:  PrivacyOwn,
 		Alerts: []Alert{{
 			Name: "v100s-free", When: "free v100 >= 8", For: time.Minute, Margin: 2, Rearm: time.Hour, Repeat: 36 * time.Hour,
 			Recovery: true, Quiet: &QuietHours{From: 22 * time.Hour, To: 450 * time.Minute},
-			To: []Address{channel, {"discord", "234567890123456789"}},
+			To: []Address{channel, {"discord", "234567890123456789"}}, Mention: []Address{{"slack", "S42"}}, Note: "See runbook RB7",
 		}},
 		Watches: Watches{PerUser: 3, Expire: 48 * time.Hour},
 		Summaries: []Summary{{
 			Name: "morning", At: "0 9 * * mon-fri", To: []Address{channel},
-			Sections: []Section{SectionCapacity, SectionProblems}, Cluster: "lab", Partitions: []string{"gpu"},
+			Sections: []Section{SectionCapacity, SectionProblems}, Cluster: "lab", Partitions: []string{"gpu"}, Accounts: []string{"physics"},
 		}},
 		History:  History{Retention: 2160 * time.Hour},
 		Problems: Problems{LoadWarning: 1.5, LoadRed: 3, MemoryWarning: 15, MemoryRed: 5, Grace: 5 * time.Minute},

@@ -16,7 +16,7 @@ const (
 )
 
 var (
-	slackID      = regexp.MustCompile(`^[CGDUW][A-Z0-9]+$`)
+	slackID      = regexp.MustCompile(`^[CGDUWS][A-Z0-9]+$`)
 	slashCommand = regexp.MustCompile(`^/[a-z0-9_-]{1,31}$`)
 )
 
@@ -128,6 +128,7 @@ type addressKind struct {
 
 func channelAddress() addressKind     { return addressKind{"channel", "CGD"} }
 func userAddress() addressKind        { return addressKind{"user", "UW"} }
+func mentionAddress() addressKind     { return addressKind{"user or user group", "UWS"} }
 func destinationAddress() addressKind { return addressKind{"channel", "CGDUW"} }
 
 // in parses addresses on the platforms that cfg has.

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 	"unicode"
+	"unicode/utf8"
 
 	"slurmbot/slurmstate"
 )
@@ -79,6 +80,17 @@ func boolean(text string) (bool, error) {
 func word(text string) (string, error) {
 	if text == "" || strings.ContainsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || !unicode.IsPrint(r) || r == ',' }) {
 		return "", fmt.Errorf("%s is not one word; write it without spaces or commas", quoted(text))
+	}
+	return text, nil
+}
+
+// account is in lower case, as Slurm keeps them.
+func account(text string) (string, error) { return word(strings.ToLower(text)) }
+
+func note(text string) (string, error) {
+	const longest = 500
+	if length := utf8.RuneCountInString(text); length > longest {
+		return "", fmt.Errorf("has %d characters, and may have %d; link to a runbook for the rest", length, longest)
 	}
 	return text, nil
 }

@@ -46,9 +46,11 @@ access:
   channels: ["slack:C0123456789"]
   users: ["slack:U012ABC", "discord:345678901234567890"]
   admins: ["slack:U012ABC"]
+  operators: ["slack:U012ABC"]
   links:
     - {user: "slack:U012ABC", login: alice, cluster: lab}
   questions_per_minute: 5
+channels: [{id: "slack:C0123456789", account: Physics, partition: gpu, cluster: lab}]
 privacy: own
 alerts:
   - name: v100s-free
@@ -59,6 +61,8 @@ alerts:
     repeat: 1d12h
     recovery: true
     quiet: 22:00-07:30
+    mention: ["slack:S42"]
+    note: See runbook RB7
     to: ["slack:C0123456789", "discord:234567890123456789"]
 watches: {per_user: 3, expire: 2d}
 summaries:
@@ -68,6 +72,7 @@ summaries:
     sections: [capacity, problems]
     cluster: lab
     partitions: [gpu]
+    accounts: [physics]
 history: {retention: 90d}
 problems: {load_warning: 1.5, load_red: 3, memory_warning: 15, memory_red: 5%, grace: 5m}
 timezone: Europe/Oslo
