@@ -190,8 +190,8 @@ var phrasings = []struct {
 	{jobs.Top{By: facts.ByUser, GPUType: "h100"}, []string{"who has the h100s"}},
 	{past.Usage{UsageQuery: facts.UsageQuery{Period: slurmstate.Last(7 * day), By: facts.ByUser}}, []string{"usage", "usage 7d by user", "gpu usage past week"}},
 	{past.Usage{UsageQuery: facts.UsageQuery{Period: slurmstate.Last(30 * day), By: facts.ByType}}, []string{"usage 30d by type", "usage by gpu type for 30 days"}},
-	{past.Chart{TrendQuery: facts.TrendQuery{Period: day}}, []string{"chart gpus 24h", "chart", "plot gpu usage"}},
-	{past.Chart{TrendQuery: facts.TrendQuery{Period: 7 * day, CPUs: true}}, []string{"chart cpus 7d"}},
+	{past.Chart{TrendQuery: facts.TrendQuery{Period: slurmstate.Last(day)}}, []string{"chart gpus 24h", "chart", "plot gpu usage"}},
+	{past.Chart{TrendQuery: facts.TrendQuery{Period: slurmstate.Last(7 * day), CPUs: true}}, []string{"chart cpus 7d"}},
 	{summary.Summary{}, []string{"summary"}},
 
 	{watch(condition.Condition{Subject: condition.RequestFits, Want: want{GPUs: 4, GPUType: "a100"}}), []string{"watch 4 a100",

@@ -10,7 +10,7 @@ import (
 
 // TrendQuery says what to draw: GPUs, or CPUs if that is set.
 type TrendQuery struct {
-	Period  time.Duration
+	Period  slurmstate.Period
 	CPUs    bool
 	GPUType string
 }

@@ -136,6 +136,6 @@ func BenchmarkChartOf30Days(b *testing.B) {
 	}
 	defer reportCPU(b)()
 	for b.Loop() {
-		r.trend(facts.TrendQuery{Period: 30 * day}, noon)
+		r.trend(facts.TrendQuery{Period: slurmstate.Last(30 * day)}, noon)
 	}
 }

@@ -258,7 +258,7 @@ func TestRetention(t *testing.T) {
 	r.equal(2, len(r.rows(ExportOptions{})))
 	r.equal(1, len(r.usage(now.Add(-60*day), now, facts.ByUser).Rows))
 	// The level has not changed since before the cutoff, and still holds.
-	r.equal(slurmstate.Some(3.0), r.trend(facts.TrendQuery{Period: time.Hour}, now).Lines[0].MeanUsed)
+	r.equal(slurmstate.Some(3.0), r.trend(facts.TrendQuery{Period: slurmstate.Last(time.Hour)}, now).Lines[0].MeanUsed)
 }
 
 func TestClustersAreRecordedApart(t *testing.T) {

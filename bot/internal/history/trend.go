@@ -20,7 +20,7 @@ const (
 	maxPanels = 4
 )
 
-// Trend draws use and demand up to now, with a panel for each cluster or, after In, for each partition of each. If
+// Trend draws use and demand over a period, with a panel for each cluster or, after In, for each partition of each. If
 // history is younger than the period, it begins where history does.
 func (r *Reader) Trend(ctx context.Context, clusters []string, asked facts.TrendQuery, now time.Time) (*facts.Trend, error) {
 	trend := &facts.Trend{Resource: asked.Resource(), Lines: []facts.TrendLine{}}
@@ -33,7 +33,8 @@ func (r *Reader) Trend(ctx context.Context, clusters []string, asked facts.Trend
 				return err
 			}
 		}
-		trend.From, trend.To = recordedPeriod(observed, now.Add(-asked.Period), now)
+		from, to := asked.Period.Bounds(now)
+		trend.From, trend.To = recordedPeriod(observed, from, to)
 		for i, name := range clusters {
 			for _, partition := range r.scopes() {
 				samples, err := sample(tx, name, observed[i], trend, func(s store.Series) bool { return counts(s, partition, asked) })
@@ -76,14 +77,17 @@ func counts(s store.Series, partition string, asked facts.TrendQuery) bool {
 }
 
 // recordedPeriod trims a period to where history begins, and to the last read if that was just now.
-func recordedPeriod(observed []observations, from, now time.Time) (start, end time.Time) {
+func recordedPeriod(observed []observations, from, to time.Time) (start, end time.Time) {
 	var begins time.Time
-	end = now
+	end = to
 	for _, all := range observed {
 		if len(all) > 0 && (begins.IsZero() || all[0].Since.Before(begins)) {
 			begins = all[0].Since
 		}
-		end = earliest(end, all.caughtUp(now))
+		end = earliest(end, all.caughtUp(to))
+	}
+	if begins.After(to) {
+		return from, to
 	}
 	start = latest(from, begins)
 	return start, latest(end, start.Add(time.Second))

@@ -108,7 +108,7 @@ func TestTrendAveragesOnlyWhatWasObserved(t *testing.T) {
 		r.observe(clusterOf(allJobs(minute(at)), gpuNode(2), drained))
 	}
 
-	trend := r.trend(facts.TrendQuery{Period: day}, minute(81))
+	trend := r.trend(facts.TrendQuery{Period: slurmstate.Last(day)}, minute(81))
 	r.equal([]time.Time{minute(0), minute(80)}, []time.Time{trend.From, trend.To})
 	want := facts.TrendLine{Cluster: "lab", MeanInService: slurmstate.Some(8.0), MeanUsed: slurmstate.Some(5.0), PeakUsed: slurmstate.Some(8),
 		MeanWaiting: slurmstate.Some(3.0), PeakWaiting: slurmstate.Some(6), UnobservedSeconds: 2400, Drawn: true}
@@ -116,18 +116,18 @@ func TestTrendAveragesOnlyWhatWasObserved(t *testing.T) {
 	_, err := png.Decode(bytes.NewReader(trend.PNG))
 	r.must(err)
 
-	r.equal(slurmstate.Some(10.0), r.trend(facts.TrendQuery{Period: day, CPUs: true}, minute(81)).Lines[0].MeanUsed)
-	r.equal(slurmstate.Some(0), r.trend(facts.TrendQuery{Period: day, GPUType: "h100"}, minute(81)).Lines[0].PeakUsed)
-	r.equal([]byte(nil), r.trend(facts.TrendQuery{Period: day, GPUType: "a100"}, minute(81)).PNG)
-	r.equal([]byte(nil), r.trend(facts.TrendQuery{Period: time.Hour}, minute(500)).PNG)
+	r.equal(slurmstate.Some(10.0), r.trend(facts.TrendQuery{Period: slurmstate.Last(day), CPUs: true}, minute(81)).Lines[0].MeanUsed)
+	r.equal(slurmstate.Some(0), r.trend(facts.TrendQuery{Period: slurmstate.Last(day), GPUType: "h100"}, minute(81)).Lines[0].PeakUsed)
+	r.equal([]byte(nil), r.trend(facts.TrendQuery{Period: slurmstate.Last(day), GPUType: "a100"}, minute(81)).PNG)
+	r.equal([]byte(nil), r.trend(facts.TrendQuery{Period: slurmstate.Last(time.Hour)}, minute(500)).PNG)
 	r.Reader, want.Partition = r.In([]string{"gpu"}), "gpu"
-	r.equal([]facts.TrendLine{want}, r.trend(facts.TrendQuery{Period: day}, minute(81)).Lines)
+	r.equal([]facts.TrendLine{want}, r.trend(facts.TrendQuery{Period: slurmstate.Last(day)}, minute(81)).Lines)
 }
 
 func TestTrendDoesNotTakeHiddenDemandForNone(t *testing.T) {
 	r := newRig(t)
 	r.observe(clusterOf(slurmstate.QueueContents{At: noon, Coverage: slurmstate.OwnJobs}, gpuNode(2)))
-	line := r.trend(facts.TrendQuery{Period: day}, noon).Lines[0]
+	line := r.trend(facts.TrendQuery{Period: slurmstate.Last(day)}, noon).Lines[0]
 	if line.PeakWaiting.Known || line.MeanUsed != slurmstate.Some(2.0) {
 		t.Errorf("got %+v", line)
 	}
@@ -139,7 +139,7 @@ func TestRemovedGPUsLeaveTheTrend(t *testing.T) {
 	r.restart()
 	r.observe(clusterOf(allJobs(minute(60))))
 	r.observe(clusterOf(allJobs(minute(61))))
-	r.equal(slurmstate.Some(0.0), r.trend(facts.TrendQuery{Period: time.Minute}, minute(61)).Lines[0].MeanInService)
+	r.equal(slurmstate.Some(0.0), r.trend(facts.TrendQuery{Period: slurmstate.Last(time.Minute)}, minute(61)).Lines[0].MeanInService)
 }
 
 func TestEachTypeThatAJobWaitsForHasItsOwnLevel(t *testing.T) {

@@ -67,7 +67,7 @@ func (c *clusterMaterial) readHistory(ctx context.Context, recorded *history.Rea
 	if c.Usage, err = recorded.Usage(ctx, names, facts.UsageQuery{Period: slurmstate.Between(since, c.Now), By: facts.ByUser}, c.Now); err != nil || !withChart {
 		return err
 	}
-	asked := facts.TrendQuery{Period: c.Now.Sub(since)}
+	asked := facts.TrendQuery{Period: slurmstate.Between(since, c.Now)}
 	if c.Trend, err = recorded.Trend(ctx, names, asked, c.Now); err == nil && c.Trend.PNG == nil {
 		asked.CPUs = true
 		c.Trend, err = recorded.Trend(ctx, names, asked, c.Now)

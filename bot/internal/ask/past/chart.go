@@ -6,7 +6,9 @@ import (
 	"slurmbot/bot/internal/chat"
 	"slurmbot/bot/internal/facts"
 	"slurmbot/bot/internal/grammar"
+	"slurmbot/bot/internal/phrase"
 	"slurmbot/bot/internal/question"
+	"slurmbot/slurmstate"
 )
 
 // Chart asks for a picture of use and demand.
@@ -14,13 +16,13 @@ type Chart struct{ facts.TrendQuery }
 
 func (Chart) Kind() question.Kind {
 	return question.Kind{
-		Name: "chart", Usage: "chart [gpus | TYPE | cpus] [TIME]", Summary: "Use and demand as a picture",
+		Name: "chart", Usage: "chart [gpus | TYPE | cpus] [PERIOD]", Summary: "Use and demand as a picture",
 		Examples: []string{"chart gpus 24h"},
 		Words:    grammar.Words{"chart": "chart,charts,graph,plot,trend"},
 		Match:    grammar.Says("chart"),
 		Read: func(s *grammar.Sentence) question.Request {
 			s.Take("chart", grammar.Usage, grammar.Using, grammar.Above)
-			q := facts.TrendQuery{Period: s.Duration(24 * time.Hour), CPUs: !s.Take(grammar.GPU) && s.Take(grammar.CPU)}
+			q := facts.TrendQuery{Period: s.Period(slurmstate.Last(24 * time.Hour)), CPUs: !s.Take(grammar.GPU) && s.Take(grammar.CPU)}
 			if !q.CPUs {
 				q.GPUType = s.GPUType()
 			}
@@ -32,6 +34,9 @@ func (Chart) Kind() question.Kind {
 func (q Chart) Needs() facts.Needs { return facts.Needs{Trend: &q.TrendQuery} }
 
 func (q Chart) Answer(given facts.Facts) question.Result {
+	if fault := phrase.PeriodFault(q.Period, given.Now); fault != nil {
+		return question.Fail(question.NotUnderstood, fault)
+	}
 	if given.Trend == nil {
 		return noHistory()
 	}
@@ -40,26 +45,34 @@ func (q Chart) Answer(given facts.Facts) question.Result {
 			return missing
 		}
 	}
-	return drawnTrend{given.Trend}
+	drawn := drawnTrend{Trend: given.Trend}
+	if _, to := q.Period.Bounds(given.Now); to.Before(given.Now) {
+		drawn.dates = phrase.Dates(drawn.From.In(to.Location()), drawn.To, given.Now)
+	}
+	return drawn
 }
 
 // drawnTrend answers `chart`.
-type drawnTrend struct{ *facts.Trend }
+type drawnTrend struct {
+	*facts.Trend
+	// dates is set for a period that is over.
+	dates chat.Text
+}
 
 func (t drawnTrend) Reply(chat.Page) chat.Reply {
 	if t.PNG == nil {
-		reply := chat.Reply{Headline: chat.Textf("Nothing about %s was recorded in the last %s.", t.Resource, t.To.Sub(t.From))}
+		reply := chat.Reply{Headline: chat.Textf("Nothing about %s was recorded %s.", t.Resource, t.dates.Or(chat.Textf("in the last %s", t.To.Sub(t.From))))}
 		reply.Addf("`slurmbot serve` records use while it runs. For a cluster without GPUs, ask for `chart cpus`.")
 		return reply
 	}
 	reply := chat.Reply{Files: t.Files()}
-	if len(t.Lines) == 1 {
+	if len(t.Lines) == 1 && t.dates == nil {
 		reply.Headline = chat.Textf("Since %s, %s", t.From, useWords(t.Lines[0], t.Resource))
 	} else {
-		reply.Headline = chat.Textf("Use of %s since %s", t.Resource, t.From)
+		reply.Headline = chat.Textf("Use of %s %s", t.Resource, t.dates.Or(chat.Textf("since %s", t.From)))
 	}
 	for _, line := range t.Lines {
-		if len(t.Lines) > 1 {
+		if len(t.Lines) > 1 || t.dates != nil {
 			reply.Addf("%s: %s.", line.Place(), useWords(line, t.Resource))
 		}
 		if !line.MeanInService.Known {
