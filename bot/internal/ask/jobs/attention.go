@@ -88,7 +88,8 @@ func (l *jobList) byNeed() []listedJob {
 		first := min(1, len(group))
 		firsts, rest = append(firsts, group[:first]...), append(rest, group[first:]...)
 	}
-	return slices.Concat(l.failed[:min(len(l.failed), mostFailuresShown)], firsts, rest, groups[noNeed])
+	failed := foldTasks(l.failed)
+	return slices.Concat(failed[:min(len(failed), mostFailuresShown)], firsts, rest, groups[noNeed])
 }
 
 // attention writes "1 job failed, 2 can never start", or nothing.

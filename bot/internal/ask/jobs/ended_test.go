@@ -152,6 +152,8 @@ func TestAnArrayGetsOneSummary(t *testing.T) {
 	s.Says("job 900", "4 completed, 3 failed, 1 cancelled, 1 timed out, 1 with a failed step", "tasks 1-3 failed with exit code 2",
 		"ran for 5s to 1h, and used 4G to 15G RAM", "task 5 took over twice the usual 10m", "task 9 finished in under a tenth", "task 6 used over twice",
 		"a longer --time, and --array=1-3,5\n", "Log of 900_1: ", "NOT may do")
+	s.Says("my failed jobs account physics", "4 failed jobs", "900_[1-3] · train · each of 3 failed with exit code 2", "900_5 ")
+	s.Prints("my failed jobs account physics", "jobs.id", "900_1 900_2 900_3 900_5")
 	s.Prints("job 900", "arrays.rerun", "--array=1-3,5")
 	endedArray(s, 5, func(i int, task *slurmstate.Job) { task.Report.PeakMemory.Value += slurmstate.MiB(100 * i) }).
 		Says("job 900", "5 completed", "--mem=7G", "NOT --array", "NOT Standing out")
@@ -200,6 +202,8 @@ func TestListsKeepToTheirPeriod(t *testing.T) {
 	s.Prints("jobs except bob yesterday", "jobs.id", "61 903 902 901")
 	s.Says("jobs alice yesterday", "alice had 4 jobs "+yesterday+": 2 failed, 1 running, 1 with a failed step", "finished, but a step failed", "NOT success")
 	s.Says("my failed jobs last year", "I can see no failed jobs of yours from 1 Jan to 31 Dec", "My records of ended jobs begin")
+	s.Says("my jobs today", "Not listed: 1 waiting job.")
+	s.Says("queue today", "13 waiting")
 	s.Expect("my failed jobs tomorrow", question.NotUnderstood, "has not begun")
 	s.Hidden = facts.HiddenPastJobs
 	s.As("bob").Says("failed jobs alice yesterday", "I can see no failed jobs", "only to their proven owner", "NOT 901")

@@ -32,7 +32,9 @@ func (f foundJob) lead(fact Fact, reply chat.Reply) chat.Reply {
 	if fact == "" {
 		return reply
 	}
-	if f.only() == nil {
+	// The words of these two leave out how one job ended where they have nothing to tell.
+	job := f.only()
+	if job == nil || fact == Efficiency && job.State.Ended() && len(phrase.Used(job)) == 0 || fact == Log && job.Logs() == (slurmstate.Logs{}) {
 		reply.Blocks = slices.Insert(reply.Blocks, 0, chat.Block{Line: reply.Headline})
 	}
 	reply.Headline = f.answer(fact)

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"slurmbot/bot/internal/chat"
+	"slurmbot/bot/internal/facts"
 	"slurmbot/bot/internal/phrase"
 	"slurmbot/slurmstate"
 )
@@ -18,14 +19,19 @@ func (f foundJob) efficiencyWords() chat.Text {
 		return chat.Textf("used %s, and %s", phrase.Used(job), phrase.JobOutcome(job))
 	case len(used) > 0:
 		return chat.Textf("has ended %s that used %s", chat.If(f.heterogeneous(), chat.Textf("parts")).Or(chat.Textf("tasks")), used)
-	case !f.has(slurmstate.JobState.Ended) && !f.has(func(s slurmstate.JobState) bool { return s == "" }):
+	}
+	why := chat.Textf("I have no measure of what it used")
+	switch {
+	case !f.has(func(s slurmstate.JobState) bool { return s.Ended() || s == "" }):
 		return f.andState(chat.Textf("has no efficiency until it ends"))
 	case job != nil && !job.RunTime(f.now).Known:
-		return f.andState(chat.Textf("never ran, so it has no efficiency"))
+		why = chat.Textf("it never ran")
 	case f.Snapshot.Settings != nil && !f.Snapshot.Settings.Accounting:
-		return f.andState(chat.Textf("has no known efficiency, as the cluster keeps no accounting"))
+		why = chat.Textf("the cluster keeps no accounting")
+	case f.Hidden.Any(facts.HiddenPastJobs) && f.Login != f.Lookup.Jobs[0].User:
+		why = chat.Textf("accounting shows that only to a job's owner")
 	}
-	return f.andState(chat.Textf("has no known efficiency, as I have no measure of what it used"))
+	return chat.Textf("has no known efficiency: %s", why)
 }
 
 func (f foundJob) logWords() chat.Text {
@@ -39,9 +45,11 @@ func (f foundJob) logWords() chat.Text {
 	case len(names) > 0:
 		return f.andState(chat.Textf("%s its log in %s", chat.If(job.State.Waiting(), chat.Textf("will have")).Or(chat.Textf("has")), names))
 	case job.FailedToLaunch() || job.State.Ended() && !job.RunTime(f.now).Known:
-		return f.andState(chat.Textf("has no log"))
+		return chat.Textf("has no log, as it never began")
+	case !f.Snapshot.Live:
+		return chat.Textf("has no log that I can name from saved output")
 	case !f.private || f.Login != job.User:
-		return chat.Textf("has no log that I can name here: in chat I tell that only to its proven owner, in private")
+		return chat.Textf("has no log that I can name: in chat I tell that only to its proven owner, in private")
 	}
 	return chat.Textf("has no log that I can name: Slurm does not tell it, or your login is not yet proved")
 }

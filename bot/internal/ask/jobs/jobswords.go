@@ -49,17 +49,19 @@ func readJobs(s *grammar.Sentence) question.Request {
 	if queue && q.Partition == "" {
 		q.Partition = s.StrangeName()
 	}
-	q.readPeriod(s)
+	q.readPeriod(s, queue)
 	return q
 }
 
 // readPeriod makes a list of the queue one of the jobs that ran then. A length after a first look only widens its failures.
-func (q *Jobs) readPeriod(s *grammar.Sentence) {
+func (q *Jobs) readPeriod(s *grammar.Sentence, queue bool) {
 	if q.Ended != "" || !q.Waiting && !q.Held && !q.ByEnd && (s.HasPeriod() || s.SaysWord("ran") || !q.Running) {
 		q.Period = s.Period(slurmstate.Period{})
 	}
 	switch named := q.Period != (slurmstate.Period{}); {
 	case q.Ended != "":
+	case (queue || q.Running && !s.SaysWord("ran")) && q.Period == slurmstate.During(slurmstate.Span{Unit: slurmstate.UnitDay}):
+		q.Period = slurmstate.Period{} // "the queue today" is the queue
 	case named && (q.Period.IsCalendar() || !q.firstLook()):
 		q.Ended, q.Running = Ran, false
 	case s.HasPeriod():

@@ -28,7 +28,9 @@ type jobList struct {
 	line         waitingLine
 	// anyType counts the jobs that are left out as they name no type of GPU, and unseen those whose outcome nobody saw.
 	anyType, unseen int
-	unknownUser     bool
+	// unstarted counts the waiting jobs that a list of those that ran leaves out.
+	unstarted   int
+	unknownUser bool
 }
 
 type listedJob struct {
@@ -181,6 +183,9 @@ func (l *jobList) add(row listedJob, deadEnds slurmstate.DeadEnds) {
 		l.unseen++
 		return
 	case !q.lists(job) && !l.stillRuns(row.cluster, job):
+		if q.Ended == Ran && job.State.Waiting() {
+			l.unstarted += job.Count()
+		}
 		return
 	case job.State.Waiting():
 		l.waiting += job.Count()

@@ -79,6 +79,9 @@ func (l *jobList) leftOut() []chat.Text {
 	if q.firstLook() && l.covered(l.recordedSince()) && !l.unknownUser {
 		lines = append(lines, chat.If(len(l.failed) > 0, chat.Textf("Failures are those %s.", l.reach())).Or(chat.Textf("I saw none fail %s.", l.reach())))
 	}
+	if _, to := l.bounds(); l.unstarted > 0 && !to.Before(l.latestNow()) {
+		lines = append(lines, chat.Textf("Not listed: %s.", chat.Count(l.unstarted, "waiting job")))
+	}
 	if q.Ended != "" && !q.Period.IsCalendar() && (l.covered(l.recordedSince()) || q.Period.Length != 0 && l.recordedSince().IsZero()) {
 		lines = append(lines, chat.Textf("That is %s.", l.dates()))
 	}

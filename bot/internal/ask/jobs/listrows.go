@@ -14,6 +14,9 @@ const nameWidth = 18
 
 func (l *jobList) addRows(reply *chat.Reply, rows []listedJob, page chat.Page) {
 	q, several := l.asked, len(l.given.Clusters) > 1
+	if page != chat.AllPages {
+		rows = foldTasks(rows)
+	}
 	named, why := q.Name == "" && (q.oneUser() || q.Ended != ""), l.onlyWaiting()
 	var names []string
 	for i := 0; named && i < len(rows); i++ {
@@ -42,6 +45,35 @@ func (l *jobList) addRows(reply *chat.Reply, rows []listedJob, page chat.Page) {
 	})
 }
 
+// foldTasks gives an array's tasks that ended alike the one row of the first, so that they cannot fill the page.
+func foldTasks(rows []listedJob) (folded []listedJob) {
+	type ending struct {
+		cluster, user, how string
+		array              uint32
+	}
+	places, tasks := map[ending]int{}, map[int][]int{}
+	for _, row := range rows {
+		if row.over() && row.ID.Form == slurmstate.ArrayTask {
+			key := ending{row.cluster.Name, row.User, phrase.BriefOutcome(row.Job).Plain(chat.Clock{}), row.ID.Number}
+			at, seen := places[key]
+			if !seen {
+				at, places[key] = len(folded), len(folded)
+			}
+			if tasks[at] = append(tasks[at], int(row.ID.Index)); seen {
+				continue
+			}
+		}
+		folded = append(folded, row)
+	}
+	for at, indices := range tasks {
+		if row := &folded[at]; len(indices) > 1 {
+			row.Job = new(*row.Job)
+			row.ID, row.Tasks = slurmstate.JobID{Number: row.ID.Number}, slurmstate.TaskRanges(indices)
+		}
+	}
+	return folded
+}
+
 func (row listedJob) over() bool { return row.State.Ended() || row.State == "" }
 
 // listedID never cuts the number, which the reader may want to type.
@@ -68,6 +100,8 @@ func sizeCell(job *slurmstate.Job) chat.Text {
 
 func (row listedJob) stateCell(now time.Time, cause bool) chat.Text {
 	switch end := row.Deadline(); {
+	case row.over() && row.Count() > 1:
+		return chat.Textf("each of %d %s, %s ago", row.Count(), phrase.BriefOutcome(row.Job), roughly(now, row.Ends))
 	case row.over():
 		return chat.Textf("%s, %s ago", phrase.BriefOutcome(row.Job), roughly(now, row.Ends))
 	case row.behind != nil:
