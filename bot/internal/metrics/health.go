@@ -44,6 +44,9 @@ func collectHealth(in scope, cluster slurmstate.Cluster, stats source.Stats, now
 		age(now.Sub(queue.At).Seconds(), "jobs")
 		skipped(float64(len(queue.Skipped)), "jobs")
 	}
+	if use := cluster.Snapshot.GPUUse; use.Read() {
+		age(now.Sub(use.At).Seconds(), "gpu_use")
+	}
 	if policy := cluster.Snapshot.Policy; policy != nil {
 		in.gauge("limits_up", "1 if the latest read of associations and QOS succeeded. Absent without accounting.")(oneIf(policy.Failure == nil))
 		if !policy.At.IsZero() {
