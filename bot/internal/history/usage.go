@@ -13,6 +13,9 @@ import (
 // Usage adds up the CPU and GPU hours within a period. Whole UTC days come from the daily sums; only the runs at the
 // period's two ends, and the open ones, are read one by one.
 func (r *Reader) Usage(ctx context.Context, clusters []string, asked facts.UsageQuery, now time.Time) (*facts.Usage, error) {
+	if asked.Partition != "" {
+		r = r.In([]string{asked.Partition})
+	}
 	from, to := asked.Period.Bounds(now)
 	by := asked.By
 	count := usageCount{Reader: r, from: from, to: to, by: by, clusters: map[string]*clusterCount{},
@@ -23,7 +26,7 @@ func (r *Reader) Usage(ctx context.Context, clusters []string, asked facts.Usage
 	if err := r.store.Read(ctx, count.read); err != nil {
 		return nil, err
 	}
-	usage := &facts.Usage{From: from, To: to, By: by}
+	usage := &facts.Usage{From: from, To: to, By: by, Partition: asked.Partition}
 	for _, name := range clusters {
 		c := count.clusters[name]
 		for key, use := range c.uses[by] {
