@@ -21,6 +21,7 @@ func Init(ctx context.Context, console Console, path string, cluster config.Clus
 	return setup.Run(ctx, setup.Options{
 		Path: path, Cluster: cluster, Read: readOnce, Apps: apps(),
 		Prompter: setup.TerminalPrompter(console.In, console.Out), Out: console.Out,
+		Import: func(ctx context.Context) error { return Import(ctx, console, ImportOptions{Config: path}) },
 	})
 }
 

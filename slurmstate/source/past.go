@@ -14,7 +14,13 @@ import (
 )
 
 // ErrPastNeedsSacct means that the cluster is read in a way that cannot give a day of accounting.
-var ErrPastNeedsSacct = errors.New("past jobs are read with sacct, here or over ssh, as one day of them can take a gigabyte in slurmrestd")
+var ErrPastNeedsSacct = errors.New("a day of past jobs can take a gigabyte in slurmrestd, so they are imported only with sacct: " +
+	"run the import with a config that reaches this cluster locally or over ssh")
+
+// HasNoPast reports whether an error says that the source has no accounting to import, rather than that a read failed.
+func HasNoPast(err error) bool {
+	return errors.Is(err, ErrNoAccounting) || errors.Is(err, ErrPastNeedsSacct) || errors.Is(err, errNoSavedPast)
+}
 
 const (
 	// pastTimeout bounds the read of one window. A day of 30,000 jobs can take a minute.

@@ -38,18 +38,40 @@ func (p *Poller) withReports(ctx context.Context, last *slurmstate.Snapshot, id 
 	}
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	add := func(kind fetchKind, ask func(context.Context, *slurmstate.Snapshot, slurmstate.JobID) ([]slurmstate.Job, error)) {
+	get := func(kind fetchKind, ask func(context.Context, *slurmstate.Snapshot, slurmstate.JobID) ([]slurmstate.Job, error)) []slurmstate.Job {
 		told, _, _ := p.singles.fetch(ctx, fetchKey{id, kind}, min(p.interval, maxFresh), func() ([]slurmstate.Job, error) {
 			return ask(p.source.lifetime, last, id)
 		})
-		jobs = slurmstate.WithReports(jobs, told)
+		return told
 	}
 	// Accounting's names of logs can be guesses, and it may be down, so the controller comes first.
 	if slices.ContainsFunc(jobs, func(j slurmstate.Job) bool { return j.Report == nil }) {
-		add(fetchLogs, r.logs)
+		jobs = slurmstate.WithReports(jobs, get(fetchLogs, r.logs))
 	}
-	if slices.ContainsFunc(jobs, func(j slurmstate.Job) bool { return j.AwaitsReport() }) {
-		add(fetchReport, p.source.reader.finishedJob)
+	array := len(jobs) > 0 && id == slurmstate.JobID{Number: jobs[0].ID.Number} && (jobs[0].ID.Form == slurmstate.ArrayTask || len(jobs[0].Tasks) > 0)
+	if slices.ContainsFunc(jobs, func(j slurmstate.Job) bool { return j.AwaitsReport() || array && !j.State.Ended() }) {
+		told := get(fetchReport, p.source.reader.finishedJob)
+		if jobs = slurmstate.WithReports(jobs, told); array {
+			jobs = withForgottenTasks(jobs, told)
+		}
 	}
 	return jobs
+}
+
+// withForgottenTasks adds to the controller's records of an array the ended tasks that only accounting still has.
+func withForgottenTasks(jobs, accounted []slurmstate.Job) []slurmstate.Job {
+	var submitted time.Time
+	var waiting slurmstate.Ranges
+	listed := map[uint32]bool{}
+	for i := range jobs {
+		if listed[jobs[i].Number], waiting = true, append(waiting, jobs[i].Tasks...); jobs[i].Restarts == 0 {
+			submitted = jobs[i].Submitted
+		}
+	}
+	forgotten := slices.DeleteFunc(slices.Clone(accounted), func(j slurmstate.Job) bool {
+		// What ended before the array was submitted is of an earlier one with that number.
+		return listed[j.Number] || !j.SameSubmission(&jobs[0]) || j.Ends.Before(submitted) ||
+			j.ID.Form == slurmstate.ArrayTask && waiting.Contains(int(j.ID.Index))
+	})
+	return append(forgotten, jobs...)
 }

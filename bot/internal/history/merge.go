@@ -158,7 +158,9 @@ func chain(runs []store.Run, records []*slurmstate.Job) {
 	for i := range runs {
 		inOrder[i] = &runs[i]
 	}
-	slices.SortStableFunc(inOrder, func(a, b *store.Run) int { return cmp.Or(a.Submitted.Compare(b.Submitted), a.Started.Compare(b.Started)) })
+	slices.SortStableFunc(inOrder, func(a, b *store.Run) int {
+		return cmp.Or(a.Submitted.Compare(b.Submitted), a.Started.Compare(b.Started))
+	})
 	for i, run := range inOrder {
 		follows := func(later *slurmstate.Job) bool {
 			return later.Submitted.After(run.Submitted) && later.Continues(&run.Job)

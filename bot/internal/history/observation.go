@@ -110,6 +110,14 @@ func (c coverage) hidden(login string, from, to time.Time) bool {
 	})
 }
 
+// accounted reports whether accounting was read for all of a period that the daemon polled, and for some of it at all.
+func (c coverage) accounted(login string, from, to time.Time) bool {
+	imported := c.all.only(store.SubjectImported(""), store.SubjectImported(login))
+	return len(imported.within(from, to)) > 0 && !slices.ContainsFunc(c.polled, func(o store.Observation) bool {
+		return imported.missed(latest(o.Since, from), earliest(o.Until, imported.caughtUp(to))) > 0
+	})
+}
+
 func (all observations) only(subjects ...store.Subject) observations {
 	return slices.DeleteFunc(slices.Clone(all), func(o store.Observation) bool { return !slices.Contains(subjects, o.Subject) })
 }

@@ -34,6 +34,8 @@ type draft struct {
 	To         []string
 	// ForService is set for the system service's config, which names its store so that every subcommand finds it.
 	ForService bool
+	// CanImport is set where sacct can be asked for past jobs.
+	CanImport bool
 }
 
 type exampleAlert struct{ Name, When, About string }
@@ -44,6 +46,7 @@ func newDraft(cluster config.Cluster, snapshot *slurmstate.Snapshot) draft {
 	if snapshot == nil {
 		return d
 	}
+	d.CanImport = snapshot.HasAccounting && snapshot.Live && cluster.REST == nil
 	if plainName.MatchString(snapshot.Cluster) {
 		d.Cluster.Name = snapshot.Cluster
 	}

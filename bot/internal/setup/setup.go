@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"golang.org/x/sys/unix"
 
@@ -28,6 +29,8 @@ type Options struct {
 	// Prompter is nil without a terminal. The chat settings are then written as comments, to be filled in.
 	Prompter Prompter
 	Out      io.Writer
+	// Import reads past jobs with the config that was written. It is offered in a terminal.
+	Import func(context.Context) error
 }
 
 // Run writes the config, which only its owner may read. It never replaces a file, and dials no chat platform.
@@ -54,11 +57,30 @@ func Run(ctx context.Context, o Options) error {
 	if err := create(o.Path, draft); err != nil {
 		return err
 	}
-	o.sayWhatNext(draft)
-	if _, err := config.Load(o.Path); err != nil {
-		return fmt.Errorf("wrote %s, but this must be corrected first:\n%w", o.Path, err)
+	_, mistakes := config.Load(o.Path)
+	// The service's store is its own user's to make.
+	if draft.CanImport && mistakes == nil && !draft.ForService && o.offerImport(ctx) {
+		draft.CanImport = false
+	}
+	if o.sayWhatNext(draft); mistakes != nil {
+		return fmt.Errorf("wrote %s, but this must be corrected first:\n%w", o.Path, mistakes)
 	}
 	return nil
+}
+
+// offerImport reports whether past jobs were imported. The config stands whatever becomes of that.
+func (o Options) offerImport(ctx context.Context) bool {
+	if o.Prompter == nil || o.Import == nil {
+		return false
+	}
+	answer, err := o.Prompter("Import the last 90 days of jobs from accounting now? It can be stopped and taken up later. [y/N] ", false)
+	if err != nil || !slices.Contains([]string{"y", "yes"}, strings.ToLower(strings.TrimSpace(answer))) {
+		return false
+	}
+	if err = o.Import(ctx); err != nil {
+		fmt.Fprintln(o.Out, "The import did not finish:", err)
+	}
+	return err == nil
 }
 
 // makePathsAbsolute keeps paths typed in the working folder from being read as relative to the config file.
@@ -95,6 +117,9 @@ func (o Options) sayWhatNext(d draft) {
 	}
 	fmt.Fprintf(o.Out, "\nWrote %s. Next:\n", o.Path)
 	fmt.Fprintf(o.Out, "  slurmbot ask%s free gpus    # needs no chat platform\n", flag)
+	if d.CanImport {
+		fmt.Fprintf(o.Out, "  slurmbot import%s    # reads the last 90 days of jobs from accounting\n", flag)
+	}
 	if len(d.To) == 0 {
 		fmt.Fprintf(o.Out, "  ${EDITOR:-vi} %s    # fill in Slack or Discord, as above\n", o.Path)
 	}

@@ -15,7 +15,10 @@ func Verify(dir string) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(s.checkIntegrity(), s.Close())
+	if err = s.checkIntegrity(); err == nil {
+		err = s.requireCurrent(schemaFiles)
+	}
+	return errors.Join(err, s.Close())
 }
 
 // InUse reports whether a daemon has the store in dir open.
