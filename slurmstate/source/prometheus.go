@@ -18,8 +18,9 @@ import (
 
 const (
 	defaultIdleAfter = time.Hour
-	// defaultUseTimeout bounds all the queries of one read.
-	defaultUseTimeout = 30 * time.Second
+	// defaultUseTimeout bounds all the queries of one read, and allows for 40,000 GPUs on a busy server.
+	defaultUseTimeout   = 2 * time.Minute
+	defaultFirstTimeout = 10 * time.Second
 	// mostHostsAgain bounds the machines whose samples one read looks at more closely.
 	mostHostsAgain = 250
 	// An idle GPU is followed back for up to longestTrace, in traceSteps steps.
@@ -33,8 +34,7 @@ func (p Prometheus) idleAfter() time.Duration { return cmp.Or(p.IdleAfter, defau
 type patience struct{ first, whole time.Duration }
 
 func (p Prometheus) patience() patience {
-	timeout := cmp.Or(p.Timeout, defaultUseTimeout)
-	return patience{timeout, timeout}
+	return patience{cmp.Or(p.Timeout, defaultFirstTimeout), cmp.Or(p.Timeout, defaultUseTimeout)}
 }
 
 func waitingAtMost(ctx context.Context, timeout time.Duration) (context.Context, context.CancelFunc) {

@@ -5,11 +5,13 @@ package gpuuse
 import (
 	"fmt"
 	"io"
+	"net/http"
 	"strings"
 	"syscall"
 	"testing"
 	"time"
 
+	"slurmbot/bot/internal/testkit/harness"
 	"slurmbot/bot/internal/testkit/prom"
 	"slurmbot/slurmstate"
 	"slurmbot/slurmstate/source"
@@ -67,6 +69,7 @@ func BenchmarkRefresh(b *testing.B) {
 		b.Fatal(err)
 	}
 	var spent time.Duration
+	served := -serverCPU(b, url)
 	b.ReportAllocs()
 	for b.Loop() {
 		b.StopTimer()
@@ -82,4 +85,23 @@ func BenchmarkRefresh(b *testing.B) {
 		}
 	}
 	b.ReportMetric(spent.Seconds()/float64(b.N), "bot-cpu-s/op")
+	b.ReportMetric((served+serverCPU(b, url))/float64(b.N), "prometheus-cpu-s/op")
+}
+
+// serverCPU is the seconds that Prometheus has used so far, by its own account.
+func serverCPU(b *testing.B, url string) (seconds float64) {
+	response, err := (&http.Client{Timeout: harness.Patience}).Get(url + "/metrics")
+	if err != nil {
+		b.Fatal(err)
+	}
+	defer response.Body.Close()
+	text, err := io.ReadAll(response.Body)
+	if err == nil {
+		_, figure, _ := strings.Cut(string(text), "\nprocess_cpu_seconds_total ")
+		_, err = fmt.Sscan(figure, &seconds)
+	}
+	if err != nil {
+		b.Fatal(err)
+	}
+	return seconds
 }
