@@ -3,14 +3,18 @@ package bot
 import (
 	"context"
 	"log/slog"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"slurmbot/bot/internal/access"
 	"slurmbot/bot/internal/alert"
+	"slurmbot/bot/internal/board"
 	"slurmbot/bot/internal/chat"
 	"slurmbot/bot/internal/clock"
 	"slurmbot/bot/internal/dispatch"
 	"slurmbot/bot/internal/health"
+	"slurmbot/bot/internal/here"
 	"slurmbot/bot/internal/history"
 	"slurmbot/bot/internal/link"
 	"slurmbot/bot/internal/outbox"
@@ -38,6 +42,11 @@ type daemon struct {
 	summaries  *summary.Scheduler
 	dispatcher *dispatch.Dispatcher
 	deliverer  *outbox.Deliverer
+	made       *here.Book
+	boards     map[chat.Platform]*board.Keeper
+	// settings is the config's alone. applying keeps an older set from overtaking a newer one.
+	settings atomic.Pointer[settings]
+	applying sync.Mutex
 }
 
 func newDaemon(ctx context.Context, cfg *config.Config, set settings, opened clusters, kept *store.Store, log *slog.Logger) (_ *daemon, err error) {
@@ -49,6 +58,10 @@ func newDaemon(ctx context.Context, cfg *config.Config, set settings, opened clu
 	if d.links, err = link.Open(ctx, kept); err != nil {
 		return nil, err
 	}
+	if d.made, err = here.Open(ctx, kept, log); err != nil {
+		return nil, err
+	}
+	d.settings.Store(&set)
 	d.gate = access.NewGate(set.policy, d.links)
 	for i := 0; i < len(opened) && len(d.adapters) > 0; i++ {
 		opened[i].poller.Prepare = preparingInFreedMemory(d.gate)
@@ -56,10 +69,10 @@ func newDaemon(ctx context.Context, cfg *config.Config, set settings, opened clu
 	past := history.NewReader(kept, cfg.Timezone)
 	options := opened.dispatchOptions(cfg, d.gate, Keepers{
 		Alerts: func() (*alert.Engine, error) { return d.alerts, nil }, Links: link.Keeper{Book: d.links, Policy: d.gate, Logins: d.logins},
-		History: past,
+		History: past, Here: here.Keeper{Book: d.made, Daemon: d},
 	}, log)
 	d.alerts, err = alert.New(alert.Options{
-		Store: kept, Rules: set.rules, Nameless: cfg.Clusters[0].Name == "", Watches: cfg.Watches, Thresholds: options.Thresholds,
+		Store: kept, Nameless: cfg.Clusters[0].Name == "", Watches: cfg.Watches, Thresholds: options.Thresholds,
 		Zone: cfg.Timezone, Viewer: d.audience, Jobs: d.jobSource, Clock: d.clock, Log: log,
 		Health: d.health, Faults: func() ([]health.Fault, error) { return d.health.Faults(), nil },
 	})
@@ -70,7 +83,7 @@ func newDaemon(ctx context.Context, cfg *config.Config, set settings, opened clu
 	options.Buttons, options.Clock, options.Forecasters = kept, d.clock, d.forecasts.of
 	d.dispatcher = dispatch.New(options)
 	d.summaries = summary.New(summary.Options{
-		Store: kept, History: past, Schedules: set.schedules, Facts: d.dispatcher.Facts, Viewer: d.audience, Log: log,
+		Store: kept, History: past, Facts: d.dispatcher.Facts, Viewer: d.audience, Log: log,
 	})
 
 	senders := map[chat.Platform]outbox.Sender{}
@@ -81,7 +94,9 @@ func newDaemon(ctx context.Context, cfg *config.Config, set settings, opened clu
 		})
 	}
 	d.deliverer = outbox.New(outbox.Options{Store: kept, Senders: senders, Viewer: d.audience, Clusters: d.alerts, Health: d.health, Log: log})
-	return d, nil
+	d.made.Changed = d.apply
+	d.apply()
+	return d, d.openBoards(ctx)
 }
 
 func (d *daemon) audience(_ context.Context, to chat.Destination) (access.Viewer, error) {

@@ -26,7 +26,7 @@ const (
 
 var rules = map[string]rule{
 	"cmd/slurmbot": {"bot config", true},
-	"bot": {asking + " ask/ platform/ config slurmstate/source access alert clock condition demo dispatch doctor forecast health history link metrics outbox " +
+	"bot": {asking + " ask/ platform/ config slurmstate/source access alert board here clock condition demo dispatch doctor forecast health history link metrics outbox " +
 		"processes setup store summary", true},
 	"config": {"slurmstate", true},
 
@@ -53,6 +53,8 @@ var rules = map[string]rule{
 
 	"dispatch":  {imports: asking + " access clock ownwords store"},
 	"alert":     {imports: asking + " access clock condition config health store"},
+	"board":     {imports: asking + " ask/capacity store"},
+	"here":      {imports: asking + " alert condition config store summary"},
 	"link":      {imports: asking + " store"},
 	"summary":   {imports: asking + " access ask/ config history store"},
 	"history":   {imports: known + " chart clock store"},

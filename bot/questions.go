@@ -8,6 +8,7 @@ import (
 	"slurmbot/bot/internal/ask/nodes"
 	"slurmbot/bot/internal/ask/past"
 	"slurmbot/bot/internal/ask/standing"
+	"slurmbot/bot/internal/here"
 	"slurmbot/bot/internal/history"
 	"slurmbot/bot/internal/link"
 	"slurmbot/bot/internal/question"
@@ -17,6 +18,7 @@ import (
 // Keepers is what the questions with records of their own work with. Where one is left out, they say that they need the daemon.
 type Keepers struct {
 	Alerts  alert.Keeper
+	Here    here.Keeper
 	Links   link.Keeper
 	History *history.Reader
 }
@@ -28,6 +30,10 @@ func Questions(k Keepers) question.List {
 		help.Help{List: &list},
 		link.Link{Keeper: k.Links},
 		link.Unlink{Keeper: k.Links},
+		here.Alert{Keeper: k.Here},
+		here.Summary{Keeper: k.Here},
+		here.Board{Keeper: k.Here},
+		here.Remove{Keeper: k.Here},
 		alert.Mute{Keeper: k.Alerts},
 		alert.Unmute{Keeper: k.Alerts},
 		alert.Unwatch{Keeper: k.Alerts},

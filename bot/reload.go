@@ -49,9 +49,9 @@ func (d *daemon) reload() {
 	}
 	d.running.text = text
 	d.gate.SetPolicy(set.policy)
-	d.alerts.SetRules(set.rules)
+	d.settings.Store(&set)
+	d.apply()
 	d.health.Forget(func(c health.Check) bool { return c.Kind == health.Channel }) // the rules may post elsewhere now
-	d.summaries.Replace(set.schedules)
 	d.log.Info("reloaded rules, summaries and access; any other change needs a restart", "rules", len(set.rules), "summaries", len(set.schedules))
 }
 

@@ -68,6 +68,9 @@ func (d *daemon) run(ctx context.Context, cfg *config.Config, reload <-chan os.S
 			c.poller.Run(ctx, collectingOldQueues(func(polled slurmstate.Cluster) { d.observe(ctx, polled) }))
 		})
 	}
+	for _, boards := range d.boards {
+		start(func() { boards.Run(ctx) })
+	}
 	start(func() { d.summaries.Run(ctx) })
 	start(func() { d.deliverer.Run(ctx) })
 	start(func() { d.health.FollowStore(ctx, d.store) })

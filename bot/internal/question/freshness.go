@@ -60,7 +60,7 @@ func (a *Answer) addFreshness(given facts.Facts) {
 		}
 	}
 	if oldest > slurmstate.MaxSavedAge {
-		replaceNow(&a.Reply, chat.Textf("as of %s ago", oldest))
+		ReplaceNow(&a.Reply, chat.Textf("as of %s ago", oldest))
 	}
 	a.Reply.Add(a.Warnings[own:]...)
 	a.Reply.Footer = chat.Join(ages, "; ")
@@ -85,8 +85,8 @@ func leftOut(c facts.Cluster) (warnings []chat.Text) {
 
 var wordNow = regexp.MustCompile(`\b(?:for |right )?now\b`)
 
-// replaceNow rewords the bot's own "now" in one place, so that no answer can forget to.
-func replaceNow(reply *chat.Reply, then chat.Text) {
+// ReplaceNow rewords the bot's own "now" in one place, so that no answer can forget to.
+func ReplaceNow(reply *chat.Reply, then chat.Text) {
 	reword := func(line chat.Text) (reworded chat.Text) {
 		for _, span := range line {
 			if span.Kind == chat.Own {

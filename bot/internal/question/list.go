@@ -52,16 +52,28 @@ type Parsed struct {
 
 // Parse reads a question. Its error is a *grammar.Error.
 func (l List) Parse(text string, known grammar.Vocabulary) (Parsed, error) {
-	words, cluster := grammar.Plain(text), ""
-	if on := len(words) - 2; on > 0 && strings.EqualFold(words[on], "on") {
-		words, cluster = words[:on], strings.Trim(words[on+1], `"'`)
+	words := grammar.Plain(text)
+	if request := l.exact(words); request != nil {
+		return Parsed{Request: request, Terse: true}, nil
 	}
-	for _, kind := range l.Kinds {
-		if kind.Exact != nil && kind.Exact(words) != nil {
-			return Parsed{Request: kind.Exact(words), Cluster: cluster, Terse: true}, nil
+	if on := len(words) - 2; on > 0 && strings.EqualFold(words[on], "on") {
+		if request := l.exact(words[:on]); request != nil {
+			return Parsed{Request: request, Cluster: strings.Trim(words[on+1], `"'`), Terse: true}, nil
 		}
 	}
 	return grammar.Understand(l.lexicon, text, known, l.read)
+}
+
+func (l List) exact(words []string) Request {
+	for _, kind := range l.Kinds {
+		if kind.Exact == nil {
+			continue
+		}
+		if request := kind.Exact(words); request != nil {
+			return request
+		}
+	}
+	return nil
 }
 
 // Abridge returns words that read the same, and that are fit to be kept for a button.

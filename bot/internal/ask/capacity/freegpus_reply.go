@@ -14,12 +14,7 @@ func (r *freeGPUs) Reply(page chat.Page) chat.Reply {
 	if r.sizesFirst && len(r.Sizes) > 0 {
 		return r.sizesReply(page)
 	}
-	var sum slurmstate.GPUClasses
-	for i := range r.GPUs {
-		if r.leads(&r.GPUs[i]) {
-			sum.Add(r.GPUs[i].GPUClasses)
-		}
-	}
+	sum := r.sum()
 	reply := chat.Reply{Headline: r.headline(sum)}
 	for _, a := range r.Allowances {
 		reply.Add(a.details...)
@@ -48,6 +43,15 @@ func (r *freeGPUs) Reply(page chat.Page) chat.Reply {
 		reply.Offer("My limits", "my limits")
 	}
 	return reply
+}
+
+func (r *freeGPUs) sum() (sum slurmstate.GPUClasses) {
+	for i := range r.GPUs {
+		if r.leads(&r.GPUs[i]) {
+			sum.Add(r.GPUs[i].GPUClasses)
+		}
+	}
+	return sum
 }
 
 func (r *freeGPUs) headline(sum slurmstate.GPUClasses) chat.Text {
@@ -112,18 +116,21 @@ func (r *freeGPUs) addTable(reply *chat.Reply, page chat.Page) {
 	phrase.AddRows(reply, columns, len(groups), page, func(i int) []chat.Text {
 		n, names := groups[i].First, groups[i].Names
 		notes.note(n.terms, names)
-		free := r.freeByType(func(g *gpuStock) int {
-			if g.Cluster != n.Cluster || !r.leads(g) {
-				return 0
-			}
-			return n.Free[g.Type]
-		})
-		return []chat.Text{chat.Quote(n.label), phrase.HostsWithin(names, phrase.HostsInCell), phrase.GPUCounts(free), chat.Textf("%d", n.CPUs), memoryCell(n.Memory)}
+		return []chat.Text{chat.Quote(n.label), phrase.HostsWithin(names, phrase.HostsInCell), r.freeOn(n), chat.Textf("%d", n.CPUs), memoryCell(n.Memory)}
 	})
 	notes.addTo(reply)
 	if slices.ContainsFunc(groups, func(g phrase.NodeGroup[freeGPUNode]) bool { return len(g.Names) > 1 }) {
 		reply.Addf("Rows are for each node.")
 	}
+}
+
+func (r *freeGPUs) freeOn(n *freeGPUNode) chat.Text {
+	return phrase.GPUCounts(r.freeByType(func(g *gpuStock) int {
+		if g.Cluster != n.Cluster || !r.leads(g) {
+			return 0
+		}
+		return n.Free[g.Type]
+	}))
 }
 
 // typesLine gives every type, even one of which none is free, unless the headline has said as much.

@@ -1,0 +1,155 @@
+package here
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"slurmbot/bot/internal/alert"
+	"slurmbot/bot/internal/chat"
+	"slurmbot/bot/internal/condition"
+	"slurmbot/bot/internal/facts"
+	"slurmbot/bot/internal/question"
+	"slurmbot/bot/internal/store"
+	"slurmbot/config"
+)
+
+// Alert makes a rule for the channel.
+type Alert struct {
+	Keeper
+	When string
+}
+
+func (q Alert) Kind() question.Kind {
+	return question.Kind{
+		Name: "alert here", Usage: "alert here when CONDITION", Summary: "Post in this channel when something happens, and when it is over",
+		Examples: []string{"alert here when nodes down"}, Traits: traits,
+		Exact: func(words []string) question.Request {
+			rest, is := after(words, "alert here when", "alert here if", "alert here", "alert this channel when", "alert this channel if")
+			if !is {
+				return nil
+			}
+			return Alert{q.Keeper, strings.Join(rest, " ")}
+		},
+	}
+}
+
+func (q Alert) Do(ctx context.Context, asker question.Asker, given facts.Facts) question.Result {
+	draft, refusal := q.draft(store.MadeAlert, asker, given.Now)
+	if refusal != nil {
+		return refusal
+	}
+	if q.When == "" {
+		return question.Fail(question.NotUnderstood, chat.Textf("When? Say it like `alert here when nodes down`."))
+	}
+	when, err := condition.Parse(q.When)
+	if err != nil {
+		return question.Fail(question.NotUnderstood, chat.Textf("I made no rule: %s", err))
+	}
+	defaults := q.defaultsOf(draft)
+	when = when.Within(defaults.Cluster, defaults.Partition, defaults.Account)
+	if refusal := q.check(when, draft, given); refusal != nil {
+		return refusal
+	}
+	draft.Words = when.String()
+	made, instead := q.add(ctx, draft)
+	if instead != nil {
+		return instead
+	}
+	return acknowledge(made, chat.Textf("%s: I will post here when `%s`, and when that is over", made.Name(), made.Words))
+}
+
+// check refuses a rule that could never post.
+func (q Alert) check(when condition.Condition, draft store.Made, given facts.Facts) question.Result {
+	if _, err := alert.ParseRules([]config.Alert{{Name: "here", When: when.String()}}); err != nil {
+		return question.Fail(question.Refused, chat.Textf("I made no rule: %s", strings.TrimPrefix(err.Error(), `alert "here": when: `)))
+	}
+	given.Clusters = slices.DeleteFunc(slices.Clone(given.Clusters), func(c facts.Cluster) bool {
+		return when.Cluster != "" && !strings.EqualFold(c.Name, when.Cluster)
+	})
+	if len(given.Clusters) == 0 {
+		return question.Fail(question.NotFound, chat.Textf("There is no cluster %.40s.", when.Cluster),
+			chat.Textf("Write `on node NAME` for a node, and `in NAME` for a partition."))
+	}
+	if given.Clusters = given.Readable(); len(given.Clusters) == 0 {
+		return nil // an admin may well want a rule during an outage
+	}
+	return when.Missing(given)
+}
+
+// Summary schedules a summary for the channel.
+type Summary struct {
+	Keeper
+	Times string
+}
+
+func (q Summary) Kind() question.Kind {
+	return question.Kind{
+		Name: "summary here", Usage: "summary here at TIME [daily | on weekdays | on DAYS]", Summary: "Post a summary in this channel, on a schedule",
+		Examples: []string{"summary here at 9:00 on weekdays"}, Traits: traits,
+		Exact: func(words []string) question.Request {
+			rest, is := after(words, "summary here")
+			if !is {
+				return nil
+			}
+			return Summary{q.Keeper, strings.Join(rest, " ")}
+		},
+	}
+}
+
+func (q Summary) Do(ctx context.Context, asker question.Asker, given facts.Facts) question.Result {
+	draft, refusal := q.draft(store.MadeSummary, asker, given.Now)
+	if refusal != nil {
+		return refusal
+	}
+	times, problem := readTimes(q.Times)
+	if problem != nil {
+		return question.Fail(question.NotUnderstood, problem, timesAdvice)
+	}
+	draft.Words = times.String()
+	made, instead := q.add(ctx, draft)
+	if instead != nil {
+		return instead
+	}
+	zone := given.Now.Location().String()
+	if zone == "Local" {
+		zone, _ = given.Now.Zone()
+	}
+	scope := narrowing(q.defaultsOf(made))
+	return acknowledge(made, chat.Textf("%s: I will post a summary here %s, %s time", made.Name(), made.Words, zone),
+		chat.If(len(scope) > 0, chat.Textf("It covers this channel's %s.", scope)))
+}
+
+// Board gives the channel one message of free GPUs that stays current.
+type Board struct{ Keeper }
+
+func (q Board) Kind() question.Kind {
+	return question.Kind{
+		Name: "board here", Usage: "board here", Summary: "Keep one message of free GPUs current in this channel",
+		Examples: []string{"board here"}, Traits: traits,
+		Exact: func(words []string) question.Request {
+			if rest, is := after(words, "board here"); !is || len(rest) > 0 {
+				return nil
+			}
+			return q
+		},
+	}
+}
+
+func (q Board) Do(ctx context.Context, asker question.Asker, given facts.Facts) question.Result {
+	draft, refusal := q.draft(store.MadeBoard, asker, given.Now)
+	if refusal != nil {
+		return refusal
+	}
+	made, instead := q.add(ctx, draft)
+	if instead != nil {
+		return instead
+	}
+	err := q.Daemon.PlaceBoard(ctx, made)
+	if barred, is := errors.AsType[*chat.DeliveryError](err); is && barred.Permanent && q.Book.Remove(ctx, "the bot, which may not post there", made) == nil {
+		return question.Fail(question.Refused, chat.Textf("I cannot post here, so I made no board."), chat.Textf("To put that right, %s.", barred.Remedy))
+	}
+	return acknowledge(made, chat.Textf("%s: I will keep a board of free GPUs current here", made.Name()),
+		chat.If(err != nil, chat.Textf("I could not post it yet, and will go on trying.")).Or(chat.Textf("Pin it, so that it stays in sight.")))
+}

@@ -1,0 +1,21 @@
+-- The rules, summaries and boards that admins made in chat. Times are Unix seconds.
+CREATE TABLE made (
+    number      INTEGER PRIMARY KEY AUTOINCREMENT, -- so that a name is never used again
+    kind        TEXT NOT NULL,                     -- alert, summary or board
+    destination TEXT NOT NULL,
+    parent      TEXT NOT NULL,                     -- a Discord thread's channel, or ''
+    maker       TEXT NOT NULL,                     -- an id on the destination's platform
+    made_at     INTEGER NOT NULL,
+    words       TEXT NOT NULL,                     -- a condition, or a time and its days
+    UNIQUE (kind, destination, words)
+) STRICT;
+
+-- A board's message. The row outlives a removed board until the message has been told so.
+CREATE TABLE boards (
+    number      INTEGER PRIMARY KEY,               -- as in made
+    destination TEXT NOT NULL,
+    channel     TEXT NOT NULL,                     -- these two are the platform's name for the message
+    message     TEXT NOT NULL,
+    figures     TEXT NOT NULL,                     -- a hash of what it shows
+    edited_at   INTEGER NOT NULL
+) STRICT;
