@@ -83,7 +83,7 @@ func (d *Dispatcher) fetch(ctx context.Context, in chat.Incoming, clusters []Clu
 	if needs.Ended != nil {
 		viewer := d.Gate.Viewer(in.User, in.Private, d.Current())
 		for i, c := range given.Clusters {
-			given.Clusters[i].Ended = d.ended(ctx, c, *needs.Ended, viewer, given.Now)
+			given.Clusters[i].Ended = d.ended(ctx, c, *needs.Ended, viewer, given.AsOf())
 		}
 	}
 	if needs.Usage != nil {

@@ -19,12 +19,12 @@ const allRecords = 30 * 365 * 24 * time.Hour
 // the accounts under an account differ between them.
 func (d *Dispatcher) usage(ctx context.Context, given facts.Facts, query facts.UsageQuery, viewer access.Viewer) (*facts.Usage, error) {
 	if !query.Narrowed() {
-		return d.History.Usage(ctx, clusterNames(given), query, given.Now)
+		return d.History.Usage(ctx, clusterNames(given), query, given.AsOf())
 	}
 	all := &facts.Usage{By: query.By, Partition: query.Partition}
-	all.From, all.To = query.Period.Bounds(given.Now)
+	all.From, all.To = query.Period.Bounds(given.AsOf())
 	for _, c := range given.Clusters {
-		search := subjectSearch{d.History, c, viewer, given.Now}
+		search := subjectSearch{d.History, c, viewer, given.AsOf()}
 		subject, err := search.find(ctx, query)
 		if err != nil {
 			return nil, err
@@ -34,7 +34,7 @@ func (d *Dispatcher) usage(ctx context.Context, given facts.Facts, query facts.U
 		}
 		usage, err := d.History.Usage(ctx, []string{c.Name}, facts.UsageQuery{
 			Period: query.Period, By: query.By, Partition: query.Partition, Login: subject.Login, Accounts: subject.Accounts,
-		}, given.Now)
+		}, given.AsOf())
 		if err != nil {
 			return nil, err
 		}

@@ -35,3 +35,19 @@ type Ended struct {
 	// Unreadable is set if the records could not be read.
 	Unreadable bool
 }
+
+// AsOf is the moment from which periods are counted back: now, unless all the clusters are saved output.
+func (f Facts) AsOf() (at time.Time) {
+	for _, c := range f.Clusters {
+		if c.Snapshot == nil {
+			return f.Now
+		}
+		if own := c.Snapshot.AsOf(f.Now); own.After(at) {
+			at = own
+		}
+	}
+	if at.IsZero() {
+		return f.Now
+	}
+	return at.In(f.Now.Location())
+}

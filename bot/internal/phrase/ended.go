@@ -73,12 +73,13 @@ func percent(part float64) chat.Text {
 // Used follows "used": "22% of its 8 CPUs and 50% of its 16G RAM". It is empty where nothing was measured.
 func Used(job *slurmstate.Job) chat.Text {
 	used, report := job.Efficiency(), job.Reported()
+	if report.StepKilled && job.RunTime(job.Ends).Value < slurmstate.ShortestTelling && used.Memory.Known {
+		used.CPU.Known = false // it was killed before its CPU time was sampled
+	}
 	share := func(part slurmstate.Optional[float64], undercounted bool, of chat.Text) chat.Text {
 		figure := percent(part.Value)
 		if undercounted && part.Value >= 0.01 && part.Value < 1 {
 			figure = chat.Textf("at least %s", figure)
-		} else if undercounted && part.Value < 0.01 {
-			figure = chat.Textf("an unknown part")
 		}
 		return chat.If(part.Known, chat.Textf("%s of its %s", figure, of))
 	}
@@ -91,8 +92,8 @@ func Used(job *slurmstate.Job) chat.Text {
 // UseDoubt says why Used may be too low.
 func UseDoubt(job *slurmstate.Job) chat.Text {
 	switch used, report := job.Efficiency(), job.Reported(); {
-	case used.Memory.Known && used.Memory.Value < 1 && job.RunTime(job.Ends).Value < slurmstate.ShortestTelling:
-		return chat.Textf("So short a run can slip between Slurm's samples.")
+	case used.Memory.Known && job.RunTime(job.Ends).Value < slurmstate.ShortestTelling:
+		return chat.If(used.Memory.Value < 1, chat.Textf("So short a run can slip between Slurm's samples."))
 	case used.Memory.Known && used.Memory.Value < 1 && report.StepsOverlap:
 		return chat.Textf("Its steps ran side by side, and that RAM is only the largest one's.")
 	case used.CPU.Known && used.CPU.Value < 1 && report.StepKilled:

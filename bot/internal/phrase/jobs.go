@@ -25,6 +25,8 @@ func JobAndOwner(job *slurmstate.Job) chat.Text {
 func JobOutcome(job *slurmstate.Job) chat.Text {
 	report := job.Reported()
 	switch outcome := job.Outcome(); {
+	case job.FailedToLaunch():
+		return chat.Textf("failed before its script began")
 	case outcome == slurmstate.JobFailed:
 		return chat.Join([]chat.Text{chat.Textf("failed"), exitWords(job.Exit.Value)}, " ")
 	case job.HidesFailure() && report.BadStep.Known:
@@ -51,8 +53,6 @@ func BriefOutcome(job *slurmstate.Job) chat.Text {
 		return chat.Textf("finished, but a step ran out of memory")
 	case job.HidesFailure():
 		return chat.Textf("finished, but a step failed")
-	case job.FailedToLaunch():
-		return chat.Textf("failed to launch")
 	}
 	return JobOutcome(job)
 }
@@ -61,10 +61,12 @@ func canceller(by slurmstate.Canceller) chat.Text {
 	switch {
 	case by.Owner:
 		return chat.Textf("its owner")
-	case by.UID == 0:
+	case by.UID == 0 || by.Login == "root":
 		return chat.Textf("root (an admin, or Slurm itself)")
 	case by.Login != "":
 		return chat.Quote(by.Login)
+	case by.UID == slurmstate.NoUID:
+		return chat.Textf("someone else")
 	}
 	return chat.Textf("someone else (uid %d)", by.UID)
 }

@@ -99,7 +99,7 @@ func (q Jobs) Needs() facts.Needs {
 }
 
 func (q Jobs) Answer(given facts.Facts) question.Result {
-	if fault := phrase.PeriodFault(q.period(), given.Now); fault != nil {
+	if fault := phrase.PeriodFault(q.period(), given.AsOf()); fault != nil {
 		return question.Fail(question.NotUnderstood, fault)
 	}
 	var strange stranger

@@ -11,21 +11,11 @@ import (
 
 // This file says which dates a list of ended jobs covers, and what it may lack.
 
-// bounds places the period as of the latest cluster's clock, which for saved output stands still.
-func (l *jobList) bounds() (from, to time.Time) { return l.asked.period().Bounds(l.latestNow()) }
-
-func (l *jobList) latestNow() (now time.Time) {
-	for i := range l.given.Clusters {
-		if at := l.now(&l.given.Clusters[i]); at.After(now) {
-			now = at
-		}
-	}
-	return now
-}
+func (l *jobList) bounds() (from, to time.Time) { return l.asked.period().Bounds(l.given.AsOf()) }
 
 func (l *jobList) dates() chat.Text {
 	from, to := l.bounds()
-	return phrase.Dates(from, to, l.latestNow())
+	return phrase.Dates(from, to, l.given.AsOf())
 }
 
 // recordedSince is the time from which every cluster's ended jobs are on record, or zero.
@@ -43,7 +33,7 @@ func (l *jobList) recordedSince() (since time.Time) {
 
 // covered reports whether records that begin then take in the whole period.
 func (l *jobList) covered(since time.Time) bool {
-	from, _ := l.asked.period().Bounds(l.given.Now)
+	from, _ := l.bounds()
 	return !since.IsZero() && !since.After(from)
 }
 
@@ -79,7 +69,7 @@ func (l *jobList) leftOut() []chat.Text {
 	if q.firstLook() && l.covered(l.recordedSince()) && !l.unknownUser {
 		lines = append(lines, chat.If(len(l.failed) > 0, chat.Textf("Failures are those %s.", l.reach())).Or(chat.Textf("I saw none fail %s.", l.reach())))
 	}
-	if _, to := l.bounds(); l.unstarted > 0 && !to.Before(l.latestNow()) {
+	if _, to := l.bounds(); l.unstarted > 0 && !to.Before(l.given.AsOf()) {
 		lines = append(lines, chat.Textf("Not listed: %s.", chat.Count(l.unstarted, "waiting job")))
 	}
 	if q.Ended != "" && !q.Period.IsCalendar() && (l.covered(l.recordedSince()) || q.Period.Length != 0 && l.recordedSince().IsZero()) {

@@ -246,6 +246,10 @@ func earlierRuns(p jobPlacements) chat.Text {
 			end = chat.Textf("last seen")
 		case "RESIZING":
 			end = chat.Textf("resized")
+		case slurmstate.JobNodeFail:
+			end = chat.Textf("requeued when a node failed")
+		case slurmstate.JobPreempted:
+			end = chat.Textf("preempted")
 		}
 		runs = append(runs, chat.Textf("Run %d started at %s and was %s at %s.", i+1, run.Started, end, run.Ends))
 	}

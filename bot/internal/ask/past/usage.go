@@ -59,7 +59,7 @@ func (q Usage) Needs() facts.Needs {
 }
 
 func (q Usage) Answer(given facts.Facts) question.Result {
-	if fault := phrase.PeriodFault(q.Period, given.Now); fault != nil {
+	if fault := phrase.PeriodFault(q.Period, given.AsOf()); fault != nil {
 		return question.Fail(question.NotUnderstood, fault)
 	}
 	if given.Usage == nil {
@@ -71,7 +71,7 @@ func (q Usage) Answer(given facts.Facts) question.Result {
 		}
 	}
 	result := UsageOf(given.Usage)
-	result.calendar, result.now = q.Period.IsCalendar(), given.Now
+	result.calendar, result.now = q.Period.IsCalendar(), given.AsOf()
 	var failure question.Result
 	for i, c := range given.Clusters {
 		if c.Hidden.Any(facts.Presumed) && !q.Narrowed() && slices.ContainsFunc(result.Rows, func(row UsageEntry) bool { return row.Name == facts.Withheld }) {
