@@ -89,6 +89,8 @@ type UsageGaps struct {
 	UnobservedSeconds int64 `json:"unobserved_seconds"`
 	// OwnJobsOnly is set if PrivateData hid other people's jobs for any of the period.
 	OwnJobsOnly bool `json:"own_jobs_only"`
+	// Imported is set if accounting was read for all that was observed, so that no job was too short to be seen.
+	Imported bool `json:"imported"`
 	// These are the CPU hours of runs that count only until they were last seen, and of those whose GPUs are unknown.
 	EndUnseenCPUHours   float64 `json:"end_unseen_cpu_hours"`
 	GPUsUnknownCPUHours float64 `json:"gpus_unknown_cpu_hours"`

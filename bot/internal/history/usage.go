@@ -156,6 +156,7 @@ func (c *clusterCount) gaps(name, login string, from, to time.Time) facts.UsageG
 		Observed:            len(c.covered.all.within(from, to)) > 0,
 		UnobservedSeconds:   int64(observed.missed(from, observed.caughtUp(to)) / time.Second),
 		OwnJobsOnly:         c.covered.hidden(login, from, to),
+		Imported:            c.covered.accounted(login, from, to),
 		EndUnseenCPUHours:   hours(c.uses[byDoubt][endUnseen].CPUSeconds),
 		GPUsUnknownCPUHours: hours(c.uses[byDoubt][gpusUnknown].CPUSeconds),
 	}
