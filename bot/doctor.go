@@ -24,7 +24,7 @@ func Doctor(ctx context.Context, console Console, path string, send bool) error 
 		platforms[name] = a
 	}
 	return doctor.Run(ctx, doctor.Options{Config: cfg, Read: readOnce, LookUp: lookUpOnce, Token: tokenOf, Platforms: platforms,
-		Send: send, Out: console.Out})
+		Past: pastOf(cfg), Send: send, Out: console.Out})
 }
 
 // Alive returns an error unless `slurmbot serve` is running with the config at path.

@@ -45,6 +45,7 @@ func (o Options) checkCluster(ctx context.Context, r *report, cluster config.Clu
 	o.checkREST(ctx, r, cluster, snapshot)
 	checkRelease(r, snapshot.Settings)
 	o.checkAccounting(ctx, r, cluster, snapshot)
+	o.Past.check(ctx, r, cluster, snapshot, o.Config.Timezone)
 	checkLimits(r, snapshot)
 	checkGPUs(r, snapshot)
 	checkGPUUse(r, cluster, snapshot)

@@ -26,6 +26,7 @@ type Options struct {
 	Read   func(context.Context, config.Cluster) (*slurmstate.Snapshot, error)
 	// LookUp asks the controller, then accounting, for a job. One that does not exist is no error.
 	LookUp func(context.Context, config.Cluster, slurmstate.JobID) error
+	Past   ReadPast
 	// Token tells of the token of a cluster that is read over REST.
 	Token     func(context.Context, config.Cluster) Token
 	Platforms map[chat.Platform]Platform
