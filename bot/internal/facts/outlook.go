@@ -91,14 +91,14 @@ const (
 )
 
 // Sooner lists requests that the standing allows and that would start well before the outlook, the soonest first. It
-// takes one of each kind of variation, and one of the extra requests.
+// takes one of the extra requests, and one of each kind of variation.
 func (c Cluster) Sooner(st *slurmstate.Standing, o *Outlook, now time.Time, extra ...slurmstate.Want) (sooner []*Outlook) {
-	for _, kind := range append(o.Variations(), extra) {
+	for _, kind := range append([][]slurmstate.Want{extra}, o.Variations()...) {
 		var best *Outlook
 		for _, want := range kind {
 			prospects := slices.DeleteFunc(c.Snapshot.Prospects(st, want, now), func(p slurmstate.Prospect) bool {
 				return p.MayBeOverLimit || slices.Equal(p.SbatchArgs, o.SbatchArgs) ||
-					slices.ContainsFunc(sooner, func(taken *Outlook) bool { return slices.Equal(p.SbatchArgs, taken.SbatchArgs) })
+					slices.ContainsFunc(sooner, func(taken *Outlook) bool { return taken.outdoes(&p) })
 			})
 			if other := c.Soonest(prospects, now); other.wellBefore(cmp.Or(best, o)) {
 				best = other
@@ -110,6 +110,13 @@ func (c Cluster) Sooner(st *slurmstate.Standing, o *Outlook, now time.Time, extr
 	}
 	slices.SortStableFunc(sooner, func(a, b *Outlook) int { return cmp.Compare(a.Within, b.Within) })
 	return sooner[:min(len(sooner), mostSooner)]
+}
+
+// outdoes reports whether the prospect is the same, or only asks for less of what can be had now.
+func (o *Outlook) outdoes(p *slurmstate.Prospect) bool {
+	own, other := &o.Job, &p.Job
+	return slices.Equal(p.SbatchArgs, o.SbatchArgs) || o.HasRoom && own.Partition == other.Partition && o.Want.GPUType == p.Want.GPUType &&
+		own.Size.TotalGPUs() >= other.Size.TotalGPUs() && own.Size.Nodes <= other.Size.Nodes && own.TimeLimit.Value >= other.TimeLimit.Value
 }
 
 func (o *Outlook) wellBefore(other *Outlook) bool {

@@ -27,10 +27,12 @@ const lately = 1000
 const (
 	// aim is a little above share, so that a record which wanders still says 4 in 5.
 	aim = 0.81
-	// correctionStep is small enough that chance moves the correction little, and mostCorrection bounds it where no
-	// bound can hold just 4 times in 5, as when nearly all jobs start at once.
+	// correctionStep is small enough that chance moves the correction little.
 	correctionStep = 0.003
-	mostCorrection = 1.75
+	// Only so much of the correction is applied, as no bound can hold just 4 times in 5 where nearly all jobs start at once.
+	leastApplied, mostApplied = -2, 2.5
+	// More is remembered, so that the misses of one burst are made up for.
+	leastCorrection, mostCorrection = -3, 6
 )
 
 // gauge keeps one kind of forecast true to its word, and keeps its record.
@@ -48,9 +50,9 @@ func (g *gauge) bound(k kind, s *spread, w *waiter) int64 {
 	if k == blocked {
 		least, fewest = ln1p(atOnce), atOnce
 	}
-	wait := s.quantile(logistic(math.Log(share/(1-share))+g.correction), least)
+	wait := s.quantile(logistic(math.Log(share/(1-share))+min(mostApplied, max(leastApplied, g.correction))), least)
 	// A burst's jobs hold or miss together, so the network has seen few true cases, and is too sure of them.
-	wait += 0.3 * ln1p(w.groups[sameUserAndRequest].waiting.ahead(w.Job)/burst)
+	wait += 0.27 * ln1p(w.groups[sameUserAndRequest].waiting.ahead(w.Job)/burst)
 	return int64(max(fewest, math.Round(math.Expm1(min(longest, wait)))))
 }
 
@@ -63,5 +65,5 @@ func (g *gauge) judge(held bool) {
 	if g.correction += correctionStep * aim; held {
 		g.held, g.correction = g.held+1, g.correction-correctionStep
 	}
-	g.correction = min(mostCorrection, max(-mostCorrection, g.correction))
+	g.correction = min(mostCorrection, max(leastCorrection, g.correction))
 }
