@@ -25,7 +25,7 @@ func TestHowLong(t *testing.T) {
 	lab.Says("fit 4 h100 8h", "Not now: 4 h100 8h does not fit", "\n4 in 5 such jobs start within 6h in partition gpu.")
 	lab.Prints("fit 4 h100 8h", "forecast.bound_seconds", "21600")
 	lab.Prints("fit 4 h100 8h", "forecast.held", "0.81")
-	lab.Prints("fit 4 h100 8h", "sooner.bound_seconds", "0 2100")
+	lab.Prints("fit 4 h100 8h", "sooner.bound_seconds", "0 2100 4800")
 	lab.Says("how long for 4 v100 2d", "Sooner, within 50m: 4 v100 12h, sbatch --partition=gpu --gres=gpu:v100:4 --time=12:00:00")
 	lab.Says("how long for 12 v100 1h", "can never run on one node", "4 in 5 such jobs start within 12m", "--gpus=v100:12")
 }
@@ -38,7 +38,10 @@ func TestWhatIsKnownBeatsWhatIsForecast(t *testing.T) {
 		lab.Prints("how long for "+request, "forecast", "null")
 	}
 	down := lab.WithNode("hop01", func(n *slurmstate.Node) { n.State = slurmstate.NodeState{slurmstate.NodeDrain} })
-	down.Says("how long for 4 h100 8h", "NOT 4 in 5", "I give no forecast")
+	// The only other h100 in service are reserved for a week.
+	down.Says("how long for 4 h100 8h", "start within 7d 6h", "from the end of reservation deadline")
+	down.WithNode("hop02", func(n *slurmstate.Node) { n.State = slurmstate.NodeState{slurmstate.NodeDrain} }).
+		Says("how long for 4 h100 8h", "NOT 4 in 5", "I give no forecast")
 
 	// Each reservation lasts 8 hours.
 	lab.WithReservation("works", 2*time.Hour, []string{"MAINT"}, "hop01").Says("how long for 4 h100 8h", "start within 16h", "from the end of maintenance")
