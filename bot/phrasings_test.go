@@ -70,6 +70,8 @@ func watch(when condition.Condition) alert.Watch { return alert.Watch{Condition:
 
 func nodesBy(filter nodes.Filter) nodes.Nodes { return nodes.Nodes{Filter: filter} }
 
+var lastMonth = slurmstate.During(slurmstate.Span{Unit: slurmstate.UnitMonth, Back: 1})
+
 var phrasings = []struct {
 	question question.Request
 	texts    []string
@@ -190,6 +192,13 @@ var phrasings = []struct {
 	{jobs.Top{By: facts.ByUser, GPUType: "h100"}, []string{"who has the h100s"}},
 	{past.Usage{UsageQuery: facts.UsageQuery{Period: slurmstate.Last(7 * day), By: facts.ByUser}}, []string{"usage", "usage 7d by user", "gpu usage past week"}},
 	{past.Usage{UsageQuery: facts.UsageQuery{Period: slurmstate.Last(30 * day), By: facts.ByType}}, []string{"usage 30d by type", "usage by gpu type for 30 days"}},
+	{past.Usage{UsageQuery: facts.UsageQuery{Period: lastMonth, By: facts.ByQOS, Mine: true}}, []string{"my usage last month by qos", "my usage by qos for last month"}},
+	{past.Usage{UsageQuery: facts.UsageQuery{Period: lastMonth, By: facts.ByPartition, Login: "bob"}},
+		[]string{"usage bob by partition last month", "usage by partition for bob last month", "last month's usage by partition user bob"}},
+	{past.Usage{UsageQuery: facts.UsageQuery{Period: lastMonth, By: facts.ByAccount, Account: "physics"}}, []string{"usage by account account physics last month"}},
+	{jobs.Jobs{User: "bob", Ended: jobs.Ran, Period: lastMonth}, []string{"jobs bob last month", "bob's jobs last month", "jobs bob ran last month"}},
+	{jobs.Jobs{Account: "physics", Ended: jobs.Failed, Period: lastMonth}, []string{"failed jobs account physics last month"}},
+	{jobs.Jobs{Mine: true, Period: slurmstate.Last(7 * day)}, []string{"my jobs 7d"}},
 	{past.Chart{TrendQuery: facts.TrendQuery{Period: slurmstate.Last(day)}}, []string{"chart gpus 24h", "chart", "plot gpu usage"}},
 	{past.Chart{TrendQuery: facts.TrendQuery{Period: slurmstate.Last(7 * day), CPUs: true}}, []string{"chart cpus 7d"}},
 	{summary.Summary{}, []string{"summary"}},

@@ -13,17 +13,19 @@ const PastJobs = facts.HiddenJobs | facts.HiddenPastJobs
 
 // redactEnded leaves only the owner's jobs, without so much as a count of the others.
 func redactEnded(c *facts.Cluster, owner string) {
-	switch {
-	case c.Ended == nil:
-	case !c.Hidden.Any(PastJobs):
-		c.Ended = new(*c.Ended)
-		c.Ended.UnknownAccount = c.Ended.UnknownAccount && !c.Hidden.Any(AccountsUse)
-	case owner == "":
+	if c.Ended == nil || c.Hidden.Any(PastJobs) && owner == "" {
 		c.Ended = nil
-	default:
-		c.Ended = new(*c.Ended)
-		c.Ended.UnknownAccount = false
+		return
+	}
+	c.Ended = new(*c.Ended)
+	if c.Hidden.Any(PastJobs) {
 		c.Ended.Jobs = slices.DeleteFunc(slices.Clone(c.Ended.Jobs), func(job slurmstate.Job) bool { return job.User != owner })
+	}
+	if c.Hidden.Any(PastJobs | AccountsUse) {
+		c.Ended.UnknownAccount = false
+	}
+	if c.Hidden.Any(PastJobs | facts.HiddenLogins) {
+		c.Ended.WordIsLogin = slurmstate.Optional[bool]{}
 	}
 }
 

@@ -1,7 +1,6 @@
 package alert
 
 import (
-	"maps"
 	"slices"
 	"time"
 
@@ -30,19 +29,15 @@ func (r *roll) withReports(n jobNews, before followed) jobNews {
 	if n.event != jobEnded || !r.accounting || r.accountingFailed {
 		return n
 	}
-	accounted := map[slurmstate.JobID]*slurmstate.Job{}
-	for _, job := range n.job.own(pointers(r.finished[n.id])) {
-		accounted[job.ID] = job
+	accounted := slurmstate.Copies(n.job.own(pointers(r.finished[n.id])))
+	records, listed := slurmstate.WithReports(slurmstate.Copies(n.records), accounted), map[slurmstate.JobID]bool{}
+	told := map[slurmstate.JobID]bool{}
+	for i := range accounted {
+		told[accounted[i].ID] = true
 	}
-	records, lacking := slices.Clone(n.records), false
-	for i, job := range records {
-		switch past := accounted[job.ID]; {
-		case past != nil && (past.State == job.State || past.Ends.Equal(job.Ends)):
-			records[i] = new(*job)
-			records[i].Report = past.Report
-		case len(job.Tasks) == 0:
-			lacking = true
-		}
+	lacking := false
+	for _, job := range n.records {
+		listed[job.ID], lacking = true, lacking || !told[job.ID] && len(job.Tasks) == 0
 	}
 	if before.MissingSince == 0 {
 		before.MissingSince = r.now.Unix()
@@ -50,12 +45,9 @@ func (r *roll) withReports(n jobNews, before followed) jobNews {
 	if lacking && r.now.Sub(time.Unix(before.MissingSince, 0)) < reportPatience {
 		return jobNews{id: n.id, job: before}
 	}
-	for _, job := range n.records {
-		delete(accounted, job.ID)
-	}
 	if n.isArray() { // the tasks that the controller has forgotten
-		records = slices.AppendSeq(records, maps.Values(accounted))
+		records = append(records, slices.DeleteFunc(accounted, func(job slurmstate.Job) bool { return listed[job.ID] })...)
 	}
-	n.records = records
+	n.records = pointers(records)
 	return n
 }

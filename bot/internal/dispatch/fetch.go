@@ -112,8 +112,13 @@ func (d *Dispatcher) ended(ctx context.Context, c facts.Cluster, query facts.End
 		d.Log.Warn("cannot read the jobs that have ended", "cluster", cluster, "error", err)
 		return &facts.Ended{Unreadable: true}
 	}
+	search := subjectSearch{d.History, c, viewer, now}
+	if query.Word != "" && query.Login == "" && len(ended.Jobs) == 0 {
+		found, err := search.login(ctx, query.Word)
+		ended.WordIsLogin = slurmstate.KnownIf(found == query.Word, err == nil && (found == "" || found == query.Word))
+	}
 	if query.Account != "" && len(ended.Jobs) == 0 {
-		found, err := subjectSearch{d.History, c, viewer, now}.account(ctx, query.Account)
+		found, err := search.account(ctx, query.Account)
 		ended.UnknownAccount = err == nil && found != query.Account
 	}
 	return ended

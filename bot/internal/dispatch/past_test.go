@@ -30,7 +30,7 @@ func (l ledger) Runs(_ context.Context, _ string, id slurmstate.JobID) ([]slurms
 func (l ledger) Ended(_ context.Context, _ string, q facts.EndedQuery, now time.Time) (*facts.Ended, error) {
 	from, _ := q.Period.Bounds(now)
 	return &facts.Ended{Since: from, Jobs: slices.DeleteFunc(slices.Clone(l.jobs), func(job slurmstate.Job) bool {
-		return q.Login != "" && job.User != q.Login || q.Account != "" && job.Account != q.Account
+		return q.Login != "" && job.User != q.Login || q.Word != "" && job.User != q.Word || q.Account != "" && job.Account != q.Account
 	})}, nil
 }
 
@@ -96,6 +96,8 @@ func TestUsageOfAPersonOrAnAccount(t *testing.T) {
 		"usage account Optics by qos":       "2020 CPU hours|optics-qos|NOT physics",
 		"usage by account 30d":              "Use in the last 30d|biology",
 		"usage by partition":                "partition|2525 CPU hours",
+		"jobs newcomer yesterday":           "newcomer had no jobs on|NOT no user",
+		"jobs zed yesterday":                "I know no user zed",
 		"usage user nobody":                 "I know no user nobody|not_found|NOT 0 CPU",
 		"usage account phsyics":             "I know no account phsyics|not_found|NOT 0 CPU",
 		"failed jobs account phsyics today": "I know no account phsyics",

@@ -32,6 +32,8 @@ type Ended struct {
 	Cut bool
 	// UnknownAccount is set if the cluster has no trace of the query's account, and the audience may know that.
 	UnknownAccount bool
+	// WordIsLogin is known if no job was found for the query's Word, and the audience may know who has a login.
+	WordIsLogin slurmstate.Optional[bool]
 	// Unreadable is set if the records could not be read.
 	Unreadable bool
 }

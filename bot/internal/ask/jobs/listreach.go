@@ -69,6 +69,9 @@ func (l *jobList) leftOut() []chat.Text {
 	if q.firstLook() && l.covered(l.recordedSince()) && !l.unknownUser {
 		lines = append(lines, chat.If(len(l.failed) > 0, chat.Textf("Failures are those %s.", l.reach())).Or(chat.Textf("I saw none fail %s.", l.reach())))
 	}
+	if q.Ended != "" && l.unknownUser && !slices.ContainsFunc(l.given.Clusters, func(c facts.Cluster) bool { return c.Ended == nil || !c.Ended.WordIsLogin.Known }) {
+		lines = append(lines, chat.Textf("I know no user %.40s.", q.User))
+	}
 	if _, to := l.bounds(); l.unstarted > 0 && !to.Before(l.given.AsOf()) {
 		lines = append(lines, chat.Textf("Not listed: %s.", chat.Count(l.unstarted, "waiting job")))
 	}
@@ -112,6 +115,5 @@ func (l *jobList) blindSpot(c facts.Cluster) chat.Text {
 	}
 	late := chat.If(!l.covered(c.Ended.Since), chat.Textf("My records of ended jobs begin at %s.", c.Ended.Since))
 	gap := chat.If(c.Ended.Unobserved > notable, chat.Textf("I was not recording for %s, and may have missed some.", c.Ended.Unobserved))
-	unstarted := chat.If(l.asked.Ended == Finished || l.asked.Ended == Cancelled, chat.Textf("I keep no record of jobs that never started."))
-	return chat.Join([]chat.Text{late, gap, chat.If(len(late)+len(gap) > 0, advice), unstarted}, " ")
+	return chat.Join([]chat.Text{late, gap, chat.If(len(late)+len(gap) > 0, advice)}, " ")
 }

@@ -20,7 +20,7 @@ func strangerIn(word string, given facts.Facts) stranger {
 	strange, logins := stranger{unknown: true}, map[string]bool{}
 	for i := range given.Clusters {
 		c := &given.Clusters[i]
-		if c.Login == word {
+		if c.Login == word || c.Ended != nil && c.Ended.WordIsLogin.Value {
 			return stranger{}
 		}
 		for job := range queuedAndRecorded(c) {

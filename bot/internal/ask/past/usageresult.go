@@ -103,7 +103,7 @@ func (u UsageResult) Reply(page chat.Page) chat.Reply {
 	reply.Add(u.notes...)
 	reply.Add(u.Caveats()...)
 	reply.Add(u.importAdvice)
-	reply.Addf("Hours are allocated, not busy, time%s.%s", chat.If(!u.calendar, chat.Textf(", %s", phrase.Dates(u.From, u.To, u.now))),
+	reply.Addf("%sHours are allocated, not busy, time.%s", chat.If(!u.calendar, chat.Textf("That is %s. ", phrase.Dates(u.From, u.To, u.now))),
 		chat.If(slices.ContainsFunc(u.Clusters, func(t UsageTotal) bool { return !t.Imported }),
 			chat.Textf(" Jobs that came and went between two reads are missing.")))
 	return reply
