@@ -127,7 +127,7 @@ func (u *GPUUse) Of(job *Job) []HeldGPU {
 	if u == nil || !job.State.Active() || job.ID == (JobID{}) {
 		return nil
 	}
-	if judged, found := u.runs[keyOfRun(job)]; found && !(job.State != JobRunning && slices.ContainsFunc(judged, HeldGPU.wasted)) {
+	if judged, found := u.runs[keyOfRun(job)]; found && (job.State == JobRunning || !slices.ContainsFunc(judged, HeldGPU.wasted)) {
 		return judged
 	}
 	held := []HeldGPU{}

@@ -40,9 +40,9 @@ func (r *gpuRig) start(number uint32, ago time.Duration, indices ...int) {
 	})
 }
 
-func (r *gpuRig) works(index int, until time.Time) {
+func (r *gpuRig) thirdWorks(until time.Time) {
 	r.use = func(i int, at time.Time) float64 {
-		if i == index && at.Before(until) {
+		if i == 2 && at.Before(until) {
 			return 90
 		}
 		return 0
@@ -87,7 +87,7 @@ func (r *gpuRig) expect(t *testing.T, after time.Duration, state slurmstate.GPUS
 func TestAContradictionOutlastsTheGPUBeingGivenOut(t *testing.T) {
 	r := newGPURig()
 	r.start(1, 3*time.Hour, 0)
-	r.works(2, gpuEpoch.Add(2*time.Hour))
+	r.thirdWorks(gpuEpoch.Add(2*time.Hour))
 	r.expect(t, 0, slurmstate.GPUUnknown, "2")
 	r.start(2, 0, 2)
 	r.expect(t, time.Minute, slurmstate.GPUUnknown, "")
@@ -99,7 +99,7 @@ func TestTheWorkOfAJobThatWasSeenContradictsNothing(t *testing.T) {
 	r := newGPURig()
 	r.start(1, 3*time.Hour, 0)
 	r.start(2, 3*time.Hour, 2)
-	r.works(2, gpuEpoch.Add(55*time.Second))
+	r.thirdWorks(gpuEpoch.Add(55*time.Second))
 	r.expect(t, 0, slurmstate.GPUIdle, "")
 	r.queue.Jobs = r.queue.Jobs[:1]
 	r.expect(t, time.Minute, slurmstate.GPUIdle, "")
@@ -112,7 +112,7 @@ func TestAJobThatHasJustEndedIsNoStray(t *testing.T) {
 	r := newGPURig()
 	r.start(1, 3*time.Hour, 0)
 	r.queue.Jobs = append(r.queue.Jobs, slurmstate.Job{State: slurmstate.JobCompleted, NodeList: "g1", Ends: r.now.Add(-10 * time.Second)})
-	r.works(2, gpuEpoch.Add(time.Hour))
+	r.thirdWorks(gpuEpoch.Add(time.Hour))
 	r.expect(t, 0, slurmstate.GPUUnknown, "")
 	r.expect(t, 3*time.Minute, slurmstate.GPUUnknown, "2")
 }
@@ -121,7 +121,7 @@ func TestAHiddenJobExplainsOneWorkingGPU(t *testing.T) {
 	r := newGPURig()
 	r.start(1, 3*time.Hour, 0)
 	r.queue.Coverage, r.nodes[0].GPUs[0].Used = slurmstate.OwnJobs, slurmstate.Some(2)
-	r.works(2, gpuEpoch.Add(time.Hour))
+	r.thirdWorks(gpuEpoch.Add(time.Hour))
 	r.expect(t, 0, slurmstate.GPUIdle, "")
 	r.use = func(index int, _ time.Time) float64 { return float64(index / 2 * 90) }
 	r.expect(t, time.Minute, slurmstate.GPUUnknown, "")

@@ -142,10 +142,10 @@ func (c *promClient) explain(ctx context.Context, warnings v1.Warnings, err erro
 		return own.error
 	}
 	if _, is := errors.AsType[*http.MaxBytesError](err); is {
-		return fmt.Errorf("Prometheus's answer is over %d MiB: narrow it to this cluster with prometheus.selector", mostAnswerBytes>>20)
+		return fmt.Errorf("Prometheus sent an answer of over %d MiB: narrow it to this cluster with prometheus.selector", mostAnswerBytes>>20)
 	}
 	if _, is := errors.AsType[*tls.CertificateVerificationError](err); is {
-		return errors.New("Prometheus's certificate is not trusted: name its authority in prometheus.ca_file")
+		return errors.New("Prometheus has a certificate that is not trusted: name its authority in prometheus.ca_file")
 	}
 	refusal, refused := errors.AsType[*v1.Error](err)
 	unreached, is := errors.AsType[*url.Error](err)

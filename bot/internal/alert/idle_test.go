@@ -1,7 +1,6 @@
 package alert_test
 
 import (
-	"errors"
 	"strings"
 	"testing"
 	"time"
@@ -22,14 +21,12 @@ func (r *rig) gpusDo(loads map[string]map[int]fixture.GPULoad) {
 	r.contents.GPUUse = fixture.GPUUse(r.cluster().Snapshot, loads)
 }
 
-var errNoPrometheus = errors.New("Prometheus cannot be reached")
-
 func TestARuleOnWastedGPUsRestsWhileTheirUseIsNotKnown(t *testing.T) {
 	r := agedRig(t, config.Alert{When: "wasted gpus >= 5", Recovery: true})
 	r.silent(1)
 	r.gpusDo(fixture.HalfIdle())
 	fresh := r.contents.GPUUse
-	r.contents.GPUUse = fresh.Failed(errNoPrometheus)
+	r.contents.GPUUse = fresh.Failed(errDown)
 	r.silent(2)
 	r.contents.GPUUse = fresh
 	r.posts("5 GPUs are wasted", "Job 61 (alice) has left 4 of its 8 GPUs idle", "Job 66 (bob)")

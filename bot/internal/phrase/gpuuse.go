@@ -13,7 +13,7 @@ import (
 // Wasted is the word that the question and the condition share, and WastedWords its spellings.
 const (
 	Wasted      grammar.Concept = "wasted"
-	WastedWords                 = "wasted,waste,wasting,wastes,parked"
+	WastedWords string          = "wasted,waste,wasting,wastes,parked"
 )
 
 // GPUUseJSON is one held GPU as --json prints it.

@@ -122,6 +122,7 @@ func (r *WasteReport) add(c *facts.Cluster) {
 // Qualify implements question.Qualified.
 func (r *WasteReport) Qualify() (question.Outcome, []chat.Text) { return question.Answered, r.warnings }
 
+// Reply implements question.Result.
 func (r *WasteReport) Reply(page chat.Page) chat.Reply {
 	reply := chat.Reply{Headline: r.headline()}
 	reply.AddLines(len(r.jobs), page, r.Line)
@@ -234,6 +235,7 @@ func (w wastefulJob) json() (rows []wastedJSON) {
 
 func hundredths(hours float64) float64 { return math.Round(100*hours) / 100 }
 
+// MarshalJSON has a row for each job and node.
 func (r *WasteReport) MarshalJSON() ([]byte, error) {
 	rows := []wastedJSON{}
 	for _, job := range r.jobs {

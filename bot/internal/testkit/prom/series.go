@@ -139,10 +139,10 @@ func Workload() (gpus []GPU) {
 		Node("mixed01", 4, busy, idle, busy), Node("share01", 2), Node("plain01", 4), Node("HOP01", 4, busy), Node("hop03", 4, idle, idle, busy))
 	for i := range gpus {
 		g := &gpus[i]
-		switch {
-		case g.Host == "mixed01":
+		switch g.Host {
+		case "mixed01":
 			g.SizeMiB = []float64{81559, 15360}[g.Index/2]
-		case g.Host == "share01":
+		case "share01":
 			g.SizeMiB = 40960
 		}
 		if g.Use(0) > 0 || g.Host == "plain01" && g.Index == 0 {
