@@ -43,7 +43,7 @@ var public = map[string]string{
 	"HeldGRES":           "Name Type Count",
 	"Usage":              "From To Partition",
 	"UsageRow":           "Cluster CPUHours GPUHours",
-	"UsageGaps":          "Cluster Observed UnobservedSeconds OwnJobsOnly EndUnseenCPUHours GPUsUnknownCPUHours",
+	"UsageGaps":          "Cluster Observed UnobservedSeconds OwnJobsOnly EndUnseenCPUHours GPUsUnknownCPUHours Imported",
 	"Trend":              "From To Resource PNG",
 	"TrendLine":          "Cluster Partition MeanInService MeanUsed PeakUsed MeanWaiting PeakWaiting UnobservedSeconds Drawn",
 }
