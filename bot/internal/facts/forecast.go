@@ -14,8 +14,8 @@ type Forecaster interface {
 	// Wait is the time from now for a job that does not start at once, and has been free to start since its Eligible.
 	// With no Eligible, it is one that would be submitted now. With one yet to come, it may start at once then.
 	Wait(job *slurmstate.Job, now time.Time) Forecast
-	// Pool sums up the waits there that have ended since a time.
-	Pool(pool Pool, since time.Time) PoolWaits
+	// Pool sums up the waits there that ended in a period.
+	Pool(pool Pool, from, to time.Time) PoolWaits
 }
 
 // Forecast is the time within which 4 in 5 like jobs start, unless Gap says why there is none.
@@ -42,7 +42,7 @@ const (
 func (g ForecastGap) Wait(*slurmstate.Job, time.Time) Forecast { return Forecast{Gap: g} }
 
 // Pool implements Forecaster.
-func (ForecastGap) Pool(Pool, time.Time) PoolWaits { return PoolWaits{} }
+func (ForecastGap) Pool(Pool, time.Time, time.Time) PoolWaits { return PoolWaits{} }
 
 // Pool is a partition's jobs that ask for one type of GPU, for any type, or for no GPUs.
 type Pool struct {

@@ -103,11 +103,11 @@ func (m *Model) known(p facts.Pool) (pools []facts.Pool) {
 }
 
 // Pool implements facts.Forecaster.
-func (f *forecaster) Pool(p facts.Pool, since time.Time) facts.PoolWaits {
-	found := facts.PoolWaits{Since: time.Unix(max(since.Unix(), f.since), 0).In(since.Location())}
+func (f *forecaster) Pool(p facts.Pool, from, to time.Time) facts.PoolWaits {
+	found := facts.PoolWaits{Since: time.Unix(max(from.Unix(), f.since), 0).In(from.Location())}
 	var waits []int64
 	for _, s := range f.starts[f.details.pool(p)] {
-		if s.at >= since.Unix() {
+		if s.at >= from.Unix() && s.at < to.Unix() {
 			waits = append(waits, s.wait)
 		}
 	}

@@ -73,10 +73,10 @@ func TestForecastsFollowThePoolAndTheTimeWaited(t *testing.T) {
 		t.Errorf("a type that no job has had gets %+v", got)
 	}
 	pool := facts.Pool{Partition: "gpu", GPUs: true, GPUType: "v100"}
-	if got := f.Pool(pool, epoch.AddDate(0, 0, -7)).Lately.Value; (got - 9*time.Minute).Abs() > 15*time.Second {
+	if got := f.Pool(pool, epoch.AddDate(0, 0, -7), epoch).Lately.Value; (got - 9*time.Minute).Abs() > 15*time.Second {
 		t.Errorf("4 in 5 of waits from 5 to 10 minutes are within %v", got)
 	}
-	if got := f.Pool(pool, epoch.Add(-2*time.Hour)); got.Lately.Known {
+	if got := f.Pool(pool, epoch.Add(-2*time.Hour), epoch); got.Lately.Known {
 		t.Errorf("four jobs give %+v", got)
 	}
 }

@@ -1,6 +1,7 @@
 package capacity
 
 import (
+	"regexp"
 	"slices"
 	"time"
 
@@ -15,14 +16,15 @@ import (
 // HowLong asks how long a request would wait. It is `fit` with the forecast first.
 type HowLong struct{ Fit }
 
+var howLongFor = regexp.MustCompile(`(?i)^\W*how\s+long\s+for\b`)
+
 func (HowLong) Kind() question.Kind {
 	fit := Fit{}.Kind()
 	return question.Kind{
 		Name: "how long", Usage: "how long for REQUEST", Summary: "How long a request would wait, and what would start sooner",
 		Examples: []string{"how long for 2 {type} 8h"},
 		Match: func(s *grammar.Sentence) bool {
-			return s.SaysWord("how long") && (fit.Match(s) || s.SaysFiller("for") && !s.HasJobID() && !s.Has(grammar.Job, grammar.Mine) &&
-				(s.Has(grammar.GPU) || s.HasName(s.Known.IsGPUType)))
+			return s.SaysWord("how long") && (fit.Match(s) || howLongFor.MatchString(s.Text) && !s.HasJobID() && !s.Has(grammar.Job, grammar.Mine))
 		},
 		Read: func(s *grammar.Sentence) question.Request {
 			s.Take(grammar.Wait)

@@ -3,11 +3,13 @@ package capacity_test
 import (
 	"bytes"
 	"image/png"
+	"reflect"
 	"regexp"
 	"strings"
 	"testing"
 	"time"
 
+	"slurmbot/bot/internal/ask/capacity"
 	"slurmbot/bot/internal/facts"
 	"slurmbot/bot/internal/testkit/scene"
 	"slurmbot/slurmstate"
@@ -30,6 +32,20 @@ func TestHowLong(t *testing.T) {
 	lab.Says("how long for 12 v100 1h", "can never run on one node", "4 in 5 such jobs start within 12m", "--gpus=v100:12")
 }
 
+func TestHowLongReadsWhatFitReads(t *testing.T) {
+	lab := scene.Limits(t, "alice")
+	for _, request := range []string{"500G ram", "64 cpus", "1 node exclusive", "license matlab", "8h", "a100", "gpu", "2 gpus account physics",
+		"2 gpus qos normal", "1 gpu on hop01", "2 gpus 40gb vram", "4 v100 any nodes", "-c 4 --mem=8G", "2 a100 time limit 4h qos normal"} {
+		fit, _ := lab.Prepare("fit " + request)
+		want, isFit := fit.Request.(capacity.Fit)
+		want.AsksWait = true
+		if got, _ := lab.Prepare("how long for " + request); isFit && !reflect.DeepEqual(got.Request, capacity.HowLong{Fit: want}) || !isFit && request != "license matlab" {
+			t.Errorf("%s is read as %+v, want %+v", request, got.Request, want)
+		}
+	}
+	lab.Says("how long for job 61", "Job 61")
+}
+
 func TestWhatIsKnownBeatsWhatIsForecast(t *testing.T) {
 	lab := scene.Lab(t).Forecasting()
 	lab.Says("how long for 2 h100 4h", "No wait: 2 h100 4h fits now", "NOT 4 in 5")
@@ -40,7 +56,7 @@ func TestWhatIsKnownBeatsWhatIsForecast(t *testing.T) {
 	down := lab.WithNode("hop01", func(n *slurmstate.Node) { n.State = slurmstate.NodeState{slurmstate.NodeDrain} })
 	// The only other h100 in service are reserved for a week.
 	down.Says("how long for 4 h100 8h", "start within 7d 6h", "from the end of reservation deadline")
-	down.WithNode("hop02", func(n *slurmstate.Node) { n.State = slurmstate.NodeState{slurmstate.NodeDrain} }).
+	down.WithNode("hop03", func(n *slurmstate.Node) { n.State = slurmstate.NodeState{slurmstate.NodeDrain} }).
 		Says("how long for 4 h100 8h", "NOT 4 in 5", "I give no forecast")
 
 	// Each reservation lasts 8 hours.
@@ -112,7 +128,8 @@ func TestWaits(t *testing.T) {
 	full.Prints("waits v100", "waits.bound_seconds", "0 0")
 	full.Prints("waits in cpu", "waits.waiting", "1")
 	full.Prints("waits in cpu", "waits.lately_seconds", "7200")
-	files := full.Ask("chart waits").Reply.Files
+	full.Says("waits yesterday", "jobs that started from ", " 00:00 to 00:00 had")
+	files := full.Ask("chart waits last week").Reply.Files
 	if len(files) != 1 {
 		t.Fatalf("chart waits has %d files", len(files))
 	}

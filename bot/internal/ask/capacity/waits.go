@@ -18,21 +18,21 @@ import (
 type Waits struct {
 	GPUType, Partition string
 	OnlyGPUs           bool
-	// Period is how far back the waits of jobs that started are taken.
-	Period time.Duration
+	// Period is that of the starts whose waits are given beside the forecast.
+	Period slurmstate.Period
 	Chart  bool
 }
 
 func (Waits) Kind() question.Kind {
 	return question.Kind{
-		Name: "waits", Usage: "[chart] waits [TYPE] [PARTITION] [TIME]", Summary: "Present waits by partition and GPU type",
+		Name: "waits", Usage: "[chart] waits [TYPE] [PARTITION] [PERIOD]", Summary: "Present waits by partition and GPU type",
 		Examples: []string{"waits", "chart waits"},
 		Match: func(s *grammar.Sentence) bool {
 			return s.SaysWord("waits") && !s.HasJobID() && !s.HasWant() && !s.Has(grammar.Why, grammar.Who, grammar.Job, grammar.Mine, grammar.Top)
 		},
 		Read: func(s *grammar.Sentence) question.Request {
 			s.Take(grammar.Wait, grammar.When, grammar.Type, grammar.All)
-			q := Waits{Chart: s.Take("chart"), OnlyGPUs: s.Take(grammar.GPU), Period: s.Duration(7 * 24 * time.Hour)}
+			q := Waits{Chart: s.Take("chart"), OnlyGPUs: s.Take(grammar.GPU), Period: s.Period(slurmstate.Last(7 * 24 * time.Hour))}
 			q.GPUType, q.Partition = s.TypeAndPartition()
 			s.Take(grammar.Partition)
 			return q
@@ -48,10 +48,15 @@ func (q Waits) Needs() facts.Needs {
 const sampleTime = 4 * time.Hour
 
 func (q Waits) Answer(given facts.Facts) question.Result {
-	r := &waitsResult{Waits: []waitRow{}, asked: q, now: given.Now}
+	if fault := phrase.PeriodFault(q.Period, given.Now); fault != nil {
+		return question.Fail(question.NotUnderstood, fault)
+	}
+	r := &waitsResult{Waits: []waitRow{}, now: given.Now}
+	r.From, r.To = q.Period.Bounds(given.Now)
+	from := r.From
 	for _, c := range given.Clusters {
 		for _, pool := range q.pools(c.Snapshot) {
-			r.add(c, pool, given)
+			r.add(c, pool, c.Forecaster().Pool(pool, from, r.To), given)
 		}
 	}
 	if q.Chart && slices.ContainsFunc(r.Waits, func(row waitRow) bool { return row.Bound.Known || row.Lately.Known }) {
@@ -83,13 +88,14 @@ func (q Waits) pools(s *slurmstate.Snapshot) (pools []facts.Pool) {
 
 type waitsResult struct {
 	Waits []waitRow `json:"waits"`
-	PNG   []byte    `json:"png_base64,omitempty"`
+	// From and To are the period of Lately, as far as every cluster's learnt history covers it.
+	From time.Time `json:"from"`
+	To   time.Time `json:"to"`
+	PNG  []byte    `json:"png_base64,omitempty"`
 
-	asked Waits
-	now   time.Time
-	// since is the latest time from which any cluster's history was taken, and gap why some row has no forecast.
-	since time.Time
-	gap   facts.ForecastGap
+	now time.Time
+	// gap is why some row has no forecast.
+	gap facts.ForecastGap
 }
 
 type waitRow struct {
@@ -106,7 +112,7 @@ type waitRow struct {
 	label string
 }
 
-func (r *waitsResult) add(c facts.Cluster, pool facts.Pool, given facts.Facts) {
+func (r *waitsResult) add(c facts.Cluster, pool facts.Pool, found facts.PoolWaits, given facts.Facts) {
 	want := slurmstate.Want{Partition: pool.Partition, CPUs: 1, Time: sampleTime}
 	if pool.GPUs {
 		want.GPUs, want.GPUType, want.CPUs = 1, pool.GPUType, 0
@@ -114,7 +120,6 @@ func (r *waitsResult) add(c facts.Cluster, pool facts.Pool, given facts.Facts) {
 	if p := c.Snapshot.Partition(pool.Partition); p != nil {
 		want.Time = min(want.Time, p.MaxTime.Or(want.Time))
 	}
-	found := c.Forecaster().Pool(pool, given.Now.Add(-r.asked.Period))
 	waiting := queuedFor(c.Snapshot, pool)
 	if !pool.GPUs && len(c.Snapshot.GPUTypesIn(pool.Partition)) > 0 && waiting.Value == 0 && !found.Lately.Known {
 		return // a partition for GPUs
@@ -125,8 +130,8 @@ func (r *waitsResult) add(c facts.Cluster, pool facts.Pool, given facts.Facts) {
 	}
 	if found.Lately.Known {
 		row.Lately = slurmstate.Some(int64(facts.RoundedUp(found.Lately.Value).Seconds()))
-		if found.Since.After(r.since) {
-			r.since = found.Since
+		if found.Since.After(r.From) {
+			r.From = found.Since
 		}
 	}
 	if o := c.Soonest(c.Snapshot.Prospects(c.Standing(), want, given.Now), given.Now); o != nil {

@@ -26,8 +26,11 @@ func (r *waitsResult) Reply(page chat.Page) chat.Reply {
 		return []chat.Text{chat.Quote(row.name()), queued, waitCell(row.Bound), waitCell(row.Lately)}
 	})
 	reply.Addf("Small: 4 in 5 new jobs of 1 GPU or CPU, for up to %s, start within that.", sampleTime)
-	if !r.since.IsZero() {
-		reply.Addf("Lately: 4 in 5 of all jobs that started since %s had waited no longer.", r.since)
+	period := chat.If(r.To.Before(r.now), chat.Textf("from %s to %s", r.From, r.To)).Or(chat.Textf("since %s", r.From))
+	if slices.ContainsFunc(r.Waits, func(row waitRow) bool { return row.Lately.Known }) {
+		reply.Addf("Lately: 4 in 5 of all jobs that started %s had waited no longer.", period)
+	} else if r.gap == "" {
+		reply.Addf("Lately: too few of the jobs that I learn from, the latest, started %s.", period)
 	}
 	reply.Add(phrase.NoForecast(r.gap))
 	reply.Addf("For your own job, ask `how long for` and what it needs.")

@@ -29,6 +29,6 @@ func (byHand) Wait(job *slurmstate.Job, now time.Time) facts.Forecast {
 	return facts.Forecast{Within: wait, Held: 405, Judged: 500}
 }
 
-func (byHand) Pool(_ facts.Pool, since time.Time) facts.PoolWaits {
+func (byHand) Pool(_ facts.Pool, since, _ time.Time) facts.PoolWaits {
 	return facts.PoolWaits{Lately: slurmstate.Some(2 * time.Hour), Since: since}
 }
