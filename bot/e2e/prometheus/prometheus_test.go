@@ -12,13 +12,13 @@ import (
 	"net/url"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
 
 	"slurmbot/bot/internal/testkit/harness"
 	"slurmbot/bot/internal/testkit/lab"
+	"slurmbot/bot/internal/testkit/prom"
 )
 
 func TestMain(m *testing.M) { harness.Main(m) }
@@ -67,30 +67,10 @@ func slurmCalls(t *testing.T, cluster *lab.Cluster) string {
 	return strings.Join(counts, "\n")
 }
 
-// startPrometheus returns the address of a server that scrapes target.
+// startPrometheus returns the URL of a server that scrapes target.
 func startPrometheus(t *testing.T, target string) string {
-	dir := t.TempDir()
 	settings := fmt.Sprintf("scrape_configs: [{job_name: slurmbot, scrape_interval: 2s, static_configs: [{targets: [%q]}]}]", target)
-	if err := os.WriteFile(filepath.Join(dir, "prometheus.yml"), []byte(settings), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	log, err := os.Create(filepath.Join(dir, "log"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	cmd := exec.CommandContext(t.Context(), "prometheus", "--config.file=prometheus.yml", "--storage.tsdb.path=data", "--web.listen-address=127.0.0.1:0")
-	cmd.Dir, cmd.Stderr = dir, log
-	if err := cmd.Start(); err != nil {
-		t.Fatalf("%v: install Debian's prometheus package", err)
-	}
-	t.Cleanup(func() { _, _ = cmd.Wait(), log.Close() }) // The test's context has killed it by then.
-	var listening [][]byte
-	harness.Eventually(t, "Prometheus is ready", func() bool {
-		text, _ := os.ReadFile(log.Name())
-		listening = regexp.MustCompile(`"Listening on".* address=(\S+)`).FindSubmatch(text)
-		return listening != nil && bytes.Contains(text, []byte("Server is ready"))
-	})
-	return string(listening[1])
+	return prom.Serve(t, t.TempDir(), settings)
 }
 
 func dashboardQueries(t *testing.T) (expressions []string) {
@@ -115,7 +95,7 @@ func query(t *testing.T, server, expression string) (values []string) {
 			Result []struct{ Value [2]json.Number }
 		}
 	}
-	if err := json.Unmarshal(get(t, "http://"+server+"/api/v1/query?query="+url.QueryEscape(expression)), &answer); err != nil {
+	if err := json.Unmarshal(get(t, server+"/api/v1/query?query="+url.QueryEscape(expression)), &answer); err != nil {
 		t.Fatalf("%s: %v", expression, err)
 	}
 	for _, sample := range answer.Data.Result {
