@@ -35,6 +35,7 @@ var rules = map[string]rule{
 	"slurmstate/source":    {"slurmstate slurmstate/internal/", true},
 
 	"chat":      {},
+	"madeup":    {imports: "slurmstate"},
 	"clock":     {},
 	"facts":     {imports: model},
 	"grammar":   {imports: known},
@@ -65,7 +66,7 @@ var rules = map[string]rule{
 	"processes": {imports: known + " config slurmstate/source"},
 	"setup":     {model + " condition config", true},
 	"doctor":    {asking + " access alert condition config health store summary", true},
-	"demo":      {asking + " access alert config dispatch forecast forecast/ outbox platform/terminal slurmstate/source store", true},
+	"demo":      {asking + " access alert config dispatch forecast forecast/ madeup outbox platform/terminal slurmstate/source store", true},
 	"platform/": {"chat platform/adapter", true},
 }
 

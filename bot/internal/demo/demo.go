@@ -32,7 +32,12 @@ const (
 	alertTimeout = 30 * time.Second
 )
 
-// Run shows four answers and an alert. If a person is at the keyboard, it then takes their questions.
+// shown has the capacity, a sentence that meets a limit, a job, a node, a failure, a forecast and idle GPUs.
+var shown = []string{
+	"free gpus", "can i get 3 h100s for 4 hours?", "where is job 61", "node c-0-03", "why did my align job die?", "how long for 2 a100 8h", "who is wasting gpus?",
+}
+
+// Run shows some answers and an alert. If a person is at the keyboard, it then takes their questions.
 func Run(ctx context.Context, questions question.List, in io.Reader, out io.Writer) error {
 	player, err := load(ctx)
 	if err != nil {
@@ -47,8 +52,8 @@ func Run(ctx context.Context, questions question.List, in io.Reader, out io.Writ
 		return dispatcher.Ask(ctx, chat.Incoming{User: chat.User{Platform: chat.Terminal, ID: "alice"}, Private: private, Direct: true, Text: text})
 	}
 
-	fmt.Fprintln(out, "This is a recording of a real Slurm test cluster with 12 nodes. Nothing here is live.")
-	for i, asked := range []string{"free gpus", "fit 3 h100 4h", "where is job 61", "node c-0-03"} {
+	fmt.Fprintln(out, "This is a recording of a real Slurm test cluster with 12 nodes. Nothing here is live, and\nthe GPUs' work and the history behind forecasts are made up.")
+	for i, asked := range shown {
 		fmt.Fprintf(out, "\nslurm> %s\n", asked)
 		// The first answer is the one that a channel gets, with nobody's limits in it.
 		if err := screen.Show(ask(asked, i > 0)); err != nil {
@@ -63,7 +68,7 @@ func Run(ctx context.Context, questions question.List, in io.Reader, out io.Writ
 		return nil
 	}
 	player.seek(busy)
-	fmt.Fprint(out, "\nYour turn. The recording is back at its start, and you are alice.\nTry `why 79`, `fit 2 h100 4h`, `my jobs`, `my limits`, `help` or `quit`.\n\n")
+	fmt.Fprint(out, "\nYour turn. The recording is back at its start, and you are alice.\nTry `why 79`, `fit 2 h100 4h`, `my jobs`, `my limits`, `waits`, `help` or `quit`.\n\n")
 	return screen.Converse(ctx, in, func(text string) chat.Reply { return ask(text, true) })
 }
 

@@ -24,7 +24,9 @@ const (
 
 // player is a cluster that stands still at one frame, with its clock.
 type player struct {
-	frames  map[frame]*slurmstate.Snapshot
+	frames map[frame]*slurmstate.Snapshot
+	// ended has accounting's fuller records of the jobs that the first frame lists as ended.
+	ended   map[slurmstate.JobID][]slurmstate.Job
 	current atomic.Pointer[slurmstate.Snapshot]
 }
 
@@ -38,19 +40,35 @@ func load(ctx context.Context) (_ *player, err error) {
 	if err := os.CopyFS(dir, recording); err != nil {
 		return nil, err
 	}
-	p := &player{frames: map[frame]*slurmstate.Snapshot{}}
+	p := &player{frames: map[frame]*slurmstate.Snapshot{}, ended: map[slurmstate.JobID][]slurmstate.Job{}}
 	for _, f := range []frame{busy, ended} {
-		saved, err := source.Open(source.Options{Name: clusterName, From: []string{filepath.Join(dir, "recording", string(f))}})
-		if err != nil {
-			return nil, err
-		}
-		p.frames[f], err = saved.Read(ctx)
-		if err := errors.Join(err, saved.Close()); err != nil {
+		if err := p.read(ctx, f, filepath.Join(dir, "recording", string(f))); err != nil {
 			return nil, err
 		}
 	}
 	p.seek(busy)
 	return p, nil
+}
+
+func (p *player) read(ctx context.Context, f frame, dir string) (err error) {
+	saved, err := source.Open(source.Options{Name: clusterName, From: []string{dir}})
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, saved.Close()) }()
+	poller := source.NewPoller(saved, time.Hour, nil)
+	poller.Refresh(ctx, true)
+	cluster := poller.Current()
+	if cluster.Failure != nil {
+		return cluster.Failure
+	}
+	p.frames[f] = withIdleGPUs(cluster.Snapshot)
+	for job := range cluster.Snapshot.Queue.All() {
+		if f == busy && job.State.Ended() && err == nil {
+			p.ended[job.ID], _, err = poller.Job(ctx, job.ID)
+		}
+	}
+	return err
 }
 
 func (p *player) seek(to frame) { p.current.Store(p.frames[to]) }
@@ -63,5 +81,8 @@ func (p *player) Current() slurmstate.Cluster {
 
 func (p *player) Job(_ context.Context, id slurmstate.JobID) (jobs []slurmstate.Job, at time.Time, err error) {
 	queue := p.current.Load().Queue
+	if jobs = p.ended[id]; jobs != nil {
+		return jobs, queue.At, nil
+	}
 	return slurmstate.Copies(queue.Find(id)), queue.At, nil
 }
