@@ -46,5 +46,6 @@ func tryPast(ctx context.Context, cluster config.Cluster, snapshot *slurmstate.S
 		return scope, err
 	}
 	now := time.Now()
-	return past.Scope(), past.Read(ctx, now.Add(-time.Minute), now, func([]slurmstate.Job) error { return nil })
+	err = past.Read(ctx, now.Add(-time.Minute), now, func([]slurmstate.Job) error { return nil })
+	return past.Scope(), err
 }

@@ -57,6 +57,7 @@ func Import(ctx context.Context, console Console, options ImportOptions) (err er
 	}
 	run := importRun{console: console, cfg: cfg, since: since, again: options.Again}
 	defer func() { err = errors.Join(err, run.close()) }()
+	absent := 0
 	for _, c := range chosen {
 		failure := run.cluster(ctx, c)
 		if ctx.Err() != nil {
@@ -65,7 +66,14 @@ func Import(ctx context.Context, console Console, options ImportOptions) (err er
 		if failure != nil && len(cfg.Clusters) > 1 {
 			failure = fmt.Errorf("%s: %w", c.Name, failure)
 		}
+		if source.HasNoPast(failure) && len(chosen) > 1 {
+			fmt.Fprintln(console.Err, "slurmbot:", failure)
+			absent, failure = absent+1, nil
+		}
 		err = errors.Join(err, failure)
+	}
+	if absent == len(chosen) {
+		return errors.New("no cluster has past jobs to import")
 	}
 	return err
 }
@@ -120,7 +128,7 @@ func (r *importRun) cluster(ctx context.Context, c config.Cluster) error {
 	if err != nil {
 		return err
 	}
-	im, now := history.Import{Store: r.kept, Cluster: src.Name(), Accounting: past}, time.Now()
+	im, now := history.Import{Store: r.kept, Cluster: src.Name(), Accounting: past, Thorough: true}, time.Now()
 	since := r.reach(im, now)
 	record, err := history.NewReader(r.kept, r.cfg.Timezone).OnRecord(ctx, im.Cluster, now)
 	if err != nil {
@@ -141,8 +149,12 @@ func (r *importRun) cluster(ctx context.Context, c config.Cluster) error {
 	}
 	r.say("%s: jobs are on record from %s. Read %s of accounting, in which %s ended.", im.Cluster, r.date(since),
 		chat.Count(len(windows), "day").Plain(chat.Clock{}), chat.Count(runs, "run").Plain(chat.Clock{}))
-	if login := past.Scope().OnlyOf; login != "" {
-		r.say("Those are only %s's own jobs: PrivateData in slurmdbd.conf hides the others. Make %[1]s a Slurm operator, and import again.", login)
+	if scope := past.Scope(); scope.OnlyOf != "" {
+		hides := "hides"
+		if scope.PrivacyUntold {
+			hides = "seems to hide"
+		}
+		r.say("Those are only %s's own jobs: PrivateData in slurmdbd.conf %s the others. Make %[1]s a Slurm operator, and import again.", scope.OnlyOf, hides)
 	}
 	return nil
 }

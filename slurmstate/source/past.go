@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"slurmbot/slurmstate"
@@ -41,6 +42,8 @@ type Past struct {
 	// sacct is nil for saved output, which has runs.
 	sacct *sacct
 	runs  []slurmstate.Job
+	// coordinates lists the accounts whose jobs the reader is shown even under PrivateData.
+	coordinates []string
 	// widest is the longest window that slurmdbd takes, once it has refused one.
 	widest time.Duration
 	// localTimes is set once sacct is known not to get its environment, and so to read dates in its own zone.
@@ -76,17 +79,10 @@ func (c *commands) past(ctx context.Context, last *slurmstate.Snapshot) (*Past, 
 		return nil, ErrNoAccounting
 	}
 	p.scope.Since = scontrol.PurgedBefore(output.PurgeJobAfter, time.Now())
-	if settings := text.Slurmdbd(); settings == nil || slices.Contains(settings.PrivateData, "jobs") {
-		who := c.whoAmI(ctx, cmp.Or(last.Settings, &slurmstate.Settings{Accounting: true}))
-		switch {
-		case who.privileged:
-		case settings == nil:
-			return nil, fmt.Errorf("slurmdbd's PrivateData, which says whose jobs it shows, cannot be read: %w",
-				cmp.Or(err, errors.New("sacctmgr show config does not print it")))
-		case who.name == "":
-			return nil, errors.New("slurmdbd shows each account only its own jobs, and `id -un` does not say which this is")
-		default:
-			p.scope.OnlyOf = who.name
+	settings := text.Slurmdbd()
+	if p.scope.PrivacyUntold = settings == nil || output.EchoesClient; p.scope.PrivacyUntold || slices.Contains(settings.PrivateData, "jobs") {
+		if err := p.confine(ctx, c); err != nil {
+			return nil, err
 		}
 	}
 	p.sacct = c.newSacct(ctx, last)
@@ -94,7 +90,23 @@ func (c *commands) past(ctx context.Context, last *slurmstate.Snapshot) (*Past, 
 	return p, ctx.Err()
 }
 
-// Scope says whose jobs accounting shows, and of when.
+// confine takes it that the reader is shown only its own jobs, unless it is exempt.
+func (p *Past) confine(ctx context.Context, c *commands) error {
+	who := c.whoAmI(ctx, cmp.Or(p.cluster.Settings, &slurmstate.Settings{Accounting: true}))
+	switch {
+	case who.privileged:
+		return nil
+	case who.name == "":
+		return errors.New("slurmdbd may show each account only its own jobs, and `id -un` does not say which this is")
+	}
+	if p.scope.OnlyOf = who.name; p.scope.PrivacyUntold {
+		show := call{program: "sacctmgr", args: []string{"-nP", "show", "user", "withcoord", "format=coordinators", "name=" + who.name}}
+		p.coordinates = strings.Split(strings.TrimSpace(shortOutput(ctx, c.runner, show)), ",")
+	}
+	return nil
+}
+
+// Scope says whose jobs accounting shows, and of when. A read can widen it.
 func (p *Past) Scope() slurmstate.PastScope { return p.scope }
 
 // Read hands on, in batches, each run that went on between two moments and each job that left the queue then without
@@ -190,6 +202,9 @@ type pastBatches struct {
 func (b *pastBatches) add(run slurmstate.Job) (err error) {
 	if len(b.runs) == pastBatch {
 		err = b.flush()
+	}
+	if b.scope.PrivacyUntold && run.User != b.scope.OnlyOf && !slices.Contains(b.coordinates, run.Account) {
+		b.scope.OnlyOf = ""
 	}
 	run.Size.GPUsUnknown = run.Size.GPUsUnknown && !b.tracksGPUs
 	run.Size.GPUs = gres.TypedByNodes(&run, b.cluster)

@@ -25,7 +25,7 @@ type Past struct {
 // ReadPast tries a small read of accounting, and looks in the store. The snapshot is of that cluster.
 type ReadPast func(context.Context, config.Cluster, *slurmstate.Snapshot) Past
 
-func (read ReadPast) check(ctx context.Context, r *report, cluster config.Cluster, snapshot *slurmstate.Snapshot, zone *time.Location) {
+func (read ReadPast) check(ctx context.Context, r *report, cluster config.Cluster, snapshot *slurmstate.Snapshot, cfg *config.Config) {
 	if read == nil {
 		return
 	}
@@ -35,16 +35,22 @@ func (read ReadPast) check(ctx context.Context, r *report, cluster config.Cluste
 		r.ok("nothing to import: %v", past.Absent)
 	case past.Failure != nil:
 		r.warn("past jobs cannot be imported: %v\nCheck that slurmdbd is up, and that `sacct -a` works for this user.", past.Failure)
+	case login != "" && past.Scope.PrivacyUntold:
+		r.warn("accounting showed nobody's jobs but %s's in the last minute, so PrivateData in slurmdbd.conf may hide them\n%s", login, makeOperator)
 	case login != "":
 		r.warn("PrivateData in slurmdbd.conf lets only %s's own past jobs be imported\n%s", login, makeOperator)
 	default:
 		r.ok("everyone's past jobs can be imported")
 	}
+	if past.Scope.PrivacyUntold && cfg.Privacy == "" && snapshot.Settings != nil && snapshot.Settings.Slurmdbd != nil && !snapshot.Settings.Hides("jobs") {
+		r.warn("this Slurm does not tell slurmdbd.conf's PrivateData, so chat goes by slurm.conf's\n" +
+			"If slurmdbd.conf hides jobs or usage, set `privacy: own` so that chat hides them too.")
+	}
 	advice := ""
 	if errors.Join(past.Absent, past.Failure) == nil && (!past.Imported || past.Missed > 0) {
 		advice = "\n`slurmbot import` reads them from accounting."
 	}
-	switch since := past.Since.In(zone).Format(time.DateOnly); {
+	switch since := past.Since.In(cfg.Timezone).Format(time.DateOnly); {
 	case past.Since.IsZero():
 		r.ok("no jobs are on record yet%s", advice)
 	case past.Missed > 0:

@@ -13,8 +13,8 @@ const (
 	catchUpRest = 10
 )
 
-// CatchUp keeps one cluster's history in step with accounting, from when the daemon first ran or the latest import
-// ended. That closes the daemon's gaps, and brings the reports of ended jobs and the jobs too short to be seen.
+// CatchUp keeps one cluster's history in step with accounting, from when its record begins.
+// That closes the daemon's gaps, and brings the reports of ended jobs and the jobs too short to be seen.
 type CatchUp struct {
 	Retention time.Duration
 	// again is where the previous pass took up. Each stretch is read twice, as records can reach accounting late.
@@ -27,8 +27,7 @@ func (c *CatchUp) Pass(ctx context.Context, im Import, now time.Time) error {
 	if err != nil || record.Since.IsZero() {
 		return err
 	}
-	since := earliest(cmp.Or(record.Polled, now), cmp.Or(record.Imported, now).Add(-lag))
-	since = latest(latest(since, record.Since), latest(now.Add(-mostCaughtUp), KeptSince(c.Retention, now)))
+	since := latest(record.Since, latest(now.Add(-mostCaughtUp), KeptSince(c.Retention, now)))
 	takenUp := latest(record.Imported, since)
 	windows, err := im.Plan(ctx, since, cmp.Or(c.again, takenUp.Add(-lag)), now)
 	if err != nil {
@@ -44,8 +43,6 @@ func (c *CatchUp) Pass(ctx context.Context, im Import, now time.Time) error {
 		}
 		began = time.Now()
 	})
-	if err == nil {
-		c.again = takenUp
-	}
+	c.again = takenUp
 	return err
 }

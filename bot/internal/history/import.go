@@ -26,6 +26,8 @@ type Import struct {
 	Store      *store.Store
 	Cluster    string
 	Accounting Accounting
+	// Thorough also plans the days of which only one login's jobs were shown, where that may have changed.
+	Thorough bool
 }
 
 // Plan lists what has not been imported between since and now, and all from again on, the latest first.
@@ -41,6 +43,9 @@ func (im Import) Plan(ctx context.Context, since, again, now time.Time) ([]Windo
 	}
 	from, now := latest(since, scope.Since).Truncate(time.Second), now.Truncate(time.Second)
 	again = earliest(again.Truncate(time.Second), now)
+	if im.Thorough && scope.PrivacyUntold {
+		scope.OnlyOf = ""
+	}
 	var windows []Window
 	add := func(to time.Time) {
 		for from.Before(to) {
@@ -66,8 +71,15 @@ const mostFailures = 3
 // returns how many jobs, or runs of them, ended within those that were read.
 func (im Import) Run(ctx context.Context, windows []Window, done func()) (runs int, err error) {
 	failures := 0
+	// A later window can show that nothing was hidden from those before it.
+	var doubted []Window
 	for _, window := range windows {
 		count, failure := im.read(ctx, window)
+		if onlyOf := im.Accounting.Scope().OnlyOf; failure == nil && onlyOf != "" {
+			doubted, failure = append(doubted, window), im.note(ctx, onlyOf, window)
+		} else if failure == nil {
+			doubted, failure = nil, im.note(ctx, "", append(doubted, window)...)
+		}
 		if runs += count; ctx.Err() != nil {
 			return runs, ctx.Err()
 		}
@@ -108,8 +120,16 @@ func (im Import) read(ctx context.Context, window Window) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	return len(ended), im.Store.Write(ctx, func(tx *store.Tx) error {
-		return tx.SaveImport(im.Cluster, store.Observation{Subject: store.SubjectImported(scope.OnlyOf), Since: window.From, Until: window.To})
+	return len(ended), nil
+}
+
+// note records that windows have been read whole, for everyone or for one login.
+func (im Import) note(ctx context.Context, onlyOf string, windows ...Window) error {
+	return im.Store.Write(ctx, func(tx *store.Tx) (err error) {
+		for i := 0; i < len(windows) && err == nil; i++ {
+			err = tx.SaveImport(im.Cluster, store.Observation{Subject: store.SubjectImported(onlyOf), Since: windows[i].From, Until: windows[i].To})
+		}
+		return err
 	})
 }
 
@@ -126,8 +146,8 @@ type OnRecord struct {
 	// Since is zero if they never are. Missed is how much of the time since then they are not, or only one login's.
 	Since  time.Time
 	Missed time.Duration
-	// Polled is when the daemon first read the controller, and Imported the end of the latest import. Each may be zero.
-	Polled, Imported time.Time
+	// Imported is the end of the latest import, or zero.
+	Imported time.Time
 }
 
 // OnRecord says from when, and how fully, a cluster's jobs are recorded.
@@ -146,9 +166,6 @@ func (r *Reader) OnRecord(ctx context.Context, cluster string, now time.Time) (r
 		if o.Subject != store.SubjectJobs && o.Subject != store.SubjectOwnJobs {
 			record.Imported = latest(record.Imported, o.Until)
 		}
-	}
-	if len(covered.polled) > 0 {
-		record.Polled = covered.polled[0].Since
 	}
 	return record, nil
 }

@@ -173,3 +173,13 @@ func task(array, index, number uint32, start time.Time) slurmstate.Job {
 	job.ID = slurmstate.JobID{Number: array, Index: index, Form: slurmstate.ArrayTask}
 	return job
 }
+
+// newMemoryRig spares the disk, for tests that need many stores.
+func newMemoryRig(t testing.TB) *rig {
+	s, err := store.OpenMemory()
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = s.Close() })
+	return &rig{t, "", s, NewRecorder(s, 0), NewReader(s, time.UTC)}
+}

@@ -41,6 +41,9 @@ type Output struct {
 	TracksGPUs bool
 	// PurgeJobAfter is slurmdbd's setting, as PurgedBefore reads it.
 	PurgeJobAfter string
+	// EchoesClient is set where sacctmgr prints slurm.conf's values for those keys of slurmdbd.conf that both have,
+	// PrivateData among them, as 26.05 does. No slurmdbd stores its records in a slurmdbd.
+	EchoesClient bool
 }
 
 // record holds the first value of each key. Its strings hold on to whole lines, so they go through a pool.
@@ -181,6 +184,8 @@ func (s *clusterScan) keylessLine(text string) {
 		s.config[key] = value
 	case key == "AccountingStorageTRES":
 		s.TracksGPUs = slices.Contains(strings.Split(value, ","), "gres/gpu")
+	case key == "StorageType":
+		s.EchoesClient = value == "accounting_storage/slurmdbd"
 	case key == "PurgeJobAfter":
 		s.PurgeJobAfter = value
 	case key == "NEXT_JOB_ID":
