@@ -19,6 +19,7 @@ const pastTrialTimeout = 30 * time.Second
 // pastOf leaves the faults of the store to the doctor's own check of it.
 func pastOf(cfg *config.Config) doctor.ReadPast {
 	return func(ctx context.Context, cluster config.Cluster, snapshot *slurmstate.Snapshot) (past doctor.Past) {
+		past.ChatFollowsSlurm = cfg.Privacy == ""
 		if past.Scope, past.Failure = tryPast(ctx, cluster, snapshot); source.HasNoPast(past.Failure) {
 			past.Absent, past.Failure = past.Failure, nil
 		}

@@ -15,6 +15,8 @@ type Past struct {
 	// Absent says why there is no accounting to import from, and Failure why it could not be read.
 	Absent, Failure error
 	Scope           slurmstate.PastScope
+	// ChatFollowsSlurm is set where the config leaves privacy to Slurm's settings.
+	ChatFollowsSlurm bool
 	// Since is zero if no jobs are on record. Missed is how much of the time since then they are not.
 	Since  time.Time
 	Missed time.Duration
@@ -25,7 +27,7 @@ type Past struct {
 // ReadPast tries a small read of accounting, and looks in the store. The snapshot is of that cluster.
 type ReadPast func(context.Context, config.Cluster, *slurmstate.Snapshot) Past
 
-func (read ReadPast) check(ctx context.Context, r *report, cluster config.Cluster, snapshot *slurmstate.Snapshot, cfg *config.Config) {
+func (read ReadPast) check(ctx context.Context, r *report, cluster config.Cluster, snapshot *slurmstate.Snapshot, zone *time.Location) {
 	if read == nil {
 		return
 	}
@@ -42,7 +44,7 @@ func (read ReadPast) check(ctx context.Context, r *report, cluster config.Cluste
 	default:
 		r.ok("everyone's past jobs can be imported")
 	}
-	if past.Scope.PrivacyUntold && cfg.Privacy == "" && snapshot.Settings != nil && snapshot.Settings.Slurmdbd != nil && !snapshot.Settings.Hides("jobs") {
+	if past.Scope.PrivacyUntold && past.ChatFollowsSlurm && snapshot.Settings != nil && snapshot.Settings.Slurmdbd != nil && !snapshot.Settings.Hides("jobs") {
 		r.warn("this Slurm does not tell slurmdbd.conf's PrivateData, so chat goes by slurm.conf's\n" +
 			"If slurmdbd.conf hides jobs or usage, set `privacy: own` so that chat hides them too.")
 	}
@@ -50,7 +52,7 @@ func (read ReadPast) check(ctx context.Context, r *report, cluster config.Cluste
 	if errors.Join(past.Absent, past.Failure) == nil && (!past.Imported || past.Missed > 0) {
 		advice = "\n`slurmbot import` reads them from accounting."
 	}
-	switch since := past.Since.In(cfg.Timezone).Format(time.DateOnly); {
+	switch since := past.Since.In(zone).Format(time.DateOnly); {
 	case past.Since.IsZero():
 		r.ok("no jobs are on record yet%s", advice)
 	case past.Missed > 0:
