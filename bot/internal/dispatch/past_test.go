@@ -87,21 +87,21 @@ func wantAnswer(t *testing.T, d *dispatch.Dispatcher, in chat.Incoming, parts ..
 func TestUsageOfAPersonOrAnAccount(t *testing.T) {
 	d := withPast(t, config.PrivacyAuto)
 	for words, want := range map[string]string{
-		"my usage":                          "Your use in the last 7d: 101 CPU hours|NOT dora",
-		"my usage by account this year":     "Your use since |physics|NOT optics",
-		"usage user Dora":                   "Use by dora in the last 7d: 2020 CPU hours",
-		"usage carol last month":            "Use by carol from 1 to |404 CPU",
-		"usage user newcomer":               "Use by newcomer in the last 7d: 0 CPU hours",
-		"usage account physics":             "Use by account physics in the last 7d: 2121 CPU hours|the account under it: optics|NOT carol",
-		"usage account Optics by qos":       "2020 CPU hours|optics-qos|NOT physics",
-		"usage by account 30d":              "Use in the last 30d|biology",
-		"usage by partition":                "partition|2525 CPU hours",
-		"jobs newcomer yesterday":           "newcomer had no jobs on|NOT no user",
-		"jobs zed yesterday":                "I know no user zed",
-		"usage user nobody":                 "I know no user nobody|not_found|NOT 0 CPU",
-		"usage account phsyics":             "I know no account phsyics|not_found|NOT 0 CPU",
-		"failed jobs account phsyics today": "I know no account phsyics",
-		"usage from 2020-02 to 2020-01":     "ends before it begins|not_understood",
+		"my usage":                         "Your use in the last 7d: 101 CPU hours|NOT dora",
+		"my usage by account this year":    "Your use since |physics|NOT optics",
+		"usage user Dora":                  "Use by dora in the last 7d: 2020 CPU hours",
+		"usage carol last month":           "Use by carol from 1 to |404 CPU",
+		"usage user newcomer":              "Use by newcomer in the last 7d: 0 CPU hours",
+		"usage account physics":            "Use by account physics in the last 7d: 2121 CPU hours|the account under it: optics|NOT carol",
+		"usage account Optics by qos":      "2020 CPU hours|optics-qos|NOT physics",
+		"usage by account 30d":             "Use in the last 30d|biology",
+		"usage by partition":               "partition|2525 CPU hours",
+		"jobs newcomer yesterday":          "newcomer had no jobs on|NOT no user",
+		"jobs zed yesterday":               "I know no user zed",
+		"usage user nobody":                "I know no user nobody|not_found|NOT 0 CPU",
+		"usage account fysics":             "I know no account fysics|not_found|NOT 0 CPU",
+		"failed jobs account fysics today": "I know no account fysics",
+		"usage from 2020-02 to 2020-01":    "ends before it begins|not_understood",
 	} {
 		wantAnswer(t, d, from("alice", words), strings.Split(want, "|")...)
 	}

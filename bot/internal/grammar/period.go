@@ -49,11 +49,18 @@ func (r *periodReader) word(offset int) string {
 	return ""
 }
 
-func among(word, list string) bool { return slices.Contains(strings.Fields(list), word) }
+func among(word, list string) bool {
+	for listed := range strings.SplitSeq(list, " ") {
+		if listed == word {
+			return true
+		}
+	}
+	return false
+}
 
 // skip passes the next word if it is one of the list.
 func (r *periodReader) skip(list string) bool {
-	found := r.word(0) != "" && among(r.word(0), list)
+	found := among(r.word(0), list)
 	if found {
 		r.at++
 	}
@@ -116,9 +123,11 @@ func (r *periodReader) length(since bool) time.Duration {
 			r.at++
 			return length
 		}
-	} else if length := r.amountOfTime(); since && length > 0 {
-		r.skip("ago")
-		return length
+	} else if since {
+		if length := r.amountOfTime(); length > 0 {
+			r.skip("ago")
+			return length
+		}
 	}
 	r.at = start
 	return 0

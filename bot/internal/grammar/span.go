@@ -32,15 +32,17 @@ func isYear(n int) bool { return n >= 1990 && n < 2100 }
 
 // count is the next word as a small number, or 0.
 func (r *periodReader) count() int {
-	if n, err := strconv.Atoi(r.word(0)); err == nil && n < 10_000 {
-		return n
+	if word := r.word(0); HasDigit(word) && len(word) <= len("2026") {
+		return number(word)
 	}
 	return max(0, slices.Index(numberWords, r.word(0)))
 }
 
 func abridges(word, name string) bool {
-	name = strings.ToLower(name)
-	return word == name || word == name[:3] || among(word, "sept tues thur thurs") && strings.HasPrefix(name, word)
+	if len(word) < 3 || len(word) > len(name) || !strings.EqualFold(word, name[:len(word)]) {
+		return false
+	}
+	return len(word) == 3 || len(word) == len(name) || among(word, "sept tues thur thurs")
 }
 
 func monthOf(word string) time.Month {
@@ -128,7 +130,7 @@ func (r *periodReader) spanAgo(string) slurmstate.Span {
 	return slurmstate.Span{Unit: slurmstate.CalendarUnit(match[2]), Back: number(match[1])}
 }
 
-// number reads digits that a pattern has matched. None are 0.
+// number is 0 for what is not one.
 func number(digits string) int {
 	n, _ := strconv.Atoi(digits)
 	return n

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"slurmbot/bot/internal/chat"
+	"slurmbot/bot/internal/facts"
 	"slurmbot/bot/internal/phrase"
 	"slurmbot/slurmstate"
 )
@@ -29,8 +30,12 @@ func (f foundJob) arrayStatus(page chat.Page) chat.Reply {
 
 // mayLackTasks holds unless accounting, which alone keeps them all, has told of the tasks.
 func (f foundJob) mayLackTasks() bool {
-	accounted := f.Snapshot.Live && f.Snapshot.Settings != nil && f.Snapshot.Settings.Accounting && f.Lookup.Failure == nil
-	return !accounted && slurmstate.RerunOption(f.Lookup.Jobs) != "" || f.has(func(s slurmstate.JobState) bool { return !s.Ended() })
+	hidden := f.Hidden.Any(facts.HiddenPastJobs) && f.Login != f.Lookup.Jobs[0].User
+	if s := f.Snapshot; s.Live && s.Settings != nil && s.Settings.Accounting && f.Lookup.Failure == nil && !hidden &&
+		slices.ContainsFunc(f.Lookup.Jobs, func(task slurmstate.Job) bool { return task.State.Ended() && !task.AwaitsReport() }) {
+		return false
+	}
+	return f.has(func(s slurmstate.JobState) bool { return s.Failed() || !s.Ended() })
 }
 
 // addFailures lists the tasks or components that ended badly, by how.
