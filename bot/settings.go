@@ -23,7 +23,7 @@ type settings struct {
 
 // readSettings checks what package config cannot.
 func readSettings(cfg *config.Config) (settings, error) {
-	s := settings{config: cfg, policy: access.Policy{Access: cfg.Access, Privacy: cfg.Privacy, AllowGuests: cfg.Slack != nil && cfg.Slack.AllowExternal}}
+	s := settings{config: cfg, policy: access.Policy{Access: cfg.Access, Groups: cfg.Channels, Privacy: cfg.Privacy, AllowGuests: cfg.Slack != nil && cfg.Slack.AllowExternal}}
 	var rulesErr, schedulesErr error
 	s.rules, rulesErr = alert.ParseRules(cfg.Alerts)
 	s.schedules, schedulesErr = summary.Parse(cfg.Summaries, cfg.Timezone)

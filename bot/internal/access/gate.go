@@ -14,6 +14,8 @@ import (
 // Policy is the part of the config that says who may ask and see what.
 type Policy struct {
 	config.Access
+	// Groups holds the channels that have defaults.
+	Groups      config.Channels
 	Privacy     config.Privacy
 	AllowGuests bool
 }
@@ -83,7 +85,7 @@ func (g *Gate) admit(in chat.Incoming, rate *allowances, scale int, now time.Tim
 }
 
 func (p *Policy) admitsUser(user chat.User) bool {
-	return admits(p.Users, user.Platform, user.ID) || lists(p.Admins, user.Platform, user.ID)
+	return admits(p.Users, user.Platform, user.ID) || lists(p.Admins, user.Platform, user.ID) || p.isOperator(user)
 }
 
 func lists(addresses []config.Address, platform chat.Platform, id string) bool {
@@ -161,13 +163,14 @@ func (g *Gate) Viewer(user chat.User, private bool, clusters []slurmstate.Cluste
 	v.Terminal = user.Platform == chat.Terminal
 	// A watch can outlive its owner's place on the list.
 	barred := private && user.Platform != chat.Terminal && !g.policy.Load().admitsUser(user)
+	seesAll := user.Platform == chat.Terminal || private && g.policy.Load().isOperator(user)
 	for _, cluster := range clusters {
 		name := cluster.Name
 		if barred {
 			v.Hidden[name] = others | veiled
 			continue
 		}
-		if user.Platform != chat.Terminal {
+		if !seesAll {
 			v.Hidden[name] = g.Hidden(cluster)
 		}
 		login, trusted := g.Login(user, name)
@@ -186,5 +189,7 @@ func (g *Gate) Audience(to chat.Destination, clusters []slurmstate.Cluster) View
 		v.Private = false // they have asked nothing
 		return v
 	}
-	return g.Viewer(chat.User{Platform: to.Platform}, false, clusters)
+	v := g.Viewer(chat.User{Platform: to.Platform}, false, clusters)
+	v.Group = g.policy.Load().Groups.Find(string(to.Platform), to.ID).Account
+	return v
 }

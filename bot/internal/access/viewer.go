@@ -13,6 +13,8 @@ type Viewer struct {
 	Private bool
 	// Terminal is set there, where nothing is hidden that the Unix user can read.
 	Terminal bool
+	// Group is the account whose own channel a message is posted to, or "".
+	Group string
 	// Open holds the clusters on which the audience may see everyone's jobs.
 	Open map[string]bool
 	// Hidden holds what else it may not see on each.

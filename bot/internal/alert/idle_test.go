@@ -5,26 +5,26 @@ import (
 	"testing"
 	"time"
 
-	"slurmbot/bot/internal/testkit/fixture"
+	"slurmbot/bot/internal/madeup"
 	"slurmbot/config"
 	"slurmbot/slurmstate"
 )
 
 func agedRig(t *testing.T, alerts ...config.Alert) *rig {
 	r := newRig(t, alerts...)
-	r.queue = fixture.Aged(r.cluster().Snapshot, 3*time.Hour).Queue.QueueContents
+	r.queue = madeup.Aged(r.cluster().Snapshot, 3*time.Hour).Queue.QueueContents
 	r.gpusDo(nil)
 	return r
 }
 
-func (r *rig) gpusDo(loads map[string]map[int]fixture.GPULoad) {
-	r.contents.GPUUse = fixture.GPUUse(r.cluster().Snapshot, loads)
+func (r *rig) gpusDo(loads map[string]map[int]madeup.GPULoad) {
+	r.contents.GPUUse = madeup.GPUUse(r.cluster().Snapshot, loads)
 }
 
 func TestARuleOnWastedGPUsRestsWhileTheirUseIsNotKnown(t *testing.T) {
 	r := agedRig(t, config.Alert{When: "wasted gpus >= 5", Recovery: true})
 	r.silent(1)
-	r.gpusDo(fixture.HalfIdle())
+	r.gpusDo(madeup.HalfIdle())
 	fresh := r.contents.GPUUse
 	r.contents.GPUUse = fresh.Failed(errDown)
 	r.silent(2)
@@ -43,7 +43,7 @@ func TestARuleOnWastedGPUsRestsWhileTheirUseIsNotKnown(t *testing.T) {
 func TestAPrivateAlertOnWastedGPUsNamesNobody(t *testing.T) {
 	r := agedRig(t, config.Alert{When: "wasted v100 >= 4 in gpu"})
 	r.private = true
-	r.gpusDo(fixture.HalfIdle())
+	r.gpusDo(madeup.HalfIdle())
 	reply := r.posts("4 v100 GPUs in partition gpu are wasted").Reply
 	if len(reply.Blocks) > 0 || !strings.HasPrefix(reply.Buttons[0].Command, "wasted gpus v100") {
 		t.Errorf("got %+v", reply)
@@ -55,7 +55,7 @@ func TestAWatchTellsOfIdleGPUsOnce(t *testing.T) {
 	r.private = true
 	r.says(alice, "watch my jobs", "leaves GPUs idle")
 	r.silent(1)
-	r.gpusDo(fixture.HalfIdle())
+	r.gpusDo(madeup.HalfIdle())
 	if told := r.posts("Job 61 (wrap) has left 4 of its 8 GPUs idle for 3h"); told.To != alice.DM() {
 		t.Errorf("it went to %s", told.To)
 	}
@@ -65,7 +65,7 @@ func TestAWatchTellsOfIdleGPUsOnce(t *testing.T) {
 	r.silent(1)
 	r.gpusDo(nil)
 	r.silent(1)
-	r.gpusDo(fixture.HalfIdle())
+	r.gpusDo(madeup.HalfIdle())
 	r.silent(1)
 }
 

@@ -136,6 +136,9 @@ func (d *Dispatcher) carryOut(ctx context.Context, in chat.Incoming, parsed ques
 	if parsed.Request.Kind().Traits.Has(question.Admin) && !d.Gate.IsAdmin(in.User) {
 		return refuse(chat.Textf("Only this bot's admins may do that."))
 	}
+	if parsed.Request.Kind().Traits.Has(question.Operator) && !d.Gate.IsOperator(in.User) {
+		return refuse(chat.Textf("Only this bot's admins and operators may do that."))
+	}
 	clusters := d.Clusters
 	if parsed.Cluster != "" {
 		at := slices.IndexFunc(d.Current(), func(c slurmstate.Cluster) bool { return strings.EqualFold(c.Name, parsed.Cluster) })
@@ -160,7 +163,8 @@ func (d *Dispatcher) carryOut(ctx context.Context, in chat.Incoming, parsed ques
 		return d.ask(ctx, query, given, viewer, parsed.Page)
 	}
 	d.work(func() { given = viewer.Redact(given) })
-	asker := question.Asker{Incoming: in, Cluster: parsed.Cluster, Redact: viewer.Redact}
+	asker := question.Asker{Incoming: in, Cluster: parsed.Cluster, Redact: viewer.Redact, Viewer: viewer}
+	asker.Here = d.Gate.Audience(chat.Destination{Platform: in.User.Platform, ID: in.Channel}, d.Current())
 	return question.Of(parsed.Request.(question.Action).Do(ctx, asker, given), parsed.Page)
 }
 

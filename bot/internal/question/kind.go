@@ -38,6 +38,8 @@ const (
 	Personal Traits = 1 << iota
 	// Admin questions are only for the configured admins.
 	Admin
+	// Operator questions are also for the configured operators.
+	Operator
 	// Changes marks those that change what the bot keeps. They are read strictly or confirmed, and never suggested.
 	Changes
 )
@@ -63,11 +65,18 @@ type Action interface {
 	Do(context.Context, Asker, facts.Facts) Result
 }
 
+// Totals says which accounts' totals an audience may learn.
+type Totals interface {
+	MayTotal(cluster, account string) bool
+}
+
 // Asker is whom an Action is for.
 type Asker struct {
 	chat.Incoming
 	// Cluster is the one that they named, or "".
 	Cluster string
+	// Viewer is the audience of the reply, and Here that of a message posted in the channel where they asked.
+	Viewer, Here Totals
 	// Redact is for what the action adds to the facts.
 	Redact func(facts.Facts) facts.Facts
 }

@@ -13,6 +13,7 @@ import (
 	"slurmbot/bot/internal/chat"
 	"slurmbot/bot/internal/facts"
 	"slurmbot/bot/internal/history"
+	"slurmbot/bot/internal/madeup"
 	"slurmbot/bot/internal/question"
 	"slurmbot/bot/internal/store"
 	"slurmbot/bot/internal/testkit/fixture"
@@ -134,8 +135,8 @@ func summarise(ctx context.Context, given facts.Facts, viewer access.Viewer, rec
 }
 
 func TestWastedGPUHours(t *testing.T) {
-	aged := fixture.Aged(fixture.Lab(t, "24.11"), 3*time.Hour)
-	cluster := slurmstate.Cluster{Name: "lab", Snapshot: aged.WithGPUUse(fixture.GPUUse(aged, fixture.HalfIdle()))}
+	aged := madeup.Aged(fixture.Lab(t, "24.11"), 3*time.Hour)
+	cluster := slurmstate.Cluster{Name: "lab", Snapshot: aged.WithGPUUse(madeup.GPUUse(aged, madeup.HalfIdle()))}
 	given := facts.Facts{Now: aged.NodesAt, Clusters: []facts.Cluster{{Cluster: cluster}}}
 	has(t, plain(summarise(t.Context(), given, open, nil).Reply, given.Now), "15 GPU hours wasted since they last worked, by jobs that still run", "• Job 61 (alice)")
 	private := summarise(t.Context(), given, access.Viewer{}, nil)

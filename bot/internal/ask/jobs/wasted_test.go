@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"slurmbot/bot/internal/madeup"
 	"slurmbot/bot/internal/question"
 	"slurmbot/bot/internal/testkit/fixture"
 	"slurmbot/bot/internal/testkit/scene"
@@ -14,8 +15,8 @@ import (
 // halfIdle is the lab three hours on, with made-up use.
 func halfIdle(t testing.TB) scene.Scene {
 	s := scene.Lab(t).As("alice")
-	s.Snapshot = fixture.Aged(s.Snapshot, 3*time.Hour)
-	s.Snapshot = s.Snapshot.WithGPUUse(fixture.GPUUse(s.Snapshot, fixture.HalfIdle()))
+	s.Snapshot = madeup.Aged(s.Snapshot, 3*time.Hour)
+	s.Snapshot = s.Snapshot.WithGPUUse(madeup.GPUUse(s.Snapshot, madeup.HalfIdle()))
 	return s
 }
 
@@ -70,8 +71,8 @@ func TestWastedGPUsWithoutPrometheus(t *testing.T) {
 
 // BenchmarkWithGPUUse asks of 5,000 nodes with 8 h100 each, among others, with and without their use.
 func BenchmarkWithGPUUse(b *testing.B) {
-	without := fixture.Aged(fixture.Large(40000, 50000), 3*time.Hour)
-	with := without.WithGPUUse(fixture.GPUUse(without, nil))
+	without := madeup.Aged(fixture.Large(40000, 50000), 3*time.Hour)
+	with := without.WithGPUUse(madeup.GPUUse(without, nil))
 	for _, c := range []struct {
 		name, words string
 		snapshot    *slurmstate.Snapshot
