@@ -198,6 +198,7 @@ var phrasings = []struct {
 	{past.Usage{UsageQuery: facts.UsageQuery{Period: lastMonth, By: facts.ByAccount, Account: "physics"}}, []string{"usage by account account physics last month"}},
 	{jobs.Jobs{User: "bob", Ended: jobs.Ran, Period: lastMonth}, []string{"jobs bob last month", "bob's jobs last month", "jobs bob ran last month"}},
 	{jobs.Jobs{Account: "physics", Ended: jobs.Failed, Period: lastMonth}, []string{"failed jobs account physics last month"}},
+	{jobs.Jobs{Mine: true, Ended: jobs.Ran, Period: slurmstate.Last(7 * day)}, []string{"my jobs last 7 days", "my ran jobs 7d"}},
 	{jobs.Jobs{Mine: true, Period: slurmstate.Last(7 * day)}, []string{"my jobs 7d"}},
 	{past.Chart{TrendQuery: facts.TrendQuery{Period: slurmstate.Last(day)}}, []string{"chart gpus 24h", "chart", "plot gpu usage"}},
 	{past.Chart{TrendQuery: facts.TrendQuery{Period: slurmstate.Last(7 * day), CPUs: true}}, []string{"chart cpus 7d"}},

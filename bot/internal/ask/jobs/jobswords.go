@@ -53,8 +53,9 @@ func readJobs(s *grammar.Sentence) question.Request {
 	return q
 }
 
-// readPeriod makes a list of the queue one of the jobs that ran then. A length after a first look only widens its failures.
+// readPeriod makes a list of the queue one of the jobs that ran then. A bare length after a first look only widens its failures.
 func (q *Jobs) readPeriod(s *grammar.Sentence, queue bool) {
+	spelt := s.HasPeriod()
 	if q.Ended != "" || !q.Waiting && !q.Held && !q.ByEnd && (s.HasPeriod() || s.SaysWord("ran") || !q.Running) {
 		q.Period = s.Period(slurmstate.Period{})
 	}
@@ -62,7 +63,7 @@ func (q *Jobs) readPeriod(s *grammar.Sentence, queue bool) {
 	case q.Ended != "":
 	case (queue || q.Running && !s.SaysWord("ran")) && q.Period == slurmstate.During(slurmstate.Span{Unit: slurmstate.UnitDay}):
 		q.Period = slurmstate.Period{} // "the queue today" is the queue
-	case named && (q.Period.IsCalendar() || !q.firstLook()):
+	case named && (spelt || q.Period.IsCalendar() || !q.firstLook()):
 		q.Ended, q.Running = Ran, false
 	case s.HasPeriod():
 		s.Fail(chat.Textf("I list waiting jobs only as they are now."))
