@@ -68,6 +68,7 @@ func StackReplies(replies []chat.Reply) chat.Reply {
 		all.Add(next.Headline)
 		all.Blocks = append(all.Blocks, next.Blocks...)
 		all.Buttons = append(all.Buttons, next.Buttons...)
+		all.Files = append(all.Files, next.Files...)
 		all.More = all.More || next.More
 	}
 	return all
