@@ -68,24 +68,24 @@ func (l *learner) update(ctx context.Context, c slurmstate.Cluster, now time.Tim
 	return l.forecaster
 }
 
-// learn reaches back only as far as it must for its jobs, since a large site records millions.
+// learn reaches back until it has a few times the jobs that it needs, among which the quiet pools have some too. A
+// large site records millions.
 func (l *learner) learn(ctx context.Context, c slurmstate.Cluster, now time.Time) (*forecast.Model, error) {
 	const shortest, longest = 3 * time.Hour, 365 * 24 * time.Hour
 	for reach := shortest; ; {
-		past := forecast.History{Most: l.most}
+		past, read := forecast.History{Most: l.most}, 0
 		err := l.past.Waits(ctx, c.Name, now.Add(-reach), func(job *slurmstate.Job) {
-			if !job.Eligible.IsZero() && !job.Eligible.After(now) {
+			if read++; !job.Eligible.IsZero() && !job.Eligible.After(now) {
 				past.Add(job)
 			}
 		})
 		if err != nil {
 			return nil, err
 		}
-		found := len(past.Jobs())
-		if found >= l.most*3/4 || reach == longest {
+		if read >= 3*l.most || reach == longest {
 			return forecast.Learn(ctx, past.Jobs(), c.Snapshot, now)
 		}
-		reach = min(longest, reach*time.Duration(min(8, 1+l.most/max(1, found))))
+		reach = min(longest, reach*time.Duration(min(8, 1+3*l.most/max(1, read))))
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -69,7 +70,7 @@ func TestUnderPrivacyAForecastDrawsOnlyOnTheProvedAsker(t *testing.T) {
 	}
 }
 
-// BenchmarkForecasts asks with a model and with too little history, where 50,000 jobs wait. It also times what the daemon
+// BenchmarkForecasts asks with a model and with too little history, where over 50,000 jobs wait. It also times what the daemon
 // does in the background for each new queue.
 func BenchmarkForecasts(b *testing.B) {
 	large := fixture.LargeWithLimits(5000, 100_000)
@@ -94,13 +95,15 @@ func BenchmarkForecasts(b *testing.B) {
 		}
 	})
 	asker := config.Link{User: config.Address{Platform: "slack", ID: "U1"}, Login: job.User}
-	for _, asked := range []string{"fit 500 nodes 4 h100 8h", fmt.Sprint("why ", job.ID), "waits"} {
+	for _, asked := range []string{"fit 2 nodes 4 h100 8h", fmt.Sprint("why ", job.ID), "waits"} {
 		for i, forecaster := range []facts.Forecaster{facts.TooLittleHistory, model.On(large.Queue, large.NodesAt)} {
 			b.Run(asked+[]string{"/without", "/with"}[i], func(b *testing.B) {
 				o, _ := options(large, access.Policy{Privacy: config.PrivacyOpen, Access: config.Access{Links: []config.Link{asker}}})
 				o.Forecasters = func(context.Context, slurmstate.Cluster) facts.Forecaster { return forecaster }
 				d := dispatch.New(o)
-				b.Log(plain(d.Ask(b.Context(), from("U1", asked))))
+				if reply := plain(d.Ask(b.Context(), from("U1", asked))); strings.Contains(reply, "too little history") != (i == 0) || i == 1 && !strings.Contains(reply, "4 in 5") {
+					b.Fatal(reply)
+				}
 				for b.Loop() {
 					d.Ask(b.Context(), from("U1", asked))
 				}

@@ -115,7 +115,7 @@ func (c Cluster) Sooner(st *slurmstate.Standing, o *Outlook, now time.Time, extr
 // outdoes reports whether the prospect is the same, or only asks for less of what can be had now.
 func (o *Outlook) outdoes(p *slurmstate.Prospect) bool {
 	own, other := &o.Job, &p.Job
-	return slices.Equal(p.SbatchArgs, o.SbatchArgs) || o.HasRoom && own.Partition == other.Partition && o.Want.GPUType == p.Want.GPUType &&
+	return slices.Equal(p.SbatchArgs, o.SbatchArgs) || o.HasRoom && own.Partition == other.Partition && cmp.Or(o.Want.GPUType, p.Want.GPUType) == p.Want.GPUType &&
 		own.Size.TotalGPUs() >= other.Size.TotalGPUs() && own.Size.Nodes <= other.Size.Nodes && own.TimeLimit.Value >= other.TimeLimit.Value
 }
 

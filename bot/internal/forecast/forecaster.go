@@ -82,7 +82,7 @@ func (f *forecaster) Wait(asked *slurmstate.Job, now time.Time) facts.Forecast {
 		var in inputs
 		w := f.queue.find(&job)
 		w.describe(now.Unix(), &in)
-		s := f.network.spread(&in)
+		s := f.network.spread(f.seen.near(in))
 		bound = min(bound, g.bound(k, &s, w))
 	}
 	return facts.Forecast{Within: ahead + time.Duration(bound)*time.Second, Held: g.held, Judged: min(g.judged, lately)}
@@ -104,15 +104,17 @@ func (m *Model) known(p facts.Pool) (pools []facts.Pool) {
 
 // Pool implements facts.Forecaster.
 func (f *forecaster) Pool(p facts.Pool, from, to time.Time) facts.PoolWaits {
-	found := facts.PoolWaits{Since: time.Unix(max(from.Unix(), f.since), 0).In(from.Location())}
+	starts := f.starts[f.details.pool(p)]
 	var waits []int64
-	for _, s := range f.starts[f.details.pool(p)] {
+	for _, s := range starts {
 		if s.at >= from.Unix() && s.at < to.Unix() {
 			waits = append(waits, s.wait)
 		}
 	}
-	if len(waits) >= leastAlike {
-		found.Lately = slurmstate.Some(time.Duration(fourInFive(waits)) * time.Second)
+	if len(waits) < leastAlike {
+		return facts.PoolWaits{}
 	}
-	return found
+	return facts.PoolWaits{
+		Lately: slurmstate.Some(time.Duration(fourInFive(waits)) * time.Second), Since: time.Unix(max(from.Unix(), starts[0].at), 0).In(from.Location()),
+	}
 }

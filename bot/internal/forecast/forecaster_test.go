@@ -97,12 +97,18 @@ func TestHistoryThatTellsLess(t *testing.T) {
 	}
 }
 
-func TestHistoryKeepsTheLatest(t *testing.T) {
-	past := forecast.History{Most: 10}
-	for _, run := range madeUp(1, 95, 1) {
-		past.Add(&run)
+func TestHistoryKeepsTheLatestOfEachPool(t *testing.T) {
+	past := forecast.History{Most: 6}
+	for number := range uint32(100) {
+		run := asking(map[bool]string{true: "a100", false: "v100"}[number < 2])
+		run.Number = 1 + number
+		past.Add(run)
 	}
-	if jobs := past.Jobs(); len(jobs) != 10 || jobs[0].ID.Number != 86 || jobs[9].ID.Number != 95 {
-		t.Errorf("it kept %v", jobs)
+	var kept []uint32
+	for _, job := range past.Jobs() {
+		kept = append(kept, job.ID.Number)
+	}
+	if !slices.Equal(kept, []uint32{1, 2, 97, 98, 99, 100}) {
+		t.Errorf("it kept %v", kept)
 	}
 }

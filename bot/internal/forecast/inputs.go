@@ -16,6 +16,34 @@ type inputs [inputCount]float32
 // withoutUser is how a stranger's job looks.
 func (in *inputs) withoutUser() { clear(in[:userInputs]) }
 
+// extent is the range of each input over the examples.
+type extent struct {
+	low, high inputs
+	filled    bool
+}
+
+func (e *extent) add(in *inputs) {
+	if !e.filled {
+		e.low, e.high, e.filled = *in, *in, true
+	}
+	for i, value := range in {
+		e.low[i], e.high[i] = min(e.low[i], value), max(e.high[i], value)
+	}
+}
+
+// near keeps inputs close to the extent. The network knows nothing of one that has never varied, and would make something up.
+func (e *extent) near(in inputs) *inputs {
+	known := in[0] != 0
+	for i, value := range in {
+		beyond := (e.high[i] - e.low[i]) / 2
+		in[i] = min(e.high[i]+beyond, max(e.low[i]-beyond, value))
+	}
+	if !known {
+		in.withoutUser()
+	}
+	return &in
+}
+
 // describe gives the inputs of a job that has waited since it was eligible, and that the queue may or may not hold.
 func (w *waiter) describe(now int64, in *inputs) {
 	values := in[:0]

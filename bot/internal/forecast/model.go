@@ -12,13 +12,13 @@ import (
 // Model is what a replay has learnt. It does not change.
 type Model struct {
 	network network
+	seen    extent
 	gauges  [kinds]gauge
 	started int
 	pasts   map[groupKey]past
 	details details
-	// starts lists each pool's in order of time. They are complete from since on.
+	// starts lists each pool's in order of time.
 	starts map[facts.Pool][]start
-	since  int64
 }
 
 type start struct{ at, wait int64 }
@@ -28,10 +28,7 @@ const mostWaiting = 2000
 
 // Learn replays a cluster's history, which it may reorder, up to its snapshot.
 func Learn(ctx context.Context, history []Job, s *slurmstate.Snapshot, now time.Time) (*Model, error) {
-	m := &Model{pasts: map[groupKey]past{}, details: detailsOf(history, s), starts: map[facts.Pool][]start{}, since: now.Unix()}
-	for i := range history {
-		m.since = min(m.since, history[i].eligible)
-	}
+	m := &Model{pasts: map[groupKey]past{}, details: detailsOf(history, s), starts: map[facts.Pool][]start{}}
 	// Those that have started are the lucky ones.
 	unlucky := slices.DeleteFunc(slices.Clone(s.Queue.Waiting()), func(j *slurmstate.Job) bool { return !j.FreeToStart(now) })
 	for some := range slices.Chunk(unlucky, 1+len(unlucky)/mostWaiting) {
@@ -49,7 +46,7 @@ func Learn(ctx context.Context, history []Job, s *slurmstate.Snapshot, now time.
 		return nil, err
 	}
 	r.advance(max(r.now, now.Unix()) + 1)
-	m.network, m.gauges, m.started = r.trainer.mean, r.gauges, r.starts
+	m.network, m.seen, m.gauges, m.started = r.trainer.mean, r.seen, r.gauges, r.starts
 	for key, g := range r.queue {
 		m.pasts[key] = g.past
 	}

@@ -39,6 +39,7 @@ type replay struct {
 	trainer  *trainer
 	examples []example
 	noted    int
+	seen     extent
 	// owed is how many examples are due to be trained on.
 	owed, changes int
 	gauges        [kinds]gauge
@@ -139,7 +140,7 @@ func (r *replay) forecast(e *example, asked ...kind) {
 	if r.starts < leastStarts {
 		return
 	}
-	s, j := r.trainer.mean.spread(&e.in), e.job.Job
+	s, j := r.trainer.mean.spread(r.seen.near(e.in)), e.job.Job
 	for _, k := range asked {
 		bound := r.gauges[k].bound(k, &s, e.job)
 		if r.onForecast != nil {
@@ -162,6 +163,7 @@ func (r *replay) note(e *example) {
 		r.examples[r.noted%remembered] = *e
 	}
 	r.noted++
+	r.seen.add(&e.in)
 }
 
 // train pays what is owed, and more while the network is young.

@@ -57,16 +57,34 @@ func (w Wait) SoonerLines() (lines []chat.Text) {
 			lines = append(lines, chat.Textf("As %s, %s: `sbatch %s`", grammar.FitPhrase(o.Want), Wait{Outlook: o}.Bound(), ShellWords(o.SbatchArgs)))
 			continue
 		}
-		want, when := o.Want, chat.Textf("within %s", o.Within)
-		if want.Partition == w.Job.Partition {
-			want.Partition = ""
-		}
+		when := chat.Textf("within %s", o.Within)
 		if o.HasRoom {
 			when = chat.If(o.Sure, chat.Textf("now")).Or(chat.Textf("perhaps now"))
 		}
-		lines = append(lines, chat.Textf("Sooner, %s: %s, `sbatch %s`", when, grammar.FitPhrase(want), ShellWords(o.SbatchArgs)))
+		lines = append(lines, chat.Textf("Sooner, %s: %s, `sbatch %s`", when, grammar.FitPhrase(w.brief(o)), ShellWords(o.SbatchArgs)))
 	}
 	return lines
+}
+
+// brief keeps of another request its size, its time and what sets it apart, as its options tell the rest.
+func (w Wait) brief(other *facts.Outlook) slurmstate.Want {
+	want := other.Want
+	dropSame(&want.Partition, w.Job.Partition)
+	dropSame(&want.Account, w.Want.Account)
+	dropSame(&want.QOS, w.Want.QOS)
+	dropSame(&want.Memory, w.Want.Memory)
+	if want.GPUs > 0 {
+		dropSame(&want.Nodes, 1)
+		dropSame(&want.CPUs, w.Want.CPUs)
+	}
+	return want
+}
+
+func dropSame[T comparable](part *T, same T) {
+	if *part == same {
+		var unset T
+		*part = unset
+	}
 }
 
 // NoForecast says why history gives none.

@@ -53,10 +53,9 @@ func (q Waits) Answer(given facts.Facts) question.Result {
 	}
 	r := &waitsResult{Waits: []waitRow{}, now: given.Now}
 	r.From, r.To = q.Period.Bounds(given.Now)
-	from := r.From
 	for _, c := range given.Clusters {
 		for _, pool := range q.pools(c.Snapshot) {
-			r.add(c, pool, c.Forecaster().Pool(pool, from, r.To), given)
+			r.add(c, pool, c.Forecaster().Pool(pool, r.From, r.To), given)
 		}
 	}
 	if q.Chart && slices.ContainsFunc(r.Waits, func(row waitRow) bool { return row.Bound.Known || row.Lately.Known }) {
@@ -88,12 +87,14 @@ func (q Waits) pools(s *slurmstate.Snapshot) (pools []facts.Pool) {
 
 type waitsResult struct {
 	Waits []waitRow `json:"waits"`
-	// From and To are the period of Lately, as far as every cluster's learnt history covers it.
+	// From and To are the period of Lately.
 	From time.Time `json:"from"`
 	To   time.Time `json:"to"`
 	PNG  []byte    `json:"png_base64,omitempty"`
 
 	now time.Time
+	// since is how far into the period the learnt history reaches.
+	since time.Time
 	// gap is why some row has no forecast.
 	gap facts.ForecastGap
 }
@@ -130,8 +131,8 @@ func (r *waitsResult) add(c facts.Cluster, pool facts.Pool, found facts.PoolWait
 	}
 	if found.Lately.Known {
 		row.Lately = slurmstate.Some(int64(facts.RoundedUp(found.Lately.Value).Seconds()))
-		if found.Since.After(r.From) {
-			r.From = found.Since
+		if r.since.IsZero() || found.Since.Before(r.since) {
+			r.since = found.Since
 		}
 	}
 	if o := c.Soonest(c.Snapshot.Prospects(c.Standing(), want, given.Now), given.Now); o != nil {

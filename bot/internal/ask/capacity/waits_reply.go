@@ -26,9 +26,10 @@ func (r *waitsResult) Reply(page chat.Page) chat.Reply {
 		return []chat.Text{chat.Quote(row.name()), queued, waitCell(row.Bound), waitCell(row.Lately)}
 	})
 	reply.Addf("Small: 4 in 5 new jobs of 1 GPU or CPU, for up to %s, start within that.", sampleTime)
-	period := chat.If(r.To.Before(r.now), chat.Textf("from %s to %s", r.From, r.To)).Or(chat.Textf("since %s", r.From))
+	from := cmp.Or(r.since, r.From)
+	period := chat.If(r.To.Before(r.now), chat.Textf("from %s to %s", from, r.To)).Or(chat.Textf("since %s", from))
 	if slices.ContainsFunc(r.Waits, func(row waitRow) bool { return row.Lately.Known }) {
-		reply.Addf("Lately: 4 in 5 of all jobs that started %s had waited no longer.", period)
+		reply.Addf("Lately: 4 in 5 jobs that started %s had waited no longer.", period)
 	} else if r.gap == "" {
 		reply.Addf("Lately: too few of the jobs that I learn from, the latest, started %s.", period)
 	}
