@@ -144,6 +144,9 @@ func (r *importRun) cluster(ctx context.Context, c config.Cluster) error {
 	}
 	bar := newProgress(r.console, "Importing "+im.Cluster+", day by day", max(1, len(windows)))
 	runs, err := im.Run(ctx, windows, func() { _ = bar.Add(1) }) // a bar that cannot be drawn loses nothing
+	if err == nil && time.Since(now) > time.Minute {
+		err = im.TopUp(ctx, now)
+	}
 	if _ = bar.Clear(); err != nil {
 		return fmt.Errorf("%w\nWhat could be read is kept, and `slurmbot import` goes on from there", err)
 	}

@@ -14,7 +14,7 @@ func (j *Job) Continues(before *Job) bool {
 	if !before.State.MayGoOn() || mayBeLast && !before.Ends.IsZero() && j.Submitted.Sub(before.Ends) > 24*time.Hour {
 		return false
 	}
-	return j.SameSubmission(before) && (j.State != before.State || !j.Started.Equal(before.Started))
+	return j.SameSubmission(before) && (j.State != before.State || !j.Started.Equal(before.Started) || !j.Submitted.Equal(before.Submitted))
 }
 
 // SameSubmission reports whether two records can be parts or runs of one job. It cannot go by the submit time, which

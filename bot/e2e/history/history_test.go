@@ -178,11 +178,10 @@ func TestRequeueIsRecordedSeparately(t *testing.T) {
 		s.awaitStates(job, "RUNNING")
 		s.slurm.As("root", "scontrol", "requeue", job)
 		s.awaitStates(job, "REQUEUED")
-		harness.Eventually(s, "the job runs on another node", func() bool {
-			// This fails while the job cleans up and once it runs. Slurm would otherwise put it off for two minutes.
-			_, _ = s.slurm.Try("root", "scontrol", "update", "job", job, "ReqNodeList=junogpu002", "StartTime=now")
-			return len(s.rows(job)) == 2
-		})
+		harness.Eventually(s, "the job waits again", func() bool { return s.slurm.As("root", "squeue", "-h", "-j", job, "-o", "%t") == "PD" })
+		// Slurm would otherwise put it off for two minutes.
+		s.slurm.As("root", "scontrol", "update", "job", job, "ReqNodeList=junogpu002", "StartTime=now")
+		s.awaitStates(job, "REQUEUED", "RUNNING")
 		s.slurm.As("root", "scancel", job)
 		s.awaitStates(job, "REQUEUED", "CANCELLED")
 		s.awaitForgotten(job)

@@ -96,6 +96,15 @@ func (im Import) Run(ctx context.Context, windows []Window, done func()) (runs i
 	return runs, err
 }
 
+// TopUp reads what has happened since a long import began, so that the record reaches the present.
+func (im Import) TopUp(ctx context.Context, began time.Time) error {
+	windows, err := im.Plan(ctx, began, began, time.Now())
+	if err == nil {
+		_, err = im.Run(ctx, windows, func() {})
+	}
+	return err
+}
+
 func (im Import) read(ctx context.Context, window Window) (int, error) {
 	scope := im.Accounting.Scope()
 	read := accountingRead{cluster: im.Cluster, at: time.Now().Truncate(time.Second)}

@@ -132,6 +132,16 @@ func TestTheDaemonAndAnImportAgreeOnEachRun(t *testing.T) {
 	}
 }
 
+func TestAResizeThatChangedNothingKeepsTheSplit(t *testing.T) {
+	r, job := newRig(t), job61(minute(0))
+	later := job
+	later.Submitted, later.Started = minute(20), minute(20)
+	r.poll(minute(1), job)
+	r.poll(minute(61), ended(job, minute(60)))
+	r.imports(minute(62), accounted(job, "RESIZING", minute(20)), accounted(later, "COMPLETED", minute(60)))
+	r.equal(byName{"junogpu001": {24, 4}, "junogpu002": {2, 4}}, r.hours(facts.ByNode))
+}
+
 func TestARunningJobCountsUntilAccountingWasRead(t *testing.T) {
 	r := newRig(t)
 	job, lost := running(1, "alice", minute(0), share("a1", 2, 0)), running(2, "bob", noon.Add(-2*day), share("a1", 1, 0))

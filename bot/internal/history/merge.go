@@ -149,6 +149,14 @@ func withSeen(told store.Run, before *store.Run) store.Run {
 	return told
 }
 
+// shareSplit is for the parts of a resize that changed nothing, which the daemon saw as one run.
+func shareSplit(seen, other *store.Run) {
+	if seen.SplitSeen && !other.SplitSeen && sameNodes(seen.NodeList, other.NodeList) && seen.Size.CPUs == other.Size.CPUs &&
+		(other.Size.GPUsUnknown || seen.Size.TotalGPUs() == other.Size.TotalGPUs()) {
+		other.Size, other.Shares, other.SplitSeen = seen.Size, seen.Shares, true
+	}
+}
+
 // chain marks the runs after which their job went on, and counts restarts, which only newer releases keep.
 func chain(runs []store.Run, records []*slurmstate.Job) {
 	if len(runs) == 1 && len(records) == 1 && !records[0].State.Waiting() {
@@ -172,6 +180,9 @@ func chain(runs []store.Run, records []*slurmstate.Job) {
 		next, restarts := inOrder[i+1], run.Restarts
 		if run.Outlived = true; run.State != stateResized {
 			restarts++
+		} else {
+			shareSplit(run, next)
+			shareSplit(next, run)
 		}
 		if next.Accounted {
 			next.Restarts = max(next.Restarts, restarts)

@@ -7,8 +7,8 @@ ALTER TABLE runs ADD COLUMN report    TEXT;    -- JSON: see runreport.go
 ALTER TABLE runs ADD COLUMN accounted INTEGER NOT NULL DEFAULT 0; -- whether its times and outcome are accounting's
 ALTER TABLE runs ADD COLUMN outlived  INTEGER NOT NULL DEFAULT 0; -- whether its job went on, whatever its state says
 
-CREATE INDEX runs_by_login ON runs (login, ran_until);
-CREATE INDEX runs_by_account ON runs (account, ran_until);
+CREATE INDEX runs_by_login ON runs (login, ran_until, started);
+CREATE INDEX runs_by_account ON runs (account, ran_until, started);
 
 -- As daily_usage, for the questions that pick by login or account, or group by QOS.
 CREATE TABLE daily_charges (
