@@ -68,7 +68,7 @@ func (l *learner) update(ctx context.Context, c slurmstate.Cluster, now time.Tim
 	return l.forecaster
 }
 
-// learn reaches back until it has a few times the jobs that it needs, among which the quiet pools have some too. A
+// learn reaches back until it has twice the jobs that it needs, among which the quiet pools have some too. A
 // large site records millions.
 func (l *learner) learn(ctx context.Context, c slurmstate.Cluster, now time.Time) (*forecast.Model, error) {
 	const shortest, longest = 3 * time.Hour, 365 * 24 * time.Hour
@@ -82,10 +82,10 @@ func (l *learner) learn(ctx context.Context, c slurmstate.Cluster, now time.Time
 		if err != nil {
 			return nil, err
 		}
-		if read >= 3*l.most || reach == longest {
+		if read >= 2*l.most || reach == longest {
 			return forecast.Learn(ctx, past.Jobs(), c.Snapshot, now)
 		}
-		reach = min(longest, reach*time.Duration(min(8, 1+3*l.most/max(1, read))))
+		reach = min(longest, reach*time.Duration(min(3, 1+2*l.most/max(1, read))))
 	}
 }
 
