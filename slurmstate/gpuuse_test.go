@@ -87,7 +87,7 @@ func (r *gpuRig) expect(t *testing.T, after time.Duration, state slurmstate.GPUS
 func TestAContradictionOutlastsTheGPUBeingGivenOut(t *testing.T) {
 	r := newGPURig()
 	r.start(1, 3*time.Hour, 0)
-	r.thirdWorks(gpuEpoch.Add(2*time.Hour))
+	r.thirdWorks(gpuEpoch.Add(2 * time.Hour))
 	r.expect(t, 0, slurmstate.GPUUnknown, "2")
 	r.start(2, 0, 2)
 	r.expect(t, time.Minute, slurmstate.GPUUnknown, "")
@@ -99,7 +99,7 @@ func TestTheWorkOfAJobThatWasSeenContradictsNothing(t *testing.T) {
 	r := newGPURig()
 	r.start(1, 3*time.Hour, 0)
 	r.start(2, 3*time.Hour, 2)
-	r.thirdWorks(gpuEpoch.Add(55*time.Second))
+	r.thirdWorks(gpuEpoch.Add(55 * time.Second))
 	r.expect(t, 0, slurmstate.GPUIdle, "")
 	r.queue.Jobs = r.queue.Jobs[:1]
 	r.expect(t, time.Minute, slurmstate.GPUIdle, "")

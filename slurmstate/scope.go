@@ -12,6 +12,8 @@ type Scope struct {
 	GPUType    string
 	// nodes is nil for all. It does not narrow jobs, as those that wait have no nodes.
 	nodes map[string]bool
+	// accounts is nil for all. It narrows only jobs.
+	accounts map[string]bool
 }
 
 // ScopeOf returns the scope of at most one partition.
@@ -29,10 +31,19 @@ func ScopeOf(partition, gpuType string, nodes []string) Scope {
 	return scope
 }
 
-// HasJob reports whether the job is in one of the partitions, and holds or asks for the type of GPU.
+// OfAccounts returns the scope with only those accounts' jobs.
+func (s Scope) OfAccounts(accounts []string) Scope {
+	s.accounts = make(map[string]bool, len(accounts))
+	for _, name := range accounts {
+		s.accounts[name] = true
+	}
+	return s
+}
+
+// HasJob reports whether the job is of one of the accounts and in one of the partitions, and holds or asks for the type of GPU.
 func (s Scope) HasJob(job *Job) bool {
 	ofType := func(g GPUCount) bool { return MatchGPUType(s.GPUType, g.Type) }
-	return (len(s.Partitions) == 0 || slices.ContainsFunc(s.Partitions, job.InPartition)) &&
+	return (s.accounts == nil || s.accounts[job.Account]) && (len(s.Partitions) == 0 || slices.ContainsFunc(s.Partitions, job.InPartition)) &&
 		(s.GPUType == "" || slices.ContainsFunc(job.Size.GPUs, ofType))
 }
 

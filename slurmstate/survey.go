@@ -11,7 +11,9 @@ import (
 // survey is what every question about capacity shares. Each part is worked out when it is first needed, and once:
 // a thousand watches may ask at every poll.
 type survey struct {
-	once sync.Once
+	// accountTrees holds the set of accounts under each that has been asked about.
+	accountTrees sync.Map
+	once         sync.Once
 	// rooms follows Nodes, and position finds a node in both.
 	rooms    []room
 	position map[string]int

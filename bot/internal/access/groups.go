@@ -31,3 +31,6 @@ const Accounts = facts.HiddenJobs | facts.HiddenUsage
 func (v Viewer) MayTotal(cluster, account string) bool {
 	return v.May(cluster, Accounts, "") || v.Group != "" && strings.EqualFold(v.Group, account)
 }
+
+// NotTheirChannel says why MayTotal is false, for an admin.
+const NotTheirChannel = "an account's totals are private, and go only to a channel whose entry in `channels` has that account"

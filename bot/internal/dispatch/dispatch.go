@@ -122,7 +122,9 @@ func (d *Dispatcher) answerPart(ctx context.Context, in chat.Incoming, part ownw
 		return question.Of(part.Instead, 0)
 	}
 	in.Text = part.Words
+	applied := d.narrow(in, &part.Parsed)
 	answered := d.carryOut(ctx, in, part.Parsed)
+	noteDefaults(&answered.Reply, applied)
 	in.Text = d.Questions.Abridge(in.Text, d.Current())
 	d.talks.note(in, d.Now())
 	d.addButtons(&answered, in, part.Parsed, alone)

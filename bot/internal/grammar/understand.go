@@ -261,3 +261,8 @@ func (s *Sentence) Finish(advice chat.Text) {
 		s.err.Advice = advice
 	}
 }
+
+// TakeEverywhere takes the word that lifts a channel's defaults. It is not of the lexicon, as it may be a name in a stored watch.
+func (s *Sentence) TakeEverywhere() bool {
+	return s.TakeFirst(func(t *Token) bool { return !t.quoted && t.After == "" && strings.EqualFold(t.Text, "everywhere") }).Used
+}

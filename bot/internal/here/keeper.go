@@ -92,11 +92,6 @@ func acknowledge(m store.Made, headline chat.Text, lines ...chat.Text) question.
 	return notice
 }
 
-// narrowing words a channel's defaults.
 func narrowing(defaults config.Channel) chat.Text {
-	return chat.Join([]chat.Text{
-		chat.If(defaults.Account != "", chat.Textf("account %s", defaults.Account)),
-		chat.If(defaults.Partition != "", chat.Textf("partition %s", defaults.Partition)),
-		chat.If(defaults.Cluster != "", chat.Textf("cluster %s", defaults.Cluster)),
-	}, ", ")
+	return question.Defaults{Cluster: defaults.Cluster, Partition: defaults.Partition, Account: defaults.Account}.Words()
 }

@@ -120,6 +120,8 @@ func status(d *draft) proposal {
 
 func summary(d *draft) proposal {
 	d.tolerate(duration)
+	d.takeIf(func(t *term) bool { return t.period == "last night" }) // it covers 24 hours
+	d.silentOnPeriod()
 	p := asking("Give me the summary", "summary")
 	p.family = "overview"
 	return p

@@ -158,7 +158,7 @@ func (d *draft) jobList(of whose) proposal {
 	}
 	state, period := d.stateAsked(), ""
 	asksOfThen := d.namesPeriod() && !d.hasWord("now rn currently still are is am") || d.hasPhrase("did i,have i run,did {user},did {account}")
-	ofThePast := state == "" && (my+owner != "" && (d.says(earlier) || d.hasWord("recent week")) || asksOfThen && (my+owner+of.account != "" || d.hasWord("ran did")))
+	ofThePast := state == "" && (my+owner != "" && (d.says(earlier) || d.hasWord("recent week")) || asksOfThen && (my+owner+of.account != "" || d.hasWord("ran did") || d.has(account)))
 	switch {
 	case state == "failed" || state == "finished" || state == "cancelled":
 		period = d.period()
@@ -168,6 +168,7 @@ func (d *draft) jobList(of whose) proposal {
 		state, period = "running", "by end"
 	}
 	d.tolerateUncounted()
+	d.silentOnPeriod()
 	d.bindQualifiers(jobs)
 	gpus := led("type", d.takeOne(gpuType))
 	if gpus == "" && d.hasPhrase("gpu jobs,gpu job,for gpus,for gpu,for a,gpu queue") && d.says(grammar.GPU) {

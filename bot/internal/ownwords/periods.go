@@ -57,6 +57,23 @@ func (d *draft) period() string {
 		onlyIf(d.hasWord("day daily"), "24h"), onlyIf(d.hasWord("yesterday yesterdays"), "yesterday"), onlyIf(d.hasWord("today todays"), "today"))
 }
 
+// silentOnPeriod holds the answer to account for a past period that it has not taken. "Since monday" and "today" also describe the present.
+func (d *draft) silentOnPeriod() {
+	for i, t := range d.terms {
+		if t.period != "" && !d.placed[i] && !t.background && !strings.HasPrefix(t.period, "since") && !strings.HasPrefix(t.period, "today") {
+			d.bound = append(d.bound, *d.at(d.lastOfPeriod(i)))
+			return
+		}
+	}
+}
+
+func (d *draft) lastOfPeriod(i int) int {
+	for d.at(i+1).period != "" {
+		i++
+	}
+	return i
+}
+
 // namesPeriod holds for one that the asking clause names.
 func (d *draft) namesPeriod() bool {
 	return d.any(func(t *term) bool { return t.period != "" && !t.background })

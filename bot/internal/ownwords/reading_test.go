@@ -289,6 +289,8 @@ func TestATwistIsNotAnsweredAsIfItWereNotThere(t *testing.T) {
 		"who uses the least":                        "~how “least” comes into it",
 		"who has the most pending jobs":             "~Do you mean one of these?",
 		"what depends on 61":                        "~[Which jobs wait?: pending jobs]",
+		"pending jobs yesterday":                    "~Do you mean one of these?",
+		"summary last month":                        "~Do you mean one of these?",
 		"jobs submitted today":                      "~Do you mean one of these?",
 		"i need 2 h100 and 2 a100 together":         "~Do you mean one of these?",
 		// The same words, where they change nothing.

@@ -44,7 +44,9 @@ type Parsed struct {
 	Request Request
 	// Cluster is the one named by "on NAME", or "" for all.
 	Cluster string
-	Page    chat.Page
+	// Everywhere is set by that word, which lifts a channel's defaults.
+	Everywhere bool
+	Page       chat.Page
 	// These are the Sentence's: they say how surely the words were this command.
 	Terse              bool
 	Guessed, Corrected []string
@@ -88,7 +90,7 @@ func (l List) PartOptions(text string, known grammar.Vocabulary) (prose, pasted 
 
 // read is the one place that chooses among the questions.
 func (l List) read(s *grammar.Sentence) Parsed {
-	parsed := Parsed{Page: s.Page()}
+	parsed := Parsed{Page: s.Page(), Everywhere: s.TakeEverywhere()}
 	at := slices.IndexFunc(l.Kinds, func(kind Kind) bool { return kind.Match != nil && kind.Match(s) })
 	switch {
 	case s.AsksForChange():

@@ -16,7 +16,7 @@ type Owners struct {
 // Match reports whether a job of the cluster is theirs.
 func (o Owners) Match(c *facts.Cluster, job *slurmstate.Job) bool {
 	return (!o.Mine || c.Login != "" && job.User == c.Login) && (o.User == "" || job.User == o.User) &&
-		(o.Group == "" || job.Group == o.Group) && (o.Account == "" || job.Account == o.Account)
+		(o.Group == "" || job.Group == o.Group) && (o.Account == "" || c.Snapshot.IsUnder(job.Account, o.Account))
 }
 
 // Sight is how much of the jobs that a question is about the audience can see.

@@ -2,8 +2,11 @@ package summary
 
 import (
 	"context"
+	"slices"
+	"strings"
 	"time"
 
+	"slurmbot/bot/internal/access"
 	"slurmbot/bot/internal/chat"
 	"slurmbot/bot/internal/facts"
 	"slurmbot/bot/internal/grammar"
@@ -13,7 +16,10 @@ import (
 )
 
 // Summary asks for a summary now. History is nil where none is kept.
-type Summary struct{ History *history.Reader }
+type Summary struct {
+	History            *history.Reader
+	Partition, Account string
+}
 
 func (q Summary) Kind() question.Kind {
 	return question.Kind{
@@ -31,9 +37,19 @@ const askedPeriod = 24 * time.Hour
 
 func (Summary) Needs() facts.Needs { return facts.Needs{Nodes: true, Queue: true, GPUUse: true} }
 
+// Within implements question.Narrowable.
+func (q Summary) Within(d question.Defaults) (question.Request, question.Defaults) {
+	d = d.Jobs(&q.Partition, &q.Account)
+	return q, d
+}
+
 // Do implements question.Action, with every section.
 func (q Summary) Do(ctx context.Context, asker question.Asker, given facts.Facts) question.Result {
-	return gather(ctx, config.Summary{}, given, q.History, given.Now.Add(-askedPeriod)).report(asker.Redact)
+	asked := config.Summary{Partitions: strings.Fields(q.Partition), Accounts: strings.Fields(q.Account)}
+	if slices.ContainsFunc(given.Clusters, func(c facts.Cluster) bool { return c.Hidden.Any(access.Accounts) }) {
+		asked.Accounts = nil // their totals are only for a summary that is posted to their own channel
+	}
+	return gather(ctx, asked, given, q.History, given.Now.Add(-askedPeriod)).report(asker.Redact)
 }
 
 // Qualify implements question.Qualified.

@@ -29,6 +29,8 @@ type material struct {
 type clusterMaterial struct {
 	facts.Facts
 	historyFailure error
+	// group is nil unless the summary is of some accounts.
+	group *groupTotals
 }
 
 func (m material) has(section config.Section) bool {
@@ -54,8 +56,14 @@ func gather(ctx context.Context, summary config.Summary, given facts.Facts, reco
 			continue
 		}
 		m.unknown = slices.DeleteFunc(m.unknown, func(name string) bool { return slices.Contains(c.Within.Partitions, name) })
+		if len(summary.Accounts) > 0 {
+			c.group, c.Within = &groupTotals{Accounts: summary.Accounts}, c.Within.OfAccounts(cluster.Snapshot.AccountsUnder(summary.Accounts...))
+		}
 		if recorded != nil && (m.has(config.SectionUsage) || m.has(config.SectionTop)) {
-			c.historyFailure = c.readHistory(ctx, recorded.In(c.Within.Partitions), since, m.has(config.SectionUsage))
+			c.historyFailure = c.readHistory(ctx, recorded.In(c.Within.Partitions), since, m.has(config.SectionUsage) && c.group == nil)
+		}
+		if c.group != nil {
+			c.addUpGroup()
 		}
 		m.clusters = append(m.clusters, c)
 	}
@@ -64,7 +72,11 @@ func gather(ctx context.Context, summary config.Summary, given facts.Facts, reco
 
 func (c *clusterMaterial) readHistory(ctx context.Context, recorded *history.Reader, since time.Time, withChart bool) (err error) {
 	names := []string{c.Clusters[0].Name}
-	if c.Usage, err = recorded.Usage(ctx, names, facts.UsageQuery{Period: slurmstate.Between(since, c.Now), By: facts.ByUser}, c.Now); err != nil || !withChart {
+	use := facts.UsageQuery{Period: slurmstate.Between(since, c.Now), By: facts.ByUser}
+	if c.group != nil {
+		use.Accounts = c.Clusters[0].Snapshot.AccountsUnder(c.group.Accounts...)
+	}
+	if c.Usage, err = recorded.Usage(ctx, names, use, c.Now); err != nil || !withChart {
 		return err
 	}
 	asked := facts.TrendQuery{Period: slurmstate.Between(since, c.Now)}

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"slurmbot/bot/internal/access"
 	"slurmbot/bot/internal/ask/capacity"
 	"slurmbot/bot/internal/ask/past"
 	"slurmbot/bot/internal/chat"
@@ -26,6 +27,7 @@ type report struct {
 type clusterReport struct {
 	Cluster     string            `json:"cluster"`
 	Readable    bool              `json:"readable"`
+	Group       *groupTotals      `json:"group,omitempty"`
 	Capacity    []question.Result `json:"capacity"`
 	Usage       *past.UsageResult `json:"usage"`
 	Trend       *facts.Trend      `json:"trend"`
@@ -48,7 +50,7 @@ func (m material) report(redact func(facts.Facts) facts.Facts) *report {
 	r := &report{At: m.now, Clusters: []*clusterReport{}, UnknownPartitions: m.unknown}
 	for _, c := range m.clusters {
 		c.Facts = redact(c.Facts)
-		section := &clusterReport{Cluster: c.Clusters[0].Name, Readable: c.Clusters[0].Snapshot != nil, examples: 3}
+		section := &clusterReport{Cluster: c.Clusters[0].Name, Readable: c.Clusters[0].Snapshot != nil, examples: 3, Group: c.group}
 		if len(m.clusters) > 1 {
 			section.examples = 1
 		}
@@ -56,18 +58,23 @@ func (m material) report(redact func(facts.Facts) facts.Facts) *report {
 		for _, part := range []struct {
 			name          config.Section
 			needsSnapshot bool
+			ofJobs        bool
 			add           func(clusterMaterial)
 		}{
-			{config.SectionCapacity, true, section.addCapacity},
-			{config.SectionUsage, false, section.addUsage},
-			{config.SectionTop, false, section.addTop},
-			{config.SectionWasted, true, section.addWasted},
-			{config.SectionWaits, true, section.addWaits},
-			{config.SectionStuck, true, section.addStuck},
-			{config.SectionProblems, true, section.addProblems},
-			{config.SectionMaintenance, true, section.addMaintenance},
+			{config.SectionCapacity, true, false, section.addCapacity},
+			{config.SectionUsage, false, true, section.addUsage},
+			{config.SectionTop, false, true, section.addTop},
+			{config.SectionWasted, true, true, section.addWasted},
+			{config.SectionWaits, true, true, section.addWaits},
+			{config.SectionStuck, true, true, section.addStuck},
+			{config.SectionProblems, true, false, section.addProblems},
+			{config.SectionMaintenance, true, false, section.addMaintenance},
 		} {
-			if m.has(part.name) && (section.Readable || !part.needsSnapshot) {
+			switch {
+			case !m.has(part.name) || part.needsSnapshot && !section.Readable:
+			case part.ofJobs && c.group != nil && c.Clusters[0].Hidden.Any(access.Accounts):
+				section.addTotals(part.name, c)
+			default:
 				part.add(c)
 			}
 		}
@@ -110,10 +117,14 @@ func (r *report) Reply(chat.Page) chat.Reply {
 		if len(blocks) == 0 {
 			blocks = []chat.Block{{Line: chat.Textf("nothing to report")}}
 		}
+		subject := chat.Quote(c.Cluster)
+		if c.Group != nil {
+			subject = chat.Textf("%s, for %s", subject, c.Group.name())
+		}
 		if first := blocks[0].Line; len(r.Clusters) == 1 {
-			reply.Headline, blocks = chat.Textf("Summary of %s: %s", c.Cluster, first), blocks[1:]
+			reply.Headline, blocks = chat.Textf("Summary of %s: %s", subject, first), blocks[1:]
 		} else {
-			blocks[0].Line = chat.Textf("▸ %s: %s", c.Cluster, first)
+			blocks[0].Line = chat.Textf("▸ %s: %s", subject, first)
 		}
 		reply.Blocks, footers = append(reply.Blocks, blocks...), append(footers, c.reply.Footer)
 		for _, file := range c.reply.Files {

@@ -164,8 +164,8 @@ func setAhead(state store.SummaryState, schedule Schedule, now time.Time) bool {
 // post stores the messages together with the next due time, which lies ahead however many were missed.
 func (s *Scheduler) post(ctx context.Context, schedule Schedule, state store.SummaryState, now time.Time) error {
 	gathered := gather(ctx, schedule.Summary, s.options.Facts(), s.options.History, state.Since)
-	messages := make([]store.Outgoing, len(schedule.To))
-	for i, address := range schedule.To {
+	var messages []store.Outgoing
+	for _, address := range schedule.To {
 		to, err := chat.ParseDestination(address.Platform + ":" + address.ID)
 		if err != nil {
 			return fmt.Errorf("summary %q: %w", schedule.Name, err)
@@ -175,12 +175,18 @@ func (s *Scheduler) post(ctx context.Context, schedule Schedule, state store.Sum
 			s.options.Log.Warn("a summary names nobody, as its audience is unknown", "summary", schedule.Name, "to", to, "error", err)
 			viewer = access.Viewer{}
 		}
+		if cluster := gathered.forbidden(viewer); cluster != "" {
+			s.options.Log.Warn("a summary is not posted: "+access.NotTheirChannel, "summary", schedule.Name, "to", to, "cluster", cluster)
+			continue
+		}
 		reply := gathered.report(viewer.Redact).Reply(0)
 		reply.Footer = gathered.times()
 		if now.Sub(state.Due) >= late {
 			reply.Addf("This is late: a summary was due at %s.", state.Due)
 		}
-		messages[i] = store.Outgoing{To: to, Reply: reply, Origin: store.FromSummary + schedule.Name, At: now, Discloses: gathered.disclosures(viewer)}
+		messages = append(messages, store.Outgoing{
+			To: to, Reply: reply, Origin: store.FromSummary + schedule.Name, At: now, Discloses: gathered.disclosures(viewer),
+		})
 	}
 	state.Since, state.Due = now, schedule.next(now)
 	return s.options.Store.Write(ctx, func(tx *store.Tx) error {

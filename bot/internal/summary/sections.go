@@ -21,7 +21,12 @@ func (r *clusterReport) addCapacity(c clusterMaterial) {
 		status := question.Ask(capacity.Status{}, c.Facts, 0)
 		r.Capacity = []question.Result{status.Result}
 		r.add(status.Reply.Headline)
-		r.addBlocks(status.Reply.Blocks)
+		if c.group == nil {
+			r.addBlocks(status.Reply.Blocks)
+		}
+	}
+	if c.group != nil {
+		r.add(c.group.jobsLine())
 	}
 }
 

@@ -29,22 +29,30 @@ type waitingJob struct {
 func (r *clusterReport) addWaits(c clusterMaterial) {
 	asOf := c.Clusters[0].Snapshot.Queue.At
 	r.Waits = r.findWaiting(c, func(job *slurmstate.Job) (time.Time, bool) {
-		return job.Eligible, job.FreeToStart(asOf.Add(-longWait))
+		return job.Eligible, waitsLong(job, c.Clusters[0].Snapshot)
 	})
-	if count := countJobs(r.Waits); count > 0 {
-		r.add(chat.Textf("%s %s waited over %s", chat.Count(count, "job"), chat.Plural(count, "has", "have"), longWait))
-		r.addExamples(r.Waits, asOf)
-	}
+	r.add(longWaitsLine(countJobs(r.Waits)))
+	r.addExamples(r.Waits, asOf)
+}
+
+func waitsLong(job *slurmstate.Job, s *slurmstate.Snapshot) bool {
+	return job.FreeToStart(s.Queue.At.Add(-longWait))
+}
+
+func longWaitsLine(count int) chat.Text {
+	return chat.If(count > 0, chat.Textf("%s %s waited over %s", chat.Count(count, "job"), chat.Plural(count, "has", "have"), longWait))
+}
+
+func stuckLine(count int) chat.Text {
+	return chat.If(count > 0, chat.Textf("%s can never start as %s", chat.Count(count, "job"), chat.Plural(count, "it is", "they are")))
 }
 
 func (r *clusterReport) addStuck(c clusterMaterial) {
 	r.Stuck = r.findWaiting(c, func(job *slurmstate.Job) (time.Time, bool) {
 		return job.Submitted, job.WaitClass() == slurmstate.WaitsForever
 	})
-	if count := countJobs(r.Stuck); count > 0 {
-		r.add(chat.Textf("%s can never start as %s", chat.Count(count, "job"), chat.Plural(count, "it is", "they are")))
-		r.addExamples(r.Stuck, c.Clusters[0].Snapshot.Queue.At)
-	}
+	r.add(stuckLine(countJobs(r.Stuck)))
+	r.addExamples(r.Stuck, c.Clusters[0].Snapshot.Queue.At)
 }
 
 // findWaiting returns the jobs that pick takes, the longest wait first, or nil if the jobs were not read.

@@ -88,6 +88,7 @@ func (q Jobs) period() slurmstate.Period { return cmp.Or(q.Period, slurmstate.La
 
 func (q Jobs) Needs() facts.Needs {
 	needs := facts.Needs{Queue: true, People: q.oneUser() || q.Name != "", Partition: q.Partition, GPUType: q.GPUType, GPUUse: q.showsGPUUse()}
+	needs.Limits = q.Account != "" // which tell the accounts under it
 	if q.Ended == "" && !q.firstLook() {
 		return needs
 	}

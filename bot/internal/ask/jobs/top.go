@@ -58,7 +58,7 @@ func takeAccount(s *grammar.Sentence) string {
 }
 
 func (q Top) Needs() facts.Needs {
-	return facts.Needs{Queue: true, GPUType: q.GPUType, Partition: q.Partition}
+	return facts.Needs{Queue: true, Limits: q.Account != "", GPUType: q.GPUType, Partition: q.Partition}
 }
 
 func (q Top) Answer(given facts.Facts) question.Result {
@@ -115,7 +115,7 @@ func (r *topResult) addCluster(c facts.Cluster, within slurmstate.Scope) {
 		if !job.State.Active() && !job.State.Waiting() || !scope.HasJob(job) || !within.HasJob(job) {
 			continue
 		}
-		if r.asked.Account != "" && !strings.EqualFold(job.Account, r.asked.Account) {
+		if r.asked.Account != "" && !c.Snapshot.IsUnder(job.Account, r.asked.Account) {
 			continue
 		}
 		if r.holdsPartOfGPU(c.Snapshot, job) {

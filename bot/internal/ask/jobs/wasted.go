@@ -92,10 +92,7 @@ type wastefulJob struct {
 func (r *WasteReport) add(c *facts.Cluster) {
 	q, use := r.asked, c.Snapshot.GPUUse
 	scope := slurmstate.ScopeOf(q.Partition, q.GPUType, nil)
-	if q.Partition == "" {
-		scope.Partitions = r.given.Within.Partitions
-	}
-	w := c.Snapshot.Waste(scope, func(job *slurmstate.Job) bool { return q.Owners.Match(c, job) })
+	w := c.Snapshot.Waste(scope, func(job *slurmstate.Job) bool { return q.Owners.Match(c, job) && r.given.Within.HasJob(job) })
 	for _, job := range w.Jobs {
 		r.jobs = append(r.jobs, wastefulJob{job, c})
 	}
