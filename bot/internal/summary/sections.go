@@ -1,6 +1,7 @@
 package summary
 
 import (
+	"slurmbot/bot/internal/access"
 	"slurmbot/bot/internal/ask/capacity"
 	"slurmbot/bot/internal/ask/jobs"
 	"slurmbot/bot/internal/ask/nodes"
@@ -79,6 +80,9 @@ func (r *clusterReport) addWasted(c clusterMaterial) {
 }
 
 func (r *clusterReport) addProblems(c clusterMaterial) {
+	if c.group != nil { // a problem can name the job behind it, which may be another group's
+		c.Facts = access.Viewer{}.Redact(c.Facts)
+	}
 	problems := question.Ask(nodes.Problems{}, c.Facts, 0).Result
 	r.Problems = problems
 	reply := problems.Reply(0)
