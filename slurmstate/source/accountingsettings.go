@@ -33,7 +33,7 @@ func (a *accountingSettings) addTo(ctx context.Context, settings *slurmstate.Set
 	if a == nil || settings == nil || !settings.Accounting {
 		return settings
 	}
-	if done, first := a.startIfDue(ctx, r); first {
+	if done, first := a.startIfDue(ctx, settings, r); first {
 		select {
 		case <-done:
 		case <-time.After(accountingGrace):
@@ -46,7 +46,7 @@ func (a *accountingSettings) addTo(ctx context.Context, settings *slurmstate.Set
 	return &whole
 }
 
-func (a *accountingSettings) startIfDue(ctx context.Context, r runner) (done chan struct{}, first bool) {
+func (a *accountingSettings) startIfDue(ctx context.Context, settings *slurmstate.Settings, r runner) (done chan struct{}, first bool) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if a.stop != nil || time.Now().Before(a.rereadsAt) {
@@ -58,11 +58,15 @@ func (a *accountingSettings) startIfDue(ctx context.Context, r runner) (done cha
 		defer close(done)
 		var text scontrol.Cluster
 		_, err := parseOutput(ctx, r, call{program: "sacctmgr", args: []string{"show", "config"}}, text.Read)
+		read := text.Slurmdbd()
+		if err == nil && text.EchoesClient() && provesJobsOpen(ctx, r, settings) {
+			read = text.SlurmdbdAsPrinted()
+		}
 		a.mu.Lock()
 		defer a.mu.Unlock()
 		a.stop()
 		a.stop, a.rereadsAt = nil, time.Now().Add(accountingRetryEvery)
-		if read := text.Slurmdbd(); err == nil && read != nil {
+		if err == nil && read != nil {
 			a.known, a.rereadsAt = read, time.Now().Add(settingsEvery)
 		}
 	})

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"slurmbot/slurmstate"
@@ -80,7 +79,7 @@ func (c *commands) past(ctx context.Context, last *slurmstate.Snapshot) (*Past, 
 	}
 	p.scope.Since = scontrol.PurgedBefore(output.PurgeJobAfter, time.Now())
 	settings := text.Slurmdbd()
-	if p.scope.PrivacyUntold = settings == nil || output.EchoesClient; p.scope.PrivacyUntold || slices.Contains(settings.PrivateData, "jobs") {
+	if p.scope.PrivacyUntold = settings == nil || text.EchoesClient(); p.scope.PrivacyUntold || slices.Contains(settings.PrivateData, "jobs") {
 		if err := p.confine(ctx, c); err != nil {
 			return nil, err
 		}
@@ -100,8 +99,7 @@ func (p *Past) confine(ctx context.Context, c *commands) error {
 		return errors.New("slurmdbd may show each account only its own jobs, and `id -un` does not say which this is")
 	}
 	if p.scope.OnlyOf = who.name; p.scope.PrivacyUntold {
-		show := call{program: "sacctmgr", args: []string{"-nP", "show", "user", "withcoord", "format=coordinators", "name=" + who.name}}
-		p.coordinates = strings.Split(strings.TrimSpace(shortOutput(ctx, c.runner, show)), ",")
+		p.coordinates, _ = coordinated(ctx, c.runner, who.name) // without sacctmgr it is taken to be no coordinator
 	}
 	return nil
 }

@@ -229,3 +229,25 @@ func TestOnlyAJobThatIsLookedUpNamesItsLogs(t *testing.T) {
 		t.Error("the queue holds reports")
 	}
 }
+
+// 26.05's sacctmgr prints slurm.conf's PrivateData and StorageType in the place of slurmdbd.conf's.
+func TestUntoldPrivacyHidesUntilAnOrdinaryAccountIsShownOthersJobs(t *testing.T) {
+	for _, c := range []struct {
+		account, shown string
+		hidden         bool
+	}{
+		{"bob", "bob|physics\ncarol|biology\n", false}, {"bob", "bob|physics\n", true}, {"bob", "dave|astro\n", true},
+		{"olga", "carol|biology\n", true}, {"root", "carol|biology\n", true},
+	} {
+		slurm := runFunc(func(call call) (string, error) {
+			return map[string]string{
+				"-un": c.account + "\n", "-o": "UserName=olga(7) AdminLevel=Operator\n", "-nP": "astro\n", "--local": c.shown,
+				"show": "SlurmDBD configuration:\nPrivateData = none\nStorageType = accounting_storage/slurmdbd\n",
+			}[call.args[0]], nil
+		})
+		got := new(accountingSettings).addTo(t.Context(), &slurmstate.Settings{Accounting: true}, slurm)
+		if got.AwaitsAccounting() || got.AccountingHides("jobs") != c.hidden || got.AccountingHides("usage") != c.hidden {
+			t.Errorf("%s, shown %q: got %+v", c.account, c.shown, got.Slurmdbd)
+		}
+	}
+}

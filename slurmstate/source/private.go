@@ -16,6 +16,8 @@ type account struct {
 	name string
 	// privileged accounts see everything: root, SlurmUser, operators and administrators.
 	privileged bool
+	// ordinary is set where Slurm has confirmed that it is none of those.
+	ordinary bool
 	// mayBeOperator is set where that cannot be asked, so that only what the account is shown can tell.
 	mayBeOperator bool
 }
@@ -34,6 +36,7 @@ func (c *commands) whoAmI(ctx context.Context, settings *slurmstate.Settings) ac
 				a.privileged = strings.Contains(line, " AdminLevel=Operator") || strings.Contains(line, " AdminLevel=Administrator")
 			}
 		}
+		a.ordinary = record != "" && !a.privileged
 	}
 	return a
 }

@@ -181,12 +181,6 @@ func (s site) followWithDaemon() {
 
 // importAsAnOrdinaryUser meets slurmdbd's PrivateData and MaxQueryTimeRange, from which root is exempt.
 func (s site) importAsAnOrdinaryUser() {
-	s.slurm.As("root", "sh", "-c", "printf 'PrivateData=jobs\\nMaxQueryTimeRange=10:00:00\\n' >>/etc/slurm/slurmdbd.conf")
-	s.slurm.As("root", "sacctmgr", "-i", "reconfigure")
-	harness.Eventually(s, "slurmdbd has the settings", func() bool {
-		config, _ := s.slurm.Try("root", "sacctmgr", "show", "config")
-		return strings.Contains(config, "10:00:00")
-	})
 	bin := s.TempDir()
 	for _, tool := range []string{"sacct", "sacctmgr", "scontrol", "id"} {
 		script := fmt.Sprintf("#!/bin/sh\nPATH=/usr/sbin:/usr/bin exec chroot --userspec=bob %s %s \"$@\"\n", s.slurm.Root, tool)
@@ -195,6 +189,21 @@ func (s site) importAsAnOrdinaryUser() {
 		}
 	}
 	s.home = harness.NewHome(s, "PATH="+bin)
+	// What a capture says of slurmdbd's setting is what chat would go by.
+	hidesJobs := func() bool {
+		dir := s.TempDir()
+		s.home.Run("capture", "--no-past", dir)
+		setting, _ := os.ReadFile(filepath.Join(dir, "accounting.txt")) // none is saved while it is unknown
+		return !strings.Contains(string(setting), "PrivateData = none")
+	}
+	harness.Eventually(s, "jobs are known to be open", func() bool { return !hidesJobs() })
+	s.slurm.As("root", "sh", "-c", "printf 'PrivateData=jobs\\nMaxQueryTimeRange=10:00:00\\n' >>/etc/slurm/slurmdbd.conf")
+	s.slurm.As("root", "sacctmgr", "-i", "reconfigure")
+	harness.Eventually(s, "slurmdbd has the settings", func() bool {
+		config, _ := s.slurm.Try("root", "sacctmgr", "show", "config")
+		return strings.Contains(config, "10:00:00")
+	})
+	s.equal(true, hidesJobs())
 	if out := s.home.Run("import", "--since", "2d"); out.Code != 0 || !strings.Contains(out.Out, "only bob's own jobs") {
 		s.Errorf("%+v", out)
 	}

@@ -52,13 +52,12 @@ func (s site) wantAllOnce(t testing.TB, period string) {
 	}
 }
 
-func (s site) mustImport(t testing.TB, args ...string) string {
+func (s site) mustImport(t testing.TB, args ...string) {
 	t.Helper()
 	out := s.Run(append([]string{"import"}, args...)...)
 	if out.Code != 0 {
 		t.Fatalf("%+v", out)
 	}
-	return out.Out
 }
 
 // mark names a day for the made-up sacct to fail or hang in, until the returned function is called.

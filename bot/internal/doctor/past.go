@@ -44,9 +44,9 @@ func (read ReadPast) check(ctx context.Context, r *report, cluster config.Cluste
 	default:
 		r.ok("everyone's past jobs can be imported")
 	}
-	if past.Scope.PrivacyUntold && past.ChatFollowsSlurm && snapshot.Settings != nil && snapshot.Settings.Slurmdbd != nil && !snapshot.Settings.Hides("jobs") {
-		r.warn("this Slurm does not tell slurmdbd.conf's PrivateData, so chat goes by slurm.conf's\n" +
-			"If slurmdbd.conf hides jobs or usage, set `privacy: own` so that chat hides them too.")
+	if past.Scope.PrivacyUntold && past.ChatFollowsSlurm && snapshot.Settings.AccountingHides("jobs") && !snapshot.Settings.Hides("jobs") {
+		r.warn("this Slurm does not tell slurmdbd.conf's PrivateData, so chat hides other people's past jobs and usage\n" +
+			"If slurmdbd.conf does not hide them, set `privacy: open`.")
 	}
 	advice := ""
 	if errors.Join(past.Absent, past.Failure) == nil && (!past.Imported || past.Missed > 0) {

@@ -41,9 +41,6 @@ type Output struct {
 	TracksGPUs bool
 	// PurgeJobAfter is slurmdbd's setting, as PurgedBefore reads it.
 	PurgeJobAfter string
-	// EchoesClient is set where sacctmgr prints slurm.conf's values for those keys of slurmdbd.conf that both have,
-	// PrivateData among them, as 26.05 does. No slurmdbd stores its records in a slurmdbd.
-	EchoesClient bool
 }
 
 // record holds the first value of each key. Its strings hold on to whole lines, so they go through a pool.
@@ -185,7 +182,7 @@ func (s *clusterScan) keylessLine(text string) {
 	case key == "AccountingStorageTRES":
 		s.TracksGPUs = slices.Contains(strings.Split(value, ","), "gres/gpu")
 	case key == "StorageType":
-		s.EchoesClient = value == "accounting_storage/slurmdbd"
+		s.privacy.echoed = s.privacy.echoed || value == "accounting_storage/slurmdbd"
 	case key == "PurgeJobAfter":
 		s.PurgeJobAfter = value
 	case key == "NEXT_JOB_ID":

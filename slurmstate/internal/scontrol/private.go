@@ -38,6 +38,8 @@ func PurgedBefore(after string, now time.Time) time.Time {
 // privacy gathers the PrivateData of slurm.conf and of slurmdbd.conf. What any output hides stays hidden.
 type privacy struct {
 	controller, slurmdbd privateData
+	// echoed is set by a StorageType of slurmdbd, which no slurmdbd has.
+	echoed bool
 }
 
 type privateData struct {
@@ -75,8 +77,22 @@ func (p *privacy) line(at *privacyScan, text string) (ofSlurmdbd bool) {
 	return ofSlurmdbd
 }
 
-// Slurmdbd returns what `sacctmgr show config` said of slurmdbd.conf, or nil.
+// EchoesClient reports whether sacctmgr printed slurm.conf's values for the keys that slurmdbd.conf has too, PrivateData
+// among them, as 26.05 does.
+func (c *Cluster) EchoesClient() bool { return c.privacy.echoed }
+
+// Slurmdbd returns what `sacctmgr show config` said of slurmdbd.conf, or nil. Where it only echoed slurm.conf, jobs and
+// usage are taken to be hidden.
 func (c *Cluster) Slurmdbd() *slurmstate.AccountingSettings {
+	settings := c.SlurmdbdAsPrinted()
+	if settings != nil && c.privacy.echoed {
+		settings.PrivateData = slices.Compact(slices.Sorted(slices.Values(slices.Concat(settings.PrivateData, []string{"jobs", "usage"}))))
+	}
+	return settings
+}
+
+// SlurmdbdAsPrinted is Slurmdbd without that caution.
+func (c *Cluster) SlurmdbdAsPrinted() *slurmstate.AccountingSettings {
 	if !c.privacy.slurmdbd.vouched {
 		return nil
 	}
