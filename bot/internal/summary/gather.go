@@ -43,7 +43,8 @@ func clustersOf(summary config.Summary, given facts.Facts) []facts.Cluster {
 	})
 }
 
-func gather(ctx context.Context, summary config.Summary, given facts.Facts, recorded *history.Reader, since time.Time) material {
+// outline finds the clusters and partitions that a summary covers, and reads nothing of them.
+func outline(summary config.Summary, given facts.Facts) material {
 	m := material{Summary: summary, now: given.Now, unknown: slices.Clone(summary.Partitions)}
 	for _, cluster := range clustersOf(summary, given) {
 		c := clusterMaterial{Facts: given}
@@ -56,8 +57,17 @@ func gather(ctx context.Context, summary config.Summary, given facts.Facts, reco
 			continue
 		}
 		m.unknown = slices.DeleteFunc(m.unknown, func(name string) bool { return slices.Contains(c.Within.Partitions, name) })
+		m.clusters = append(m.clusters, c)
+	}
+	return m
+}
+
+func gather(ctx context.Context, summary config.Summary, given facts.Facts, recorded *history.Reader, since time.Time) material {
+	m := outline(summary, given)
+	for i := range m.clusters {
+		c := &m.clusters[i]
 		if len(summary.Accounts) > 0 {
-			c.group, c.Within = &groupTotals{Accounts: summary.Accounts}, c.Within.OfAccounts(cluster.Snapshot.AccountsUnder(summary.Accounts...))
+			c.group, c.Within = &groupTotals{Accounts: summary.Accounts}, c.Within.OfAccounts(c.Clusters[0].Snapshot.AccountsUnder(summary.Accounts...))
 		}
 		if recorded != nil && (m.has(config.SectionUsage) || m.has(config.SectionTop)) {
 			c.historyFailure = c.readHistory(ctx, recorded.In(c.Within.Partitions), since, m.has(config.SectionUsage) && c.group == nil)
@@ -65,7 +75,6 @@ func gather(ctx context.Context, summary config.Summary, given facts.Facts, reco
 		if c.group != nil {
 			c.addUpGroup()
 		}
-		m.clusters = append(m.clusters, c)
 	}
 	return m
 }

@@ -97,3 +97,24 @@ func (m material) forbidden(viewer access.Viewer) string {
 	}
 	return ""
 }
+
+// Barred lists the destinations that a summary is not posted to, for the reason that access.NotTheirChannel gives.
+// A cluster that has not been read bars none, as what it keeps private is not known yet.
+func Barred(summary config.Summary, clusters []slurmstate.Cluster, audience func(chat.Destination) access.Viewer) (barred []chat.Destination) {
+	if len(summary.Accounts) == 0 {
+		return nil
+	}
+	var read facts.Facts
+	for _, cluster := range clusters {
+		if cluster.Snapshot != nil {
+			read.Clusters = append(read.Clusters, facts.Cluster{Cluster: cluster})
+		}
+	}
+	covered := outline(summary, read)
+	for _, address := range summary.To {
+		if to := (chat.Destination{Platform: chat.Platform(address.Platform), ID: address.ID}); covered.forbidden(audience(to)) != "" {
+			barred = append(barred, to)
+		}
+	}
+	return barred
+}
