@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"path/filepath"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -49,16 +51,22 @@ func BenchmarkLearning(b *testing.B) {
 			began := time.Now()
 			r.start(b)
 			b.ReportMetric(time.Since(began).Seconds(), "s-to-start")
-			var learnt, longestGap time.Duration
-			polls, polled := 0.0, time.Now()
-			for ; learnt == 0 || time.Since(began) < 5*time.Second; time.Sleep(20 * time.Millisecond) {
-				if count := r.Metric(`slurmbot_polls_total{cluster="lab",part="nodes"}`); count != polls {
-					polls, polled, longestGap = count, time.Now(), max(longestGap, time.Since(polled))
+			var longestGap time.Duration
+			var watching sync.WaitGroup
+			var done atomic.Bool
+			watching.Go(func() {
+				for polls, polled := 0.0, time.Now(); !done.Load() || time.Since(began) < 5*time.Second; time.Sleep(20 * time.Millisecond) {
+					if count := r.Metric(`slurmbot_polls_total{cluster="lab",part="nodes"}`); count != polls {
+						polls, polled, longestGap = count, time.Now(), max(longestGap, time.Since(polled))
+					}
 				}
-				if learnt == 0 && !strings.Contains(r.slack.Slash(r.slack.Member(1), "how long for 4 h100 8h").Text, "still learning") {
-					learnt = time.Since(began)
-				}
+			})
+			for strings.Contains(r.slack.Slash(r.slack.Member(1), "fit 4 h100 8h").Text, "still learning") {
+				time.Sleep(100 * time.Millisecond)
 			}
+			learnt := time.Since(began)
+			done.Store(true)
+			watching.Wait()
 			r.Stop()
 			b.ReportMetric(longestGap.Seconds(), "s-between-polls")
 			b.ReportMetric(learnt.Seconds(), "s-to-learn")
