@@ -24,12 +24,20 @@ func (HowLong) Kind() question.Kind {
 		Name: "how long", Usage: "how long for REQUEST", Summary: "How long a request would wait, and what would start sooner",
 		Examples: []string{"how long for 2 {type} 8h"},
 		Match: func(s *grammar.Sentence) bool {
-			return s.SaysWord("how long") && (fit.Match(s) || howLongFor.MatchString(s.Text) && !s.HasJobID() && !s.Has(grammar.Job, grammar.Mine))
+			if howLongFor.MatchString(s.Text) {
+				return fit.Match(s) || !s.HasJobID() && !s.Has(grammar.Job, grammar.Mine)
+			}
+			// "How long can I run 4 a100" is about time limits.
+			return s.SaysWord("how long") && fit.Match(s) && (s.Has(grammar.Wait, grammar.Start) || !s.Has(grammar.Running, grammar.Using, grammar.Limit))
 		},
 		Read: func(s *grammar.Sentence) question.Request {
 			s.Take(grammar.Wait)
+			howLong := s.TakeFirst(grammar.Means(grammar.When))
 			request := fit.Read(s).(Fit)
-			request.AsksWait = true
+			// Want drops the words. Put back, they make this form a bare command, which is answered without weighing.
+			if request.AsksWait = true; howLongFor.MatchString(s.Text) {
+				s.Tokens = append(s.Tokens, howLong)
+			}
 			return HowLong{request}
 		},
 	}

@@ -43,6 +43,9 @@ func TestHowLongReadsWhatFitReads(t *testing.T) {
 			t.Errorf("%s is read as %+v, want %+v", request, got.Request, want)
 		}
 	}
+	if parsed, _ := lab.Prepare("how long for 2 a100 8h"); !parsed.Terse {
+		t.Error("it is no bare command")
+	}
 	lab.Says("how long for job 61", "Job 61")
 }
 
