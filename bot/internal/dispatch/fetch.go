@@ -107,6 +107,9 @@ func (d *Dispatcher) ended(ctx context.Context, c facts.Cluster, query facts.End
 			return nil
 		}
 	}
+	if query.Account != "" {
+		query.Accounts = c.Snapshot.AccountsUnder(query.Account)
+	}
 	ended, err := d.History.Ended(ctx, cluster, query, now)
 	if err != nil {
 		d.Log.Warn("cannot read the jobs that have ended", "cluster", cluster, "error", err)

@@ -14,6 +14,8 @@ type EndedQuery struct {
 	// Mine is turned into Login, which differs from cluster to cluster, before history is asked.
 	Mine           bool
 	Login, Account string
+	// Accounts is likewise made from Account: that and those under it.
+	Accounts []string
 	// Word is a job's login or its name.
 	Word string
 	// States may hold "", for a job whose outcome was not seen. It does not narrow the jobs that are named Word.

@@ -26,7 +26,7 @@ func (r *Reader) Ended(ctx context.Context, cluster string, asked facts.EndedQue
 		}
 		runs, err = tx.LastRuns(store.RunFilter{
 			Cluster: cluster, EndedSince: from, EndedBefore: before, Overlapping: asked.Overlapping,
-			Login: asked.Login, Account: asked.Account, LoginOrName: asked.Word, States: asked.States,
+			Login: asked.Login, Accounts: asked.Accounts, LoginOrName: asked.Word, States: asked.States,
 		}, mostEnded+1)
 		return err
 	})

@@ -14,19 +14,24 @@ type RunFilter struct {
 	// The run ended at EndedSince or later, and before EndedBefore.
 	EndedSince, EndedBefore time.Time
 	// Overlapping also takes those that started before EndedBefore and ended later.
-	Overlapping                 bool
-	Login, Account, LoginOrName string
+	Overlapping        bool
+	Login, LoginOrName string
+	Accounts           []string
 	// States does not narrow the runs that have that name.
 	States []slurmstate.JobState
 }
 
 // LastRuns returns at most so many of the runs with which their jobs ended, the latest first and without their shares.
 func (tx *Tx) LastRuns(f RunFilter, most int) ([]Run, error) {
-	whose := `?3 = '' AND ?4 = ''` // each in a form that its index can serve
-	if f.Login != "" {
-		whose = `login = ?3 AND ?4 IN ('', account)`
-	} else if f.Account != "" {
-		whose = `account = ?4`
+	const ofAccounts = `account IN (SELECT value FROM json_each(?4))`
+	whose := `?3 = ''` // each in a form that its index can serve
+	switch {
+	case f.Login != "" && len(f.Accounts) > 0:
+		whose = `login = ?3 AND +` + ofAccounts
+	case f.Login != "":
+		whose = `login = ?3`
+	case len(f.Accounts) > 0:
+		whose = ofAccounts
 	}
 	bounded := `ran_until`
 	if f.Overlapping {
@@ -40,7 +45,7 @@ func (tx *Tx) LastRuns(f RunFilter, most int) ([]Run, error) {
 		AND NOT EXISTS (SELECT 1 FROM runs INDEXED BY runs_by_number WHERE number = r.number AND cluster = r.cluster AND login = r.login
 			AND (restarts > r.restarts AND submitted BETWEEN r.submitted AND r.ran_until + 86400 OR submitted = r.submitted AND started > r.started))
 		ORDER BY ran_until DESC LIMIT ?8`,
-		f.EndedSince.Unix(), f.Cluster, f.Login, f.Account, f.LoginOrName, len(f.States) == 0, asJSON(&f.States), most, f.EndedBefore.Unix())
+		f.EndedSince.Unix(), f.Cluster, f.Login, asJSON(&f.Accounts), f.LoginOrName, len(f.States) == 0, asJSON(&f.States), most, f.EndedBefore.Unix())
 }
 
 // RowsByEligible lists the runs that are open or ended at since or later, by when they became eligible.
