@@ -27,11 +27,7 @@ func (k Keeper) consult(ctx context.Context, request func(context.Context, *Engi
 	result, err := request(ctx, e)
 	if err != nil {
 		e.options.Log.Error("the store failed a command", "error", err)
-		cause := chat.Textf("Try again, and if it goes on tell the bot's administrator.")
-		if errors.Is(err, store.ErrFull) {
-			cause = chat.Textf("The disk is full: tell the bot's administrator.")
-		}
-		return question.Fail(question.Unreadable, chat.Textf("I cannot use my records just now, so nothing has changed."), cause)
+		return question.NotStored(errors.Is(err, store.ErrFull))
 	}
 	return result
 }
@@ -49,19 +45,3 @@ func (k Keeper) change(ctx context.Context, request func(context.Context, *Engin
 
 // Needs is that of most of these requests: nothing.
 func (Keeper) Needs() facts.Needs { return facts.Needs{} }
-
-// notice is the result of a command whose answer is a few lines.
-type notice struct {
-	Message string `json:"message"`
-	// Watch is the number of the watch that was set, if one was.
-	Watch int64 `json:"watch,omitempty"`
-	reply chat.Reply
-}
-
-func newNotice(headline chat.Text, lines ...chat.Text) notice {
-	n := notice{Message: headline.Plain(chat.Clock{}), reply: chat.Reply{Headline: headline}}
-	n.reply.Add(lines...)
-	return n
-}
-
-func (n notice) Reply(chat.Page) chat.Reply { return n.reply }

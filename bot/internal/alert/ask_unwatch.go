@@ -63,9 +63,9 @@ func (e *Engine) unwatch(ctx context.Context, asker chat.User, q Unwatch) (resul
 				return err
 			}
 		}
-		result = newNotice(chat.Textf("I have stopped watching %s", subjectOf(watches[0])))
+		result = question.NewNotice(chat.Textf("I have stopped watching %s", subjectOf(watches[0])))
 		if len(watches) > 1 {
-			result = newNotice(chat.Textf("I have ended %d watches", len(watches)))
+			result = question.NewNotice(chat.Textf("I have ended %d watches", len(watches)))
 		}
 		return nil
 	})

@@ -57,11 +57,12 @@ func (q Watch) Needs() facts.Needs { return facts.Needs{Nodes: true, Queue: true
 
 func (q Watch) Do(ctx context.Context, asker question.Asker, given facts.Facts) question.Result {
 	return q.change(ctx, func(ctx context.Context, e *Engine) (question.Result, error) {
-		return e.watch(ctx, asker.User, q, asker.Cluster, given)
+		return e.watch(ctx, asker, q, given)
 	})
 }
 
-func (e *Engine) watch(ctx context.Context, asker chat.User, q Watch, cluster string, given facts.Facts) (question.Result, error) {
+func (e *Engine) watch(ctx context.Context, asker question.Asker, q Watch, given facts.Facts) (question.Result, error) {
+	cluster := asker.Cluster
 	if q.Condition != nil {
 		cluster = cmp.Or(q.Condition.Cluster, cluster)
 	}
@@ -82,8 +83,11 @@ func (e *Engine) watch(ctx context.Context, asker chat.User, q Watch, cluster st
 	case !q.MyJobs && q.Job.Number == 0 && !slices.ContainsFunc(given.Clusters,
 		func(c facts.Cluster) bool { return !c.Hidden.Any(facts.HiddenNodes) }):
 		instead = question.NodesArePrivate()
+	case q.Condition != nil && q.Condition.Account != "" && !seesAllAccounts(asker, given):
+		instead = question.Fail(question.Refused, chat.Textf("An account's totals are private here, so only operators may watch one, by asking in private."),
+			chat.Textf("`watch my jobs` follows your own."))
 	case q.Condition != nil:
-		p, instead = e.planCondition(*q.Condition, cluster, given)
+		p, instead = e.planCondition(ctx, *q.Condition, cluster, given)
 	case q.MyJobs:
 		p, instead = planMyJobs(cluster, given)
 	case len(q.Nodes) > 0:
@@ -94,11 +98,11 @@ func (e *Engine) watch(ctx context.Context, asker chat.User, q Watch, cluster st
 	if instead != nil {
 		return instead, nil
 	}
-	p.watch.Owner = asker.DM()
+	p.watch.Owner = asker.User.DM()
 	return e.storePlan(ctx, p)
 }
 
-func (e *Engine) planCondition(c condition.Condition, cluster string, given facts.Facts) (plan, question.Result) {
+func (e *Engine) planCondition(ctx context.Context, c condition.Condition, cluster string, given facts.Facts) (plan, question.Result) {
 	c.Cluster = cluster
 	if missing := c.Missing(given); missing != nil {
 		return plan{}, missing
@@ -117,7 +121,7 @@ func (e *Engine) planCondition(c condition.Condition, cluster string, given fact
 	}
 	var hopeless chat.Text
 	for _, known := range given.Clusters {
-		s, unknownLimits := e.survey(known.Cluster, given.Now), chat.Text(nil)
+		s, unknownLimits := e.surveysFor(ctx, known, given.Now)(c), chat.Text(nil)
 		if c.Subject == condition.RequestFits {
 			st := known.Standing()
 			s, unknownLimits = s.For(st), phrase.LimitsUnknown(known, st)
@@ -126,9 +130,9 @@ func (e *Engine) planCondition(c condition.Condition, cluster string, given fact
 			}
 		}
 		if o, _ := s.Observe(c, 0); o.Holds {
-			already := notice{reply: s.Describe(c, condition.News{Kind: condition.Fired, Added: o.Members})}
-			already.Message, already.reply.Footer = already.reply.Headline.Plain(chat.Clock{}), chat.Quote(s.Name)
-			already.reply.Addf("That is true already, so I have set no watch.")
+			already := question.Notice{Said: s.Describe(c, condition.News{Kind: condition.Fired, Added: o.Members})}
+			already.Message, already.Said.Footer = already.Said.Headline.Plain(chat.Clock{}), chat.Quote(s.Name)
+			already.Said.Addf("That is true already, so I have set no watch.")
 			return plan{}, already
 		}
 		if why := s.Hopeless(c); why != nil {
@@ -208,7 +212,7 @@ func planJob(id slurmstate.JobID, given facts.Facts) (plan, question.Result) {
 		return plan{}, question.Fail(question.NotUnderstood, chat.Textf("Several clusters have a job %s.", id),
 			chat.Textf("Say which, as in `watch job %s on %s`.", id, plans[0].watch.Cluster))
 	case ended != nil:
-		return plan{}, newNotice(ended, chat.Textf("It is over already, so I have set no watch."))
+		return plan{}, question.NewNotice(ended, chat.Textf("It is over already, so I have set no watch."))
 	case failure != nil:
 		return plan{}, question.Fail(question.Unreadable, chat.Textf("I cannot look up job %s, so I have set no watch.", id), failure)
 	}

@@ -44,6 +44,10 @@ type Options struct {
 	Viewer     func(context.Context, chat.Destination) (access.Viewer, error)
 	// Jobs finds the cluster of that name, or returns nil.
 	Jobs func(cluster string) JobSource
+	// History has the failed jobs that the controller has forgotten. It may be nil.
+	History History
+	// Centre is what `alerts` tells of besides rules. It may be nil.
+	Centre func() Centre
 	// Health is reported to, and Faults is what `alerts` reads, which may be another process's. Either may be nil.
 	Health *health.State
 	Faults func() ([]health.Fault, error)
@@ -82,6 +86,9 @@ func New(options Options) (*Engine, error) {
 	if options.Jobs == nil {
 		options.Jobs = func(string) JobSource { return nil }
 	}
+	if options.Centre == nil {
+		options.Centre = func() Centre { return Centre{} }
+	}
 	if options.Now == nil {
 		options.Now = time.Now
 	}
@@ -119,12 +126,14 @@ func (e *Engine) survey(cluster slurmstate.Cluster, now time.Time) *condition.Su
 // Observe takes the outcome of a poll, good or failed. Calls for one cluster must not overlap.
 func (e *Engine) Observe(ctx context.Context, cluster slurmstate.Cluster) {
 	e.mu.Lock()
+	previous := e.latest[cluster.Name]
 	e.latest[cluster.Name] = cluster
 	e.mu.Unlock()
 
 	bounded, cancel := context.WithTimeout(ctx, observeTimeout)
 	defer cancel()
 	s := e.survey(cluster, e.options.Now())
+	s.Past = e.past(bounded, cluster.Name, hasWholeQueue(previous))
 	e.reportBlindness(s)
 	err := errors.Join(e.observeRules(bounded, s), e.observeWatches(bounded, s))
 	if ctx.Err() == nil {

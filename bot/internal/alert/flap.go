@@ -66,7 +66,7 @@ func damp(before map[string]flap, o observation) (after map[string]flap, damped 
 	for _, name := range slices.Sorted(maps.Keys(down)) {
 		f := before[name].advance(down[name], o.now)
 		switch {
-		case o.silent || f.flapping() == f.Told:
+		case o.silent || o.muted[name] || f.flapping() == f.Told:
 		case f.flapping():
 			f.Told, n.Flapping = true, append(n.Flapping, name)
 		default:

@@ -2,6 +2,7 @@ package alert
 
 import (
 	"cmp"
+	"context"
 	"slices"
 
 	"slurmbot/bot/internal/chat"
@@ -84,7 +85,12 @@ func (e *Engine) Readers(f health.Fault) (to []chat.Destination, covered bool) {
 				continue
 			}
 		}
-		to = append(to, rule.to...)
+		for _, reader := range rule.to {
+			// The rule's name may well be its account's.
+			if f.Kind != health.Rule || !e.bars(context.Background(), rule, f.Name, reader) {
+				to = append(to, reader)
+			}
+		}
 	}
 	return to, covered
 }

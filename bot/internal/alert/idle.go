@@ -2,9 +2,9 @@ package alert
 
 import (
 	"cmp"
-	"context"
 	"slices"
 
+	"slurmbot/bot/internal/access"
 	"slurmbot/bot/internal/chat"
 	"slurmbot/bot/internal/condition"
 	"slurmbot/bot/internal/phrase"
@@ -55,11 +55,7 @@ func describeIdle(use *slurmstate.GPUUse, wasteful []slurmstate.WastefulJob) cha
 }
 
 // addWasteful names the jobs behind a count of wasted GPUs.
-func (e *Engine) addWasteful(ctx context.Context, s *condition.Survey, c condition.Condition, message *store.Outgoing) {
-	viewer, err := e.options.Viewer(ctx, message.To)
-	if err != nil {
-		return
-	}
+func addWasteful(s *condition.Survey, c condition.Condition, viewer access.Viewer, message *store.Outgoing) {
 	for _, w := range s.WastefulJobs(c, func(job *slurmstate.Job) bool { return viewer.Sees(s.Name, job.User) }) {
 		message.Reply.Addf("Job %s (%s) %s", w.Job.Label(), w.Job.User, phrase.JobWaste(s.Snapshot.GPUUse, w))
 		message.Discloses = append(message.Discloses, store.Disclosure{Cluster: s.Name, Login: w.Job.User})

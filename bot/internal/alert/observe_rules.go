@@ -10,14 +10,8 @@ import (
 
 	"slurmbot/bot/internal/chat"
 	"slurmbot/bot/internal/condition"
-	"slurmbot/bot/internal/phrase"
 	"slurmbot/bot/internal/store"
-	"slurmbot/slurmstate"
 )
-
-func whyWaiting(job *slurmstate.Job) chat.Text {
-	return chat.Textf("Job %s (%s) in %s: %s", job.Label(), job.User, job.Partition, phrase.ReasonOf(job).Meaning)
-}
 
 // progress is where a rule stands on one cluster, for one destination.
 type progress struct {
@@ -75,24 +69,29 @@ func (e *Engine) observeRules(ctx context.Context, s *condition.Survey) error {
 }
 
 func (e *Engine) stepRules(ctx context.Context, s *condition.Survey) (next map[store.RuleKey]progress, messages []store.Outgoing, err error) {
-	var mutes map[string]time.Time
+	var muted mutes
 	err = e.options.Store.Read(ctx, func(tx *store.Tx) (err error) {
-		mutes, err = tx.Mutes(e.options.Clock.Trusted(s.Now))
+		muted, err = tx.Mutes(e.options.Clock.Trusted(s.Now))
 		return err
 	})
 	if err != nil {
 		return nil, nil, err
 	}
+	mutedRules, mutedNodes := muted.rules(), muted.nodesOn(s.Name)
+	s = s.Muting(mutedNodes)
 	next = map[store.RuleKey]progress{}
 	for _, rule := range e.currentRules() {
 		if !e.applies(rule, s) {
 			continue
 		}
 		found, known := s.Observe(rule.Condition, rule.margin)
-		o := observation{Finding: found, now: s.Now, silent: !mutes[rule.Name].IsZero() || rule.quietAt(s.Now.In(e.options.Zone))}
+		silent := !mutedRules.of(rule.Name).Until.IsZero() || rule.quietAt(s.Now.In(e.options.Zone))
 		e.logBlindness(rule, s)
 		for _, to := range rule.to {
 			key := store.RuleKey{Rule: rule.Name, Cluster: e.keyOf(s.Name), To: to}
+			barred := e.bars(ctx, rule, s.Name, to)
+			e.logBar(rule, s.Name, to, barred)
+			o := observation{Finding: found, now: s.Now, silent: silent || barred, muted: mutedNodes}
 			var n condition.News
 			if next[key], n = e.progress[key].step(rule, o, known); n.Kind != condition.NoNews {
 				messages = append(messages, e.ruleMessage(ctx, s, rule, to, n))
@@ -165,6 +164,7 @@ func (e *Engine) logBlindness(rule Rule, s *condition.Survey) {
 func (e *Engine) ruleMessage(ctx context.Context, s *condition.Survey, rule Rule, to chat.Destination, n condition.News) store.Outgoing {
 	message := e.announce(ctx, s, rule.Condition, to, n)
 	message.Origin, message.Opens = rule.origin(s.Name), n.Kind == condition.Fired
+	rule.callFor(&message, n)
 	source := chat.Textf("alert %s", rule.Name)
 	if n.Kind == condition.Repeated {
 		source = chat.Textf("%s, reminder", source)
@@ -172,27 +172,6 @@ func (e *Engine) ruleMessage(ctx context.Context, s *condition.Survey, rule Rule
 	message.Reply.Footer = footer(s, source)
 	if n.Kind == condition.Fired && message.Premise != nil {
 		message.Premise.Rule = rule.Name
-	}
-	return message
-}
-
-// announce words news for an audience. Only the longest wait and wasted GPUs name jobs, and only to those who may know of them.
-func (e *Engine) announce(ctx context.Context, s *condition.Survey, c condition.Condition, to chat.Destination, n condition.News) store.Outgoing {
-	message := store.Outgoing{To: to, At: s.Now, Reply: s.Describe(c, n)}
-	if n.Kind == condition.Recovered {
-		return message
-	}
-	if c.OffersCapacity() {
-		message.Premise = &store.Premise{Cluster: s.Name, Condition: c.String()}
-	}
-	if job := s.JobBehind(c); job != nil {
-		if viewer, err := e.options.Viewer(ctx, to); err == nil && viewer.Sees(s.Name, job.User) {
-			message.Reply.Add(whyWaiting(job))
-			message.Discloses = []store.Disclosure{{Cluster: s.Name, Login: job.User}}
-		}
-	}
-	if c.Subject == condition.WastedGPUCount {
-		e.addWasteful(ctx, s, c, &message)
 	}
 	return message
 }

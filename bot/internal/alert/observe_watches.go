@@ -71,7 +71,7 @@ func (e *Engine) conditionTurns(ctx context.Context, s *condition.Survey, watche
 			continue
 		}
 		s, asker, ready := e.forOwner(ctx, s, c, w.Owner)
-		if !ready {
+		if !ready || !e.mayTotal(ctx, w.Owner, s.Name, c.Account) {
 			continue
 		}
 		found, known := s.Observe(c, 0)

@@ -13,15 +13,17 @@ import (
 	"slurmbot/config"
 )
 
-// Rule is an alert from the config, checked.
+// Rule is an alert from the config or from chat, checked.
 type Rule struct {
 	Name      string
 	Condition condition.Condition
 
-	policy policy
-	margin int
-	quiet  *config.QuietHours
-	to     []chat.Destination
+	policy  policy
+	margin  int
+	quiet   *config.QuietHours
+	to      []chat.Destination
+	mention []config.Address
+	note    string
 }
 
 // ParseRules checks what package config cannot. Its error has a line for each rule that is wrong.
@@ -50,17 +52,14 @@ func parseRule(alert config.Alert) (Rule, error) {
 	if err != nil {
 		return Rule{}, fmt.Errorf("when: %w", err)
 	}
-	switch {
-	case alert.Margin > 0 && !when.Counted():
-		return Rule{}, fmt.Errorf("margin: %q has no count to apply it to; use rearm, which is a time", alert.When)
-	case len(when.Want.Unjudged) > 0:
+	if err := when.CheckMargin(alert.Margin); err != nil {
+		return Rule{}, fmt.Errorf("margin: %w", err)
+	}
+	if len(when.Want.Unjudged) > 0 {
 		return Rule{}, fmt.Errorf("when: slurmbot cannot judge %s; leave that out", strings.Join(when.Want.Unjudged, " "))
-	case !when.AtMost && alert.Margin > when.Count:
-		return Rule{}, fmt.Errorf("margin: the count cannot fall %d below %d, so the alert would never re-arm; lower it",
-			alert.Margin, when.Count)
 	}
 	rule := Rule{
-		Name: alert.Name, Condition: when, margin: alert.Margin, quiet: alert.Quiet,
+		Name: alert.Name, Condition: when, margin: alert.Margin, quiet: alert.Quiet, mention: alert.Mention, note: alert.Note,
 		policy: policy{For: alert.For, Rearm: alert.Rearm, Repeat: alert.Repeat, Recovery: alert.Recovery, Damp: when.TellsEachNode()},
 	}
 	for _, address := range alert.To {
@@ -73,6 +72,24 @@ func parseRule(alert config.Alert) (Rule, error) {
 		}
 	}
 	return rule, nil
+}
+
+// To lists where the rule posts.
+func (r Rule) To() []chat.Destination { return r.to }
+
+// callFor adds the rule's note and mentions to news of trouble, and not to news that is all of its end.
+func (r Rule) callFor(message *store.Outgoing, n condition.News) {
+	if n.Kind == condition.Recovered || n.Kind == condition.Changed && len(n.Added)+len(n.Flapping) == 0 {
+		return
+	}
+	for line := range strings.Lines(r.note) {
+		message.Reply.Add(chat.Linked(strings.TrimSpace(line)))
+	}
+	for _, who := range r.mention {
+		if who.Platform == string(message.To.Platform) && !slices.Contains(message.Reply.Pings, who.ID) {
+			message.Reply.Pings = append(message.Reply.Pings, who.ID)
+		}
+	}
 }
 
 func findRule(rules []Rule, name string) *Rule {

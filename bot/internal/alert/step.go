@@ -26,6 +26,8 @@ type observation struct {
 	elapsed time.Duration
 	// silent is set in quiet hours and while muted.
 	silent bool
+	// muted holds the nodes of which nothing may be said. They are among the Unsure.
+	muted map[string]bool
 }
 
 // latch keeps what is so apart from what was said, which lets a silence delay news and never lose or repeat it.
@@ -54,7 +56,8 @@ func step(p policy, s state, o observation) (state, condition.News) {
 	if p.Damp {
 		s.Flaps, o, flaps = damp(s.Flaps, o)
 	}
-	mayStillHold := slices.ContainsFunc(o.Unsure, func(name string) bool { return s.Members[name].On })
+	unobserved := slices.DeleteFunc(slices.Clone(o.Unsure), func(name string) bool { return !s.Members[name].On })
+	mayStillHold := len(unobserved) > o.Slack
 	s.latch = s.advance(p, o.Holds, o.Clear && !mayStillHold, o.elapsed)
 	s.Members = advanceMembers(p, s.Members, o)
 	n := s.news(p, o)
@@ -125,7 +128,7 @@ func (s state) news(p policy, o observation) condition.News {
 	added := slices.DeleteFunc(slices.Clone(o.Members), func(name string) bool { return s.Members[name].Told })
 	var gone []string
 	for name, member := range s.Members {
-		if member.Told && !member.On && !member.Turning {
+		if member.Told && !member.On && !member.Turning && !o.muted[name] {
 			gone = append(gone, name)
 		}
 	}

@@ -64,9 +64,9 @@ func (e *Engine) storePlan(ctx context.Context, p plan) (result question.Result,
 		} else {
 			id, err = p.add(tx)
 		}
-		done := newNotice(p.promise, p.notes...)
-		done.Watch, done.reply.Footer = id, chat.Textf("watch %d", id)
-		done.reply.Offer("Stop watching", unwatchWords(id))
+		done := question.NewNotice(p.promise, p.notes...)
+		done.Watch, done.Said.Footer = id, chat.Textf("watch %d", id)
+		done.Said.Offer("Stop watching", unwatchWords(id))
 		result = done
 		return err
 	})

@@ -52,10 +52,7 @@ func readGPUs(s *grammar.Sentence, c *Condition) {
 	takeBound(s, c)
 	s.Take(grammar.Free, grammar.Idle, grammar.GPU)
 	if c.OnOneNode = s.Take(grammar.OneNode); c.GPUType == "" {
-		c.GPUType = s.GPUType()
-	}
-	if c.GPUType == "" {
-		c.GPUType = s.TakeFirst(grammar.IsModelNumber).Text
+		takeGPUType(s, c)
 	}
 }
 

@@ -4,7 +4,6 @@ package condition
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -20,6 +19,10 @@ import (
 var subjects = []*Subject{
 	Unreachable,
 	WastedGPUCount,
+	FailedCount,
+	StuckCount,
+	UsedGPUCount,
+	PartitionDown,
 	RequestFits,
 	MaintenanceAhead,
 	LongestWait,
@@ -46,6 +49,8 @@ type Subject struct {
 	offers bool
 	// ofNodes is set where the figure counts nodes, each of which is news by itself.
 	ofNodes bool
+	// ofJobs is set where it is about jobs, and so takes an account. shares is set where its bound may be a share.
+	ofJobs, shares bool
 	// excepts is set where read takes "except" and its names.
 	excepts bool
 
@@ -66,10 +71,14 @@ type Condition struct {
 	// Count bounds a counted subject: from above if AtMost is set, else from below. Both include the bound.
 	Count  int
 	AtMost bool
-	// Span is the least LongestWait, or how near MaintenanceAhead must be.
+	// Share, if it is set, stands in place of Count.
+	Share *Share
+	// Span is the least LongestWait, how near MaintenanceAhead must be, or how far back FailedCount looks.
 	Span time.Duration
 
 	Cluster, Partition, GPUType string
+	// Account keeps only the jobs of that account and those under it. It is in lower case.
+	Account string
 	// Filter narrows a count of GPUs. A request has its own.
 	Filter slurmstate.Filter
 	// Nodes keeps only these nodes. OnOneNode takes the best single node in place of the sum.
@@ -81,7 +90,10 @@ type Condition struct {
 	Want slurmstate.Want
 }
 
-// Counted reports whether the condition has a Count.
+// AboutJobs reports whether the condition needs the queue.
+func (c Condition) AboutJobs() bool { return c.Subject.ofJobs }
+
+// Counted reports whether the condition has a Count or a Share.
 func (c Condition) Counted() bool { return c.Subject.argument == nil }
 
 // OffersCapacity reports whether news of the condition invites people to submit, and so misleads once it is stale.
@@ -126,11 +138,14 @@ func (c Condition) String() string {
 	if !c.Counted() {
 		words[0] = strings.TrimSpace(words[0] + " " + c.Subject.argument(c))
 	}
-	add(c.Counted() && c.AtMost, "<=", strconv.Itoa(c.Count))
-	add(c.Counted() && !c.AtMost, ">=", strconv.Itoa(c.Count))
+	add(c.Counted(), c.boundWords())
+	add(c.Counted() && c.Span > 0, "within", grammar.DurationWord(c.Span))
+	if c.Account != "" {
+		words = append(words, "account", labelledWord(c.Account, grammar.NameWord))
+	}
 	add(c.OnOneNode, "on one node")
 	add(len(c.Nodes) > 0, "on node", grammar.NameWord(slurmstate.CompressHostlist(c.Nodes)))
-	add(c.Partition != "", "in", grammar.PartitionWord(c.Partition))
+	add(c.Partition != "" && c.Subject.name != partitionName, "in", grammar.PartitionWord(c.Partition))
 	add(c.Cluster != "", "on", grammar.NameWord(c.Cluster))
 	add(grammar.ExceptWords(c.Filter) != "", grammar.ExceptWords(c.Filter))
 	add(len(c.Ignore) > 0, "ignoring")

@@ -44,6 +44,17 @@ func TestParse(t *testing.T) {
 		"nodes hop[01-02] flagged":                {Subject: condition.NodesFlagged, Count: 1, Nodes: []string{"hop01", "hop02"}},
 		"maintenance":                             {Subject: condition.MaintenanceAhead, Span: day},
 		"maintenance within 3d":                   {Subject: condition.MaintenanceAhead, Span: 3 * day},
+		"stuck jobs > 0":                          {Subject: condition.StuckCount, Count: 1},
+		"partition short is down":                 {Subject: condition.PartitionDown, Partition: "short"},
+		"nodes down in partition short":           {Subject: condition.NodesDown, Count: 1, Partition: "short"},
+		"used gpus > 25":                          {Subject: condition.UsedGPUCount, Count: 26},
+		"a100 in use >= 12.5 %":                   {Subject: condition.UsedGPUCount, GPUType: "a100", Share: &condition.Share{Millionths: 125_000}},
+		"used gpus below 5 percent":               {Subject: condition.UsedGPUCount, AtMost: true, Share: &condition.Share{Millionths: 50_000, Strict: true}},
+		"more than 10% of nodes down":             {Subject: condition.NodesDown, Share: &condition.Share{Millionths: 100_000, Strict: true}},
+		"failed jobs >= 3 within 15m":             {Subject: condition.FailedCount, Count: 3, Span: 15 * time.Minute},
+		"3 jobs failed in 1h":                     {Subject: condition.FailedCount, Count: 3, Span: time.Hour},
+		"pending jobs > 5 account Physics":        {Subject: condition.PendingCount, Count: 6, Account: "physics"},
+		"fit 1 gpu account physics":               {Subject: condition.RequestFits, Want: slurmstate.Want{GPUs: 1, Account: "physics"}},
 		"slurm unreachable":                       {Subject: condition.Unreachable},
 	} {
 		when, err := condition.Parse(text)
@@ -62,7 +73,7 @@ func TestParse(t *testing.T) {
 // A watch is stored as its words, so they must come back as the same condition.
 func TestConditionSurvivesItsWords(t *testing.T) {
 	name := rapid.SampledFrom([]string{"", "a100", "gpu", "3090", "1g.10gb", "free", "in", "4xa100", "8h", "tesla_v100-sxm2", "fred"})
-	place := rapid.OneOf(name, rapid.SampledFrom([]string{"except", "ignores", "batch"}))
+	place := rapid.OneOf(name, rapid.SampledFrom([]string{"except", "ignores", "batch", "wasted", "used", "stuck", "down"}))
 	count := rapid.IntRange(0, 5000)
 	span := rapid.Map(rapid.IntRange(1, 1_000_000), func(n int) time.Duration { return time.Duration(n) * time.Second })
 	memory := rapid.Map(count, func(n int) slurmstate.MiB { return slurmstate.MiB(n) })
@@ -70,9 +81,12 @@ func TestConditionSurvivesItsWords(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		when := condition.Condition{Cluster: place.Draw(t, "cluster"), Subject: rapid.SampledFrom([]*condition.Subject{condition.FreeGPUCount, condition.FreeCPUCount,
 			condition.StrandedGPUCount, condition.PendingCount, condition.LongestWait, condition.RequestFits, condition.NodesDown, condition.NodesDrained, condition.NodesFlagged,
-			condition.MaintenanceAhead, condition.Unreachable, condition.WastedGPUCount}).Draw(t, "subject")}
+			condition.MaintenanceAhead, condition.Unreachable, condition.WastedGPUCount,
+			condition.StuckCount, condition.FailedCount, condition.UsedGPUCount, condition.PartitionDown}).Draw(t, "subject")}
 		switch when.Subject {
 		case condition.Unreachable:
+		case condition.PartitionDown:
+			when.Partition = place.Filter(func(name string) bool { return name != "" }).Draw(t, "partition")
 		case condition.RequestFits:
 			amount := memory.Draw(t, "memory")
 			wanted := rapid.SampledFrom([]slurmstate.Memory{{PerNode: amount}, {PerCPU: amount}, {PerGPU: amount}}).Draw(t, "for each")
@@ -92,11 +106,21 @@ func TestConditionSurvivesItsWords(t *testing.T) {
 		default:
 			when.Count, when.Partition = count.Draw(t, "count"), place.Draw(t, "partition")
 			when.AtMost = when.Count == 0 || rapid.Bool().Draw(t, "at most")
-			if when.Subject == condition.WastedGPUCount {
+			if when.Subject == condition.WastedGPUCount || when.Subject == condition.UsedGPUCount {
 				when.GPUType = name.Draw(t, "type")
-			} else if when.Subject != condition.PendingCount {
+			}
+			if when.Subject == condition.FailedCount {
+				when.Span = min(span.Draw(t, "window"), 7*day)
+			}
+			if (when.Subject == condition.UsedGPUCount || when.Subject == condition.NodesDrained) && rapid.Bool().Draw(t, "by share") {
+				when.Count, when.Share = 0, &condition.Share{Millionths: rapid.IntRange(1, 999_999).Draw(t, "share"), Strict: rapid.Bool().Draw(t, "strict")}
+			}
+			if !when.AboutJobs() {
 				when.Nodes = hosts.Draw(t, "nodes")
 			}
+		}
+		if when.AboutJobs() {
+			when.Account = place.Draw(t, "account")
 		}
 		drawFilter(t, &when, name, place)
 		if when.Subject == condition.NodesDrained {
@@ -150,11 +174,16 @@ func TestUnlabelledSizesInRulesAreRAM(t *testing.T) {
 
 func TestWordsThatAreNotExactlyOneConditionAreNamed(t *testing.T) {
 	for text, named := range map[string]string{
-		"stuck jobs > 0": "stuck", "partition short down": "partition short down", "cluster down": "cluster", "all nodes down": "all",
+		"down in short": "not about nodes", "partition down": "Which", "cluster down": "cluster", "all nodes down": "all",
 		"all gpus free": "all", "nodes dwon": "dwon", "free gpsu >= 2 a100": "a100", "bananas": "bananas", "load > 5": "load",
 		"free gpus = 4": "= 4", "free gpus != 0": "!=", "free gpus > -1": "-1", "pending time > 5": "time", "queue limit": "limit",
-		"pending jobs > 5 on node hop01": "node", "nodes down or drained": "or", "used gpus > 25": "used", "nodes down > 10%": "number",
-		"failed jobs >= 3": "failed", "last job pending": "last", "maintenance status": "status", "nodes down for 10m": "10m",
+		"pending jobs > 5 on node hop01": "node", "nodes down or drained": "or",
+		"failed jobs >= 3": "within", "last job pending": "last", "maintenance status": "status", "nodes down for 10m": "10m",
+		"nodes down > 101%": "over 100", "nodes down > 100%": "never", "used gpus >= 0%": "always", "used gpus < 0%": "never", "used gpus > 12,5%": "12.5",
+		"free gpus < 10%": "take a share", "pending jobs > 5%": "take a share", "used gpus > x%": "share", "used gpus > -5%": "-5", "used cpus > 4": "cpus",
+		"nodes down account physics": "only a condition about jobs", "free gpus >= 2 account physics": "about jobs", "used gpus > 2 account physics": "about jobs",
+		"maintenance account physics": "about jobs", "partition short down account physics": "about jobs", "pending jobs > 5 account": "Which account",
+		"failed jobs >= 3 within 8d": "7 days", "cancelled jobs >= 3 within 1h": "cancelled", "stuck jobs > 4h": "whole number", "used gpus > 5% 7%": "share",
 		"nodes not drained": "not", "free gpus >= 4 in cpu,gpu": "both cpu and gpu", "free gpus in gpu,short": "both gpu and short",
 		"free gpus with 80gb >= 1": "80gb", "free gpus vram >= 1": "How much", "free cpus >= 2 except hop01": "except", "fit 2 gpus except t4 8h": "8h",
 		"fit 2 a100 or 4 h100": "one number", "fit 2 gpus or 8 cpus": "one number", "fit 2 gpus or a100": "between types", "fit 1 gpu vram": "How much", "fit 2 gpus except": "Except what",

@@ -40,18 +40,24 @@ func drained(state slurmstate.NodeState) bool { return state.Has(slurmstate.Node
 func ailing(a ailment, says ...grammar.Concept) *Subject {
 	return &Subject{
 		name: "nodes " + a.word.Plain(chat.Clock{}), match: grammar.Says(says...),
-		needs: someNodes, ofNodes: true, measure: a.measure, hopeless: (*Survey).tooFewNodes, describe: a.describe,
+		needs: someNodes, ofNodes: true, shares: true, measure: a.measure, hopeless: (*Survey).tooFewNodes, describe: a.describe,
 		read: func(s *grammar.Sentence, c *Condition) {
 			takePlace(s, c)
 			s.Take(says...)
 			takeBound(s, c)
 			// Without the word "node", it is the partition or the cluster itself that is said to be down.
 			if !s.Take(grammar.Node) && len(c.Nodes) == 0 && (c.Partition != "" || s.Has(grammar.Cluster)) {
-				s.Fail(chat.Textf("“%.60s” is not about nodes. Say `%s in PARTITION`, or `slurm unreachable`.", s.Text, c.Subject.name))
+				s.Fail(chat.Textf("“%.60s” is not about nodes. Say `%s in PARTITION`, `partition NAME down` or `slurm unreachable`.", s.Text, c.Subject.name))
 			}
 		},
 		standing: func(_ *Survey, c Condition, r reading) chat.Text {
-			return chat.Textf("%s %s %s%s", chat.Count(r.figure, "node"), chat.Plural(r.figure, "is", "are"), a.word, whereabouts(c))
+			state := chat.Textf("%s %s%s", chat.Plural(r.figure, "is", "are"), a.word, whereabouts(c))
+			muted := chat.If(r.muted > 0, chat.Textf(", besides %d that %s muted", r.muted, chat.Plural(r.muted, "is", "are")))
+			if c.Share != nil {
+				count, share := outOf(r)
+				return chat.Textf("%s %s %s (%s)%s", count, chat.Plural(r.total, "node", "nodes"), state, share, muted)
+			}
+			return chat.Textf("%s %s%s", chat.Count(r.figure, "node"), state, muted)
 		},
 	}
 }
@@ -72,14 +78,19 @@ func (a ailment) measure(s *Survey, c Condition) reading {
 		return reading{blind: chat.Textf("the jobs, which explain a node's load, have not been read")}
 	}
 	var r reading
-	found, worked, graceless := false, s.nodesInMaintenance(), s.thresholds
+	worked, graceless := s.nodesInMaintenance(), s.thresholds
 	graceless.Grace = 0
 	ignoredNodes := nodesNamedIn(c.Ignore)
 	r.unsure = s.unreadNodes(c)
-	r.unread = len(r.unsure)
+	r.unread, r.total = len(r.unsure), len(r.unsure)
 	for node := range s.scope(c) {
-		found = true
+		r.total++
 		switch {
+		case s.muted[node.Node.Name]:
+			// Its return is silenced too, as a node under repair comes and goes.
+			if r.unsure = append(r.unsure, node.Node.Name); a.has(s, node.Node) {
+				r.muted++
+			}
 		case unregistered(node.Node) && !a.saved:
 			r.unsure, r.doubt = append(r.unsure, node.Node.Name), r.doubt+1
 		case ignored(node.Node.Reason, c.Ignore), ignoredNodes[node.Node.Name]:
@@ -93,7 +104,7 @@ func (a ailment) measure(s *Survey, c Condition) reading {
 			r.unsure = append(r.unsure, node.Node.Name)
 		}
 	}
-	if !found && len(r.unsure) == 0 {
+	if r.total == 0 {
 		return nothingToCount(chat.Textf("there is no such node"))
 	}
 	r.figure = len(r.members)

@@ -30,7 +30,7 @@ func (a ailment) describe(s *Survey, c Condition, n News) chat.Reply {
 	if len(n.Gone) > 0 {
 		lines = append(lines, s.returned(word, n.Gone))
 	}
-	if len(lines) == 0 || len(all) > len(failed)+len(n.Flapping) {
+	if len(lines) == 0 || c.Share != nil || len(all) > len(failed)+len(n.Flapping) {
 		lines = append(lines, chat.Textf("In all, %s.", s.Standing(c)))
 	}
 	reply := chat.Reply{Headline: lines[0]}

@@ -1,6 +1,8 @@
 package condition
 
 import (
+	"cmp"
+	"strings"
 	"time"
 
 	"slurmbot/bot/internal/chat"
@@ -10,25 +12,48 @@ import (
 
 // PendingCount is `pending jobs > 500`.
 var PendingCount = &Subject{
-	name: "pending jobs", match: grammar.Says(grammar.Pending, grammar.Queue), needs: goodRead, measure: (*Survey).measureQueue,
-	read: func(s *grammar.Sentence, c *Condition) {
-		takeQueue(s, c)
-		s.Take(grammar.Pending, grammar.Queue, grammar.Job)
-		takeBound(s, c)
+	name: "pending jobs", ofJobs: true, match: grammar.Says(grammar.Pending, grammar.Queue), needs: goodRead, read: readWaiting,
+	measure: func(s *Survey, c Condition) reading {
+		return s.countWaiting(c, func(*slurmstate.Job) bool { return true }, nil)
 	},
 	standing: func(_ *Survey, c Condition, r reading) chat.Text {
-		return chat.Textf("%s %s waiting%s", chat.Count(r.figure, "job"), chat.Plural(r.figure, "is", "are"), whereabouts(c))
+		return chat.Textf("%s %s waiting%s", jobCount(c, r), chat.Plural(r.figure, "is", "are"), whereabouts(c))
 	},
+}
+
+// StuckCount is `stuck jobs > 0`.
+var StuckCount = &Subject{
+	name: "stuck jobs", ofJobs: true, needs: goodRead, read: readWaiting,
+	match: func(s *grammar.Sentence) bool {
+		return s.Find(func(t *grammar.Token) bool { return t.Concept == grammar.Pending && strings.EqualFold(t.Text, "stuck") }) != nil
+	},
+	measure: func(s *Survey, c Condition) reading {
+		return s.countWaiting(c, (*slurmstate.Job).Stuck, func(job *slurmstate.Job) time.Time { return job.Submitted })
+	},
+	standing: func(_ *Survey, c Condition, r reading) chat.Text {
+		if r.figure == 0 {
+			return chat.Textf("No job%s%s is stuck", ofAccount(c), whereabouts(c))
+		}
+		return chat.Textf("%s%s %s", jobCount(c, r), whereabouts(c),
+			chat.Plural(r.figure, "is stuck: it can never start as it is", "are stuck: they can never start as they are"))
+	},
+}
+
+// readWaiting takes no nodes, as waiting jobs have none.
+func readWaiting(s *grammar.Sentence, c *Condition) {
+	c.Partition = s.TakePartition()
+	s.Take(grammar.Pending, grammar.Queue, grammar.Job)
+	takeBound(s, c)
 }
 
 // LongestWait is `longest wait > 4h`.
 var LongestWait = &Subject{
-	name: "longest wait", needs: goodRead, measure: (*Survey).measureQueue,
+	name: "longest wait", ofJobs: true, needs: goodRead, measure: (*Survey).measureWait,
 	match: func(s *grammar.Sentence) bool {
 		return s.Has(grammar.Wait) || s.Has(grammar.Pending) && s.Find(grammar.OfKind(grammar.DurationToken)) != nil
 	},
 	read: func(s *grammar.Sentence, c *Condition) {
-		takeQueue(s, c)
+		c.Partition = s.TakePartition()
 		s.Take(grammar.Wait, grammar.Above, grammar.AtLeast, grammar.Pending, grammar.Job)
 		if c.Span = s.Duration(0); c.Span == 0 {
 			s.Fail(chat.Textf("Say how long a wait, as in `longest wait > 4h`."))
@@ -36,49 +61,22 @@ var LongestWait = &Subject{
 	},
 	argument: func(c Condition) string { return ">= " + grammar.DurationWord(c.Span) },
 	standing: func(s *Survey, c Condition, r reading) chat.Text {
-		if r.longestWaiting == nil {
-			return chat.Textf("No job is waiting for its turn%s", whereabouts(c))
+		if len(r.jobs) == 0 {
+			return chat.Textf("No job%s is waiting for its turn%s", ofAccount(c), whereabouts(c))
 		}
-		return chat.Textf("The longest wait%s is %s", whereabouts(c), s.waited(r.longestWaiting))
+		return chat.Textf("The longest wait%s%s is %s", ofAccount(c), whereabouts(c), s.waited(r.jobs[0]))
 	},
 }
 
-// takeQueue reads the partition. Waiting jobs have no nodes, and those that are stuck are only a part of them.
-func takeQueue(s *grammar.Sentence, c *Condition) {
-	c.Partition = s.TakePartition()
-	if s.SaysWord("stuck") {
-		s.Reject("stuck")
-	}
-}
-
-// JobBehind is the job that a condition's figure is about, or nil. Not every audience may know of it.
-func (s *Survey) JobBehind(c Condition) *slurmstate.Job { return s.measure(c).longestWaiting }
-
-// jobsUncountable gives the reading of any condition on jobs, if they cannot be counted.
-func (s *Survey) jobsUncountable(c Condition) (reading, bool) {
-	switch gap := s.Snapshot.Queue.Gap(); {
-	case gap == slurmstate.JobsStale:
-		return reading{blind: chat.Textf("the jobs cannot be read")}, true
-	case gap == slurmstate.JobsSkipped:
-		return reading{blind: chat.Textf("a job's record cannot be read")}, true
-	case gap != slurmstate.NoGap:
-		return reading{blind: chat.Textf("I do not have everyone's jobs")}, true
-	case c.Partition != "" && s.Snapshot.HasPartitions && s.Snapshot.Partition(c.Partition) == nil:
-		return nothingToCount(chat.Textf("I know no partition %s", c.Partition)), true
-	}
-	return reading{}, false
-}
-
-func (s *Survey) measureQueue(c Condition) reading {
-	if r, uncountable := s.jobsUncountable(c); uncountable {
-		return r
-	}
-	tally := s.tally(c.Partition)
-	if c.Counted() {
-		return reading{figure: tally.count}
-	}
-	r := truth(tally.longest != nil && s.waited(tally.longest) >= c.Span)
-	r.longestWaiting = tally.longest
+// measureWait passes over jobs that are held, or wait for another or a date. One that can never start would hide all
+// others for good.
+func (s *Survey) measureWait(c Condition) reading {
+	span := c.Span
+	c.Span = 0 // all lengths share one walk
+	r := s.countWaiting(c, func(job *slurmstate.Job) bool { return job.FreeToStart(s.Snapshot.Queue.At) },
+		func(job *slurmstate.Job) time.Time { return job.Eligible })
+	r.jobs = r.jobs[:min(len(r.jobs), 1)]
+	r.figure = truth(len(r.jobs) > 0 && s.waited(r.jobs[0]) >= span).figure
 	return r
 }
 
@@ -87,30 +85,19 @@ func (s *Survey) waited(job *slurmstate.Job) time.Duration {
 	return s.Snapshot.Queue.At.Sub(job.Eligible)
 }
 
-// queueTally is the waiting jobs of one partition.
-type queueTally struct {
-	count int
-	// longest has been free to start for the longest. Jobs that are held, or wait for another or a date, are not, and
-	// one that can never start would hide all others for good.
-	longest *slurmstate.Job
-}
-
-func (s *Survey) tally(partition string) queueTally {
-	t, counted := s.tallies[partition]
-	if counted {
-		return t
-	}
-	scope := slurmstate.ScopeOf(partition, "", nil)
-	for _, job := range s.Snapshot.Queue.Waiting() {
-		if !scope.HasJob(job) {
-			continue
+// countWaiting counts each task of an array. With since, it also finds the jobs for which that is earliest.
+func (s *Survey) countWaiting(c Condition, counts func(*slurmstate.Job) bool, since func(*slurmstate.Job) time.Time) reading {
+	return s.countJobs(c, func(l *ledger) {
+		if since != nil {
+			l.order = func(a, b *slurmstate.Job) int {
+				return cmp.Or(since(a).Compare(since(b)), cmp.Compare(a.Number, b.Number))
+			}
 		}
-		t.count += job.Count()
-		longer := t.longest == nil || job.Eligible.Before(t.longest.Eligible)
-		if longer && job.FreeToStart(s.Snapshot.Queue.At) {
-			t.longest = job
+		scope := slurmstate.ScopeOf(c.Partition, "", nil)
+		for _, job := range s.Snapshot.Queue.Waiting() {
+			if scope.HasJob(job) && counts(job) {
+				l.add(job, job.Count())
+			}
 		}
-	}
-	s.tallies[partition] = t
-	return t
+	})
 }

@@ -49,6 +49,7 @@ func Read(s *grammar.Sentence) Condition {
 	if place := ignoredPlace.FindStringSubmatch(inQuotes.ReplaceAllString(s.Text, `""`)); place != nil && len(c.Ignore) > 0 {
 		s.Fail(chat.Textf("I can pass over reasons and nodes' names, but not “%.40s”. If that is a reason, put it in quotes.", place[1]))
 	}
+	takeAccount(s, &c)
 	c.Subject.read(s, &c)
 	return c
 }
@@ -58,6 +59,13 @@ func takePlace(s *grammar.Sentence, c *Condition) {
 	c.Partition = s.TakePartition()
 	_, list := s.Pair(grammar.Means(grammar.Node), func(t *grammar.Token) bool { return t.Kind == grammar.NameToken && t.After == "" })
 	c.Nodes = append(s.Expand(list.Text), s.Nodes(false)...)
+}
+
+// takeGPUType comes last, as it takes any name that is left.
+func takeGPUType(s *grammar.Sentence, c *Condition) {
+	if c.GPUType = s.GPUType(); c.GPUType == "" {
+		c.GPUType = s.TakeFirst(grammar.IsModelNumber).Text
+	}
 }
 
 var comparisons = []grammar.Concept{grammar.Above, grammar.Below, grammar.AtLeast, grammar.AtMost}
@@ -70,13 +78,16 @@ var inQuotes = regexp.MustCompile(`"[^"]*"|'[^']*'`)
 // unreadSign finds what would be dropped as punctuation, and changes the meaning. "= 0" is none.
 var unreadSign = regexp.MustCompile(`(!=?|<>|≠)\s*\d|(?:^|[^<>=])(==?\s*0*[1-9]\d*)|[<>=]\s*(-\d+)`)
 
-// takeBound reads ">= 8", "fewer than 2" or "no". With none of them, one is enough.
+// takeBound reads ">= 8", "> 10%", "fewer than 2" or "no". With none of them, one is enough.
 func takeBound(s *grammar.Sentence, c *Condition) {
 	if sign := unreadSign.FindStringSubmatch(inQuotes.ReplaceAllString(s.Text, "")); sign != nil {
 		s.Fail(chat.Textf("I cannot read “%s” there. Compare a whole number with `>=`, `>`, `<=` or `<`.", cmp.Or(sign[1:]...)))
 	}
 	if all := s.Find(grammar.Means(grammar.All)); all != nil {
 		s.Reject(all.Text)
+	}
+	if takeShare(s, c) {
+		return
 	}
 	comparison, number := s.Pair(grammar.Means(comparisons...), grammar.OfKind(grammar.NumberToken))
 	c.Count, c.AtMost = number.Number, comparison.Concept == grammar.Below || comparison.Concept == grammar.AtMost

@@ -14,7 +14,9 @@ import (
 // Survey measures conditions on one cluster at one moment. Conditions that differ only in their number share the work.
 type Survey struct {
 	slurmstate.Cluster
-	Now        time.Time
+	Now time.Time
+	// Past may be set before anything is measured. Without it, only the queue tells of failed jobs.
+	Past       Past
 	thresholds slurmstate.Thresholds
 	// public is the cluster as anyone may see it. That takes a copy of the queue, so it is made only for a message.
 	public func() facts.Facts
@@ -24,8 +26,14 @@ type Survey struct {
 	// asker is whose limits a request follows. It is nil for a rule, which goes by the hardware.
 	asker *slurmstate.Standing
 
+	// muted holds the nodes of which rules are to say nothing.
+	muted map[string]bool
+
 	readings map[string]reading
-	tallies  map[string]queueTally
+	// These hold the work that different readings share.
+	ledgers  map[string]*ledger
+	failures map[time.Duration]*facts.Ended
+	wastes   map[[2]string]*slurmstate.Waste
 }
 
 // reading is a condition's figure. Subjects that have no count read 1 where they hold.
@@ -35,13 +43,19 @@ type reading struct {
 	// absent is set when that is because the cluster has nothing that the condition could be about.
 	absent bool
 	figure int
+	// total is how many are in scope, for a subject that takes a share.
+	total int
+	// partial is set where the figure may lack jobs. It can then show that there are many, and never that there are few.
+	partial bool
 	// doubt is how much higher the figure may be, for unregistered nodes and GPUs whose use Slurm does not show.
 	doubt int
 	// unread is a doubt too, but one that can last, so it must not keep the other nodes from being told as well again.
 	unread int
 	// members names the nodes or maintenance windows that were counted, and unsure the nodes that could not be.
 	members, unsure []string
-	longestWaiting  *slurmstate.Job
+	// muted counts the nodes that would be members, were they not muted.
+	muted int
+	jobs  []*slurmstate.Job
 }
 
 func nothingToCount(why chat.Text) reading { return reading{blind: why, absent: true} }
@@ -56,7 +70,9 @@ func truth(holds bool) reading {
 // NewSurvey measures nothing until it is asked to.
 func NewSurvey(cluster slurmstate.Cluster, now time.Time, thresholds slurmstate.Thresholds) *Survey {
 	return &Survey{
-		Cluster: cluster, Now: now, thresholds: thresholds, readings: map[string]reading{}, tallies: map[string]queueTally{},
+		Cluster: cluster, Now: now, thresholds: thresholds, readings: map[string]reading{},
+		ledgers: map[string]*ledger{}, failures: map[time.Duration]*facts.Ended{},
+		wastes:     map[[2]string]*slurmstate.Waste{},
 		registered: sync.OnceValue(func() *slurmstate.Snapshot { return onceRegistered(cluster.Snapshot) }),
 		public: sync.OnceValue(func() facts.Facts {
 			return access.Viewer{}.Redact(facts.Facts{Now: now, Clusters: []facts.Cluster{{Cluster: cluster}}})
@@ -71,6 +87,13 @@ func (s *Survey) For(asker *slurmstate.Standing) *Survey {
 	return &own
 }
 
+// Muting returns the survey in which those nodes are not observed. It shares what has been measured, so one survey takes one set.
+func (s *Survey) Muting(nodes map[string]bool) *Survey {
+	own := *s
+	own.muted = nodes
+	return &own
+}
+
 // Finding is what one good read says about a condition.
 type Finding struct {
 	// Within a rule's margin, a condition neither holds nor is clear.
@@ -78,24 +101,27 @@ type Finding struct {
 	// Members names, in order, the nodes or maintenance windows that count towards the condition. Those in Unsure
 	// were not observed.
 	Members, Unsure []string
+	// Slack is how many of those could count, and the condition still be clear.
+	Slack int
 }
 
 // Observe sets a condition's figure against its bound. It reports false where the read does not settle the matter.
 func (s *Survey) Observe(c Condition, margin int) (found Finding, known bool) {
-	r, bound := s.measure(c), c.Count
-	if !c.Counted() {
-		bound = 1
-	}
+	r := s.measure(c)
+	holdsAt, clearAt := c.bounds(r.total, margin)
 	least, most := r.figure, r.figure+r.doubt
 	if c.AtMost {
-		least, most, bound = -most-r.unread, -least, -bound
+		least, most, holdsAt, clearAt = -most-r.unread, -least, -holdsAt, -clearAt
 	}
-	if r.blind != nil || least < bound && bound <= most {
+	if r.blind != nil || least < holdsAt && holdsAt <= most {
 		return Finding{}, false
 	}
-	found = Finding{Holds: least >= bound, Clear: most <= bound-max(1, margin)}
-	if !c.AtMost {
-		found.Members, found.Unsure = r.members, r.unsure
+	found = Finding{Holds: least >= holdsAt, Clear: most <= clearAt}
+	if c.AtMost {
+		found.Holds = found.Holds && !r.partial && r.figure+r.muted <= -holdsAt
+	} else {
+		found.Clear = found.Clear && !r.partial
+		found.Members, found.Unsure, found.Slack = r.members, r.unsure, max(0, clearAt-most)
 	}
 	return found, true
 }
@@ -115,10 +141,13 @@ func (s *Survey) Hopeless(c Condition) chat.Text {
 }
 
 func (s *Survey) measure(c Condition) reading {
-	c.Count, c.AtMost, c.Cluster = 0, false, ""
+	c.Count, c.Share, c.AtMost, c.Cluster = 0, nil, false, ""
 	key := c.String()
 	if c.Subject.name == fitName {
 		key += s.askerKey()
+	}
+	if c.Subject.ofNodes && len(s.muted) > 0 {
+		key += "\nmuted"
 	}
 	r, measured := s.readings[key]
 	if !measured {

@@ -1,9 +1,12 @@
 package condition
 
-import "cmp"
+import (
+	"cmp"
+	"strings"
+)
 
 // Within applies a channel's defaults where the condition's words leave room, and its subject can be narrowed so.
-func (c Condition) Within(cluster, partition, _ string) Condition {
+func (c Condition) Within(cluster, partition, account string) Condition {
 	narrow := func(change func(*Condition)) {
 		narrowed := c
 		change(&narrowed)
@@ -21,5 +24,8 @@ func (c Condition) Within(cluster, partition, _ string) Condition {
 			n.Partition = cmp.Or(n.Partition, partition)
 		}
 	})
+	if c.Subject.ofJobs {
+		narrow(func(n *Condition) { n.Account = cmp.Or(n.Account, strings.ToLower(account)) })
+	}
 	return c
 }

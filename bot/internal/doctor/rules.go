@@ -2,16 +2,22 @@ package doctor
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
+	"log/slog"
+	"slices"
 	"strings"
 	"time"
 
+	"slurmbot/bot/internal/access"
 	"slurmbot/bot/internal/alert"
 	"slurmbot/bot/internal/chat"
 	"slurmbot/bot/internal/condition"
 	"slurmbot/bot/internal/facts"
+	"slurmbot/bot/internal/here"
 	"slurmbot/bot/internal/question"
+	"slurmbot/bot/internal/store"
 	"slurmbot/bot/internal/summary"
 	"slurmbot/config"
 	"slurmbot/slurmstate"
@@ -20,10 +26,12 @@ import (
 const unchecked = "was not compared with the cluster, which could not be read"
 
 func checkAlerts(r *report, cfg *config.Config, clusters []slurmstate.Cluster) {
-	if len(cfg.Alerts) > 0 {
+	alerts := slices.Concat(cfg.Alerts, madeAlerts(cfg.StateDir))
+	if len(alerts) > 0 {
 		r.heading("Alerts")
 	}
-	for _, configured := range cfg.Alerts {
+	gate := access.NewGate(access.Policy{Access: cfg.Access, Groups: cfg.Channels, Privacy: cfg.Privacy}, nil)
+	for i, configured := range alerts {
 		rules, err := alert.ParseRules([]config.Alert{configured})
 		if err != nil {
 			r.fail("%v", err)
@@ -34,15 +42,39 @@ func checkAlerts(r *report, cfg *config.Config, clusters []slurmstate.Cluster) {
 		if err == nil && allRead {
 			err = cmp.Or(asError(when.Missing(given)), outOfReach(when, given))
 		}
+		barred := slices.DeleteFunc(slices.Clone(rules[0].To()), func(to chat.Destination) bool {
+			return when.Account == "" || !slices.ContainsFunc(given.Readable(), func(c facts.Cluster) bool {
+				return !gate.Audience(to, clusters).MayTotal(c.Name, when.Account)
+			})
+		})
 		switch {
+		case err != nil && i >= len(cfg.Alerts):
+			r.fail("%s: %v\nSay `remove %s` in chat. Its condition is: %s", name, err, name, configured.When)
 		case err != nil:
 			r.fail("%s: %v\n%sChange its `when`, which is now: %s", name, err, configured.Place, configured.When)
+		case len(barred) > 0:
+			r.fail("%s posts nothing to %s, as %s\n%sIf that is the channel of %s, say so in `channels`.",
+				name, strings.Trim(fmt.Sprint(barred), "[]"), access.NotTheirChannel, configured.Place, when.Account)
 		case !allRead:
 			r.warn("%s %s", name, unchecked)
 		default:
 			r.ok("%s: %s", name, when)
 		}
 	}
+}
+
+// madeAlerts returns the rules that were made in chat. Why a store cannot be read is for checkStore to say.
+func madeAlerts(dir string) []config.Alert {
+	kept, err := store.OpenReadOnly(dir)
+	if err != nil {
+		return nil
+	}
+	defer kept.Close() //nolint:errcheck // it was only read
+	book, err := here.Open(context.Background(), kept, slog.New(slog.DiscardHandler))
+	if err != nil {
+		return nil
+	}
+	return book.Alerts()
 }
 
 func checkSummaries(r *report, cfg *config.Config, clusters []slurmstate.Cluster) {

@@ -19,6 +19,8 @@ import (
 type Alert struct {
 	Keeper
 	When string
+	// Rules knows which accounts exist, which the facts may not tell.
+	Rules alert.Keeper
 }
 
 func (q Alert) Kind() question.Kind {
@@ -30,7 +32,7 @@ func (q Alert) Kind() question.Kind {
 			if !is {
 				return nil
 			}
-			return Alert{q.Keeper, strings.Join(rest, " ")}
+			return Alert{q.Keeper, strings.Join(rest, " "), q.Rules}
 		},
 	}
 }
@@ -49,7 +51,7 @@ func (q Alert) Do(ctx context.Context, asker question.Asker, given facts.Facts) 
 	}
 	defaults := q.defaultsOf(draft)
 	when = when.Within(defaults.Cluster, defaults.Partition, defaults.Account)
-	if refusal := q.check(when, draft, given); refusal != nil {
+	if refusal := q.check(when, asker, given); refusal != nil {
 		return refusal
 	}
 	draft.Words = when.String()
@@ -61,7 +63,7 @@ func (q Alert) Do(ctx context.Context, asker question.Asker, given facts.Facts) 
 }
 
 // check refuses a rule that could never post.
-func (q Alert) check(when condition.Condition, draft store.Made, given facts.Facts) question.Result {
+func (q Alert) check(when condition.Condition, asker question.Asker, given facts.Facts) question.Result {
 	if _, err := alert.ParseRules([]config.Alert{{Name: "here", When: when.String()}}); err != nil {
 		return question.Fail(question.Refused, chat.Textf("I made no rule: %s", strings.TrimPrefix(err.Error(), `alert "here": when: `)))
 	}
@@ -71,6 +73,14 @@ func (q Alert) check(when condition.Condition, draft store.Made, given facts.Fac
 	if len(given.Clusters) == 0 {
 		return question.Fail(question.NotFound, chat.Textf("There is no cluster %.40s.", when.Cluster),
 			chat.Textf("Write `on node NAME` for a node, and `in NAME` for a partition."))
+	}
+	// This comes first, so that the reply is the same whether or not another group's account exists.
+	if when.Account != "" && !slices.ContainsFunc(given.Clusters, func(c facts.Cluster) bool { return asker.Here.MayTotal(c.Name, when.Account) }) {
+		return question.Fail(question.Refused, chat.Textf("I made no rule, as this is not the channel of account %.40s.", when.Account),
+			chat.Textf("An account's totals are private here. Its entry in `channels` says which channel may have them."))
+	}
+	if q.Rules.LacksAccount(when.Account, given) {
+		return question.Fail(question.NotFound, chat.Textf("I made no rule: there is no account %.40s.", when.Account))
 	}
 	if given.Clusters = given.Readable(); len(given.Clusters) == 0 {
 		return nil // an admin may well want a rule during an outage

@@ -45,7 +45,8 @@ func (d *Deliverer) vetPrivacy(ctx context.Context, e entry, message *store.Queu
 		switch {
 		case err != nil:
 			return fmt.Errorf("%w: who may see it: %w", errUnvetted, err)
-		case viewer.May(jobs.Cluster, cmp.Or(jobs.Of, facts.HiddenJobs), jobs.Login):
+		case jobs.Account != "" && viewer.MayTotal(jobs.Cluster, jobs.Account),
+			jobs.Account == "" && viewer.May(jobs.Cluster, cmp.Or(jobs.Of, facts.HiddenJobs), jobs.Login):
 			continue
 		case !known && e.undecidedFor < patience:
 			return store.ErrUndecided

@@ -2,6 +2,7 @@ package store
 
 import (
 	"database/sql"
+	"errors"
 	"fmt"
 	"time"
 
@@ -56,16 +57,19 @@ func (tx *Tx) AddMade(m *Made) error {
 		string(m.Kind), m.To.String(), m.Parent, m.Maker, m.At.Unix(), m.Words).Scan(&m.Number)
 }
 
-// DeleteMade also drops its mute, and its messages that still wait.
+// DeleteMade also drops all that is kept of it, and its messages that still wait.
 func (tx *Tx) DeleteMade(m Made) error {
-	if err := tx.exec(`DELETE FROM made WHERE number = ?`, m.Number); err != nil {
-		return err
-	}
-	if err := tx.Unmute(m.Name()); err != nil {
+	posted := FromAlert + m.Name() + " on "
+	if err := errors.Join(
+		tx.exec(`DELETE FROM made WHERE number = ?`, m.Number),
+		tx.Unmute(Mute{Rule: m.Name()}),
+		tx.exec(`DELETE FROM rule_states WHERE rule = ? AND destination = ?`, m.Name(), m.To.String()),
+		tx.exec(`DELETE FROM posts WHERE destination = ? AND instr(origin, ?) = 1`, m.To.String(), posted),
+	); err != nil {
 		return err
 	}
 	return tx.exec(`DELETE FROM outbox WHERE destination = ? AND (origin = ? OR instr(origin, ?) = 1)`,
-		m.To.String(), FromSummary+m.Name(), FromAlert+m.Name()+" on ")
+		m.To.String(), FromSummary+m.Name(), posted)
 }
 
 // BoardMessage is the message that a board is kept in.

@@ -70,6 +70,8 @@ type Disclosure struct {
 	Login   string `json:"login,omitempty"`
 	// Of is set where the message tells of something other than jobs in the queue.
 	Of facts.Hidden `json:"of,omitempty"`
+	// Account is set, in place of those two, where the message gives that account's totals.
+	Account string `json:"account,omitempty"`
 }
 
 // Premise is a condition, in the words of `watch`, that held on a cluster.

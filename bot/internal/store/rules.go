@@ -2,7 +2,6 @@ package store
 
 import (
 	"database/sql"
-	"time"
 
 	"slurmbot/bot/internal/chat"
 )
@@ -33,26 +32,4 @@ func (tx *Tx) SaveRuleState(s RuleState) error {
 	}
 	return tx.exec(`REPLACE INTO rule_states (rule, cluster, destination, definition, state) VALUES (?, ?, ?, ?, ?)`,
 		s.Rule, s.Cluster, s.To.String(), s.Definition, s.State)
-}
-
-// Mutes returns, for each rule that is muted at now, when that ends.
-func (tx *Tx) Mutes(now time.Time) (map[string]time.Time, error) {
-	mutes := map[string]time.Time{}
-	_, err := collect(tx, func(rows *sql.Rows, rule *string) error {
-		var until time.Time
-		err := rows.Scan(rule, (*unixColumn)(&until))
-		mutes[*rule] = until
-		return err
-	}, `SELECT rule, until FROM mutes WHERE until > ?`, now.Unix())
-	return mutes, err
-}
-
-// Mute silences a rule until a time, in place of any earlier mute.
-func (tx *Tx) Mute(rule string, until time.Time) error {
-	return tx.exec(`REPLACE INTO mutes (rule, until) VALUES (?, ?)`, rule, until.Unix())
-}
-
-// Unmute ends a rule's mute.
-func (tx *Tx) Unmute(rule string) error {
-	return tx.exec(`DELETE FROM mutes WHERE rule = ?`, rule)
 }

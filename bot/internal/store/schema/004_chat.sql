@@ -19,3 +19,15 @@ CREATE TABLE boards (
     figures     TEXT NOT NULL,                     -- a hash of what it shows
     edited_at   INTEGER NOT NULL
 ) STRICT;
+
+-- Who set a mute, as in slack:U0123456789, or '' if that was not kept. The rule '' stands for all of them.
+ALTER TABLE mutes ADD COLUMN set_by TEXT NOT NULL DEFAULT '';
+
+-- The nodes of which no rule speaks.
+CREATE TABLE node_mutes (
+    node    TEXT NOT NULL,
+    cluster TEXT NOT NULL,                         -- '' for any
+    until   INTEGER NOT NULL,
+    set_by  TEXT NOT NULL,
+    PRIMARY KEY (node, cluster)
+) STRICT;
