@@ -28,8 +28,8 @@ func usage(d *draft) proposal {
 		return ask("", "account "+named[0].written)
 	case len(named) > 1 || len(named) == 1 && compares:
 		by = cmp.Or(by, onlyIf(named[0].role == account, "by account"))
-	case len(named) == 1:
-		return ask("", "user "+named[0].written)
+	case len(named) == 1: // a name that the queue lacks may be either to history
+		return ask("", sentence(onlyIf(d.known.IsUser(named[0].Text), "user"), named[0].written))
 	case !compares && (d.hasPhrase("did i,have i,i used,i use,i spent,i burn,i burned,am i") || d.says(grammar.Mine) && !d.hasWord("our") &&
 		!d.hasPhrase("my advisor,my pi,my boss,my supervisor,my report,my slides,my talk")):
 		return ask("my", "")

@@ -290,7 +290,7 @@ func TestATwistIsNotAnsweredAsIfItWereNotThere(t *testing.T) {
 		"who has the most pending jobs":             "~Do you mean one of these?",
 		"what depends on 61":                        "~[Which jobs wait?: pending jobs]",
 		"pending jobs yesterday":                    "~Do you mean one of these?",
-		"summary last month":                        "~Do you mean one of these?",
+		"summary yesterday":                         "~Do you mean one of these?",
 		"jobs submitted today":                      "~Do you mean one of these?",
 		"i need 2 h100 and 2 a100 together":         "~Do you mean one of these?",
 		// The same words, where they change nothing.
@@ -322,6 +322,16 @@ func TestThePastInOwnWords(t *testing.T) {
 		"print the last lines of the log of 73":          "~I never open one. I can tell where it is. [Where is job 73's log?: job 73 log]",
 		"did 73 really need all the memory it asked for": "job 73 efficiency",
 	})
+}
+
+func TestWaitsInOwnWords(t *testing.T) {
+	alice(t).expect(map[string]string{
+		"roughly how long would 4 h100s for 8 hours take to start": "how long for 4 h100 8hours",
+		"can i get 4 h100s without waiting":                        "fit 4 h100",
+		"how long can i run 4 v100":                                "~my limits walltime",
+		"which partition has the shortest wait these days":         "waits",
+	})
+	alice(t).expect(map[string]string{"and how long would that wait": "how long for 4 h100 8h"}, "fit 4 h100 8h")
 }
 
 func TestIdleGPUsInOwnWords(t *testing.T) {

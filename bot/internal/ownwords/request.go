@@ -195,6 +195,9 @@ func (r *request) addSize(text string, whose grammar.Concept, per string) {
 }
 
 func fit(d *draft) proposal {
+	if d.hasPhrase("long can,long may,long am") && !d.says(grammar.Pending) && !d.hasWord("expect") { // how long can i run on 4 gpus
+		return myLimits(d)
+	}
 	amounts := d.has(number, size, duration, options, qos, reservation, license, account) || d.wantsWholeNodes()
 	if !amounts && d.asksHowLong() && !d.says(grammar.GPU) && !d.has(gpuType) {
 		return d.askedLately()

@@ -32,7 +32,7 @@ const (
 )
 
 // narrowMeanings are those that nobody asks without a word of their own, whatever the rest of a sentence suggests.
-var narrowMeanings = strings.Fields("reservations maintenance stranded summary usage chart processes log waits licenses my-priority alerts watches down")
+var narrowMeanings = strings.Fields("reservations maintenance stranded summary usage chart processes log licenses my-priority alerts watches down")
 
 // weighed is a proposal with the weight of all the meanings that come to it.
 type weighed struct {
