@@ -12,10 +12,8 @@ import (
 	"os/user"
 
 	"slurmbot/bot/internal/access"
-	"slurmbot/bot/internal/alert"
 	"slurmbot/bot/internal/chat"
 	"slurmbot/bot/internal/dispatch"
-	"slurmbot/bot/internal/health"
 	"slurmbot/bot/internal/history"
 	"slurmbot/bot/internal/platform/terminal"
 	"slurmbot/bot/internal/question"
@@ -165,18 +163,4 @@ func readStore(cfg *config.Config, console Console) *store.Store {
 		fmt.Fprintln(console.Err, "slurmbot: answering without history:", err)
 	}
 	return kept
-}
-
-// storedAlerts answers `alerts` from the states as they are stored when the question comes.
-func storedAlerts(cfg *config.Config, kept *store.Store) alert.Keeper {
-	return func() (*alert.Engine, error) {
-		rules, err := alert.ParseRules(cfg.Alerts)
-		if err != nil {
-			return nil, err
-		}
-		return alert.New(alert.Options{
-			Store: kept, Rules: rules, Nameless: cfg.Clusters[0].Name == "", Watches: cfg.Watches, Zone: cfg.Timezone,
-			Faults: func() ([]health.Fault, error) { return health.Read(cfg.StateDir) },
-		})
-	}
 }

@@ -73,7 +73,8 @@ func newDaemon(ctx context.Context, cfg *config.Config, set settings, opened clu
 	}, log)
 	d.alerts, err = alert.New(alert.Options{
 		Store: kept, Nameless: cfg.Clusters[0].Name == "", Watches: cfg.Watches, Thresholds: options.Thresholds,
-		Zone: cfg.Timezone, Viewer: d.audience, Jobs: d.jobSource, Clock: d.clock, Log: log,
+		Zone: cfg.Timezone, Viewer: d.audience, Jobs: d.jobSource, Clock: d.clock, Log: log, History: past,
+		Centre: func() alert.Centre { return centreOf(d.Config(), d.made, d.gate) },
 		Health: d.health, Faults: func() ([]health.Fault, error) { return d.health.Faults(), nil },
 	})
 	if err != nil {

@@ -65,7 +65,7 @@ var rules = map[string]rule{
 	"metrics":   {model + " phrase/ health outbox slurmstate/source", true},
 	"processes": {imports: known + " config slurmstate/source"},
 	"setup":     {model + " condition config", true},
-	"doctor":    {asking + " access alert condition config health store summary", true},
+	"doctor":    {asking + " access alert condition config health here store summary", true},
 	"demo":      {asking + " access alert config dispatch forecast forecast/ madeup outbox platform/terminal slurmstate/source store", true},
 	"platform/": {"chat platform/adapter", true},
 }

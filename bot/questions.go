@@ -30,7 +30,7 @@ func Questions(k Keepers) question.List {
 		help.Help{List: &list},
 		link.Link{Keeper: k.Links},
 		link.Unlink{Keeper: k.Links},
-		here.Alert{Keeper: k.Here},
+		here.Alert{Keeper: k.Here, Rules: k.Alerts},
 		here.Summary{Keeper: k.Here},
 		here.Board{Keeper: k.Here},
 		here.Remove{Keeper: k.Here},
