@@ -27,7 +27,7 @@ linters:
     rules:
       # Every question has these, and package question says what they do.
       - linters: [revive]
-        text: 'exported method \w+\.(Kind|Needs|Answer|Do) should have comment'
+        text: 'exported method \w+\.(Kind|Needs|Answer|Do|Within) should have comment'
 formatters:
   enable: [gofmt, goimports]
   settings:

@@ -16,7 +16,7 @@ test:
 
 # These two need root on Debian: see scripts/README.md.
 test-slurm:
-	go test -tags slurm -timeout 40m ./bot/e2e/...
+	go test -tags slurm -timeout 40m -p 3 ./bot/e2e/...
 
 test-packages:
 	scripts/test-packages

@@ -119,7 +119,7 @@ func alerts(d *draft) proposal {
 
 func mute(d *draft) proposal {
 	d.tolerateAll()
-	return proposal{instead: question.AskBack(chat.Textf("Which rule? An admin can say `mute RULE 2h` or `unmute RULE`."), alerts(d).asks...)}
+	return proposal{instead: question.AskBack(chat.Textf("Which rule? An operator can say `mute RULE 2h`, `mute node NAME 2d`, `mute all` or `unmute`."), alerts(d).asks...)}
 }
 
 func link(d *draft) proposal {
