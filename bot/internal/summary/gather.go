@@ -101,6 +101,9 @@ func (m material) disclosures(viewer access.Viewer) []store.Disclosure {
 	var all []store.Disclosure
 	for _, c := range m.clusters {
 		name := c.Clusters[0].Name
+		for _, account := range m.Accounts {
+			all = append(all, store.Disclosure{Cluster: name, Account: account})
+		}
 		for _, things := range []facts.Hidden{facts.HiddenJobs, facts.HiddenUsage, facts.HiddenReservations, facts.HiddenNodes, facts.HiddenPartitions} {
 			if viewer.May(name, things, "") {
 				all = append(all, store.Disclosure{Cluster: name, Of: things})

@@ -87,15 +87,11 @@ func (r *clusterReport) addTotals(section config.Section, c clusterMaterial) {
 	}
 }
 
-// forbidden returns a cluster on which the audience may not learn the totals of the summary's accounts, or "".
-func (m material) forbidden(viewer access.Viewer) string {
-	for _, c := range m.clusters {
-		name := c.Clusters[0].Name
-		if slices.ContainsFunc(m.Accounts, func(account string) bool { return !viewer.MayTotal(name, account) }) {
-			return name
-		}
-	}
-	return ""
+// isKeptFrom reports whether, on any of its clusters, the audience may not learn the totals of the summary's accounts.
+func (m material) isKeptFrom(viewer access.Viewer) bool {
+	return slices.ContainsFunc(m.clusters, func(c clusterMaterial) bool {
+		return slices.ContainsFunc(m.Accounts, func(account string) bool { return !viewer.MayTotal(c.Clusters[0].Name, account) })
+	})
 }
 
 // Barred lists the destinations that a summary is not posted to, for the reason that access.NotTheirChannel gives.
@@ -112,7 +108,7 @@ func Barred(summary config.Summary, clusters []slurmstate.Cluster, audience func
 	}
 	covered := outline(summary, read)
 	for _, address := range summary.To {
-		if to := (chat.Destination{Platform: chat.Platform(address.Platform), ID: address.ID}); covered.forbidden(audience(to)) != "" {
+		if to := (chat.Destination{Platform: chat.Platform(address.Platform), ID: address.ID}); covered.isKeptFrom(audience(to)) {
 			barred = append(barred, to)
 		}
 	}

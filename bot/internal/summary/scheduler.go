@@ -15,6 +15,7 @@ import (
 	"slurmbot/bot/internal/facts"
 	"slurmbot/bot/internal/history"
 	"slurmbot/bot/internal/store"
+	"slurmbot/slurmstate"
 )
 
 const (
@@ -42,6 +43,8 @@ type Scheduler struct {
 	options   Options
 	schedules atomic.Pointer[[]Schedule]
 	replaced  chan struct{}
+	// announced is the latest set whose bars have been logged.
+	announced *[]Schedule
 }
 
 // New returns a Scheduler, which does nothing until it is Run.
@@ -87,6 +90,9 @@ func (s *Scheduler) step(ctx context.Context, patient bool) (time.Duration, erro
 	}
 	var errs []error
 	wake := now.Add(longestSleep)
+	if !s.announceBars(ctx, patient) {
+		wake = now.Add(time.Second)
+	}
 	for i, schedule := range schedules {
 		due := states[i].Due
 		switch {
@@ -101,6 +107,41 @@ func (s *Scheduler) step(ctx context.Context, patient bool) (time.Duration, erro
 		}
 	}
 	return time.Until(wake), errors.Join(errs...)
+}
+
+// announceBars logs what will not be posted, at the start and after each change, so that nobody waits for its time to
+// find out. It reports false if that must wait for Slurm's settings.
+func (s *Scheduler) announceBars(ctx context.Context, patient bool) bool {
+	schedules := s.schedules.Load()
+	if schedules == s.announced || !slices.ContainsFunc(*schedules, func(s Schedule) bool { return len(s.Accounts) > 0 }) {
+		return true
+	}
+	var clusters []slurmstate.Cluster
+	for _, c := range s.options.Facts().Clusters {
+		if clusters = append(clusters, c.Cluster); patient && stillUnread(c) {
+			return false
+		}
+	}
+	for _, schedule := range *schedules {
+		for _, to := range Barred(schedule.Summary, clusters, func(to chat.Destination) access.Viewer { return s.audience(ctx, schedule, to) }) {
+			s.logBar(schedule, to)
+		}
+	}
+	s.announced = schedules
+	return true
+}
+
+func (s *Scheduler) logBar(schedule Schedule, to chat.Destination) {
+	s.options.Log.Warn("a summary is not posted: "+access.NotTheirChannel, "summary", schedule.Name, "to", to)
+}
+
+func (s *Scheduler) audience(ctx context.Context, schedule Schedule, to chat.Destination) access.Viewer {
+	viewer, err := s.options.Viewer(ctx, to)
+	if err != nil {
+		s.options.Log.Warn("a summary names nobody, as its audience is unknown", "summary", schedule.Name, "to", to, "error", err)
+		return access.Viewer{}
+	}
+	return viewer
 }
 
 func stillUnread(c facts.Cluster) bool {
@@ -170,13 +211,9 @@ func (s *Scheduler) post(ctx context.Context, schedule Schedule, state store.Sum
 		if err != nil {
 			return fmt.Errorf("summary %q: %w", schedule.Name, err)
 		}
-		viewer, err := s.options.Viewer(ctx, to)
-		if err != nil {
-			s.options.Log.Warn("a summary names nobody, as its audience is unknown", "summary", schedule.Name, "to", to, "error", err)
-			viewer = access.Viewer{}
-		}
-		if cluster := gathered.forbidden(viewer); cluster != "" {
-			s.options.Log.Warn("a summary is not posted: "+access.NotTheirChannel, "summary", schedule.Name, "to", to, "cluster", cluster)
+		viewer := s.audience(ctx, schedule, to)
+		if gathered.isKeptFrom(viewer) {
+			s.logBar(schedule, to)
 			continue
 		}
 		reply := gathered.report(viewer.Redact).Reply(0)
