@@ -51,7 +51,7 @@ func (c clusterMaterial) addUpGroup() {
 			if waitsLong(job, s) {
 				t.LongWaits += job.Count()
 			}
-			if job.WaitClass() == slurmstate.WaitsForever {
+			if job.Stuck() {
 				t.Stuck += job.Count()
 			}
 		}

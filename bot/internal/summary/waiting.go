@@ -49,7 +49,7 @@ func stuckLine(count int) chat.Text {
 
 func (r *clusterReport) addStuck(c clusterMaterial) {
 	r.Stuck = r.findWaiting(c, func(job *slurmstate.Job) (time.Time, bool) {
-		return job.Submitted, job.WaitClass() == slurmstate.WaitsForever
+		return job.Submitted, job.Stuck()
 	})
 	r.add(stuckLine(countJobs(r.Stuck)))
 	r.addExamples(r.Stuck, c.Clusters[0].Snapshot.Queue.At)
