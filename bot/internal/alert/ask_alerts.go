@@ -198,7 +198,7 @@ func (l *listing) addBarredSummaries() {
 func (l *listing) judge(row *ruleRow, rule Rule, s *condition.Survey) {
 	o, known := s.Observe(rule.Condition, rule.margin)
 	current := rule.furthest(l.stored, l.keyOf(s.Name))
-	row.Holds = slurmstate.KnownIf(o.Holds, known)
+	row.Holds = slurmstate.KnownIf(o.Holds, known && !o.Undecided)
 	row.State, row.standing = current.phase(row.Holds), func() chat.Text { return s.Standing(rule.Condition) }
 	if !current.ToldAt.IsZero() {
 		// An upgraded store knows a cluster that takes its name from Slurm only by its key.

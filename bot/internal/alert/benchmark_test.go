@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"slurmbot/bot/internal/access"
 	"slurmbot/bot/internal/alert"
 	"slurmbot/bot/internal/chat"
 	"slurmbot/bot/internal/facts"
@@ -80,6 +81,34 @@ func benchmarkWatches(b *testing.B) {
 	}
 	if messages := r.waiting(); len(messages) > 0 || r.log.Len() > 0 {
 		b.Fatalf("%d watches fired\n%s", len(messages), &r.log)
+	}
+}
+
+// BenchmarkTwoHundredGroups times a poll's rules, one for each group's channel, on a snapshot that nothing has looked at
+// yet. An untimed poll with no jobs comes between, so that most of them fire each time, and are stored.
+func BenchmarkTwoHundredGroups(b *testing.B) {
+	large, policy := fixture.LargeWithLimits(5000, benchmarkJobs), access.Policy{Privacy: config.PrivacyOwn}
+	var alerts []config.Alert
+	for i := range 200 {
+		when := []string{"pending jobs > 0", "longest wait > 1s", "pending jobs > 1", "stuck jobs < 1", "failed jobs > 0 within 15m"}[i%5]
+		group := config.Channel{ID: slack(fmt.Sprint("C", i)), Account: fmt.Sprintf("acct%03d", i)}
+		policy.Groups = append(policy.Groups, group)
+		alerts = append(alerts, config.Alert{Name: group.Account, When: when + " account " + group.Account, Recovery: true, To: []config.Address{group.ID}})
+	}
+	r := newRig(b, alerts...)
+	r.now, r.gate, r.settings = large.NodesAt, access.NewGate(policy, nil), large
+	r.keepHistory()
+	empty := large.WithQueue(slurmstate.NewQueue(slurmstate.QueueContents{At: r.now, Coverage: slurmstate.AllJobs}))
+	for b.Loop() {
+		r.engine.Observe(b.Context(), slurmstate.Cluster{Name: "lab", Snapshot: slurmstate.NewSnapshot(large.Contents)})
+		b.StopTimer()
+		b.ReportMetric(float64(len(r.take())), "messages/op")
+		r.engine.Observe(b.Context(), slurmstate.Cluster{Name: "lab", Snapshot: empty})
+		r.take()
+		b.StartTimer()
+	}
+	if r.log.Len() > 0 {
+		b.Fatal(&r.log)
 	}
 }
 

@@ -29,6 +29,13 @@ func TestConditionsOnTheLab(t *testing.T) {
 		{"nodes drained <= 1", "nodes drained >= 2", "1 node is drained"},
 		{"pending jobs >= 5", "pending jobs >= 100", "jobs are waiting"},
 		{"longest wait > 10s", "longest wait > 4h", "The longest wait is"},
+		{"stuck jobs > 0", "stuck jobs > 1", "1 job is stuck: it can never start as it is\nJob 72 (bob)"},
+		{"used gpus > 36.8%", "used gpus > 36.9%", "14 of 38 GPUs are in use (36.8%)"},
+		{"used gpus >= 14", "used gpus < 14", "14 of 38"},
+		{"used v100 >= 56.25%", "used v100 > 56.25%", "9 of 16 v100 GPUs"},
+		{"used v100 <= 56.25%", "used v100 < 56.25%", "9 of 16"},
+		{"nodes drained > 8%", "nodes drained > 10%", "1 of 12 nodes is drained (8.3%)"},
+		{"failed jobs >= 1 within 15m", "failed jobs >= 2 within 15m", "1 job failed in the last 15m\nJob 73 (carol) failed with exit code 3"},
 		{"free t4 <= 1", "free b200 <= 0", "1 t4 GPU is free"},
 	} {
 		t.Run(test.holds, func(t *testing.T) {

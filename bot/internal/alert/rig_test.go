@@ -16,6 +16,7 @@ import (
 	"slurmbot/bot/internal/chat"
 	"slurmbot/bot/internal/facts"
 	"slurmbot/bot/internal/grammar"
+	"slurmbot/bot/internal/history"
 	"slurmbot/bot/internal/question"
 	"slurmbot/bot/internal/store"
 	"slurmbot/bot/internal/testkit/fixture"
@@ -55,6 +56,11 @@ type rig struct {
 	queueAt *slurmstate.Queue
 	calls   map[string]int
 	logins  map[chat.Destination]string
+	// gate, if set, decides who sees what, in place of private, hidden and logins.
+	gate     *access.Gate
+	settings *slurmstate.Snapshot
+	// recorder is set once the rig keeps history.
+	recorder *history.Recorder
 }
 
 func newRig(t testing.TB, alerts ...config.Alert) *rig {
@@ -105,12 +111,17 @@ func (r *rig) restart(downtime time.Duration) {
 	var err error
 	r.store, err = store.Open(r.dir)
 	must(r.t, err)
-	r.options.Store = r.store
+	if r.options.Store = r.store; r.recorder != nil {
+		r.recorder, r.options.History = history.NewRecorder(r.store, 0), history.NewReader(r.store, time.UTC)
+	}
 	r.engine, err = alert.New(r.options)
 	must(r.t, err)
 }
 
 func (r *rig) viewer(_ context.Context, to chat.Destination) (access.Viewer, error) {
+	if r.gate != nil {
+		return r.gate.Audience(to, []slurmstate.Cluster{{Name: "lab", Snapshot: r.settings}}), nil
+	}
 	return access.Viewer{
 		Open: map[string]bool{"lab": !r.private}, Hidden: map[string]facts.Hidden{"lab": r.hidden}, Logins: map[string]string{"lab": r.logins[to]},
 	}, nil
@@ -151,7 +162,10 @@ func (r *rig) cluster() slurmstate.Cluster {
 // observe polls once, an interval after the last time, and leaves the messages in the outbox.
 func (r *rig) observe() {
 	r.now = r.now.Add(pollInterval)
-	r.engine.Observe(r.t.Context(), r.cluster())
+	cluster := r.cluster()
+	if r.engine.Observe(r.t.Context(), cluster); r.recorder != nil {
+		must(r.t, r.recorder.Observe(r.t.Context(), cluster))
+	}
 }
 
 // take empties the outbox.
@@ -278,6 +292,7 @@ func (r *rig) questions() question.List {
 }
 
 func (r *rig) do(user chat.User, parsed question.Parsed, given facts.Facts) question.Answer {
-	asker := question.Asker{Incoming: chat.Incoming{User: user}, Cluster: parsed.Cluster}
+	viewer, _ := r.viewer(r.t.Context(), user.DM())
+	asker := question.Asker{Incoming: chat.Incoming{User: user, Direct: true}, Cluster: parsed.Cluster, Viewer: viewer}
 	return question.Of(parsed.Request.(question.Action).Do(r.t.Context(), asker, given), parsed.Page)
 }

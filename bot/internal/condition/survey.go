@@ -103,6 +103,8 @@ type Finding struct {
 	Members, Unsure []string
 	// Slack is how many of those could count, and the condition still be clear.
 	Slack int
+	// Undecided is set where jobs that may be missing could make it hold, or not.
+	Undecided bool
 }
 
 // Observe sets a condition's figure against its bound. It reports false where the read does not settle the matter.
@@ -117,6 +119,7 @@ func (s *Survey) Observe(c Condition, margin int) (found Finding, known bool) {
 		return Finding{}, false
 	}
 	found = Finding{Holds: least >= holdsAt, Clear: most <= clearAt}
+	found.Undecided = r.partial && found.Holds == c.AtMost
 	if c.AtMost {
 		found.Holds = found.Holds && !r.partial && r.figure+r.muted <= -holdsAt
 	} else {

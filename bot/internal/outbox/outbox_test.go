@@ -321,6 +321,18 @@ func TestAWaitingReportOnUsageIsDroppedOnceThatIsPrivate(t *testing.T) {
 	})
 }
 
+func TestAnAccountsTotalsAreDroppedUnlessTheChannelIsStillItsOwn(t *testing.T) {
+	run(t, func(_ *testing.T, r *rig) {
+		r.locked(func() { r.known, r.viewer = true, access.Viewer{Group: "physics"} })
+		for _, account := range []string{"biology", "physics"} {
+			m := message("C1", account)
+			m.Discloses = []store.Disclosure{{Cluster: "lab", Account: account}}
+			r.enqueue(m)
+		}
+		r.after(time.Minute, "physics")
+	})
+}
+
 func TestCleanStopRecordsThePostUnderWay(t *testing.T) {
 	run(t, func(_ *testing.T, r *rig) {
 		r.responds(func(ctx context.Context, _ chat.Message) error { time.Sleep(time.Second); return ctx.Err() })
