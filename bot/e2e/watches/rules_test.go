@@ -56,8 +56,7 @@ func TestConditionsForOperators(t *testing.T) {
 	s.hears(to, "3 jobs failed in the last 15m", 1)
 	s.hears(watcher, "3 jobs of account physics failed", 1)
 	s.hears(to, "Cleared", 0)
-	for _, m := range s.slack.Posts(to) {
-		t.Log(m.Text)
+	if listed := fmt.Sprint(s.home.Run("ask", "alerts")); !strings.Contains(listed, "Alerts firing: 5 of 5") {
+		t.Error(listed)
 	}
-	t.Log(s.home.Run("ask", "alerts"))
 }

@@ -63,10 +63,12 @@ type Engine struct {
 	options Options
 	started time.Time
 
-	// mu guards the three below, and is never held while waiting.
+	// mu guards the four below, and is never held while waiting.
 	mu     sync.Mutex
 	rules  []Rule
 	latest map[string]slurmstate.Cluster
+	// readSince has the first of each cluster's unbroken reads of all jobs.
+	readSince map[string]time.Time
 	// troubles holds each lasting trouble's text, so that it is logged once and not at every poll.
 	troubles map[string]string
 
@@ -94,7 +96,7 @@ func New(options Options) (*Engine, error) {
 	}
 	e := &Engine{
 		options: options, started: options.Now(), rules: options.Rules,
-		latest: map[string]slurmstate.Cluster{}, troubles: map[string]string{},
+		latest: map[string]slurmstate.Cluster{}, readSince: map[string]time.Time{}, troubles: map[string]string{},
 	}
 	err := options.Store.Read(context.Background(), func(tx *store.Tx) (err error) {
 		e.progress, err = loadProgress(tx)
@@ -126,14 +128,14 @@ func (e *Engine) survey(cluster slurmstate.Cluster, now time.Time) *condition.Su
 // Observe takes the outcome of a poll, good or failed. Calls for one cluster must not overlap.
 func (e *Engine) Observe(ctx context.Context, cluster slurmstate.Cluster) {
 	e.mu.Lock()
-	previous := e.latest[cluster.Name]
+	e.noteQueue(cluster)
 	e.latest[cluster.Name] = cluster
 	e.mu.Unlock()
 
 	bounded, cancel := context.WithTimeout(ctx, observeTimeout)
 	defer cancel()
 	s := e.survey(cluster, e.options.Now())
-	s.Past = e.past(bounded, cluster.Name, hasWholeQueue(previous))
+	s.Past = e.past(bounded, cluster.Name)
 	e.reportBlindness(s)
 	err := errors.Join(e.observeRules(bounded, s), e.observeWatches(bounded, s))
 	if ctx.Err() == nil {

@@ -15,13 +15,17 @@ type History interface {
 	Ended(ctx context.Context, cluster string, query facts.EndedQuery, now time.Time) (*facts.Ended, error)
 }
 
-func hasWholeQueue(cluster slurmstate.Cluster) bool {
-	return cluster.Failure == nil && cluster.Snapshot != nil && cluster.Snapshot.Queue.Whole()
+// noteQueue keeps track of since when the jobs have been read without a break. It needs e.mu.
+func (e *Engine) noteQueue(cluster slurmstate.Cluster) {
+	if cluster.Failure != nil || cluster.Snapshot == nil || !cluster.Snapshot.Queue.Whole() {
+		delete(e.readSince, cluster.Name)
+	} else if e.readSince[cluster.Name].IsZero() {
+		e.readSince[cluster.Name] = cluster.Snapshot.Queue.At
+	}
 }
 
-// past lets a survey ask history. A poll is recorded after it is judged, so on the first after a start or an outage,
-// which is not unbroken, history has yet to learn of its gap.
-func (e *Engine) past(ctx context.Context, cluster string, unbroken bool) condition.Past {
+// past lets a survey ask history. What that says of its own gaps lags behind the polls, so the engine corrects it.
+func (e *Engine) past(ctx context.Context, cluster string) condition.Past {
 	if e.options.History == nil {
 		return nil
 	}
@@ -30,8 +34,16 @@ func (e *Engine) past(ctx context.Context, cluster string, unbroken bool) condit
 		if ctx.Err() == nil {
 			e.logOnce(slog.LevelWarn, "cannot read the failed jobs that were recorded on "+cluster, err)
 		}
-		if err == nil && !unbroken {
+		e.mu.Lock()
+		since := e.readSince[cluster]
+		e.mu.Unlock()
+		switch from, _ := query.Period.Bounds(asOf); {
+		case err != nil:
+			return nil
+		case since.Equal(asOf): // the first read after a break, which is recorded only after it has been judged
 			ended.Since = time.Time{}
+		case !since.IsZero() && !since.After(from):
+			ended.Since, ended.Unobserved = from, 0
 		}
 		return ended
 	}
@@ -51,7 +63,7 @@ func (e *Engine) unredacted(c facts.Cluster) slurmstate.Cluster {
 // cannot be had from redacted facts, so the caller decides who may see those.
 func (e *Engine) surveysFor(ctx context.Context, c facts.Cluster, now time.Time) func(condition.Condition) *condition.Survey {
 	public, whole := e.survey(c.Cluster, now), e.survey(e.unredacted(c), now)
-	whole.Past = e.past(ctx, c.Name, true)
+	whole.Past = e.past(ctx, c.Name)
 	return func(when condition.Condition) *condition.Survey {
 		if when.Account != "" || when.Subject == condition.FailedCount {
 			return whole

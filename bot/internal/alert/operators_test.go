@@ -42,6 +42,16 @@ func TestAPartitionIsDownOnlyByItsOwnState(t *testing.T) {
 	r.posts("Cleared: Partition short is up again")
 }
 
+// Slurm 24.11 was seen to replace the reason in this way.
+func TestAPartitionGoingDownDoesNotFreeAStuckJob(t *testing.T) {
+	r := newRig(t, config.Alert{When: "stuck jobs > 0", Recovery: true})
+	r.posts("1 job is stuck")
+	r.job("72").Reason, r.job("79").Reason = "PartitionDown", "PartitionDown"
+	r.silent(2)
+	r.forget("72")
+	r.posts("Cleared: No job is stuck")
+}
+
 func TestAShareOfNodes(t *testing.T) {
 	r := newRig(t, config.Alert{When: "nodes down > 10%", Recovery: true})
 	r.down("hop01")
@@ -94,6 +104,16 @@ func TestFailedJobsCountOnceAndOutliveTheControllersMemory(t *testing.T) {
 	r.forget("105_1")
 	r.silent(7)
 	r.posts("Cleared: 1 job failed")
+}
+
+func TestFailedJobsClearOnTimeInAShortWindow(t *testing.T) {
+	r := newRig(t, config.Alert{When: "failed jobs within 3s", Recovery: true})
+	r.forget("73")
+	r.keepHistory()
+	r.silent(2)
+	r.fail(100, slurmstate.JobFailed).Ends = r.now.Add(pollInterval)
+	r.posts("1 job failed")
+	r.posts("Cleared")
 }
 
 func TestFailedJobsDoNotClearOverAGap(t *testing.T) {

@@ -171,6 +171,8 @@ func (l ruleList) headline(entries int) chat.Text {
 	}
 	judged := len(l.Alerts) - counts[phasePrivate]
 	switch {
+	case judged > 0 && judged < len(l.Alerts):
+		return chat.Textf("Alerts firing: %d of the %d whose state I can show here", counts[phaseFiring], judged)
 	case judged > 0:
 		return chat.Textf("Alerts firing: %d of %d%s", counts[phaseFiring], judged, chat.If(entries > judged, chat.Textf(", and %d more listed", entries-judged)))
 	case entries > 0:

@@ -45,8 +45,7 @@ func (s *Survey) counts(c Condition, account string) bool {
 
 // awaitsFamily holds until the first read of the accounts, before which an account's figure may lack those under it.
 func (s *Survey) awaitsFamily(c Condition) bool {
-	p := s.Snapshot.Policy
-	return c.Account != "" && s.Snapshot.Live && s.Snapshot.HasAccounting && (p == nil || p.Only != nil)
+	return c.Account != "" && s.Snapshot.Live && s.Snapshot.HasAccounting && (s.Snapshot.Policy == nil || s.Snapshot.Policy.Only != nil)
 }
 
 // mostNamed is how many of the jobs behind a figure a message names.
@@ -64,8 +63,9 @@ type ledger struct {
 	byAccount map[string]*tally
 	// order is nil where no job is named.
 	order func(a, b *slurmstate.Job) int
-	// partial is set where jobs may be missing.
+	// partial is set where anyone's jobs may be missing, and unsure holds the accounts of those that could not be judged.
 	partial bool
+	unsure  []string
 }
 
 func (l *ledger) add(job *slurmstate.Job, count int) {
@@ -110,7 +110,8 @@ func (s *Survey) countJobs(c Condition, fill func(*ledger)) reading {
 			}
 		}
 	}
-	return reading{figure: sum.count, jobs: sum.first, partial: l.partial || s.awaitsFamily(c)}
+	unsure := slices.ContainsFunc(l.unsure, func(account string) bool { return s.counts(c, account) })
+	return reading{figure: sum.count, jobs: sum.first, partial: l.partial || unsure || s.awaitsFamily(c)}
 }
 
 // jobsUncountable gives the reading of any condition on jobs, if they cannot be counted.

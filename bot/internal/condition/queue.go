@@ -2,6 +2,8 @@ package condition
 
 import (
 	"cmp"
+	"iter"
+	"slices"
 	"strings"
 	"time"
 
@@ -14,7 +16,11 @@ import (
 var PendingCount = &Subject{
 	name: "pending jobs", ofJobs: true, match: grammar.Says(grammar.Pending, grammar.Queue), needs: goodRead, read: readWaiting,
 	measure: func(s *Survey, c Condition) reading {
-		return s.countWaiting(c, func(*slurmstate.Job) bool { return true }, nil)
+		return s.countJobs(c, func(l *ledger) {
+			for job := range s.waiting(c) {
+				l.add(job, job.Count())
+			}
+		})
 	},
 	standing: func(_ *Survey, c Condition, r reading) chat.Text {
 		return chat.Textf("%s %s waiting%s", jobCount(c, r), chat.Plural(r.figure, "is", "are"), whereabouts(c))
@@ -27,16 +33,37 @@ var StuckCount = &Subject{
 	match: func(s *grammar.Sentence) bool {
 		return s.Find(func(t *grammar.Token) bool { return t.Concept == grammar.Pending && strings.EqualFold(t.Text, "stuck") }) != nil
 	},
-	measure: func(s *Survey, c Condition) reading {
-		return s.countWaiting(c, (*slurmstate.Job).Stuck, func(job *slurmstate.Job) time.Time { return job.Submitted })
-	},
+	measure: (*Survey).measureStuck,
 	standing: func(_ *Survey, c Condition, r reading) chat.Text {
 		if r.figure == 0 {
-			return chat.Textf("No job%s%s is stuck", ofAccount(c), whereabouts(c))
+			return chat.Textf("No job%s%s is stuck%s", ofAccount(c), whereabouts(c), chat.If(r.partial, chat.Textf(", as far as I can tell")))
 		}
 		return chat.Textf("%s%s %s", jobCount(c, r), whereabouts(c),
 			chat.Plural(r.figure, "is stuck: it can never start as it is", "are stuck: they can never start as they are"))
 	},
+}
+
+func (s *Survey) measureStuck(c Condition) reading {
+	return s.countJobs(c, func(l *ledger) {
+		l.order = earliest(func(job *slurmstate.Job) time.Time { return job.Submitted })
+		for job := range s.waiting(c) {
+			if job.Stuck() {
+				l.add(job, job.Count())
+			} else if s.mayBeStuck(job) && !slices.Contains(l.unsure, job.Account) {
+				l.unsure = append(l.unsure, job.Account)
+			}
+		}
+	})
+}
+
+// mayBeStuck holds for a job that is too large for a partition that is not up. Slurm then gives only that state as its
+// reason, which must not read as a recovery.
+func (s *Survey) mayBeStuck(job *slurmstate.Job) bool {
+	if job.Reason != "PartitionDown" && job.Reason != "PartitionInactive" {
+		return false
+	}
+	p := s.Snapshot.Partition(job.Partition)
+	return p != nil && (p.MaxTime.Known && job.TimeLimit.Value > p.MaxTime.Value || job.Size.Nodes > len(p.Nodes))
 }
 
 // readWaiting takes no nodes, as waiting jobs have none.
@@ -73,8 +100,14 @@ var LongestWait = &Subject{
 func (s *Survey) measureWait(c Condition) reading {
 	span := c.Span
 	c.Span = 0 // all lengths share one walk
-	r := s.countWaiting(c, func(job *slurmstate.Job) bool { return job.FreeToStart(s.Snapshot.Queue.At) },
-		func(job *slurmstate.Job) time.Time { return job.Eligible })
+	r := s.countJobs(c, func(l *ledger) {
+		l.order = earliest(func(job *slurmstate.Job) time.Time { return job.Eligible })
+		for job := range s.waiting(c) {
+			if job.FreeToStart(s.Snapshot.Queue.At) {
+				l.add(job, job.Count())
+			}
+		}
+	})
 	r.jobs = r.jobs[:min(len(r.jobs), 1)]
 	r.figure = truth(len(r.jobs) > 0 && s.waited(r.jobs[0]) >= span).figure
 	return r
@@ -85,19 +118,20 @@ func (s *Survey) waited(job *slurmstate.Job) time.Duration {
 	return s.Snapshot.Queue.At.Sub(job.Eligible)
 }
 
-// countWaiting counts each task of an array. With since, it also finds the jobs for which that is earliest.
-func (s *Survey) countWaiting(c Condition, counts func(*slurmstate.Job) bool, since func(*slurmstate.Job) time.Time) reading {
-	return s.countJobs(c, func(l *ledger) {
-		if since != nil {
-			l.order = func(a, b *slurmstate.Job) int {
-				return cmp.Or(since(a).Compare(since(b)), cmp.Compare(a.Number, b.Number))
-			}
-		}
-		scope := slurmstate.ScopeOf(c.Partition, "", nil)
+// waiting yields the jobs that wait in the condition's partition, of every account.
+func (s *Survey) waiting(c Condition) iter.Seq[*slurmstate.Job] {
+	scope := slurmstate.ScopeOf(c.Partition, "", nil)
+	return func(yield func(*slurmstate.Job) bool) {
 		for _, job := range s.Snapshot.Queue.Waiting() {
-			if scope.HasJob(job) && counts(job) {
-				l.add(job, job.Count())
+			if scope.HasJob(job) && !yield(job) {
+				return
 			}
 		}
-	})
+	}
+}
+
+func earliest(since func(*slurmstate.Job) time.Time) func(a, b *slurmstate.Job) int {
+	return func(a, b *slurmstate.Job) int {
+		return cmp.Or(since(a).Compare(since(b)), cmp.Compare(a.Number, b.Number))
+	}
 }
