@@ -23,7 +23,7 @@ func (o Options) checkPlatforms(ctx context.Context, r *report) {
 	for _, name := range slices.Sorted(maps.Keys(o.Platforms)) {
 		destinations := destinationsOn(name, o.Config)
 		posted += len(destinations)
-		passed := checkPlatform(ctx, r, o.Platforms[name], destinations)
+		passed := checkPlatform(ctx, r, o.Platforms[name], destinations, groupChannelsOn(name, o.Config, destinations))
 		for _, to := range destinations {
 			if o.Send && slices.Contains(passed, to.String()) {
 				sendTest(ctx, r, o.Platforms[name], to)
@@ -35,17 +35,21 @@ func (o Options) checkPlatforms(ctx context.Context, r *report) {
 	}
 }
 
-// checkPlatform returns the subjects that passed.
-func checkPlatform(ctx context.Context, r *report, platform Platform, destinations []chat.Destination) (passed []string) {
+// checkPlatform returns the subjects that passed. The other channels only get a warning, as the slash command has their
+// defaults even where the bot cannot post.
+func checkPlatform(ctx context.Context, r *report, platform Platform, destinations, others []chat.Destination) (passed []string) {
 	ctx, cancel := context.WithTimeout(ctx, platformTimeout)
 	defer cancel()
-	for _, check := range platform.Check(ctx, destinations) {
-		if check.Err != nil {
+	for _, check := range platform.Check(ctx, slices.Concat(destinations, others)) {
+		switch {
+		case check.Err == nil:
+			r.ok("%s: %s", check.Subject, check.Detail)
+			passed = append(passed, check.Subject)
+		case slices.ContainsFunc(others, func(to chat.Destination) bool { return to.String() == check.Subject }):
+			r.warn("%s, which is in `channels`: %v", check.Subject, check.Err)
+		default:
 			r.fail("%s: %v", check.Subject, check.Err)
-			continue
 		}
-		r.ok("%s: %s", check.Subject, check.Detail)
-		passed = append(passed, check.Subject)
 	}
 	return passed
 }
@@ -77,4 +81,14 @@ func destinationsOn(platform chat.Platform, cfg *config.Config) []chat.Destinati
 		}
 	}
 	return destinations
+}
+
+// groupChannelsOn lists those in `channels` that are not among the destinations.
+func groupChannelsOn(platform chat.Platform, cfg *config.Config, destinations []chat.Destination) (others []chat.Destination) {
+	for _, channel := range cfg.Channels {
+		if to := (chat.Destination{Platform: chat.Platform(channel.ID.Platform), ID: channel.ID.ID}); to.Platform == platform && !slices.Contains(destinations, to) {
+			others = append(others, to)
+		}
+	}
+	return others
 }

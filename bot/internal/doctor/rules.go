@@ -2,23 +2,17 @@ package doctor
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"slices"
 	"strings"
-	"time"
 
 	"slurmbot/bot/internal/access"
 	"slurmbot/bot/internal/alert"
 	"slurmbot/bot/internal/chat"
 	"slurmbot/bot/internal/condition"
 	"slurmbot/bot/internal/facts"
-	"slurmbot/bot/internal/here"
 	"slurmbot/bot/internal/question"
-	"slurmbot/bot/internal/store"
-	"slurmbot/bot/internal/summary"
 	"slurmbot/config"
 	"slurmbot/slurmstate"
 )
@@ -26,11 +20,11 @@ import (
 const unchecked = "was not compared with the cluster, which could not be read"
 
 func checkAlerts(r *report, cfg *config.Config, clusters []slurmstate.Cluster) {
-	alerts := slices.Concat(cfg.Alerts, madeAlerts(cfg.StateDir))
+	alerts := slices.Concat(cfg.Alerts, madeInChat(cfg.StateDir).Alerts())
 	if len(alerts) > 0 {
 		r.heading("Alerts")
 	}
-	gate := access.NewGate(access.Policy{Access: cfg.Access, Groups: cfg.Channels, Privacy: cfg.Privacy}, nil)
+	gate := gateOf(cfg)
 	for i, configured := range alerts {
 		rules, err := alert.ParseRules([]config.Alert{configured})
 		if err != nil {
@@ -59,46 +53,6 @@ func checkAlerts(r *report, cfg *config.Config, clusters []slurmstate.Cluster) {
 			r.warn("%s %s", name, unchecked)
 		default:
 			r.ok("%s: %s", name, when)
-		}
-	}
-}
-
-// madeAlerts returns the rules that were made in chat. Why a store cannot be read is for checkStore to say.
-func madeAlerts(dir string) []config.Alert {
-	kept, err := store.OpenReadOnly(dir)
-	if err != nil {
-		return nil
-	}
-	defer kept.Close() //nolint:errcheck // it was only read
-	book, err := here.Open(context.Background(), kept, slog.New(slog.DiscardHandler))
-	if err != nil {
-		return nil
-	}
-	return book.Alerts()
-}
-
-func checkSummaries(r *report, cfg *config.Config, clusters []slurmstate.Cluster) {
-	if len(cfg.Summaries) > 0 {
-		r.heading("Summaries")
-	}
-	for _, configured := range cfg.Summaries {
-		if _, err := summary.Parse([]config.Summary{configured}, cfg.Timezone); err != nil {
-			r.fail("%v", err)
-			continue
-		}
-		given, allRead, err := covered(configured.Cluster, clusters)
-		for _, partition := range configured.Partitions {
-			if err == nil && allRead {
-				err = asError(question.Missing(given, "", partition, nil))
-			}
-		}
-		switch {
-		case err != nil:
-			r.fail("%s: %v\n%sChange its cluster or partitions.", configured.Name, err, configured.Place)
-		case !allRead && len(configured.Partitions) > 0:
-			r.warn("%s %s", configured.Name, unchecked)
-		default:
-			r.ok("%s, in the time zone %s", configured.Name, time.Now().In(cfg.Timezone).Format("MST"))
 		}
 	}
 }

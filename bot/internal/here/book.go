@@ -44,8 +44,13 @@ func Open(ctx context.Context, kept *store.Store, log *slog.Logger) (*Book, erro
 	return b, nil
 }
 
-// All lists them, the oldest first. Callers must not change the result.
-func (b *Book) All() []store.Made { return *b.all.Load() }
+// All lists them, the oldest first. A nil Book has none. Callers must not change the result.
+func (b *Book) All() []store.Made {
+	if b == nil {
+		return nil
+	}
+	return *b.all.Load()
+}
 
 // Of lists those of one kind.
 func (b *Book) Of(kind store.MadeKind) []store.Made {

@@ -2,7 +2,6 @@ package here
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"strings"
 
@@ -86,80 +85,4 @@ func (q Alert) check(when condition.Condition, asker question.Asker, given facts
 		return nil // an admin may well want a rule during an outage
 	}
 	return when.Missing(given)
-}
-
-// Summary schedules a summary for the channel.
-type Summary struct {
-	Keeper
-	Times string
-}
-
-func (q Summary) Kind() question.Kind {
-	return question.Kind{
-		Name: "summary here", Usage: "summary here at TIME [daily | on weekdays | on DAYS]", Summary: "Post a summary in this channel, on a schedule",
-		Examples: []string{"summary here at 9:00 on weekdays"}, Traits: traits,
-		Exact: func(words []string) question.Request {
-			rest, is := after(words, "summary here")
-			if !is {
-				return nil
-			}
-			return Summary{q.Keeper, strings.Join(rest, " ")}
-		},
-	}
-}
-
-func (q Summary) Do(ctx context.Context, asker question.Asker, given facts.Facts) question.Result {
-	draft, refusal := q.draft(store.MadeSummary, asker, given.Now)
-	if refusal != nil {
-		return refusal
-	}
-	times, problem := readTimes(q.Times)
-	if problem != nil {
-		return question.Fail(question.NotUnderstood, problem, timesAdvice)
-	}
-	draft.Words = times.String()
-	made, instead := q.add(ctx, draft)
-	if instead != nil {
-		return instead
-	}
-	zone := given.Now.Location().String()
-	if zone == "Local" {
-		zone, _ = given.Now.Zone()
-	}
-	scope := narrowing(q.defaultsOf(made))
-	return acknowledge(made, chat.Textf("%s: I will post a summary here %s, %s time", made.Name(), made.Words, zone),
-		chat.If(len(scope) > 0, chat.Textf("It covers this channel's %s.", scope)))
-}
-
-// Board gives the channel one message of free GPUs that stays current.
-type Board struct{ Keeper }
-
-func (q Board) Kind() question.Kind {
-	return question.Kind{
-		Name: "board here", Usage: "board here", Summary: "Keep one message of free GPUs current in this channel",
-		Examples: []string{"board here"}, Traits: traits,
-		Exact: func(words []string) question.Request {
-			if rest, is := after(words, "board here"); !is || len(rest) > 0 {
-				return nil
-			}
-			return q
-		},
-	}
-}
-
-func (q Board) Do(ctx context.Context, asker question.Asker, given facts.Facts) question.Result {
-	draft, refusal := q.draft(store.MadeBoard, asker, given.Now)
-	if refusal != nil {
-		return refusal
-	}
-	made, instead := q.add(ctx, draft)
-	if instead != nil {
-		return instead
-	}
-	err := q.Daemon.PlaceBoard(ctx, made)
-	if barred, is := errors.AsType[*chat.DeliveryError](err); is && barred.Permanent && q.Book.Remove(ctx, "the bot, which may not post there", made) == nil {
-		return question.Fail(question.Refused, chat.Textf("I cannot post here, so I made no board."), chat.Textf("To put that right, %s.", barred.Remedy))
-	}
-	return acknowledge(made, chat.Textf("%s: I will keep a board of free GPUs current here", made.Name()),
-		chat.If(err != nil, chat.Textf("I could not post it yet, and will go on trying.")).Or(chat.Textf("Pin it, so that it stays in sight.")))
 }
