@@ -22,6 +22,8 @@ type cluster struct {
 	// Nodes d1 to d<drained> are drained. The GPUs of g1 to g<released> are free, and the jobs of those numbers have failed.
 	drained, released int
 	v100sFree         bool
+	// lastDown is set after the last kill, for the rules that were made in chat.
+	lastDown bool
 }
 
 func newCluster(t *testing.T, dir string, rounds int) *cluster {
@@ -51,6 +53,7 @@ func (c *cluster) write() {
 `, name, state, gpuType, used)
 	}
 	node("v1", "MIXED", "v100", c.v100sFree)
+	node("last", map[bool]string{false: "IDLE", true: "DOWN"}[c.lastDown], "t4", true)
 	for n := 1; n <= c.rounds; n++ {
 		node(fmt.Sprint("g", n), "MIXED", "a100", n <= c.released)
 		if n <= c.drained {

@@ -1,4 +1,5 @@
-// Package crash_test kills the built binary at random moments, and checks that no watch or message is lost or repeated.
+// Package crash_test kills the built binary at random moments, and checks that no watch, message or change made in chat
+// is lost or repeated.
 package crash_test
 
 import (
@@ -52,6 +53,7 @@ type trial struct {
 	slack, discord chatfake.Platform
 	due            []*due
 	watches        int
+	chatLog
 }
 
 func TestKilledAtRandom(t *testing.T) {
@@ -60,15 +62,18 @@ func TestKilledAtRandom(t *testing.T) {
 		r.round(round)
 	}
 	r.cluster.drained, r.cluster.released, r.cluster.v100sFree = *kills, *kills, true
+	r.cluster.lastDown = true
 	r.cluster.write()
 	last := r.home.Serve()
 	last.AwaitLog("msg=serving") // before that, SIGTERM is not caught
 	r.calmUntil("all that is due has arrived", func() bool {
-		return !slices.ContainsFunc(r.due, func(d *due) bool { return d.copies() == 0 }) && len(r.firstInLine()) == 0 &&
+		return !slices.ContainsFunc(r.due, func(d *due) bool { return d.copies() == 0 }) && r.chatSettled() && len(r.firstInLine()) == 0 &&
 			strings.HasSuffix(flips(r.slack), "+") && strings.HasSuffix(flips(r.discord), "+")
 	})
 	last.Stop()
 	r.judge()
+	r.checkChat()
+	r.judgeChat()
 }
 
 func newTrial(t *testing.T) *trial {
@@ -82,12 +87,13 @@ func newTrial(t *testing.T) *trial {
 clusters: [{name: lab, poll: 1s, from: %q}]
 state_dir: %q
 privacy: open
+access: {admins: [%q, %q]}
 slack: {bot_token: %s, app_token: %s, api_url: %q}
 discord: {token: %s, guilds: [%q], api_url: %q}
 alerts:
   - {name: drained, when: nodes drained, to: [%q, %q]}
   - {name: v100s, when: free v100 >= 8, recovery: true, to: [%q, %q]}`,
-		r.cluster.dir, r.stateDir, slackfake.BotToken, slackfake.AppToken, r.slack.URL(),
+		r.cluster.dir, r.stateDir, r.slack.Member(admin).User, r.discord.Member(admin).User, slackfake.BotToken, slackfake.AppToken, r.slack.URL(),
 		discordfake.Token, discordfake.Guild, r.discord.URL(),
 		r.slack.Channel(1), r.discord.Channel(1), r.slack.Channel(2), r.discord.Channel(2)))
 	for _, p := range []chatfake.Platform{r.slack, r.discord} {
@@ -110,7 +116,7 @@ func (r *trial) calmUntil(what string, holds func() bool) {
 	harness.Eventually(r.t, what, holds)
 }
 
-// round starts the daemon, mostly sets a watch, changes the cluster and kills the daemon.
+// round starts the daemon, mostly sets a watch and changes things in chat, changes the cluster and kills the daemon.
 func (r *trial) round(n int) {
 	platform := []chatfake.Platform{r.slack, r.discord}[r.dice.IntN(2)]
 	moment, delay := r.dice.IntN(5), time.Duration(r.dice.Int64N(int64(1500*time.Millisecond)))
@@ -137,7 +143,11 @@ func (r *trial) round(n int) {
 	} else {
 		time.Sleep(delay)
 	}
+	if amidCommand := moment == 1; amidCommand {
+		r.interruptChange(platform)
+	}
 	daemon.Kill()
+	r.checkChat()
 	for _, m := range r.firstInLine() {
 		text := strings.Join(m.Reply.Plain(chat.Clock{}), "\n")
 		for _, d := range r.due {
@@ -173,6 +183,7 @@ func (r *trial) startAndWatch(p chatfake.Platform, n int) *harness.Daemon {
 		time.Sleep(time.Duration(try) * 100 * time.Millisecond)
 	}
 	r.due, r.watches = append(r.due, &due{platform: p, to: p.Member(n).DM(), words: words}), r.watches+1
+	r.changeInChat(p, n)
 	return daemon
 }
 
@@ -184,15 +195,19 @@ func awaitPost(p chatfake.Platform) {
 	}
 }
 
-// firstInLine reads the store as `ask` would, whatever state a kill left it in.
-func (r *trial) firstInLine() (messages []*store.Queued) {
+// readStore reads it as `ask` would, whatever state a kill left it in.
+func (r *trial) readStore(look func(*store.Tx) error) {
 	kept, err := store.OpenReadOnly(r.stateDir)
 	if errors.Is(err, store.ErrNoStore) {
-		return nil
+		return
 	}
 	must(r.t, err)
 	defer func() { must(r.t, kept.Close()) }()
-	must(r.t, kept.Read(r.t.Context(), func(tx *store.Tx) error {
+	must(r.t, kept.Read(r.t.Context(), look))
+}
+
+func (r *trial) firstInLine() (messages []*store.Queued) {
+	r.readStore(func(tx *store.Tx) error {
 		backlogs, err := tx.Backlogs()
 		for _, backlog := range backlogs {
 			m, err := tx.NextMessage(backlog.To, 0)
@@ -200,7 +215,7 @@ func (r *trial) firstInLine() (messages []*store.Queued) {
 			messages = append(messages, m)
 		}
 		return err
-	}))
+	})
 	return messages
 }
 
