@@ -57,7 +57,9 @@ func (r *clusterReport) addTop(c clusterMaterial) {
 		r.add(usage.Caveats()...)
 	case r.Readable:
 		top := question.Ask(jobs.Top{By: facts.ByUser}, c.Facts, 0)
-		r.Top = top.Result
+		if r.Top = top.Result; c.group != nil { // or "Nobody holds any GPUs" would seem to be of the cluster
+			top.Reply.Headline = chat.Textf("%s in %s", top.Reply.Headline, c.group.name())
+		}
 		r.add(top.Reply.Headline)
 	}
 }
