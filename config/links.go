@@ -1,7 +1,6 @@
 package config
 
 import (
-	"bufio"
 	"encoding/csv"
 	"errors"
 	"fmt"
@@ -88,49 +87,58 @@ func (f *linksFile) read() error {
 	} else if len(text) > mostLinksBytes {
 		return fmt.Errorf("%s is larger than the limit of %d MiB", f.path, mostLinksBytes>>20)
 	}
-	lines := bufio.NewScanner(strings.NewReader(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text))))
-	lines.Buffer(nil, mostLinksBytes+1)
-	for number := 1; lines.Scan() && len(f.badRows) < mostBadRows; number++ {
-		if f.header == nil {
-			f.findHeader(lines.Text())
-		} else if err := f.takeRow(lines.Text()); err != nil {
-			f.badRows = append(f.badRows, fmt.Sprintf("%s:%d: %v", f.path, number, err))
+	lines := strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text)), "\n")
+	for i, line := range lines {
+		if lines[i] = strings.Trim(line, " \x1a"); f.header == nil {
+			f.findHeader(line)
+			lines[i] = "" // but it still counts
 		}
 	}
 	if f.header == nil {
 		return fmt.Errorf("%s has no header with the columns user and login; save it as CSV, with `user,login` as its first line", f.path)
 	}
+	f.takeRows(newTable(strings.Join(lines, "\n"), f.separator))
 	return nil
 }
 
 func (f *linksFile) findHeader(line string) {
 	for _, separator := range ",;\t|" {
-		if names, _ := cellsOf(strings.ToLower(line), separator); slices.Contains(names, "user") && slices.Contains(names, "login") {
+		if names, _ := nextRow(newTable(strings.ToLower(line), separator)); slices.Contains(names, "user") && slices.Contains(names, "login") {
 			f.header, f.separator = names, separator
 		}
 	}
 }
 
-func cellsOf(line string, separator rune) ([]string, error) {
-	reader := csv.NewReader(strings.NewReader(line))
-	reader.Comma, reader.TrimLeadingSpace = separator, separator != '\t'
-	cells, err := reader.Read()
+func newTable(text string, separator rune) *csv.Reader {
+	table := csv.NewReader(strings.NewReader(text))
+	table.Comma, table.TrimLeadingSpace, table.FieldsPerRecord = separator, separator != '\t', -1
+	return table
+}
+
+func nextRow(table *csv.Reader) ([]string, error) {
+	cells, err := table.Read()
 	for i := range cells {
 		cells[i] = strings.TrimSpace(cells[i])
 	}
 	return cells, err
 }
 
-// takeRow passes over empty rows, comments and the header again.
-func (f *linksFile) takeRow(line string) error {
-	line = strings.Trim(line, " \x1a")
-	if strings.HasPrefix(line, "#") || strings.Trim(line, "\" \t\u00a0"+string(f.separator)) == "" {
-		return nil
+func (f *linksFile) takeRows(table *csv.Reader) {
+	for table.Comment = '#'; len(f.badRows) < mostBadRows; {
+		cells, err := nextRow(table)
+		if parse, is := errors.AsType[*csv.ParseError](err); is {
+			f.badRows = append(f.badRows, fmt.Sprintf("%s:%d: %v", f.path, parse.StartLine, parse.Err))
+		} else if err != nil {
+			return // its end
+		} else if err := f.takeRow(cells); err != nil {
+			line, _ := table.FieldPos(0)
+			f.badRows = append(f.badRows, fmt.Sprintf("%s:%d: %v", f.path, line, err))
+		}
 	}
-	cells, err := cellsOf(line, f.separator)
-	if parse, is := errors.AsType[*csv.ParseError](err); is {
-		return parse.Err
-	}
+}
+
+// takeRow passes over an empty row, and the header again.
+func (f *linksFile) takeRow(cells []string) (err error) {
 	cell := func(name string) string {
 		if at := slices.Index(f.header, name); at >= 0 && at < len(cells) {
 			return cells[at]
@@ -139,7 +147,7 @@ func (f *linksFile) takeRow(line string) error {
 	}
 	link := Link{Login: cell("login")}
 	switch user := cell("user"); {
-	case strings.EqualFold(user, "user") && strings.EqualFold(link.Login, "login"):
+	case strings.Join(cells, "") == "", strings.EqualFold(user, "user") && strings.EqualFold(link.Login, "login"):
 		return nil
 	case strings.Join(cells[min(len(cells), len(f.header)):], "") != "":
 		return fmt.Errorf("the row has %d columns, and the header has %d", len(cells), len(f.header))

@@ -31,6 +31,7 @@ func TestTheLinksFileAsPeopleSaveIt(t *testing.T) {
 		"titled":       "sep=,\nStaff of the centre,,\n\n" + clean + "\n\n",
 		"more columns": "name,login,user\n\"B, the first\",bob,slack:UBOB\nC,\"carol\", discord:234567890123456789 ,\n",
 		"joined":       clean + "# from the other list\n" + clean + "slack:UALICE,alice",
+		"with notes":   "user,login,note\nslack:UBOB,bob,\"two\r\nlines\"\ndiscord:234567890123456789,carol,",
 	} {
 		links, err := loadLinks(t, text)
 		if err != nil {

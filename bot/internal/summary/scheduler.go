@@ -97,7 +97,7 @@ func (s *Scheduler) step(ctx context.Context, patient bool) (time.Duration, erro
 		due := states[i].Due
 		switch {
 		case due.After(now):
-		case patient && slices.ContainsFunc(clustersOf(schedule.Summary, s.options.Facts()), stillUnread):
+		case patient && slices.ContainsFunc(clustersOf(schedule.Summary, s.options.Facts()), schedule.awaits):
 			due = now.Add(time.Second)
 		default:
 			errs, due = append(errs, s.post(ctx, schedule, states[i], now)), schedule.next(now)
@@ -142,6 +142,11 @@ func (s *Scheduler) audience(ctx context.Context, schedule Schedule, to chat.Des
 		return access.Viewer{}
 	}
 	return viewer
+}
+
+// awaits holds until a cluster has been read and, as an account takes in those under it, its accounts have been tried.
+func (s Schedule) awaits(c facts.Cluster) bool {
+	return stillUnread(c) || len(s.Accounts) > 0 && c.Failure == nil && c.Snapshot.Live && c.Snapshot.HasAccounting && c.Snapshot.Policy == nil
 }
 
 func stillUnread(c facts.Cluster) bool {
