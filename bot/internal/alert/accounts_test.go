@@ -106,12 +106,17 @@ func TestAnAccountCountsItsOwnJobsAndThoseUnderIt(t *testing.T) {
 	}
 }
 
-func TestAnAccountsRuleDoesNotClearBeforeTheAccountsAreRead(t *testing.T) {
+func TestAnAccountsRuleWaitsForTheAccountsUnderIt(t *testing.T) {
 	c := newCentre(t, config.PrivacyOpen, config.Alert{When: "pending jobs > 5 account physics", Recovery: true})
-	c.posts("11 jobs")
+	read := c.contents.Policy
 	c.contents.Policy = nil
+	c.job("71").Tasks = c.queue.Jobs[slices.IndexFunc(c.queue.Jobs, func(job slurmstate.Job) bool { return len(job.Tasks) > 0 })].Tasks
+	c.silent(1) // though its own eight are enough
+	c.contents.Policy = read
+	c.posts("18 jobs")
+	c.job("71_[2-9]").Tasks, c.contents.Policy = nil, &slurmstate.Policy{Failure: errDown}
 	c.silent(2)
-	c.contents.HasAccounting = false
+	c.contents.HasAccounting, c.contents.Policy = false, nil
 	c.posts("Cleared: 1 job of account physics")
 }
 

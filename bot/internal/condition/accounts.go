@@ -48,6 +48,11 @@ func (s *Survey) awaitsFamily(c Condition) bool {
 	return c.Account != "" && s.Snapshot.Live && s.Snapshot.HasAccounting && (s.Snapshot.Policy == nil || s.Snapshot.Policy.Only != nil)
 }
 
+// lacksFamily also holds after that, for as long as no read has worked.
+func (s *Survey) lacksFamily(c Condition) bool {
+	return s.awaitsFamily(c) || c.Account != "" && s.Snapshot.Policy != nil && s.Snapshot.Policy.Failure != nil && len(s.Snapshot.Policy.Associations) == 0
+}
+
 // mostNamed is how many of the jobs behind a figure a message names.
 const mostNamed = 3
 
@@ -111,7 +116,7 @@ func (s *Survey) countJobs(c Condition, fill func(*ledger)) reading {
 		}
 	}
 	unsure := slices.ContainsFunc(l.unsure, func(account string) bool { return s.counts(c, account) })
-	return reading{figure: sum.count, jobs: sum.first, partial: l.partial || unsure || s.awaitsFamily(c)}
+	return reading{figure: sum.count, jobs: sum.first, partial: l.partial || unsure || s.lacksFamily(c)}
 }
 
 // jobsUncountable gives the reading of any condition on jobs, if they cannot be counted.

@@ -195,11 +195,23 @@ func TestWordsThatAreNotExactlyOneConditionAreNamed(t *testing.T) {
 	}
 }
 
+func TestANameAfterItsLabelMayBeAnyWord(t *testing.T) {
+	for _, name := range strings.Fields("spare all gpu free it a down nodes wasted 2024 8h def-smith_cpu") {
+		if when, err := condition.Parse("partition " + name + " down"); err != nil || when.Subject != condition.PartitionDown || when.Partition != name {
+			t.Errorf("partition %s is read as %+v (%v)", name, when, err)
+		}
+		if when, err := condition.Parse("pending jobs account " + name + " > 5"); err != nil || when.Count != 6 || when.Account != name {
+			t.Errorf("account %s is read as %+v (%v)", name, when, err)
+		}
+	}
+}
+
 func TestPhrasesToIgnore(t *testing.T) {
 	for text, want := range map[string]string{
 		"nodes drained ignoring reboot, fw update":             `nodes drained >= 1 ignoring "reboot" "fw update"`,
 		"nodes down ignoring not responding,in repair and bug": `nodes down >= 1 ignoring "not responding" "in repair" "bug"`,
 		`nodes down ignoring "a, b" out of memory in gpu >= 2`: `nodes down >= 2 in gpu ignoring "a, b" "out of memory"`,
+		"nodes drained ignoring account expired":               `nodes drained >= 1 ignoring "account expired"`,
 		"nodes drained except maintenance, 2 on lab":           `nodes drained >= 1 on lab ignoring "maintenance" "2"`,
 	} {
 		if when, err := condition.Parse(text); err != nil || when.String() != want {

@@ -48,7 +48,7 @@ func (s *Survey) Standing(c Condition) chat.Text {
 	if r.blind != nil {
 		return chat.Textf("I cannot tell, as %s", r.blind)
 	}
-	return chat.Textf("%s%s", c.Subject.standing(s, c, r), chat.If(s.awaitsFamily(c), chat.Textf(" (accounts under it have not been read)")))
+	return chat.Textf("%s%s", c.Subject.standing(s, c, r), chat.If(s.lacksFamily(c), chat.Textf(" (accounts under it have not been read)")))
 }
 
 // whereabouts starts with a space, unless it is empty.

@@ -21,7 +21,7 @@ var PartitionDown = &Subject{
 		s.Take(grammar.Down)
 		s.TakeFirst(func(t *grammar.Token) bool { return strings.EqualFold(t.Text, partitionName) })
 		if c.Partition = s.TakePartition(); c.Partition == "" {
-			s.Fail(chat.Textf("Which partition? Say it like `partition short down`, in quotes if its name is a word of mine."))
+			s.Fail(chat.Textf("Which partition? Say it like `partition short down`."))
 		}
 	},
 	argument: func(c Condition) string { return labelledWord(c.Partition, grammar.PartitionWord) + " down" },

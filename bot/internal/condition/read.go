@@ -5,6 +5,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strings"
 
 	"slurmbot/bot/internal/chat"
 	"slurmbot/bot/internal/grammar"
@@ -24,10 +25,26 @@ var lexicon = grammar.NewLexicon(Words())
 // Parse reads an alert's `when`, or what Condition.String wrote, strictly. It needs no cluster: a bare name is a GPU type, and
 // partitions, clusters and nodes follow "in", "on" and "node". Its error is a *grammar.Error.
 func Parse(text string) (Condition, error) {
-	return grammar.Exactly(lexicon, text, func(s *grammar.Sentence) Condition {
+	return grammar.Exactly(lexicon, quoteLabelled(text), func(s *grammar.Sentence) Condition {
 		c := Read(s)
 		s.Finish(chat.Textf("Conditions go like `free v100 >= 8`, `fit 4 a100` or `nodes down`."))
 		return c
+	})
+}
+
+// labelled finds the places where a word can only be a name. It passes over what is in quotes, and the phrases to ignore.
+var labelled = regexp.MustCompile(`(?i)"[^"]*"|'[^']*'|(?:^|\s)(?:ignoring|ignore|except)\b.*|` +
+	`((?:^|\s)account\s+)([\w.-]*\w)(\s|$)|(^\s*partition\s+)([\w.-]+)(\s+(?:is\s+)?down\b)`)
+
+// quoteLabelled lets an account or a partition be called "all", "it" or "free".
+func quoteLabelled(text string) string {
+	return labelled.ReplaceAllStringFunc(text, func(found string) string {
+		parts := labelled.FindStringSubmatch(found)
+		name := parts[2] + parts[5]
+		if name == "" || strings.EqualFold(name, "is") {
+			return found
+		}
+		return parts[1] + parts[4] + grammar.Quoted(name) + parts[3] + parts[6]
 	})
 }
 

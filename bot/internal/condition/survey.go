@@ -115,7 +115,7 @@ func (s *Survey) Observe(c Condition, margin int) (found Finding, known bool) {
 	if c.AtMost {
 		least, most, holdsAt, clearAt = -most-r.unread, -least, -holdsAt, -clearAt
 	}
-	if r.blind != nil || least < holdsAt && holdsAt <= most {
+	if r.blind != nil || s.awaitsFamily(c) || least < holdsAt && holdsAt <= most {
 		return Finding{}, false
 	}
 	found = Finding{Holds: least >= holdsAt, Clear: most <= clearAt}
