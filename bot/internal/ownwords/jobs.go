@@ -30,7 +30,7 @@ func (d *draft) stateAsked() string {
 	add(d.says(failed) && !d.hasPhrase(eitherEnd), "failed")
 	add(d.says(failed) && d.hasPhrase(eitherEnd), "finished")
 	add(d.says(held), "held")
-	add(d.hasWord("cancelled canceled") && !d.says(failed), "cancelled") //nolint:misspell // people write both
+	add(d.hasWord("cancelled canceled") && !d.says(failed), "cancelled")
 	// "Are my jobs done" is best told by what is left of them.
 	add((d.hasWord("finished completed ended done") || d.hasPhrase("did any,did anything") && d.says(finished)) && !d.denies(finished) && !d.says(failed) &&
 		(d.says(earlier, latest) || d.hasWord("which ones") || !d.hasWord("yet are have all is")), "finished")
