@@ -13,6 +13,7 @@ import (
 	"slurmbot/bot/internal/chat"
 	"slurmbot/bot/internal/facts"
 	"slurmbot/bot/internal/grammar"
+	"slurmbot/bot/internal/store"
 	"slurmbot/bot/internal/testkit/fixture"
 	"slurmbot/config"
 	"slurmbot/slurmstate"
@@ -109,6 +110,31 @@ func BenchmarkTwoHundredGroups(b *testing.B) {
 	}
 	if r.log.Len() > 0 {
 		b.Fatal(&r.log)
+	}
+}
+
+// BenchmarkSixHundredListed times the first page of `alerts`, where 200 channels have a rule, a summary and a board each.
+func BenchmarkSixHundredListed(b *testing.B) {
+	large := fixture.LargeWithLimits(5000, benchmarkJobs)
+	var alerts []config.Alert
+	var centre alert.Centre
+	for i := range 600 {
+		m := store.Made{Number: int64(i + 1), Kind: []store.MadeKind{store.MadeAlert, store.MadeSummary, store.MadeBoard}[i%3],
+			To: chat.Destination{Platform: chat.Slack, ID: fmt.Sprint("C", i/3)}}
+		if centre.Made = append(centre.Made, alert.Made{Made: m}); m.Kind == store.MadeAlert {
+			alerts = append(alerts, config.Alert{Name: m.Name(), When: fmt.Sprintf("pending jobs > 5 account acct%03d", i/3)})
+		}
+	}
+	r := newRig(b, alerts...)
+	r.options.Centre = func() alert.Centre { return centre }
+	r.restart(0)
+	request, err := r.questions().Parse("alerts", nil)
+	must(b, err)
+	given := facts.Facts{Now: large.NodesAt, Clusters: []facts.Cluster{{Cluster: slurmstate.Cluster{Name: "lab", Snapshot: large}}}}
+	for b.Loop() {
+		if text := r.plain(r.do(alice, request, given).Reply); !strings.Contains(text, "592 more rows") {
+			b.Fatal(text)
+		}
 	}
 }
 
