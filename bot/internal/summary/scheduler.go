@@ -83,8 +83,8 @@ func (s *Scheduler) Run(ctx context.Context) {
 
 // step makes the summaries that are due, and says how long nothing more will be.
 func (s *Scheduler) step(ctx context.Context, patient bool) (time.Duration, error) {
-	schedules, now := *s.schedules.Load(), time.Now()
-	states, err := s.states(ctx, schedules, now)
+	schedules, now := s.schedules.Load(), time.Now()
+	states, err := s.states(ctx, *schedules, now)
 	if err != nil {
 		return longestSleep, err
 	}
@@ -93,13 +93,18 @@ func (s *Scheduler) step(ctx context.Context, patient bool) (time.Duration, erro
 	if !s.announceBars(ctx, patient) {
 		wake = now.Add(time.Second)
 	}
-	for i, schedule := range schedules {
+	for i, schedule := range *schedules {
 		due := states[i].Due
 		switch {
 		case due.After(now):
 		case patient && slices.ContainsFunc(clustersOf(schedule.Summary, s.options.Facts()), schedule.awaits):
 			due = now.Add(time.Second)
 		default:
+			// Hundreds may be due at once, and meanwhile this one may have been removed.
+			if giveWay(ctx, s.options.Store); s.schedules.Load() != schedules || ctx.Err() != nil {
+				return 0, errors.Join(errs...)
+			}
+			now = time.Now()
 			errs, due = append(errs, s.post(ctx, schedule, states[i], now)), schedule.next(now)
 		}
 		if due.Before(wake) {
