@@ -13,6 +13,7 @@ import (
 	"slurmbot/bot/internal/history"
 	"slurmbot/bot/internal/store"
 	"slurmbot/config"
+	"slurmbot/slurmstate"
 	"slurmbot/slurmstate/source"
 )
 
@@ -44,6 +45,9 @@ func Import(ctx context.Context, console Console, options ImportOptions) (err er
 	since, _, err := history.ParsePeriod(asked, "", now)
 	if err == nil && !since.Before(now) {
 		err = fmt.Errorf("--since %s is not in the past", asked)
+	}
+	if back, isLength := slurmstate.ParseDuration(asked); isLength && back >= 24*time.Hour { // a first day in part would pass for whole
+		since = time.Date(since.Year(), since.Month(), since.Day(), 0, 0, 0, 0, cfg.Timezone)
 	}
 	chosen := cfg.Clusters
 	if options.Cluster != "" && err == nil {

@@ -33,6 +33,8 @@ func TestRealEndsAreToldAsTheyHappened(t *testing.T) {
 		"job 84":                "50 cancelled|NOT --array",
 		"job 85":                "before its script began|folder",
 		"my failed jobs":        "4 failed jobs|62 |63 |70 |85 ",
+		"my timed-out jobs":     "1 timed-out job|62 |NOT 63 ",
+		"my oom jobs":           "1 out-of-memory job|63 |NOT 62 ",
 		"jobs bob today":        "with a failed step",
 		"failed jobs yesterday": "no failed jobs",
 	} {

@@ -25,6 +25,7 @@ func (e *GPUEvidence) Judge(last *GPUUse) *GPUUse {
 			n := nodeInquiry{node: node, view: view, holders: holders[node.Name], window: e.Window, before: before}
 			n.attribute(e.snapshot.Queue.Whole())
 			now = n.judge(vacated[node.Name])
+			now.reported = true
 		}
 		if len(now.sizes) == 0 { // a GPU keeps its size while its exporter is down
 			now.sizes = before.sizes

@@ -51,6 +51,7 @@ func (j *Job) RunningSince() time.Time {
 
 // nodeUse is what is known of a node, whoever is on it.
 type nodeUse struct {
+	reported bool
 	// sizes has the memory of each whole GPU.
 	sizes []MiB
 	// strays work though Slurm has given them to nobody. unexplained has done so, and has not rested since.
@@ -184,6 +185,9 @@ func (s *Snapshot) WithGPUUse(use *GPUUse) *Snapshot {
 	next.GPUUse, next.gpuSizes = use, sizeGPUs(s.Nodes, s.Site.GPUMemory, use)
 	return next
 }
+
+// Reports reports whether some exporter has series for the node.
+func (u *GPUUse) Reports(node string) bool { return u.on(node).reported }
 
 func (u *GPUUse) on(node string) nodeUse {
 	if u == nil {

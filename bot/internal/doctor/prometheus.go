@@ -44,4 +44,13 @@ func checkGPUUse(r *report, cluster config.Cluster, snapshot *slurmstate.Snapsho
 				plain(chat.Count(exporter.Ambiguous, "node")))
 		}
 	}
+	var silent []string
+	for _, node := range withGPUs {
+		if !use.Reports(node.Name) {
+			silent = append(silent, node.Name)
+		}
+	}
+	if len(silent) > 0 && use.MatchedNodes() > 0 {
+		r.warn("no exporter reports for %.200s, so the use of GPUs there is unknown\nHave Prometheus scrape one there.", slurmstate.CompressHostlist(silent))
+	}
 }

@@ -4,19 +4,37 @@ import (
 	"slices"
 	"strings"
 
+	"slurmbot/bot/internal/chat"
+	"slurmbot/bot/internal/facts"
 	"slurmbot/bot/internal/grammar"
+	"slurmbot/bot/internal/question"
 )
 
 // gpuUse asks what shows how hard the GPUs work that a job or a node has.
 func gpuUse(d *draft) proposal {
+	p := d.showingGPUUse()
+	if p.instead == nil && d.hasSignOfWork() && !slices.ContainsFunc(d.clusters, func(c facts.Cluster) bool { return c.Snapshot.GPUUse != nil }) {
+		line := chat.Textf("I see who holds a GPU, but not how hard it works: that takes `prometheus` in my config.")
+		p.instead, p.family = question.Fail(question.Unreadable, line).Offering(p.asks...), ""
+	}
+	return p
+}
+
+// hasSignOfWork tells "is 61 really using its gpus" from "how many gpus is 61 using".
+func (d *draft) hasSignOfWork() bool {
+	return d.hasWord("actually really hard load loaded saturated saturating idle working computing activity smi nvidia-smi nvtop gpustat efficiency") ||
+		d.any(func(t *term) bool { return strings.HasPrefix(t.word, "util") })
+}
+
+func (d *draft) showingGPUUse() proposal {
 	switch {
 	case d.names(node):
 		return oneNode(d)
 	case d.has(jobID, jobName) || d.says(grammar.Job) || d.hasWord("run") && d.says(grammar.Mine):
-		return d.aboutJob(jobQuestion{"How hard do job %s's GPUs work?", "job", "", isRunning})
+		return d.aboutJob(jobQuestion{"How are job %s and its GPUs doing?", "job", "", isRunning})
 	case d.speaksOfSelf():
 		d.tolerate(gpuType, number)
-		return asking("How hard do my jobs' GPUs work?", "my jobs")
+		return asking("How hard do my jobs' GPUs work?", "my running jobs with gpus")
 	}
 	return wasted(d)
 }

@@ -27,7 +27,7 @@ func (d *draft) stateAsked() string {
 	add(d.says(grammar.Pending) && !d.hasPhrase("i queued") || notStarted || d.hasPhrase("in queue,still in") && !d.hasWord("anything everything"), "pending")
 	add(d.says(grammar.Running) && !d.hasWord("going alive still") || d.denies(grammar.Pending) ||
 		holdsSome && !d.says(grammar.Pending), "running")
-	add(d.says(failed) && !d.hasPhrase(eitherEnd), "failed")
+	add(d.says(failed) && !d.hasPhrase(eitherEnd), d.failureAsked())
 	add(d.says(failed) && d.hasPhrase(eitherEnd), "finished")
 	add(d.says(held), "held")
 	add(d.hasWord("cancelled canceled") && !d.says(failed), "cancelled")
@@ -40,12 +40,23 @@ func (d *draft) stateAsked() string {
 	return states[0]
 }
 
+// failureAsked is the word for the one kind of failure that is named, or for any.
+func (d *draft) failureAsked() string {
+	switch late, large := d.hasWord("timedout timeout timeouts walltime"), d.hasWord("oom ooms oomed memory ram"); {
+	case late == large || d.hasWord("or"):
+		return "failed"
+	case late:
+		return "timed-out"
+	}
+	return "out-of-memory"
+}
+
 func myJobs(d *draft) proposal {
 	if d.speaksOfOwnGroup() {
 		return queue(d)
 	}
 	namesOther := d.names(user) && d.known.IsUser(d.firstNamed(user)) && d.firstNamed(user) != d.login()
-	if namesOther || !d.speaksOfSelf() || d.denies(grammar.Mine, me) && d.says(except) {
+	if namesOther || !d.speaksOfSelf() && !d.hasWord("history") || d.denies(grammar.Mine, me) && d.says(except) {
 		return queue(d)
 	}
 	d.takeIf(func(t *term) bool { return t.role == user && t.Text == d.login() })
@@ -90,6 +101,9 @@ func (d *draft) inOwnGroup(propose func(account string) proposal) (all proposal)
 func queue(d *draft) proposal {
 	if d.speaksOfOwnGroup() {
 		return d.inOwnGroup(func(account string) proposal { return d.jobList(whose{account: account}) })
+	}
+	if d.hasWord("history") && !d.has(user, account, partition, jobName) {
+		return d.jobList(whose{mine: true}) // as sacct takes it
 	}
 	excepted := d.takeExcepted(user).written(", ")
 	if d.denies(grammar.Mine, me) {
@@ -160,7 +174,7 @@ func (d *draft) jobList(of whose) proposal {
 	asksOfThen := d.namesPeriod() && !d.hasWord("now rn currently still are is am") || d.hasPhrase("did i,have i run,did {user},did {account}")
 	ofThePast := state == "" && (my+owner != "" && (d.says(earlier) || d.hasWord("recent week")) || asksOfThen && (my+owner+of.account != "" || d.hasWord("ran did") || d.has(account)))
 	switch {
-	case state == "failed" || state == "finished" || state == "cancelled":
+	case hasWord("failed timed-out out-of-memory finished cancelled", state) && state != "":
 		period = d.period()
 	case ofThePast:
 		period = cmp.Or(d.period(), "24h")
@@ -236,6 +250,9 @@ func why(d *draft) proposal {
 	d.serve(bindingSenses...)
 	if d.hasWord("sooner faster quicker instead") { // it is judged as it was submitted
 		d.silentOn(grammar.Node, nodes, grammar.CPU, grammar.Memory, ram)
+	}
+	if d.hasPhrase("long has,long have") && !d.says(grammar.Why) {
+		return d.aboutJob(jobQuestion{"How long has job %s waited?", "job", "elapsed", isWaiting})
 	}
 	if !d.says(grammar.Why) && (d.says(grammar.When) || d.hasWord("eta estimate estimated expected") || d.hasPhrase("how long,how soon,what time")) {
 		return d.aboutJob(jobQuestion{"When will job %s start?", "why", "start", isWaiting})

@@ -28,7 +28,7 @@ func (f *finder) terms(text string) terms {
 	var ts terms
 	all := split(text, f.known)
 	if !f.learning {
-		all = f.markPeriod(all)
+		all = f.markPeriods(all)
 	}
 	for _, t := range all {
 		ts = append(ts, f.parted(t)...)

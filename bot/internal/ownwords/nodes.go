@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"slurmbot/bot/internal/chat"
 	"slurmbot/bot/internal/grammar"
@@ -43,6 +44,9 @@ func oneNode(d *draft) proposal {
 		if fact.asked {
 			facts = append(facts, fact.word)
 		}
+	}
+	if d.says(grammar.Down, grammar.Drained, grammar.Up) || d.hasWord("fixed repaired back") { // the node's state comes first
+		facts = nil
 	}
 	if slices.Contains(facts, "jobs") && (d.says(grammar.When, finished) || d.hasPhrase("how long")) {
 		facts = facts[:1] // which says when they end
@@ -160,6 +164,7 @@ func idleNodes(d *draft) proposal {
 	d.takeIf(func(t *term) bool { return t.role == number && t.Number == 1 })
 	features := d.take(feature)
 	kind, rest := d.takeNodeFilter()
+	rest = strings.Replace(rest, "memory ", "ram ", 1) // all of an idle node's can be had, whatever its cache holds
 	place := led("in", d.takeOne(partition))
 	var all proposal
 	for i := range max(1, len(features)) {

@@ -20,7 +20,7 @@ func usage(d *draft) proposal {
 		return asking(sentence("How many hours", cmp.Or(onlyIf(my != "", "did I use"), "were used"), aside(sentence(of, place, period, by)))+"?",
 			my, "usage", of, place, period, by)
 	}
-	compares := d.says(grammar.Who, others, grammar.Top) || d.hasWord("than versus vs compared everyone everybody")
+	compares := d.says(grammar.Who, others, grammar.Top) || d.hasWord("than versus vs compare compared everyone everybody")
 	switch named := d.take(user, account); {
 	case d.speaksOfOwnGroup():
 		return d.inOwnGroup(func(name string) proposal { return ask("", led("account", name)) })
@@ -30,7 +30,7 @@ func usage(d *draft) proposal {
 		by = cmp.Or(by, onlyIf(named[0].role == account, "by account"))
 	case len(named) == 1: // a name that the queue lacks may be either to history
 		return ask("", sentence(onlyIf(d.known.IsUser(named[0].Text), "user"), named[0].written))
-	case !compares && (d.hasPhrase("did i,have i,i used,i use,i spent,i burn,i burned,am i") || d.says(grammar.Mine) && !d.hasWord("our") &&
+	case (!compares || d.hasWord("compare")) && (d.hasPhrase("did i,have i,i used,i use,i spent,i burn,i burned,am i") || d.says(grammar.Mine) && !d.hasWord("our") &&
 		!d.hasPhrase("my advisor,my pi,my boss,my supervisor,my report,my slides,my talk")):
 		return ask("my", "")
 	}

@@ -11,15 +11,19 @@ import (
 // anyDay stands for a date or a month, which the scorer is to take as it takes a day of the week.
 const anyDay = "monday"
 
-// markPeriod gives the terms of a period its words for a command. A date becomes one term, lest it pass for numbers and names.
-func (f *finder) markPeriod(ts terms) terms {
+// markPeriods gives the terms of each period its words for a command. A date becomes one term, lest it pass for numbers and names.
+func (f *finder) markPeriods(ts terms) terms {
 	texts := make([]string, len(ts))
 	for i, t := range ts {
 		texts[i] = onlyIf(!t.Quoted(), t.Text)
 	}
 	found, is := grammar.FindPeriod(texts, f.known)
-	if !is || found.To-found.From == 1 && (ts[found.From].word == "may" || ts[found.From].role != "") {
+	if !is {
 		return ts
+	}
+	rest := f.markPeriods(ts[found.To:])
+	if ts = ts[:found.To:found.To]; found.To-found.From == 1 && (ts[found.From].word == "may" || ts[found.From].role != "") {
+		return append(ts, rest...)
 	}
 	named, said := ts[found.From:found.To], strings.Join(texts[found.From:found.To], " ")
 	for i := range named {
@@ -29,7 +33,7 @@ func (f *finder) markPeriod(ts terms) terms {
 	}
 	if found.Period.Length > 0 || !named.any(func(t *term) bool { return t.role != "" || !f.isEveryday(t.word) || f.isRare(t.word) }) ||
 		named.any(func(t *term) bool { return hourOfDay.MatchString(t.word) || t.word == "ago" }) {
-		return ts
+		return append(ts, rest...)
 	}
 	date := term{period: named[0].period, ends: named[len(named)-1].ends}
 	date.setWord(anyDay)
@@ -37,15 +41,20 @@ func (f *finder) markPeriod(ts terms) terms {
 	if named[0].among("since from between in on during over for") {
 		found.From++
 	}
-	return slices.Concat(ts[:found.From], terms{date}, ts[found.To:])
+	return slices.Concat(ts[:found.From], terms{date}, rest)
 }
 
 // period takes a stretch of the past, as a command writes it, or is "".
 func (d *draft) period() string {
-	if named := d.takeIf(func(t *term) bool { return t.period != "" }); len(named) > 0 && named[0].period == "last night" {
-		return "since last night" // whoever asks in the morning also wants to know of 9:30
-	} else if len(named) > 0 {
-		return named[0].period
+	at := d.index(func(t *term) bool { return t.period != "" && !t.background })
+	if at < 0 {
+		at = d.index(func(t *term) bool { return t.period != "" })
+	}
+	if words := d.at(at).period; words != "" {
+		d.takeIf(func(t *term) bool { return t.period == words })
+		d.silentOnPeriod() // a second one
+		// Whoever asks in the morning about the night also wants to know of 9:30.
+		return onlyIf(words == "last night", "since ") + words
 	}
 	for i, t := range d.terms {
 		if t.role == duration {

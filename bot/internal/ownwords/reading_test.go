@@ -290,6 +290,8 @@ func TestATwistIsNotAnsweredAsIfItWereNotThere(t *testing.T) {
 		"who has the most pending jobs":             "~Do you mean one of these?",
 		"what depends on 61":                        "~[Which jobs wait?: pending jobs]",
 		"pending jobs yesterday":                    "~Do you mean one of these?",
+		"send me a summary every morning":           "~An admin can schedule one",
+		"biggest job right now":                     "~Do you mean one of these?",
 		"summary yesterday":                         "~Do you mean one of these?",
 		"jobs submitted today":                      "~Do you mean one of these?",
 		"i need 2 h100 and 2 a100 together":         "~Do you mean one of these?",
@@ -312,11 +314,16 @@ func TestSlurmsWordsAreExplained(t *testing.T) {
 
 func TestThePastInOwnWords(t *testing.T) {
 	alice(t).expect(map[string]string{
-		"what did bob run yesterday":                     "ran jobs user bob yesterday",
-		"which of my jobs crashed on 3 november 2025":    "my failed jobs 2025-11-03",
-		"how many gpu hours did i burn last month":       "my usage last month",
-		"how much did bob use last week":                 "usage user bob last week",
-		"who used the most gpu hours this year":          "usage this year by user",
+		"what did bob run yesterday":                    "ran jobs user bob yesterday",
+		"which of my jobs crashed on 3 november 2025":   "my failed jobs 2025-11-03",
+		"how many gpu hours did i burn last month":      "my usage last month",
+		"how much did bob use last week":                "usage user bob last week",
+		"who used the most gpu hours this year":         "usage this year by user",
+		"how many of my jobs timed out this month":      "my timed-out jobs this month",
+		"which of my jobs ran out of memory last month": "my out-of-memory jobs last month",
+		"compare my usage in november and december":     "~how “december” comes into it",
+		"job history":                                    "my ran jobs 24h",
+		"how long has 79 been waiting":                   "job 79 elapsed",
 		"how do the hours split across the partitions":   "usage by partition",
 		"where did 73 write its output":                  "job 73 log",
 		"print the last lines of the log of 73":          "~I never open one. I can tell where it is. [Where is job 73's log?: job 73 log]",
@@ -338,7 +345,7 @@ func TestIdleGPUsInOwnWords(t *testing.T) {
 	alice(t).expect(map[string]string{
 		"is somebody holding h100s without using them": "wasted gpus h100",
 		"have i left a gpu doing nothing":              "my wasted gpus",
-		"is 61 really using its gpus":                  "job 61",
+		"is 61 really using its gpus":                  "~that takes prometheus in my config. [How are job 61 and its GPUs doing?: job 61]",
 		"are there any idle gpus just now":             "free gpus",
 	})
 }

@@ -89,7 +89,7 @@ func change(d *draft) proposal {
 	case d.hasWord("extend longer time") || d.says(grammar.Limit):
 		how = admin("scontrol update job="+id, "timelimit=TIME")
 	case d.hasWord("priority bump front prioritize prioritise"):
-		how = admin("scontrol top", id)
+		how = admin("scontrol update job="+id, "priority=NUMBER")
 	case d.hasWord("move switch") && (d.has(partition) || d.says(grammar.Partition)):
 		how = run("scontrol update job="+id, "partition="+cmp.Or(onlyIf(d.known.IsPartition(d.firstNamed(partition)), d.firstNamed(partition)), "NAME"))
 	case d.hasWord("submit run launch start sbatch"):

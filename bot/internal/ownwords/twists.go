@@ -44,9 +44,12 @@ var twists = []twist{
 	{isHourToCome, "free gpus,free cpus,status,nodes", func(string) chat.Text {
 		return chat.Textf("I can tell how things stand now, but not at another time. Do you mean one of these?")
 	}, []question.Choice{{Label: "Which jobs end first?", Command: "running jobs by end"}}},
+	{func(ts terms, i int) bool { return ts[i].among("every each") && !ts.at(i+1).namesSubject() }, "summary", func(string) chat.Text {
+		return chat.Textf("An admin can schedule one, with `summary here at 9:00 daily`. Do you want one now?")
+	}, nil},
 	{isAboutAnotherDay, "node", unplaced, nil},
 	{func(ts terms, i int) bool { return ts[i].word == "only" && ts.at(i+1).among("one person user") }, "jobs", unplaced, nil},
-	{isSizeOfJobs, "jobs", unplaced, nil},
+	{isSizeOfJobs, "jobs,top", unplaced, nil},
 	{among("least fewest lowest smallest"), "top,jobs,nodes,usage", unplaced, nil},
 	{among("faster fastest slowest newest best"), "free gpus,nodes,where,partitions", unplaced, nil},
 	{isMultiple, "free gpus,nodes,fit," + ofOneJob, unplaced, nil},

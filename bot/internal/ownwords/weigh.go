@@ -194,7 +194,7 @@ func (v verdict) doubt() chat.Text {
 		return chat.Textf("I cannot leave out “%.40s” there. Do you mean one of these?", best.leftOver[0].Text)
 	case len(best.leftOver) > 0 && best.leftOver[0].role != options:
 		return unplaced(best.leftOver[0].Text)
-	case slices.ContainsFunc(v.ranked, func(w weighed) bool { return w.family == declined && w.chance >= plausible }):
+	case best.family == declined:
 		return chat.Textf("I only read Slurm's GPUs, nodes and jobs, and change nothing. Do you mean one of these?")
 	}
 	return chat.Textf("I am not sure what you are asking. Do you mean one of these?")

@@ -29,7 +29,8 @@ func change(job *slurmstate.Job) chat.Text {
 	case outcome == slurmstate.JobOutOfMemory || job.StepAtFault().Value.KilledForMemory:
 		had := chat.If(job.Size.Memory.Value > 0, chat.Textf("It had %s%s%s.", job.Size.Memory.Value,
 			chat.If(job.Size.Nodes > 1, chat.Textf(" over %d nodes", job.Size.Nodes)), chat.If(job.FilledMemory(), chat.Textf(" and used it all"))))
-		return chat.Join([]chat.Text{had, moreMemory}, " ")
+		peak := job.Reported().PeakMemory.Value
+		return chat.Join([]chat.Text{had, chat.If(peak > job.Size.Memory.Value, chat.Textf("Slurm saw it reach %s.", peak)), moreMemory}, " ")
 	case job.LikelyKilledForMemory():
 		return chat.Textf("It had filled its %s, so it was likely killed for memory. %s", job.Size.Memory.Value, moreMemory)
 	case outcome == slurmstate.JobTimeout:

@@ -157,7 +157,7 @@ func GPUUseNote(use *slurmstate.GPUUse, rows []GPURow, now time.Time) chat.Text 
 		return chat.If(len(rows) > 0, GPUUseAge(use, now))
 	}
 	return chat.Join([]chat.Text{
-		chat.If(unknown > 0, chat.Textf("The use of %s is unknown: no samples are surely %s.", chat.Count(unknown, "GPU"), chat.Plural(unknown, "its own", "theirs"))),
+		chat.If(unknown > 0, chat.Textf("The use of %s is unknown: Prometheus has no fresh samples that I can tie to %s.", chat.Count(unknown, "GPU"), chat.Plural(unknown, "it", "them"))),
 		GPUUseAge(use, now),
 	}, " ")
 }

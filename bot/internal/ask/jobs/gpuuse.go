@@ -28,6 +28,9 @@ func (f foundJob) addGPUUse(reply *chat.Reply, now time.Time, page chat.Page) {
 		return []chat.Text{chat.Quote(r.GPUs[0].Node), r.Which()}
 	})
 	reply.Add(phrase.GPUUseNote(use, rows, now))
+	if job := f.only(); use != nil && len(rows) == 0 && job != nil && job.State.Active() && sharesGPU(job) {
+		reply.Addf("It shares its GPU, whose figures cannot tell what this job does.")
+	}
 }
 
 func jobAndPlace(r phrase.GPURow) []chat.Text {

@@ -37,12 +37,27 @@ const (
 	Cancelled Ending = "cancelled"
 	Finished  Ending = "finished"
 	Ran       Ending = "ran"
+	// These two are kinds of failure.
+	TimedOut    Ending = "timed-out"
+	OutOfMemory Ending = "out-of-memory"
 )
+
+// takes reports whether a job that has ended did so in this way.
+func (e Ending) takes(job *slurmstate.Job) bool {
+	if e == OutOfMemory {
+		return job.Outcome() == slurmstate.JobOutOfMemory
+	}
+	return e == Finished || e == Ran || slices.Contains(e.states(), job.State)
+}
 
 func (e Ending) states() []slurmstate.JobState {
 	switch e {
 	case Failed:
 		return slurmstate.FailedStates()
+	case TimedOut:
+		return []slurmstate.JobState{slurmstate.JobTimeout}
+	case OutOfMemory: // without cgroups, Slurm calls it FAILED
+		return []slurmstate.JobState{slurmstate.JobOutOfMemory, slurmstate.JobFailed}
 	case Cancelled:
 		return []slurmstate.JobState{slurmstate.JobCancelled}
 	}
@@ -66,7 +81,7 @@ const lately = 24 * time.Hour
 func (Jobs) Kind() question.Kind {
 	return question.Kind{
 		Name:    "jobs",
-		Usage:   "[my] [running | pending | held | failed | finished] jobs [USER] [account NAME] [PERIOD] | queue [PARTITION]",
+		Usage:   "[my] [running | pending | held | failed | timed-out | out-of-memory | finished] jobs [USER] [account NAME] [PERIOD] | queue [PARTITION]",
 		Summary: "Jobs, with what needs action first", Examples: []string{"my jobs", "my failed jobs", "jobs bob", "jobs bob yesterday", "queue", "pending"},
 		Common: 6, Menu: question.Menu("jobs", "jobs", chat.Option{Name: "user", Description: "A login", Prefix: "user "}, question.PartitionOption),
 		Match: func(s *grammar.Sentence) bool {

@@ -79,6 +79,9 @@ var endings = map[string]Ending{
 	"finished": Finished, "ended": Finished, "done": Finished, "completed": Finished, "complete": Finished,
 }
 
+// failures holds words that are not of the lexicon, for the same reason as "held".
+var failures = map[string]Ending{"timed-out": TimedOut, "timedout": TimedOut, "timeout": TimedOut, "out-of-memory": OutOfMemory, "oom": OutOfMemory}
+
 func (q *Jobs) readState(s *grammar.Sentence) {
 	q.Waiting, q.Running = s.Take(grammar.Pending), s.Take(grammar.Running)
 	q.ByEnd = s.TakeFirst(func(t *grammar.Token) bool { return t.After == "by" && strings.EqualFold(t.Text, "end") && !q.Waiting }).Used
@@ -87,6 +90,11 @@ func (q *Jobs) readState(s *grammar.Sentence) {
 	q.Held = s.SaysFiller("held") && s.TakeFirst(func(t *grammar.Token) bool { return strings.EqualFold(t.Text, "held") }).Used
 	ending := s.TakeFirst(func(t *grammar.Token) bool { return t.Concept == grammar.End && endings[strings.ToLower(t.Text)] != "" })
 	q.Ended = endings[strings.ToLower(ending.Text)]
+	if kind := s.TakeVerbatim(func(t *grammar.Token) bool {
+		return (q.Ended == "" || q.Ended == Failed) && !t.Quoted() && failures[strings.ToLower(t.Text)] != "" && !s.Known.IsUser(t.Text) && !s.Known.IsPartition(t.Text)
+	}); kind != "" {
+		q.Ended = failures[strings.ToLower(kind)]
+	}
 	if q.Ended != "" && (q.Waiting || q.Running || q.Held) || q.Held && q.Running {
 		s.Fail(chat.Textf("I list running, waiting, held and ended jobs one kind at a time. `my jobs` has some of each."))
 	}

@@ -157,7 +157,7 @@ func (l *jobList) endedAs(ending Ending, c *facts.Cluster, job *slurmstate.Job) 
 	case ending == "" || !job.State.Ended() && job.State != "" || job.Ends.Before(from):
 		return false
 	case job.Ends.Before(to) || toNow:
-		return ending == Finished || ending == Ran || slices.Contains(ending.states(), job.State)
+		return ending.takes(job)
 	}
 	return ending == Ran && job.RunTime(job.Ends).Known && job.Started.Before(to)
 }

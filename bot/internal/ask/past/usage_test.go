@@ -26,11 +26,11 @@ func TestUsageRanksAndTotals(t *testing.T) {
 	s := withUsage(scene.Lab(t), facts.ByUser, facts.UsageGaps{Observed: true},
 		facts.UsageRow{Name: "bob", CPUHours: 27400}, facts.UsageRow{Name: "alice", CPUHours: 312.4, GPUHours: 2.54},
 		facts.UsageRow{Name: "carol", CPUHours: 0.01})
-	s.Says("usage 7d", "Use in the last 7d: 2.5 GPU hours and 28k CPU hours\n"+
-		"user   GPU h  CPU h\nalice    2.5    312\nbob        0    27k\ncarol      0   <0.1\n", "NOT did not observe")
+	s.Says("usage 7d", "Use in the last 7d: 2.5 GPU hours and 27712 CPU hours\n"+
+		"user   GPU h  CPU h\nalice    2.5    312\nbob        0  27400\ncarol      0   <0.1\n", "NOT did not observe")
 	s.Prints("usage 7d", "usage.cpu_hours", "312.4 27400 0.01")
 	s.Private, s.Login = true, "carol"
-	s.Says("usage 7d", "28k CPU hours", "carol", facts.Withheld, "NOT alice", "NOT bob")
+	s.Says("usage 7d", "27712 CPU hours", "carol", facts.Withheld, "NOT alice", "NOT bob")
 }
 
 func TestUsageByTypeDividesNoCPUs(t *testing.T) {

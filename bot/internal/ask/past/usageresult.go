@@ -220,13 +220,13 @@ func (u UsageResult) Caveats() []chat.Text {
 	return lines
 }
 
-// roundFigure writes 0, <0.1, 2.5, 314, 27k or 1.2M.
+// roundFigure writes 0, <0.1, 2.5, 27314, 270k or 1.2M.
 func roundFigure(figure float64) chat.Text {
 	unit := ""
 	switch {
 	case figure >= 999_500:
 		figure, unit = figure/1e6, "M"
-	case figure >= 10_000:
+	case figure >= 100_000:
 		figure, unit = figure/1e3, "k"
 	case figure > 0 && figure < 0.05:
 		return chat.Quote("<0.1")
