@@ -30,6 +30,9 @@ func fillStore(t *testing.T) []byte {
 	for _, words := range []string{"i am alice", "watch 8 v100 4h", "watch job 79", "watch my jobs", "watch node hop02", "mute silenced 3650d"} {
 		r.slack.Slash(r.slack.Member(1), words)
 	}
+	for _, words := range []string{"alert here when nodes down > 50%", "summary here at 9:00 on mondays", "board here", "mute node hop03 3650d"} {
+		r.slack.Slash(r.slack.Member(1).In(r.slack.Channel(2)), words)
+	}
 	for _, p := range r.platforms {
 		p.WaitPosts(p.Channel(1), 1)
 	}
@@ -68,6 +71,9 @@ func TestEveryReleasesStoreOpensWhole(t *testing.T) {
 		wantText(t, name+": the link", ask("whoami").Text, "you are alice")
 		wantText(t, name+": alerts", ask("alerts").Text, "firing, posted", "muted")
 		wantText(t, name+": history", r.Run("export").Out, "alice", "junogpu001", "junogpu002")
+		if filepath.Base(name) != "v1.db" { // which could hold none of these
+			wantText(t, name+": what was made in chat", ask("alerts in full").Text, "chat-1", "nodes down > 50%", "chat-2", "Mondays", "chat-3", "hop03")
+		}
 		r.Stop()
 		if posts := r.slack.Posts(r.slack.Channel(1)); len(posts) > 0 {
 			t.Errorf("%s: an alert was posted again: %s", name, posts[0].Text)

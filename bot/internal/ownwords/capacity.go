@@ -65,7 +65,8 @@ func gpuMemory(d *draft) proposal {
 	switch {
 	case d.names(node):
 		return oneNode(d)
-	case d.has(size) && (d.says(grammar.Free, grammar.AtLeast) || !d.has(gpuType)):
+	case d.has(size) && (d.says(grammar.Free, grammar.AtLeast) || !d.has(gpuType)),
+		d.names(gpuType) && !d.known.IsGPUType(d.firstNamed(gpuType)) && !d.known.IsFeature(d.firstNamed(gpuType)): // which says that there is none
 		return freeGPUs(d)
 	}
 	d.tolerate(size, number)

@@ -202,9 +202,6 @@ func (f *finder) spell(t *term) {
 	if t.role == node && strings.Contains(t.Text, "[") || t.role == partition && grammar.PartitionWord(t.Text) == t.Text {
 		t.written = t.Text
 	}
-	if t.role == gpuType && !f.known.IsGPUType(t.Text) && f.isEveryday(t.Text) { // or a button with it would be read as a sentence
-		t.written = grammar.Quoted(t.Text)
-	}
 }
 
 // spellType drops the s of a100s, and keeps that of l40s.
