@@ -13,6 +13,7 @@ type Forecasts func() Forecaster
 type Forecaster interface {
 	// Wait is the time from now for a job that does not start at once, and has been free to start since its Eligible.
 	// With no Eligible, it is one that would be submitted now. With one yet to come, it may start at once then.
+	// With no CPUs or no memory, it has what such jobs usually ask for.
 	Wait(job *slurmstate.Job, now time.Time) Forecast
 	// Pool sums up the waits there that ended in a period.
 	Pool(pool Pool, from, to time.Time) PoolWaits

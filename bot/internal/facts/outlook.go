@@ -47,7 +47,7 @@ func (c Cluster) outlookOf(p slurmstate.Prospect, now time.Time) *Outlook {
 		return o
 	}
 	waitFrom := func(free time.Time) Forecast {
-		job := p.Job
+		job := asSaid(&p)
 		job.Eligible = free
 		return c.Forecaster().Wait(&job, now)
 	}
@@ -71,6 +71,21 @@ func (c Cluster) outlookOf(p slurmstate.Prospect, now time.Time) *Outlook {
 		o.Within, o.Reservation = RoundedUp(waitFrom(later).Within), reservation
 	}
 	return o
+}
+
+// asSaid leaves out of a request's job the CPUs and memory that are only Slurm's defaults.
+func asSaid(p *slurmstate.Prospect) slurmstate.Job {
+	job, want := p.Job, &p.Want
+	if job.ID != (slurmstate.JobID{}) {
+		return job
+	}
+	if want.CPUs+want.CPUsPerTask+want.CPUsPerGPU+want.Tasks == 0 && !want.Exclusive && job.Size.TotalGPUs() > 0 {
+		job.Size.CPUs = 0
+	}
+	if want.Memory == (slurmstate.Memory{}) && !want.AllMemory {
+		job.Size.Memory = slurmstate.Optional[slurmstate.MiB]{}
+	}
+	return job
 }
 
 // RoundedUp gives a wait no more digits than a forecast is good for.

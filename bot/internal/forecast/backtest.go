@@ -46,7 +46,7 @@ func (s *Score) add(wait, bound int64) {
 	}
 	s.Count, s.Coverage.Known, s.Loss.Known = s.Count+1, true, true
 	towards(&s.Coverage.Value, held, s.Count, s.Count)
-	towards(&s.Loss.Value, max(share*miss, (share-1)*miss), s.Count, s.Count)
+	towards(&s.Loss.Value, loss(miss), s.Count, s.Count)
 }
 
 // Replay sorts the jobs, forecasts each from what came before it, and scores the bounds. It reports each job to progress.

@@ -40,5 +40,7 @@ func (b baseline) bound(j *Job) (seconds int64, known bool) {
 // fourInFive sorts at least four waits, and gives the one that the next is within with a chance of 4 in 5.
 func fourInFive(waits []int64) int64 {
 	slices.Sort(waits)
-	return waits[(4*(len(waits)+1)+4)/5-1]
+	return fourInFiveOf(waits)
 }
+
+func fourInFiveOf(sorted []int64) int64 { return sorted[(4*(len(sorted)+1)+4)/5-1] }

@@ -79,13 +79,26 @@ func (f *forecaster) Wait(asked *slurmstate.Job, now time.Time) facts.Forecast {
 	}
 	g, bound := &f.gauges[k], int64(never)
 	for _, job.pool = range pools {
-		var in inputs
-		w := f.queue.find(&job)
-		w.describe(now.Unix(), &in)
-		s := f.network.spread(f.seen.near(in))
-		bound = min(bound, g.bound(k, &s, w))
+		f.fillIn(&job, asked.Size)
+		e := example{job: f.queue.find(&job), at: now.Unix()}
+		e.job.describe(e.at, &e.in)
+		bound = min(bound, g.bound(k, viewOf(&e, &f.network, &f.seen), f.records).seconds)
 	}
 	return facts.Forecast{Within: ahead + time.Duration(bound)*time.Second, Held: g.held, Judged: min(g.judged, lately)}
+}
+
+// fillIn gives a job the CPUs and memory that like jobs usually have, where it leaves them unsaid.
+func (f *forecaster) fillIn(job *Job, said slurmstate.JobSize) {
+	like := f.pasts[keyOf(sameSize, &job.request)]
+	if like.starts == 0 {
+		like = f.pasts[keyOf(samePool, &job.request)]
+	}
+	if said.CPUs == 0 && job.gpus > 0 {
+		job.cpus = max(1, int32(math.Round(math.Expm1(like.cpus))))
+	}
+	if !said.Memory.Known {
+		job.gibibytes = int32(math.Round(math.Expm1(like.gibibytes)))
+	}
 }
 
 // known gives the pool, if enough of its jobs have started. History has the types that jobs got, so a job that takes

@@ -1,6 +1,10 @@
 package forecast
 
-import "math"
+import (
+	"math"
+
+	"slurmbot/bot/internal/facts"
+)
 
 // share is how many forecasts are meant to hold.
 const share = 0.8
@@ -20,6 +24,9 @@ const (
 
 // atOnce is the seconds that a scheduler can take over a job for which there is room.
 const atOnce = 60
+
+// backlog is from how many jobs ahead the record may flatter, as it has only those that started.
+const backlog = 20
 
 // lately is how many forecasts of a kind make up its record.
 const lately = 1000
@@ -42,18 +49,63 @@ type gauge struct {
 	correction   float64
 	latest       [lately]bool
 	judged, held int
+	leashes      map[facts.Pool]*leash
 }
 
-// bound is in seconds.
-func (g *gauge) bound(k kind, s *spread, w *waiter) int64 {
+// estimate is a bound and what it was made from, which are on the scale of ln1p.
+type estimate struct {
+	seconds         int64
+	anchor, network float64
+	// telling is whether its outcome shows if straying from a good anchor pays.
+	telling bool
+}
+
+func (e *estimate) longer() int64 { return 1 + int64(math.Expm1(max(e.anchor, e.network))) }
+
+// view is a job at one moment, and what the network makes of it.
+type view struct {
+	job     *waiter
+	at      int64
+	spread  spread
+	strange bool
+}
+
+func viewOf(e *example, n *network, seen *extent) *view {
+	return &view{e.job, e.at, n.spread(seen.near(e.in)), seen.strange(&e.in)}
+}
+
+// bound is every forecast, in a replay and in a reply.
+func (g *gauge) bound(k kind, v *view, like records) estimate {
+	w, s := v.job, &v.spread
 	least, fewest := -10.0, 0.0
 	if k == blocked {
 		least, fewest = ln1p(atOnce), atOnce
 	}
-	wait := s.quantile(logistic(math.Log(share/(1-share))+min(mostApplied, max(leastApplied, g.correction))), least)
+	anchor, exact := like.anchor(k, w, v.at)
+	e := estimate{anchor: ln1p(anchor), telling: exact}
+	e.network = max(0, s.quantile(logistic(math.Log(share/(1-share))+min(mostApplied, max(leastApplied, g.correction))), least))
+	wait := g.leashes[w.pool].hold(e.anchor, e.network)
+	if w.groups[samePool].waiting.ahead(w.Job) >= backlog {
+		wait = max(wait, e.network)
+	}
+	if v.strange && k != arriving { // what has paid says nothing of such a case
+		wait = max(wait, e.anchor-rings[0])
+	}
 	// A burst's jobs hold or miss together, so the network has seen few true cases, and is too sure of them.
 	wait += 0.27 * ln1p(w.groups[sameUserAndRequest].waiting.ahead(w.Job)/burst)
-	return int64(max(fewest, math.Round(math.Expm1(min(longest, wait)))))
+	e.seconds = int64(max(fewest, math.Round(math.Expm1(min(longest, wait)))))
+	return e
+}
+
+// learn takes in the wait that followed an estimate.
+func (g *gauge) learn(pool facts.Pool, e estimate, wait int64) {
+	if g.leashes == nil {
+		g.leashes = map[facts.Pool]*leash{}
+	}
+	if g.leashes[pool] == nil {
+		g.leashes[pool] = &leash{}
+	}
+	g.leashes[pool].learn(e.anchor, e.network, ln1p(wait))
 }
 
 func (g *gauge) judge(held bool) {

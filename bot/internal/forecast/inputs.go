@@ -31,6 +31,16 @@ func (e *extent) add(in *inputs) {
 	}
 }
 
+// strange reports whether the request or the queue is beyond all examples in some way.
+func (e *extent) strange(in *inputs) bool {
+	for i := userInputs; i < inputCount; i++ {
+		if in[i] < e.low[i] || in[i] > e.high[i] {
+			return true
+		}
+	}
+	return false
+}
+
 // near keeps inputs close to the extent. The network knows nothing of one that has never varied, and would make something up.
 func (e *extent) near(in inputs) *inputs {
 	known := in[0] != 0

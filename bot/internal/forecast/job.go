@@ -36,6 +36,14 @@ type request struct {
 	gibibytes                  int32
 }
 
+// size is a class of requests: by their GPUs or, if they have none, their CPUs.
+func (r *request) size() int32 {
+	if r.gpus > 0 {
+		return log2(r.gpus)
+	}
+	return log4(r.cpus)
+}
+
 // longestLimit stands for no limit, and for one that is not known.
 const longestLimit = 365 * 24 * time.Hour
 

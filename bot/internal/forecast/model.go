@@ -14,6 +14,7 @@ type Model struct {
 	network network
 	seen    extent
 	gauges  [kinds]gauge
+	records records
 	started int
 	pasts   map[groupKey]past
 	details details
@@ -46,7 +47,7 @@ func Learn(ctx context.Context, history []Job, s *slurmstate.Snapshot, now time.
 		return nil, err
 	}
 	r.advance(max(r.now, now.Unix()) + 1)
-	m.network, m.seen, m.gauges, m.started = r.trainer.mean, r.seen, r.gauges, r.starts
+	m.network, m.seen, m.gauges, m.records, m.started = r.trainer.mean, r.seen, r.gauges, r.records, r.starts
 	for key, g := range r.queue {
 		m.pasts[key] = g.past
 	}

@@ -33,7 +33,7 @@ func keyOf(l level, r *request) groupKey {
 	case sameUser:
 		return groupKey{l, request{user: r.user, pool: partition}}
 	case sameSize:
-		return groupKey{l, request{pool: r.pool, cpus: log4(r.cpus), gpus: log2(r.gpus), minutes: log4(r.minutes)}}
+		return groupKey{l, request{pool: r.pool, cpus: r.size(), minutes: log4(r.minutes)}}
 	case samePool:
 		return groupKey{l, request{pool: r.pool}}
 	case sameQOS:
@@ -51,7 +51,14 @@ type group struct {
 
 type groups [levels]*group
 
-type held struct{ jobs, cpus, gpus float64 }
+type held struct {
+	jobs, cpus, gpus float64
+	// due sums the times at which the jobs reach their limits.
+	due int64
+}
+
+// meanLeft is the seconds that the jobs may still run.
+func (h *held) meanLeft(now int64) int64 { return max(0, h.due/int64(max(1, h.jobs))-now) }
 
 // past is what a group keeps of the jobs that have started.
 type past struct {
@@ -61,6 +68,8 @@ type past struct {
 	lastStart         int64
 	// pace counts starts, of which each fades over paceSeconds.
 	pace float64
+	// cpus and gibibytes are means of what the jobs asked for, on the scale of ln1p.
+	cpus, gibibytes float64
 	// peak stands in for the capacity, which history does not tell.
 	peak held
 	// ran and used are means of the latest run times, and of their share of the limit, on the scale of ln1p.
@@ -84,6 +93,8 @@ func (p *past) noteStart(j *Job) {
 	p.lastStart = max(p.lastStart, j.started)
 	towards(&p.quick, p.last, p.starts, 4)
 	towards(&p.slow, p.last, p.starts, 40)
+	towards(&p.cpus, ln1p(j.cpus), p.starts, 40)
+	towards(&p.gibibytes, ln1p(j.gibibytes), p.starts, 40)
 }
 
 func (p *past) noteEnd(j *Job) {
@@ -97,7 +108,8 @@ func (p *past) noteEnd(j *Job) {
 func (g *group) hold(j *Job, sign float64) {
 	r := &g.running
 	r.jobs, r.cpus, r.gpus = r.jobs+sign, r.cpus+sign*float64(j.cpus), r.gpus+sign*float64(j.gpus)
-	g.peak = held{max(g.peak.jobs, r.jobs), max(g.peak.cpus, r.cpus), max(g.peak.gpus, r.gpus)}
+	r.due += int64(sign) * (j.started + 60*int64(j.minutes))
+	g.peak = held{jobs: max(g.peak.jobs, r.jobs), cpus: max(g.peak.cpus, r.cpus), gpus: max(g.peak.gpus, r.gpus)}
 }
 
 // queue is a cluster's jobs at one moment, summed up so that describing one job takes no walk over the others.

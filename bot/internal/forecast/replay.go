@@ -32,6 +32,7 @@ type example struct {
 type replay struct {
 	now      int64
 	queue    queue
+	records  records
 	waiting  []*waiter
 	agenda   agenda
 	starts   int
@@ -50,7 +51,7 @@ type replay struct {
 
 func newReplay() *replay {
 	random := rand.New(rand.NewPCG(1, 2))
-	return &replay{queue: queue{}, random: random, trainer: newTrainer(random)}
+	return &replay{queue: queue{}, records: records{}, random: random, trainer: newTrainer(random)}
 }
 
 // run replays jobs that are in order of arrival, and calls arrived after each.
@@ -107,6 +108,7 @@ func (r *replay) leave(w *waiter) {
 		g.noteStart(w.Job)
 		g.hold(w.Job, 1)
 	}
+	r.records.noteStart(w.Job)
 	if r.onStart != nil {
 		r.onStart(w.Job)
 	}
@@ -140,18 +142,25 @@ func (r *replay) forecast(e *example, asked ...kind) {
 	if r.starts < leastStarts {
 		return
 	}
-	s, j := r.trainer.mean.spread(r.seen.near(e.in)), e.job.Job
+	v, j := viewOf(e, &r.trainer.mean, &r.seen), e.job.Job
 	for _, k := range asked {
-		bound := r.gauges[k].bound(k, &s, e.job)
+		g, from := &r.gauges[k], r.now
+		made := g.bound(k, v, r.records)
 		if r.onForecast != nil {
-			r.onForecast(k, j, r.now, bound)
+			r.onForecast(k, j, from, made.seconds)
 		}
-		switch due := r.now + bound; {
-		case k == blocked && j.left() <= r.now+atOnce:
+		if k == blocked && j.left() <= from+atOnce {
+			continue
+		}
+		// A wait beyond both the anchor and the network's bound has told all that it will.
+		if told := min(j.started, from+made.longer()); made.telling && told <= j.left() {
+			r.at(told, func() { g.learn(j.pool, made, told-from) })
+		}
+		switch due := from + made.seconds; {
 		case j.left() > due:
-			r.at(due, func() { r.gauges[k].judge(false) })
+			r.at(due, func() { g.judge(false) })
 		case j.started != never:
-			r.at(j.started, func() { r.gauges[k].judge(true) })
+			r.at(j.started, func() { g.judge(true) })
 		}
 	}
 }
