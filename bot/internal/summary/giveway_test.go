@@ -16,7 +16,9 @@ func TestASummaryGivesWayToAlertsOnlyWhileTheyGoOut(t *testing.T) {
 		}
 		d.start("UTC", daily("1 0 * * *"))
 		for range 30 {
-			write(func(tx *store.Tx) error { return tx.Enqueue(store.Outgoing{To: second, Origin: store.FromAlert + "down"}) })
+			write(func(tx *store.Tx) error {
+				return tx.Enqueue(store.Outgoing{To: second, Origin: store.FromAlert + "down"})
+			})
 		}
 		time.Sleep(time.Minute - 50*time.Millisecond)
 		for _, alert := range d.waiting(second)[:20] {
