@@ -85,10 +85,11 @@ func TestAJobLogIsReadAsPeopleSaveIt(t *testing.T) {
 }
 
 func TestAJobLogThatCannotBeReadSaysWhy(t *testing.T) {
-	header, _, _ := strings.Cut(madeUpLog, "\n")
+	header, rows, _ := strings.Cut(madeUpLog, "\n")
 	for _, c := range [][2]string{
 		{"", "empty"},
 		{header, "no jobs"},
+		{rows, "without -n"},
 		{"Dear all,\nthe cluster is down.\n", "not sacct's output"},
 		{strings.Repeat("x", 2<<20), "limit of 1 MiB"},
 		{strings.ReplaceAll(madeUpLog, "|", "   "), "--parsable2"},

@@ -67,6 +67,8 @@ type reader struct {
 	rows    int
 	lastID  string
 	sized   bool
+	// sawJob is set if a line above any header looks like a job.
+	sawJob bool
 	// undated holds rows until a later one shows whether the day or the month comes first.
 	undated []row
 	visit   func(*slurmstate.Job)
@@ -74,6 +76,7 @@ type reader struct {
 
 func (r *reader) take(number int, line string) error {
 	if r.header == nil {
+		r.sawJob = r.sawJob || jobLine.MatchString(line)
 		switch h := readHeader(line); {
 		case len(h.missing()) == 0:
 			r.header = h
@@ -115,8 +118,12 @@ func (r *reader) isStep(c *cells) bool {
 	return dotted && (step != "0" || id == r.lastID || c[user] == "")
 }
 
+var jobLine = regexp.MustCompile(`^\W*\d.*\b(COMPLETED|FAILED|CANCELLED|TIMEOUT|RUNNING|PENDING)\b`)
+
 func (r *reader) noHeader() error {
 	switch missing := r.nearest.missing(); {
+	case len(missing) > len(columnNames)-3 && r.sawJob:
+		return errors.New("it has jobs but no header to name the columns; run sacct without -n (--noheader)")
 	case len(missing) > len(columnNames)-3:
 		return errors.New("no line is a header such as JobIDRaw|User|Account, so this is not sacct's output")
 	case r.nearest.separator == " ":

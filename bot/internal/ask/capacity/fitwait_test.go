@@ -90,7 +90,7 @@ func TestWithoutHistory(t *testing.T) {
 	lab.Says("fit 4 h100 8h", "too little history", "slurmbot import", "The nearest that fits now")
 	lab.Prints("fit 4 h100 8h", "forecast", "null")
 	lab.Prints("fit 4 h100 8h", "no_forecast", "too_little_history")
-	lab.Says("waits", "slurmbot import")
+	lab.Says("waits", "slurmbot import", "NOT GPUs in gpu")
 	lab.Prints("waits h100", "waits.lately_seconds", "null")
 }
 
@@ -125,13 +125,13 @@ func TestWaits(t *testing.T) {
 	full := scene.Lab(t).Forecasting().WithNode("hop01", func(n *slurmstate.Node) {
 		n.GPUs = []slurmstate.NodeGPUs{{Type: "h100", Total: 4, Used: slurmstate.Some(4)}}
 	})
-	full.Says("waits", "Waits are longest for h100 in gpu: 4 in 5 small jobs start within 40m")
+	full.Says("waits", "Waits for a small job: shortest for GPUs in gpu (now), longest for h100 in gpu (within 40m)", "queued  expect  waited")
 	full.Prints("waits h100", "waits.bound_seconds", "2400")
 	full.Prints("waits v100", "waits.partition", "gpu short")
 	full.Prints("waits v100", "waits.bound_seconds", "0 0")
 	full.Prints("waits in cpu", "waits.waiting", "1")
 	full.Prints("waits in cpu", "waits.lately_seconds", "7200")
-	full.Says("waits yesterday", "jobs that started from ", " 00:00 to 00:00 had")
+	full.Says("waits yesterday", "that started from ", " 00:00 to 00:00 had")
 	files := full.Ask("chart waits last week").Reply.Files
 	if len(files) != 1 {
 		t.Fatalf("chart waits has %d files", len(files))

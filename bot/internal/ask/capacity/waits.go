@@ -122,8 +122,12 @@ func (r *waitsResult) add(c facts.Cluster, pool facts.Pool, found facts.PoolWait
 		want.Time = min(want.Time, p.MaxTime.Or(want.Time))
 	}
 	waiting := queuedFor(c.Snapshot, pool)
-	if !pool.GPUs && len(c.Snapshot.GPUTypesIn(pool.Partition)) > 0 && waiting.Value == 0 && !found.Lately.Known {
+	types := c.Snapshot.GPUTypesIn(pool.Partition)
+	if !pool.GPUs && len(types) > 0 && waiting.Value == 0 && !found.Lately.Known {
 		return // a partition for GPUs
+	}
+	if pool.GPUs && pool.GPUType == "" && len(types) > 1 && !found.Lately.Known {
+		return // a job that names no type counts in the row of each
 	}
 	row := waitRow{
 		Cluster: c.Name, Partition: pool.Partition, GPUType: slurmstate.KnownIf(pool.GPUType, pool.GPUs), Waiting: waiting,

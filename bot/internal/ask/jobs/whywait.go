@@ -1,6 +1,8 @@
 package jobs
 
 import (
+	"time"
+
 	"slurmbot/bot/internal/chat"
 	"slurmbot/bot/internal/phrase"
 	"slurmbot/bot/internal/phrase/pending"
@@ -29,7 +31,21 @@ func (w *wait) addForecast(reply *chat.Reply) {
 	if w.ahead.Known() {
 		next := chat.If(len(w.job.Tasks) > 0, chat.Textf(" That is for its next task."))
 		reply.Add(chat.If(!w.boundTold, chat.Textf("From now, %s.%s", w.ahead.Bound(), next)), w.ahead.Obstacle())
+		reply.Add(w.whyEstimateDiffers())
 		reply.Add(w.ahead.SoonerLines()...)
 	}
 	reply.Add(w.ahead.Record(), w.ahead.Missing())
+}
+
+// whyEstimateDiffers is for when Slurm's time and the forecast are far apart.
+func (w *wait) whyEstimateDiffers() chat.Text {
+	const margin = 15 * time.Minute
+	switch slurms := w.estimate.Sub(w.ahead.Now); {
+	case w.estimate.IsZero():
+	case slurms > 2*w.ahead.Within+margin:
+		return chat.Textf("Slurm's time is later because it assumes that every job runs to its limit.")
+	case w.ahead.Within > 2*slurms+margin:
+		return chat.Textf("Slurm's time is sooner because it leaves out jobs yet to come, which may go first.")
+	}
+	return nil
 }

@@ -19,6 +19,13 @@ func TestWhyForecasts(t *testing.T) {
 	untied.WithReservation("works", time.Minute, []string{"MAINT"}, "c-0-02", "c-0-03", "c-0-04", "m-4-06").
 		Says("why 79", "start within 10h", "from the end of maintenance")
 
+	planned := func(in time.Duration) scene.Scene {
+		return untied.WithJob(79, func(j *slurmstate.Job) { j.Started = lab.Now().Add(in) })
+	}
+	planned(8*time.Hour).Says("why 79", "Slurm's time is later because it assumes that every job runs to its limit.")
+	planned(90*time.Minute).Says("why 79", "Slurm expects", "NOT Slurm's time")
+	planned(5*time.Minute).Says("why 79", "Slurm's time is sooner")
+
 	later := lab.WithJob(71, func(j *slurmstate.Job) { j.Eligible = lab.Now().Add(5 * time.Hour) })
 	later.Prints("why 71", "waits.forecast.bound_seconds", "21600")
 	later.WithJob(71, func(j *slurmstate.Job) { j.Dependency = "afterok:61(unfulfilled)" }).Prints("why 71", "waits.forecast", "null")
