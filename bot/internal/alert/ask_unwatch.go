@@ -44,14 +44,14 @@ func (q Unwatch) Kind() question.Kind {
 	}
 }
 
-func (q Unwatch) Do(ctx context.Context, asker question.Asker, _ facts.Facts) question.Result {
-	return q.change(ctx, func(ctx context.Context, e *Engine) (question.Result, error) { return e.unwatch(ctx, asker.User, q) })
+func (q Unwatch) Do(ctx context.Context, asker question.Asker, given facts.Facts) question.Result {
+	return q.change(ctx, func(ctx context.Context, e *Engine) (question.Result, error) { return e.unwatch(ctx, asker, q, given) })
 }
 
 // unwatch looks only among the asker's own, so another's watch is the same as none.
-func (e *Engine) unwatch(ctx context.Context, asker chat.User, q Unwatch) (result question.Result, err error) {
+func (e *Engine) unwatch(ctx context.Context, asker question.Asker, q Unwatch, given facts.Facts) (result question.Result, err error) {
 	err = e.options.Store.Write(ctx, func(tx *store.Tx) error {
-		watches, err := tx.WatchesOf(asker.DM())
+		watches, err := tx.WatchesOf(asker.User.DM())
 		if err != nil {
 			return err
 		}
@@ -63,7 +63,7 @@ func (e *Engine) unwatch(ctx context.Context, asker chat.User, q Unwatch) (resul
 				return err
 			}
 		}
-		result = question.NewNotice(chat.Textf("I have stopped watching %s", subjectOf(watches[0])))
+		result = question.NewNotice(chat.Textf("I have stopped watching %s", subjectFor(asker, given, watches[0])))
 		if len(watches) > 1 {
 			result = question.NewNotice(chat.Textf("I have ended %d watches", len(watches)))
 		}

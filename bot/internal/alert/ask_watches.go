@@ -2,9 +2,11 @@ package alert
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"slurmbot/bot/internal/chat"
+	"slurmbot/bot/internal/condition"
 	"slurmbot/bot/internal/facts"
 	"slurmbot/bot/internal/grammar"
 	"slurmbot/bot/internal/question"
@@ -42,16 +44,16 @@ type watchRow struct {
 	subject chat.Text
 }
 
-func (q Watches) Do(ctx context.Context, asker question.Asker, _ facts.Facts) question.Result {
-	return q.change(ctx, func(ctx context.Context, e *Engine) (question.Result, error) { return e.listWatches(ctx, asker.User) })
+func (q Watches) Do(ctx context.Context, asker question.Asker, given facts.Facts) question.Result {
+	return q.change(ctx, func(ctx context.Context, e *Engine) (question.Result, error) { return e.listWatches(ctx, asker, given) })
 }
 
-func (e *Engine) listWatches(ctx context.Context, asker chat.User) (question.Result, error) {
+func (e *Engine) listWatches(ctx context.Context, asker question.Asker, given facts.Facts) (question.Result, error) {
 	list := watchList{Watches: []watchRow{}, Limit: e.options.Watches.PerUser}
 	err := e.options.Store.Read(ctx, func(tx *store.Tx) error {
-		watches, err := tx.WatchesOf(asker.DM())
+		watches, err := tx.WatchesOf(asker.User.DM())
 		for _, w := range watches {
-			list.Watches = append(list.Watches, watchRow{w.ID, w.Kind, w.Target, w.Cluster, slurmstate.UnlessZero(w.Expires), subjectOf(w)})
+			list.Watches = append(list.Watches, watchRow{w.ID, w.Kind, w.Target, w.Cluster, slurmstate.UnlessZero(w.Expires), subjectFor(asker, given, w)})
 		}
 		return err
 	})
@@ -76,6 +78,20 @@ func (l watchList) Reply(page chat.Page) chat.Reply {
 	})
 	reply.Addf("`%s` ends one, and `unwatch all` every one.", unwatchWords(l.Watches[0].Number))
 	return reply
+}
+
+// subjectFor keeps a private job or account, which was named in private, from a channel.
+func subjectFor(asker question.Asker, given facts.Facts, w store.Watch) chat.Text {
+	switch {
+	case asker.Private:
+	case w.Kind == store.WatchJob && slices.ContainsFunc(given.Clusters, func(c facts.Cluster) bool { return c.Hidden.Any(facts.HiddenJobs) }):
+		return chat.Textf("a job, which I name only in private")
+	case w.Kind == store.WatchCondition && !seesAllAccounts(asker, given):
+		if when, err := condition.Parse(w.Target); err != nil || when.Account != "" {
+			return chat.Textf("an account, which I name only in private")
+		}
+	}
+	return subjectOf(w)
 }
 
 // subjectOf says what a watch is on, in words that its owner typed or could have.
