@@ -9,12 +9,19 @@ import (
 	"slurmbot/slurmstate"
 )
 
-// narrow applies the defaults of the channel that was asked in, and returns those that the question took.
-func (d *Dispatcher) narrow(in chat.Incoming, parsed *question.Parsed) question.Defaults {
+// narrowing is the defaults that a question took.
+type narrowing struct {
+	question.Defaults
+	// privateAccount is one that it would have taken, but for privacy.
+	privateAccount string
+}
+
+// narrow applies the defaults of the channel that was asked in.
+func (d *Dispatcher) narrow(in chat.Incoming, parsed *question.Parsed) (applied narrowing) {
 	channel, clusters := d.Gate.Defaults(in), d.Current()
 	defaults := question.Defaults{Cluster: channel.Cluster, Partition: channel.Partition, Account: channel.Account}
 	if defaults == (question.Defaults{}) {
-		return defaults
+		return applied
 	}
 	if len(clusters) == 1 {
 		defaults.Cluster = ""
@@ -25,17 +32,23 @@ func (d *Dispatcher) narrow(in chat.Incoming, parsed *question.Parsed) question.
 		private &^= access.AccountsUse
 	}
 	if !slices.ContainsFunc(clusters, func(c slurmstate.Cluster) bool { return viewer.May(c.Name, private, "") }) {
-		defaults.Account = ""
+		trial := *parsed
+		applied.privateAccount, defaults.Account = trial.Narrow(defaults).Account, ""
 	}
-	return parsed.Narrow(defaults)
+	applied.Defaults = parsed.Narrow(defaults)
+	return applied
 }
 
 // noteDefaults names the cluster, which a headline does not, and says how to look further.
-func noteDefaults(reply *chat.Reply, applied question.Defaults) {
+func noteDefaults(reply *chat.Reply, applied narrowing) {
+	if applied.privateAccount != "" {
+		note := chat.Textf("This is not narrowed to account %s, as an account's figures are private.", applied.privateAccount)
+		reply.Blocks = slices.Insert(reply.Blocks, 0, chat.Block{Line: note})
+	}
 	if applied.Cluster != "" {
 		reply.Headline = chat.Textf("%s: %s", applied.Cluster, reply.Headline)
 	}
-	if applied != (question.Defaults{}) {
+	if applied.Defaults != (question.Defaults{}) {
 		reply.Footer = chat.Join([]chat.Text{chat.Textf("For this channel's %s; add `everywhere` for all", applied.Words()), reply.Footer}, " · ")
 	}
 }

@@ -67,8 +67,10 @@ func TestWhatIsNamedIsNotNarrowed(t *testing.T) {
 
 func TestUnderPrivacyAnAccountsChannelIsAnsweredAsAnyOther(t *testing.T) {
 	d := centre(t, config.PrivacyOwn)
-	for words := range strings.SplitSeq("queue|pending jobs|top|top accounts|status|jobs account biology", "|") {
-		if got, elsewhere := plain(d.Ask(t.Context(), mention("UBOB", "CBIO", words))), plain(d.Ask(t.Context(), mention("UBOB", "COTHER", words))); got != elsewhere {
+	const note = "\nThis is not narrowed to account biology, as an account's figures are private."
+	for words, noted := range map[string]bool{"queue": true, "pending jobs": true, "top": true, "top accounts": false, "status": false, "queue everywhere": false} {
+		got, elsewhere := plain(d.Ask(t.Context(), mention("UBOB", "CBIO", words))), plain(d.Ask(t.Context(), mention("UBOB", "COTHER", words)))
+		if strings.Contains(got, note) != noted || strings.Replace(got, note, "", 1) != elsewhere {
 			t.Errorf("%s in the group's channel:\n%s\nand elsewhere:\n%s", words, got, elsewhere)
 		}
 	}

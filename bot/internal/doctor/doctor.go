@@ -44,6 +44,7 @@ func Run(ctx context.Context, o Options) error {
 	for _, cluster := range o.Config.Clusters {
 		clusters = append(clusters, o.checkCluster(ctx, r, cluster))
 	}
+	checkLinks(r, o.Config.Access.Links, clusters)
 	checkChannels(r, o.Config, clusters)
 	checkAlerts(r, o.Config, clusters)
 	checkSummaries(r, o.Config, clusters)

@@ -22,3 +22,9 @@ channels: [{id: "slack:C1", account: physics}]
 summaries: [{name: news, at: "@daily", to: ["slack:C1", "slack:C2"], accounts: physics}]`, fixture.Limits(t)),
 		"FAIL  news is not posted to slack:C2, as an account's totals are private")
 }
+
+func TestLinksAreCountedAndLookedForInAccounting(t *testing.T) {
+	const links = `access: {links: [{user: "slack:U1", login: alice}, {user: "slack:U2", login: alcie}]}`
+	expect(t, options(t, links, fixture.Limits(t)), "read 2 links", "warn  accounting does not know these logins: alcie\n")
+	expect(t, options(t, links, fixture.Lab(t, "24.11")), "read 2 links", "0 warnings")
+}

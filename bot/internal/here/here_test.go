@@ -116,8 +116,16 @@ func TestARefusalChangesNothing(t *testing.T) {
 	s.tells(other, "remove all here", "Only this bot's admins", 1)
 	s.tells(thread, "summary here at 9:00", "could not post it here", 1)
 	s.tells(inChannel("C1"), "alert here when bananas", "I made no rule", 1)
+	s.tells(inChannel("C1"), "alert here when nodes down for 5 minutes", "write the rule in the config", 1)
+	s.tells(inChannel("C1"), "alert here when nodes down and ping @op", "write the rule in the config", 1)
 	s.tells(inChannel("C1"), "summary here at teatime", "teatime", 1)
 	s.refusal = &chat.DeliveryError{Err: errors.New("not_in_channel"), Permanent: true, Remedy: "invite the bot"}
 	s.tells(inChannel("C2"), "board here", "invite the bot", 1)
 	s.tells(inChannel("CBIO"), "summary here at 9:00", "account biology", 2)
+}
+
+func TestEverywhereLiftsTheDefaultsOfARule(t *testing.T) {
+	s := newSite(t)
+	s.tells(inChannel("CBIO"), "alert here when pending jobs > 1", "pending jobs >= 2 account biology", 1)
+	s.tells(inChannel("CBIO"), "alert here when pending jobs > 1 everywhere", "pending jobs >= 2, and", 2)
 }

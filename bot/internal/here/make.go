@@ -2,6 +2,7 @@ package here
 
 import (
 	"context"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -12,6 +13,12 @@ import (
 	"slurmbot/bot/internal/question"
 	"slurmbot/bot/internal/store"
 	"slurmbot/config"
+)
+
+var (
+	// everywhere lifts the channel's defaults.
+	everywhere   = regexp.MustCompile(`(?i)^everywhere |,? everywhere$`)
+	onlyInConfig = regexp.MustCompile(`(?i)@|\b(for|after|every|repeat|quiet|ping|mention|notify|page|tell)\b`)
 )
 
 // Alert makes a rule for the channel.
@@ -44,12 +51,15 @@ func (q Alert) Do(ctx context.Context, asker question.Asker, given facts.Facts) 
 	if q.When == "" {
 		return question.Fail(question.NotUnderstood, chat.Textf("When? Say it like `alert here when nodes down`."))
 	}
-	when, err := condition.Parse(q.When)
+	words := everywhere.ReplaceAllString(q.When, "")
+	when, err := condition.Parse(words)
 	if err != nil {
-		return question.Fail(question.NotUnderstood, chat.Textf("I made no rule: %s", err))
+		return question.Fail(question.NotUnderstood, chat.Textf("I made no rule: %s", err),
+			chat.If(onlyInConfig.MatchString(words), chat.Textf("For a delay, a repeat, quiet hours or a ping, write the rule in the config, with `for`, `repeat`, `quiet` or `mention`.")))
 	}
-	defaults := q.defaultsOf(draft)
-	when = when.Within(defaults.Cluster, defaults.Partition, defaults.Account)
+	if defaults := q.defaultsOf(draft); words == q.When {
+		when = when.Within(defaults.Cluster, defaults.Partition, defaults.Account)
+	}
 	if refusal := q.check(when, asker, given); refusal != nil {
 		return refusal
 	}
