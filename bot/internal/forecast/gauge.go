@@ -39,7 +39,11 @@ const (
 	// Only so much of the correction is applied, as no bound can hold just 4 times in 5 where nearly all jobs start at once.
 	leastApplied, mostApplied = -2, 2.5
 	// More is remembered, so that the misses of one burst are made up for.
-	leastCorrection, mostCorrection = -3, 6
+	leastCorrection, mostCorrection = -4, 6
+	// chanceCorrection is as far as luck moves the correction.
+	chanceCorrection = 0.5
+	// hugeBurst is from how many jobs a burst's misses could not be made up for, so that no bound of its is lowered.
+	hugeBurst = 1024
 )
 
 // gauge keeps one kind of forecast true to its word, and keeps its record.
@@ -76,14 +80,10 @@ func viewOf(e *example, n *network, seen *extent) *view {
 
 // bound is every forecast, in a replay and in a reply.
 func (g *gauge) bound(k kind, v *view, like records) estimate {
-	w, s := v.job, &v.spread
-	least, fewest := -10.0, 0.0
-	if k == blocked {
-		least, fewest = ln1p(atOnce), atOnce
-	}
+	w := v.job
 	anchor, exact := like.anchor(k, w, v.at)
-	e := estimate{anchor: ln1p(anchor), telling: exact}
-	e.network = max(0, s.quantile(logistic(math.Log(share/(1-share))+min(mostApplied, max(leastApplied, g.correction))), least))
+	ownAhead := w.groups[sameUserAndRequest].waiting.ahead(w.Job)
+	e := estimate{anchor: ln1p(anchor), network: g.corrected(k, &v.spread, ownAhead), telling: exact}
 	wait := g.leashes[w.pool].hold(e.anchor, e.network)
 	if w.groups[samePool].waiting.ahead(w.Job) >= backlog {
 		wait = max(wait, e.network)
@@ -92,9 +92,29 @@ func (g *gauge) bound(k kind, v *view, like records) estimate {
 		wait = max(wait, e.anchor-rings[0])
 	}
 	// A burst's jobs hold or miss together, so the network has seen few true cases, and is too sure of them.
-	wait += 0.27 * ln1p(w.groups[sameUserAndRequest].waiting.ahead(w.Job)/burst)
-	e.seconds = int64(max(fewest, math.Round(math.Expm1(min(longest, wait)))))
+	wait += 0.33 * ln1p(ownAhead/burst)
+	if e.seconds = int64(math.Round(math.Expm1(min(longest, wait)))); k == blocked {
+		e.seconds = max(atOnce, e.seconds)
+	}
 	return e
+}
+
+// corrected is the network's bound, for a job behind so many like ones of its user's.
+func (g *gauge) corrected(k kind, s *spread, ownAhead float64) float64 {
+	least, correction := -10.0, g.correction
+	if k == blocked {
+		least = ln1p(atOnce)
+	}
+	if ownAhead >= hugeBurst {
+		correction = max(0, correction)
+	}
+	wait := s.quantile(logistic(math.Log(share/(1-share))+min(mostApplied, max(leastApplied, correction))), least)
+	// Where the network is sure, another share hardly moves the bound. The other kinds are spared this, as one user's
+	// burst must not shorten what the next is told of a job that is stuck.
+	if k == arriving {
+		wait += max(0, correction-chanceCorrection)/2 + min(0, correction+chanceCorrection)
+	}
+	return max(0, wait)
 }
 
 // learn takes in the wait that followed an estimate.
