@@ -25,9 +25,6 @@ const (
 // atOnce is the seconds that a scheduler can take over a job for which there is room.
 const atOnce = 60
 
-// backlog is from how many jobs ahead the record may flatter, as it has only those that started.
-const backlog = 20
-
 // lately is how many forecasts of a kind make up its record.
 const lately = 1000
 
@@ -85,7 +82,7 @@ func (g *gauge) bound(k kind, v *view, like records) estimate {
 	ownAhead := w.groups[sameUserAndRequest].waiting.ahead(w.Job)
 	e := estimate{anchor: ln1p(anchor), network: g.corrected(k, &v.spread, ownAhead), telling: exact}
 	wait := g.leashes[w.pool].hold(e.anchor, e.network)
-	if w.groups[samePool].waiting.ahead(w.Job) >= backlog {
+	if flatters(anchor, w, v.at) {
 		wait = max(wait, e.network)
 	}
 	if v.strange && k != arriving { // what has paid says nothing of such a case

@@ -91,3 +91,12 @@ func (rs records) anchor(k kind, w *waiter, now int64) (seconds int64, exact boo
 	}
 	return seconds - age, false
 }
+
+// flatters reports whether the queue shows an anchor to be out of date, as a record has only the jobs that started: more
+// are ahead than it remembers, or many are and the oldest has outwaited it.
+func flatters(anchor int64, w *waiter, now int64) bool {
+	const many = 20
+	pool := &w.groups[samePool].waiting
+	ahead := pool.ahead(w.Job)
+	return ahead >= recordMemory || ahead >= many && now-pool.jobs[0].eligible > anchor
+}

@@ -22,9 +22,11 @@ type site struct {
 	usual   func(*slurmstate.Job) time.Duration
 	// atOnce is the share of jobs that start at once.
 	atOnce float64
+	// crowd is how many more jobs have just been queued.
+	crowd int
 }
 
-// runs ends with a queue unlike any before: jobs of each type that have just started at once, and three that wait behind them.
+// runs ends with a queue unlike any before: jobs of each type that have just started at once, and others that wait behind them.
 func (s site) runs() (runs []slurmstate.Job) {
 	random, types := rand.New(rand.NewPCG(uint64(s.jobs), 0)), []string{"a100", "v100"}
 	for i := range s.jobs {
@@ -38,7 +40,7 @@ func (s site) runs() (runs []slurmstate.Job) {
 		run.Started, run.Ends = run.Eligible.Add(wait), run.Eligible.Add(wait+run.TimeLimit.Value/3)
 		runs = append(runs, run)
 	}
-	for i := range 12 {
+	for i := range 12 + s.crowd {
 		run := *sized(types[i%2], 4, 12*time.Hour)
 		run.Number, run.Eligible = uint32(s.jobs+1+i), epoch.Add(-3*time.Minute)
 		if i < 6 {
@@ -59,6 +61,7 @@ func TestForecastsKeepToTheRecordOfLikeJobs(t *testing.T) {
 	for name, s := range map[string]site{
 		"by type, exactly":   {jobs: 200, usual: byType},
 		"by type":            {jobs: 1500, scatter: 0.2, usual: byType},
+		"in a crowd":         {jobs: 300, scatter: 0.2, usual: byType, crowd: 60},
 		"by size":            {jobs: 400, scatter: 0.2, usual: bySize},
 		"by size, scattered": {jobs: 2000, scatter: 0.6, usual: bySize},
 		"by limit":           {jobs: 1000, scatter: 0.3, usual: byLimit},
