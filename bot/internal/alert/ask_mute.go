@@ -199,7 +199,7 @@ func (e *Engine) ruleNames(asker question.Asker, given facts.Facts) (names []str
 func (e *Engine) noSuchRule(name string, asker question.Asker, given facts.Facts) question.Result {
 	advice := chat.If(len(e.currentRules()) == 0, chat.Textf("None is configured."))
 	if question.Missing(given, "", "", []string{name}) == nil {
-		advice = chat.Textf("For the node, say `node %s`.", name)
+		advice = chat.Textf("For a node, put `node` before its name, as in `mute node %s 2h`.", name)
 	} else if grammar.ConceptOf(strings.ToLower(name)) == grammar.Node {
 		advice = chat.Textf("For a node, give its name too, as in `node NAME`.")
 	} else if nearest := slurmstate.NearestName(name, e.ruleNames(asker, given)); nearest != "" {

@@ -195,7 +195,7 @@ func TestAMutedNodeIsSilentAndTheOthersGoOn(t *testing.T) {
 	if got := r.says(alice, "mute node hop09", "I know no node hop09"); got.Outcome != question.NotFound {
 		t.Error(got.Outcome)
 	}
-	r.says(alice, "mute hop01 2d", "say node hop01")
+	r.says(alice, "mute hop01 2d", "as in mute node hop01 2h")
 }
 
 func TestAMutedNodeHoldsACountOnlyWhileItMatters(t *testing.T) {

@@ -25,7 +25,7 @@ func freeGPUs(d *draft) proposal {
 		return asking("How many GPUs are in use?", "status")
 	case d.names(partition) && !d.says(grammar.GPU, vram) && !d.has(gpuType, size) && !d.partitionsHaveGPUs():
 		return partitions(d)
-	case d.says(finished) && d.says(grammar.When) && !d.says(grammar.Free):
+	case d.says(finished) && d.says(grammar.When) && !d.says(grammar.Free), d.hasPhrase("next gpu,next {type},next card"):
 		return d.endingSoonest()
 	}
 	d.takeIf(func(t *term) bool { return t.role == number && t.Number == 1 })
@@ -38,7 +38,7 @@ func freeGPUs(d *draft) proposal {
 		return t.role == size && (!t.background || d.hasWord("need needs want require requires"))
 	}); at >= 0 {
 		d.placed[at], memory = true, led("with", d.terms[at].Text+" vram")
-	} else if d.hasWord("bigger larger better") || d.says(grammar.AtLeast) && d.has(gpuType) {
+	} else if d.hasWord("bigger larger better biggest largest") && !d.hasWord("number") || d.says(grammar.AtLeast) && d.has(gpuType) {
 		memory = "vram"
 	}
 	types, excepted := d.take(gpuType, feature).written(" or "), d.takeExcepted(gpuType, node, partition, feature).written(", ")

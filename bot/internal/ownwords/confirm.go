@@ -53,7 +53,9 @@ func confirmingAll(asked func(what string) chat.Text, p proposal) proposal {
 	return confirming(asked(strings.Join(what, " and ")), commands...)
 }
 
-func watch(d *draft) proposal {
+func watch(d *draft) proposal { return d.forChannel(ownWatch(d)) }
+
+func ownWatch(d *draft) proposal {
 	if d.says(grammar.Maintenance) && !d.has(node, jobID) {
 		d.serve(bindingSenses...)
 		return confirming(chat.Textf("Shall I message you when maintenance is near?"), "watch maintenance within 24h")
@@ -118,6 +120,14 @@ func alerts(d *draft) proposal {
 }
 
 func mute(d *draft) proposal {
+	if d.hasWord("what whats which anything is are list show") && d.hasWord("muted silenced mutes") {
+		return alerts(d)
+	}
+	if named := d.firstNamed(node); d.known.IsNodes(named) && !d.hasWord("unmute unsilence") {
+		length := d.take(duration).written(" ")
+		d.tolerateAll()
+		return confirming(chat.Textf("Shall I silence %s in every rule?", named), sentence("mute node", named, length))
+	}
 	d.tolerateAll()
 	return proposal{instead: question.AskBack(chat.Textf("Which rule? An operator can say `mute RULE 2h`, `mute node NAME 2d`, `mute all` or `unmute`."), alerts(d).asks...)}
 }

@@ -53,7 +53,7 @@ const (
 )
 
 var asksForMeaning = regexp.MustCompile(`(?:what(?: does| do| is|'?s)? ` + codeIs + ` (?:means?|stand for)|meaning of ` + codeIs + `)` + whereIs +
-	`|what(?: is|'?s) (?:an? ([\w-]+)(?: node| gpu| job)?|(\w\w|qos|[gt]res|fair-?share|backfill|walltime))(?: state| status)?(?: in \w+)?[ ?.!]*$`)
+	`|what(?: is|'?s) (?:an? ([\w-]+)(?: node| gpu| job)?|(\w\w|qos|[gt]res|fair-?share|backfill|walltime))(?: state| status)?(?: in \w+| lol| exactly| again| anyway)?[ ?.!]*$`)
 
 // explained returns the meaning of the word that a message asks about, or nil.
 func explained(text string) chat.Text {

@@ -139,7 +139,7 @@ func nodeList(d *draft) proposal {
 		}
 	}
 	mine, sorted := d.hasPhrase("my nodes,my jobs,am i,i am,im on,im using") && !d.says(grammar.Top), ""
-	if rest == "" && (d.says(grammar.Top) || d.hasWord("big large fat high much many")) {
+	if (rest == "" || d.hasPhrase("how much,how many") && !d.has(number, size)) && (d.says(grammar.Top) || d.hasWord("big large fat high much many")) {
 		sorted = onlyIf(d.says(grammar.Memory, ram) || d.says(grammar.Top) && !d.says(grammar.CPU, grammar.GPU), "memory") +
 			onlyIf(d.says(grammar.CPU) && !d.says(grammar.Memory, ram), "cpus")
 	}

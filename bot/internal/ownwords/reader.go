@@ -48,9 +48,10 @@ type reader struct {
 	known     grammar.Vocabulary
 	recent    []string
 	// language is called only when it is needed, as a bare command must not wait for it.
-	language     func() *language
-	names        *finder
-	searchedJobs bool
+	language       func() *language
+	names          *finder
+	searchedJobs   bool
+	asksEverywhere bool
 }
 
 func (r *reader) read(text string) []Part {
@@ -71,6 +72,10 @@ func (r *reader) read(text string) []Part {
 	if r.stands(typed) {
 		return []Part{typed.Part}
 	}
+	if instead := aboutChannel(text); instead != nil {
+		return []Part{{Instead: instead, Final: true}}
+	}
+	r.asksEverywhere = wholeCluster.MatchString(text)
 	prose, pasted := r.questions.PartOptions(text, r.known)
 	if len(strings.Fields(prose)) > mostWords {
 		return []Part{{Instead: question.Fail(question.NotUnderstood, chat.Textf("That is too long for me: a question can have %d words.", mostWords)), Final: true}}
@@ -150,7 +155,7 @@ func commandsOf(asks []question.Choice) (commands []string) {
 // commands reads what a message was rewritten as. One that the grammar refuses says why, and offers the choices.
 func (r *reader) commands(commands []string, choices []question.Choice) (parts []Part) {
 	for _, words := range commands {
-		a := r.command(words)
+		a := r.beyondChannel(r.command(words))
 		switch a.Rewritten = true; {
 		case a.err != nil:
 			a.Instead = a.refusal().Offering(choices...)

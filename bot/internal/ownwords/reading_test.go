@@ -349,3 +349,27 @@ func TestIdleGPUsInOwnWords(t *testing.T) {
 		"are there any idle gpus just now":             "free gpus",
 	})
 }
+
+func TestSettingUpAChannelIsConfirmed(t *testing.T) {
+	alice(t).expect(map[string]string{
+		"delete alert chat-5":                               "~[Yes, remove chat-5: remove chat-5]",
+		"stop the summary":                                  "~[What is set up?: alerts]",
+		"put a board here":                                  "~: board here]",
+		"post a summary here every weekday at 9am":          "~: summary here every weekday at 9am]",
+		"tell this channel when a node goes down":           "~: alert here when nodes down]",
+		"could you stop the alerts about hop01 for 2 hours": "~: mute node hop01 2hours]",
+		"what is muted":                                     "alerts",
+		"show the queue for the whole cluster":              "jobs everywhere",
+	})
+}
+
+func TestALikeSubjectIsNotTheQuestion(t *testing.T) {
+	alice(t).expect(map[string]string{
+		"why do bob's jobs run and mine not":        "why 71",
+		"msg me 1h before 61 hits its walltime":     "~watch",
+		"how much will job 61 cost":                 "~Do you mean one of these?",
+		"default memory per cpu":                    "~Do you mean one of these?",
+		"next gpu to free up":                       "running jobs with gpus by end",
+		"what's the biggest gpu available just now": "free gpus vram",
+	})
+}

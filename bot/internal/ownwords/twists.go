@@ -49,6 +49,13 @@ var twists = []twist{
 	}, nil},
 	{isAboutAnotherDay, "node", unplaced, nil},
 	{func(ts terms, i int) bool { return ts[i].word == "only" && ts.at(i+1).among("one person user") }, "jobs", unplaced, nil},
+	{among("version cost costs price billed"), ofThePresent + ",jobs," + ofOneJob, unplaced, nil},
+	{func(ts terms, i int) bool {
+		return ts[i].word == "default" && ts.says(grammar.Memory, ram, grammar.CPU, grammar.QOS)
+	}, "partitions,free cpus,nodes", unplaced, nil},
+	{asksToBeTold, ofThePresent + ",jobs,fit," + ofOneJob, func(string) chat.Text {
+		return chat.Textf("For a message when it happens, say `watch` and what, as in `watch my jobs`. Or do you mean one of these?")
+	}, nil},
 	{isSizeOfJobs, "jobs,top", unplaced, nil},
 	{among("least fewest lowest smallest"), "top,jobs,nodes,usage", unplaced, nil},
 	{among("faster fastest slowest newest best"), "free gpus,nodes,where,partitions", unplaced, nil},
@@ -123,6 +130,10 @@ func isHourToCome(ts terms, i int) bool {
 func isAboutAnotherDay(ts terms, i int) bool {
 	t := &ts[i]
 	return t.among("ever old age history") || t.among("next last") && i == len(ts)-1 || t.among("queued waiting pending") && ts.at(i+1).word == "for"
+}
+
+func asksToBeTold(ts terms, i int) bool {
+	return ts[i].among("msg message text ping dm warn remind notify alert email wake nudge") && ts.at(i+1).among("me us") && ts.hasWord("when before once after if")
 }
 
 func isSizeOfJobs(ts terms, i int) bool {

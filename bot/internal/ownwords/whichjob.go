@@ -101,7 +101,8 @@ func (d *draft) findJob(q jobQuestion) proposal {
 	}
 	d.searchedJobs = true
 	s := search{name: cmp.Or(d.firstNamed(jobName), d.firstNamed(oddName))}
-	if named := d.firstNamed(user); d.known.IsUser(named) || !d.says(grammar.Mine, me) {
+	compares := q.command == "why" && d.hasWord("mine") // why do bob's jobs run and mine not
+	if named := d.firstNamed(user); !compares && (d.known.IsUser(named) || !d.says(grammar.Mine, me)) {
 		s.owner = named
 	}
 	s.anyones = s.name != "" && s.owner == "" && !d.says(grammar.Mine)

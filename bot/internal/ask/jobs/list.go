@@ -173,6 +173,9 @@ func (l *jobList) stillRuns(c *facts.Cluster, job *slurmstate.Job) bool {
 
 func (l *jobList) add(row listedJob, deadEnds slurmstate.DeadEnds) {
 	q, job, withheld := l.asked, row.Job, row.ID == slurmstate.JobID{}
+	if withheld && q.Ended != "" { // history gives none of these, so the few that Slurm still lists would pass for all
+		return
+	}
 	if q.firstLook() && l.endedAs(Failed, row.cluster, job) {
 		l.failed = append(l.failed, row)
 	}

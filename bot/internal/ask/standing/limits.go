@@ -31,6 +31,9 @@ func (Limits) Kind() question.Kind {
 		},
 		Read: func(s *grammar.Sentence) question.Request {
 			q := Limits{Account: s.Labelled(grammar.Account), QOS: s.Labelled(grammar.QOS)}
+			if q.QOS == "limits" || q.QOS == "limit" { // "qos limits" names none
+				q.QOS = ""
+			}
 			q.Partition = s.TakePartition()
 			q.Topic = takeTopic(s)
 			s.TakeFirst(grammar.Means(grammar.Limit))
