@@ -52,7 +52,8 @@ func (d *daemon) reload() {
 	d.settings.Store(&set)
 	d.apply()
 	d.health.Forget(func(c health.Check) bool { return c.Kind == health.Channel }) // the rules may post elsewhere now
-	d.log.Info("reloaded rules, summaries and access; any other change needs a restart", "rules", len(set.rules), "summaries", len(set.schedules))
+	d.log.Info("reloaded rules, summaries and access; any other change needs a restart", "rules", len(set.rules), "summaries", len(set.schedules),
+		"links", len(cfg.Access.Links))
 }
 
 var anyKey = regexp.MustCompile(`(?m)^[^#\n]*:`)

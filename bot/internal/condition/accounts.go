@@ -34,7 +34,7 @@ func labelledWord(name string, word func(string) string) string {
 // NoSuchAccount holds only where accounting has been read whole, and lacks the account.
 func NoSuchAccount(snapshot *slurmstate.Snapshot, account string) bool {
 	p := snapshot.Policy
-	return account != "" && p != nil && !p.At.IsZero() && p.Failure == nil && !p.Partial && p.Only == nil && len(p.Associations) > 0 &&
+	return account != "" && p.ListsEveryone() &&
 		!slices.ContainsFunc(p.Associations, func(a slurmstate.Association) bool { return strings.EqualFold(a.Account, account) })
 }
 
