@@ -30,6 +30,7 @@ func (d *draft) stateAsked() string {
 	add(d.says(failed) && !d.hasPhrase(eitherEnd), d.failureAsked())
 	add(d.says(failed) && d.hasPhrase(eitherEnd), "finished")
 	add(d.says(held), "held")
+	add(d.says(grammar.Limit) && d.hasWord("hit reached exceeded") && d.hasWord("did have has") && !d.says(failed), "timed-out")
 	add(d.hasWord("cancelled canceled") && !d.says(failed), "cancelled")
 	// "Are my jobs done" is best told by what is left of them.
 	add((d.hasWord("finished completed ended done") || d.hasPhrase("did any,did anything") && d.says(finished)) && !d.denies(finished) && !d.says(failed) &&

@@ -19,6 +19,7 @@ func (f *finder) settleNumber(ts terms, i int) {
 	case t.word == "one" && !counted:
 		t.role = ""
 	case t.Job.Number == 0 || ts.at(i-1).among("top page"):
+	case ts.before(i, "of").among("instead than") && ts[:i].has(number): // 4 gpus instead of 8
 	case previous.among("job jobid jid") && previous.ends == 0 && (!counted || f.isJob(t.Job)) || previous.word == "jobs" && !counted:
 		t.role = jobID
 	case counted && ts.at(i+1).means(grammar.Job):

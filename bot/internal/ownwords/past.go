@@ -97,8 +97,11 @@ func (d *draft) stateImplied() *jobState {
 }
 
 func efficiency(d *draft) proposal {
-	if d.says(grammar.GPU, vram) && !d.says(grammar.CPU, ram) {
+	switch {
+	case d.says(grammar.GPU, vram) && !d.says(grammar.CPU, ram):
 		return gpuUse(d)
+	case d.hasPhrase("requested by,requested for,allocated to") && !d.hasWord("used use versus vs"):
+		return where(d)
 	}
 	return d.aboutJob(jobQuestion{"How much of its CPUs and memory did job %s use?", "job", "efficiency", hasEnded})
 }

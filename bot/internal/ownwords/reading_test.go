@@ -365,11 +365,15 @@ func TestSettingUpAChannelIsConfirmed(t *testing.T) {
 
 func TestALikeSubjectIsNotTheQuestion(t *testing.T) {
 	alice(t).expect(map[string]string{
-		"why do bob's jobs run and mine not":        "why 71",
-		"msg me 1h before 61 hits its walltime":     "~watch",
-		"how much will job 61 cost":                 "~Do you mean one of these?",
-		"default memory per cpu":                    "~Do you mean one of these?",
-		"next gpu to free up":                       "running jobs with gpus by end",
-		"what's the biggest gpu available just now": "free gpus vram",
+		"why do bob's jobs run and mine not":                  "why 71",
+		"msg me 1h before 61 hits its walltime":               "~watch",
+		"how much will job 61 cost":                           "~Do you mean one of these?",
+		"default memory per cpu":                              "~Do you mean one of these?",
+		"would my job start sooner with 4 gpus instead of 62": "~[How long would 4 gpus wait?: how long for 4 gpus]",
+		"did any of my jobs hit the time limit this month":    "my timed-out jobs this month",
+		"memory requested by 62":                              "where 62 memory",
+		"where am i in the queue":                             "why 71",
+		"next gpu to free up":                                 "running jobs with gpus by end",
+		"what's the biggest gpu available just now":           "free gpus vram",
 	})
 }

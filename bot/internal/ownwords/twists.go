@@ -57,6 +57,8 @@ var twists = []twist{
 		return chat.Textf("For a message when it happens, say `watch` and what, as in `watch my jobs`. Or do you mean one of these?")
 	}, nil},
 	{isSizeOfJobs, "jobs,top", unplaced, nil},
+	{func(ts terms, i int) bool { return ts[i].means(grammar.Partition) && ts.at(i-1).among("per by each") }, "free cpus,free gpus", unplaced,
+		[]question.Choice{{Label: "What is free in each partition?", Command: "partitions"}}},
 	{among("least fewest lowest smallest"), "top,jobs,nodes,usage", unplaced, nil},
 	{among("faster fastest slowest newest best"), "free gpus,nodes,where,partitions", unplaced, nil},
 	{isMultiple, "free gpus,nodes,fit," + ofOneJob, unplaced, nil},

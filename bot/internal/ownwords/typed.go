@@ -51,7 +51,7 @@ func (r *reader) stands(typed attempt) bool {
 		return false
 	case kind == "job" && len(words) == 1 && r.known.IsGPUType(words[0]) && len(words[0]) > 3 && !r.finder().isJob(typed.Request.Needs().Job): // 3090
 		return false
-	case kind == "jobs" && slices.Contains(words, "and") && slices.Contains(words, "queue"):
+	case kind == "jobs" && slices.Contains(words, "queue") && (slices.Contains(words, "and") || words[0] == "where"):
 		return false
 	}
 	return !r.isMisplaced(typed) && typed.strayWord() == ""

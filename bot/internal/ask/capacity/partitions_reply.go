@@ -20,6 +20,7 @@ func (r *partitionList) Reply(page chat.Page) chat.Reply {
 	}
 	if r.asked.GPUType != "" {
 		reply.Headline = chat.Textf("With %s GPUs: %s", r.asked.GPUType, reply.Headline)
+		reply.Add(chat.If(!r.asked.Limits, chat.Textf("The figures count every type of GPU; `free gpus %s` has that one's.", r.asked.GPUType)))
 	}
 	reply.Add(r.own...)
 	reply.Add(r.caveats...)
