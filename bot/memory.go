@@ -13,13 +13,17 @@ import (
 const (
 	// heapHeadroom replaces Go's 100%. Login nodes often cap each user's memory, and the daemon is mostly idle.
 	heapHeadroom = 25
+	// largeHeadroom replaces that beside a large queue, where it still leaves megabytes between collections.
+	largeHeadroom = 10
 	// largeQueue is the number of jobs from which a queue is most of the daemon's memory.
 	largeQueue = 10_000
 )
 
-func keepHeapSmall() {
+func keepHeapSmall() { setHeadroom(heapHeadroom) }
+
+func setHeadroom(percent int) {
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(heapHeadroom)
+		debug.SetGCPercent(percent)
 	}
 }
 
@@ -35,8 +39,11 @@ func putOffCollecting() (done func()) {
 func collectingOldQueues(observe func(slurmstate.Cluster)) func(slurmstate.Cluster) {
 	var seen time.Time
 	return func(cluster slurmstate.Cluster) {
-		observe(cluster)
-		if isNewLargeQueue(cluster.Snapshot, &seen) {
+		isLarge := isNewLargeQueue(cluster.Snapshot, &seen)
+		if isLarge {
+			setHeadroom(largeHeadroom)
+		}
+		if observe(cluster); isLarge {
 			runtime.GC()
 		}
 	}
